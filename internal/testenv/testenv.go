@@ -1,0 +1,53 @@
+// Package testenv finds the real programs and services that some tests need.
+// A test skips without them; .ci/run provides them all and fails on any skip.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Program returns the path of the named program, or skips the test.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		t.Skipf("needs %s on PATH", name)
+	}
+	return path
+}
+
+// Variable returns the value of the environment variable, or skips the test.
+// The purpose says what the variable should hold.
+func Variable(t testing.TB, name, purpose string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		t.Skipf("needs %s: %s", name, purpose)
+	}
+	return value
+}
+
+// NodeModules returns the node_modules folder that holds the packages of
+// .ci/node/package.json, or skips the test.
+func NodeModules(t testing.TB) string {
+	t.Helper()
+	Program(t, "node")
+	return Variable(t, "FLAKEWARDEN_TEST_NODE_MODULES", "a node_modules folder installed from .ci/node/package.json")
+}
+
+// WriteFiles writes each file under dir, making folders as needed.
+func WriteFiles(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
