@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// app is what every command shares: its streams and its settings.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	configPath string
+	config     config
+}
+
+// choice is a flag that takes one of a few words, in any letter case.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	value = strings.ToLower(value)
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// formatFlag adds --format, which takes "text", "json" and any more that are given.
+func formatFlag(cmd *cobra.Command, more ...string) *string {
+	c := &choice{value: "text", allowed: append([]string{"text", "json"}, more...)}
+	cmd.Flags().Var(c, "format", "output format")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp))
+	return &c.value
+}
+
+// open opens the named file, or standard input for "-".
+func (a *app) open(name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(a.stdin), nil
+	}
+	return os.Open(name)
+}
+
+// writeJSON writes the result of a command under --format json.
+func (a *app) writeJSON(value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return a.writeJSONText(data)
+}
+
+// writeJSONText escapes "##", which can stand only inside a string, because CI
+// runners obey commands that start so wherever they appear in a log.
+func (a *app) writeJSONText(data []byte) error {
+	_, err := fmt.Fprintln(a.stdout, strings.ReplaceAll(string(data), "##", `#\u0023`))
+	return err
+}
+
+// notef writes a line of progress or warning to standard error. Its arguments may be untrusted.
+func (a *app) notef(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "flakewarden: "+text.Inert(text.Line(fmt.Sprintf(format, args...), 2000)))
+}

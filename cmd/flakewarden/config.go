@@ -1,0 +1,61 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
+)
+
+const defaultConfigPath = ".flakewarden.yaml"
+
+// config is the optional file of what a team sets once. A flag outranks it.
+type config struct {
+	DB      string `yaml:"db"`
+	Project string `yaml:"project"`
+
+	MainBranch string `yaml:"main_branch"`
+}
+
+// flagDefaults returns the settings that stand in for a flag, by the flag's name.
+func (c *config) flagDefaults() map[string]string {
+	return map[string]string{
+		"db":      c.DB,
+		"project": c.Project,
+
+		"main-branch": c.MainBranch,
+	}
+}
+
+var unknownKey = regexp.MustCompile(`field (.+) not found in type .+`)
+
+func (a *app) loadConfig(cmd *cobra.Command) error {
+	path := cmp.Or(a.configPath, defaultConfigPath)
+	file, err := os.Open(path)
+	if a.configPath == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("read settings: %w", err)
+	}
+	defer file.Close()
+
+	decoder := yaml.NewDecoder(file)
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&a.config); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %s", path, unknownKey.ReplaceAllString(err.Error(), `unknown key "$1"; docs/configuration.md lists the keys`))
+	}
+	for name, value := range a.config.flagDefaults() {
+		if flag := cmd.Flags().Lookup(name); flag != nil && !flag.Changed && value != "" {
+			if err := cmd.Flags().Set(name, value); err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+// Command flakewarden tells real defects from flaky tests and environment faults.
+// Run "flakewarden help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// exitUnusable is the exit code for bad usage, and for input or a store that cannot be read.
+const exitUnusable = 2
+
+// exitCode is the error by which a command that has said all it has to say sets the exit code.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	err := a.rootCommand().ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	} else if err == nil {
+		return 0
+	}
+	for line := range strings.Lines("flakewarden: " + strings.TrimSpace(text.Clean(err.Error())) + "\n") {
+		fmt.Fprint(a.stderr, text.Inert(line))
+	}
+	return exitUnusable
+}

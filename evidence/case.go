@@ -1,0 +1,90 @@
+package evidence
+
+import "time"
+
+// Case is everything known about one test that failed in one run. Its text is
+// redacted, and untrusted. Those who are handed a Case must not change it.
+type Case struct {
+	Test Test
+	// Run is the whole run, with the results of the other tests.
+	Run *Run
+	// Attempts are the test's own in this run, in order.
+	Attempts []Result
+	// History is the test's fresh history before this run, without untrusted runs.
+	History History
+	// MainBranch is the name of the project's main branch.
+	MainBranch string
+	// Company describes the run's other failures.
+	Company Company
+
+	// Score and Hints are set once the scorer has spoken. Hints are sentences
+	// about signs of a regression, which overrule flaky-looking statistics.
+	Score Score
+	Hints []string
+
+	// Precedents and Facts are set for the classifier. Precedents are the most
+	// similar settled failures, best first; Facts is all the evidence as citable text.
+	Precedents []Precedent
+	Facts      []Fact
+}
+
+// Failure returns the test's first failed attempt in this run.
+func (c *Case) Failure() Result {
+	for _, r := range c.Attempts {
+		if r.Outcome == Fail {
+			return r
+		}
+	}
+	return Result{Test: c.Test}
+}
+
+// Current returns this run's attempts in the form that history has.
+func (c *Case) Current() Observation {
+	o := Observation{Run: &RunInfo{
+		ID: c.Run.ID, Time: c.Run.Time, Commit: c.Run.Commit, Branch: c.Run.Branch, Author: c.Run.Author,
+		Untrusted: c.Run.Untrusted, Failed: c.Company.Failed,
+	}}
+	for i := range c.Attempts {
+		o.Attempts = append(o.Attempts, c.Attempts[i].Attempt())
+	}
+	return o
+}
+
+// Company describes what else failed with a test. A familiar failure among
+// many new ones is part of the breakage.
+type Company struct {
+	// Failed counts the run's tests that have a failed attempt, this one included.
+	Failed int
+	// New counts those among them that never failed in that way on another branch
+	// or, on the main branch, before; and that did not pass on retry.
+	New int
+	// AlikeSuites and AlikeBranches count the suites and the branches that failed
+	// with this test's message at about this time, its own included.
+	AlikeSuites, AlikeBranches int
+}
+
+// Fact is one citable piece of evidence.
+type Fact struct {
+	// ID is short and unique within a case, such as "message", "log" or "precedent-1".
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// Precedent is a past failure whose label is settled: a person confirmed it, or
+// a pass on the same commit proved it flaky. The engine's guesses are never precedents.
+type Precedent struct {
+	Test      Test      `json:"test"`
+	Signature Signature `json:"signature"`
+	Label     Label     `json:"label"`
+	// Text is what retrieval compares: the error, its frames and its context.
+	Text   string    `json:"text"`
+	Run    string    `json:"run"`
+	Commit string    `json:"commit,omitempty"`
+	Branch string    `json:"branch,omitempty"`
+	Time   time.Time `json:"time"`
+	// By is who confirmed the label. It is empty for proof by a pass.
+	By   string `json:"by,omitempty"`
+	Note string `json:"note,omitempty"`
+	// Similarity, from 0 to 1, is to the failure that it was retrieved for.
+	Similarity float64 `json:"-"`
+}

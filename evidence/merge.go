@@ -1,0 +1,132 @@
+package evidence
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Merge returns the run that r and more add up to, and whether it differs from
+// r. It is how a store combines the shards of one run. A report that r holds
+// already adds nothing; one that only shares its name is renamed, so that its
+// attempts are not taken for retries. Neither argument is changed.
+func (r Run) Merge(more Run) (merged Run, changed bool) {
+	merged = r.mergeDetails(more)
+	changed = !reflect.DeepEqual(merged.withoutResults(), r.withoutResults())
+
+	held := map[string]string{}
+	for _, p := range splitByReport(r.Results) {
+		held[p.name] = p.digest()
+	}
+	merged.Results = slices.Clip(r.Results)
+	for _, p := range splitByReport(more.Results) {
+		name, digest := p.name, p.digest()
+		if other, taken := held[name]; taken && other != digest {
+			name += "#" + digest
+		}
+		if held[name] == digest {
+			continue
+		}
+		for _, res := range p.results {
+			res.Report = name
+			merged.Results = append(merged.Results, res)
+		}
+		changed = true
+	}
+	return merged, changed
+}
+
+func (r Run) mergeDetails(more Run) Run {
+	if r.Time.IsZero() || !more.Time.IsZero() && more.Time.Before(r.Time) {
+		r.Time = more.Time
+	}
+	r.Commit = cmp.Or(r.Commit, more.Commit)
+	r.Branch = cmp.Or(r.Branch, more.Branch)
+	r.Author = cmp.Or(r.Author, more.Author)
+	r.URL = cmp.Or(r.URL, more.URL)
+	if r.Variant != more.Variant {
+		r.Variant = "" // Recorded results carry their own.
+	}
+	r.ChangedFiles = union(r.ChangedFiles, more.ChangedFiles)
+	r.CommitMessages = union(r.CommitMessages, more.CommitMessages)
+	r.Reports = union(r.Reports, more.Reports)
+	r.Log = joinDistinct(r.Log, more.Log, "\n")
+	r.MarkIncomplete(more.Incomplete)
+	r.Untrusted = r.Untrusted || more.Untrusted
+	r.ExpectedReports = max(r.ExpectedReports, more.ExpectedReports)
+	return r
+}
+
+func (r Run) withoutResults() Run {
+	r.Results = nil
+	return r
+}
+
+// reportPart is the results that one report brought to a run.
+type reportPart struct {
+	name    string
+	results []Result
+}
+
+func splitByReport(results []Result) []*reportPart {
+	var parts []*reportPart
+	byName := map[string]*reportPart{}
+	for _, res := range results {
+		p := byName[res.Report]
+		if p == nil {
+			p = &reportPart{name: res.Report}
+			byName[res.Report] = p
+			parts = append(parts, p)
+		}
+		p.results = append(p.results, res)
+	}
+	return parts
+}
+
+// digest covers only what every store keeps, and ignores the order of tests,
+// which a store need not keep.
+func (p *reportPart) digest() string {
+	sorted := make([]*Result, len(p.results))
+	for i := range p.results {
+		sorted[i] = &p.results[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *Result) int { return a.Compare(b.Test) })
+	h := sha256.New()
+	for _, r := range sorted {
+		fmt.Fprintf(h, "%s\x00%s\x00%s\x00%s\x00%d\x00%s\x00%s\x00", r.Suite, r.Name, r.Variant, r.Outcome, r.Stage, r.Message, r.Stack)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:8])
+}
+
+// union keeps a's order, and is nil only if both are.
+func union(a, b []string) []string {
+	if a == nil {
+		return b
+	}
+	seen := make(map[string]bool, len(a))
+	for _, s := range a {
+		seen[s] = true
+	}
+	a = slices.Clip(a)
+	for _, s := range b {
+		if !seen[s] {
+			seen[s] = true
+			a = append(a, s)
+		}
+	}
+	return a
+}
+
+func joinDistinct(a, b, separator string) string {
+	switch {
+	case strings.Contains(a, b):
+		return a
+	case strings.Contains(b, a):
+		return b
+	}
+	return a + separator + b
+}

@@ -1,0 +1,116 @@
+// Package text decodes, cleans and shortens the untrusted text that tests and runners write.
+package text
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// NewReader decodes r to UTF-8 as its byte order mark says. Without one, the bytes pass as they are.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, xunicode.BOMOverride(transform.Nop))
+}
+
+var escapeSequence = regexp.MustCompile("\x1b(?:\\[[0-?]*[ -/]*[@-~]|\\][^\a\x1b\n]*(?:\a|\x1b\\\\))")
+
+// Clean returns valid UTF-8 with plain newlines, and without colour codes or other control characters.
+func Clean(s string) string {
+	if isPlain(s) {
+		return s
+	}
+	if strings.Contains(s, "\x1b") {
+		s = escapeSequence.ReplaceAllString(s, "")
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r':
+			return '\n'
+		case r == '\n', r == '\t':
+			return r
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == '\ufeff':
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c > '~' || c < ' ' && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// Line returns s as one clean line of at most limit bytes.
+func Line(s string, limit int) string {
+	return Head(strings.Join(strings.Fields(Clean(s)), " "), limit)
+}
+
+const ellipsis = "…"
+
+// Head returns at most limit bytes from the start of s, ending in an ellipsis if it had to cut.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	end := max(limit-len(ellipsis), 0)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + ellipsis
+}
+
+// Ends returns at most limit bytes of s, cutting from the middle: traces and
+// logs say most at their start and their end.
+func Ends(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	head := Head(s, limit/2)
+	start := min(len(s)-(limit-len(head)), len(s))
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return head + s[start:]
+}
+
+// Count returns "1 run" or "3 runs".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "ch"):
+		return fmt.Sprintf("%d %ses", n, noun)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ShortCommit abbreviates a commit's hash as git does.
+func ShortCommit(commit string) string {
+	if len(commit) >= 40 && strings.Trim(commit, "0123456789abcdef") == "" {
+		return commit[:7]
+	}
+	return commit
+}
+
+// Inert keeps a line of untrusted text from being obeyed by a CI runner that
+// reads the job's log. GitHub Actions takes "::" at the start of a line, and it
+// and Azure Pipelines take "##[" or "##vso[" anywhere in one.
+func Inert(line string) string {
+	line = strings.ReplaceAll(line, "##[", "## [")
+	line = strings.ReplaceAll(line, "##vso[", "## vso[")
+	line = strings.ReplaceAll(line, "##teamcity[", "## teamcity[")
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", ": :", 1)
+	}
+	return line
+}
