@@ -1,0 +1,128 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// dirtyMark separates a commit's hash from the digest of what was not committed.
+const dirtyMark = "+dirty."
+
+// Status is the state of the work tree.
+type Status struct {
+	// Head is the hash of the commit that is checked out. It is empty before the first commit.
+	Head string
+	// Branch is empty when HEAD is detached.
+	Branch string
+	// Uncommitted lists the files that differ from Head.
+	Uncommitted []string
+	// Version names the code in the work tree: Head if nothing is uncommitted, and
+	// otherwise Head, "+dirty." and a digest of the changes. A pass on the same
+	// commit proves a flake, so an edit must not pass for the commit under it.
+	Version string
+}
+
+// Committed returns the commit that a [Status.Version] rests on.
+func Committed(version string) string {
+	commit, _, _ := strings.Cut(version, dirtyMark)
+	return commit
+}
+
+// Status returns the state of the work tree. With newSource, source files that
+// are neither tracked nor ignored count as uncommitted. Other untracked files
+// never do, since test runs leave their reports and logs among them.
+func (r *Repo) Status(ctx context.Context, newSource bool) (Status, error) {
+	untracked := "--untracked-files=no"
+	if newSource {
+		untracked = "--untracked-files=all"
+	}
+	out, err := r.git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--ignore-submodules=untracked", untracked)
+	if err != nil {
+		return Status{}, err
+	}
+	s := parseStatus(out)
+	s.Version = s.Head
+	if s.Head == "" || len(s.Uncommitted) == 0 {
+		return s, nil
+	}
+	digest := sha256.New()
+	for _, file := range s.Uncommitted {
+		fmt.Fprintf(digest, "%s\x00%s\x00", file, r.fingerprint(ctx, file))
+	}
+	s.Version += dirtyMark + hex.EncodeToString(digest.Sum(nil)[:6])
+	return s, ctx.Err()
+}
+
+func parseStatus(out string) Status {
+	var s Status
+	for _, entry := range splitNUL(out) {
+		kind, rest, _ := strings.Cut(entry, " ")
+		switch kind {
+		case "#":
+			if head, ok := strings.CutPrefix(rest, "branch.oid "); ok && head != "(initial)" {
+				s.Head = head
+			} else if branch, ok := strings.CutPrefix(rest, "branch.head "); ok && branch != "(detached)" {
+				s.Branch = branch
+			}
+		case "1": // changed
+			s.Uncommitted = append(s.Uncommitted, lastField(rest, 8))
+		case "u": // unmerged
+			s.Uncommitted = append(s.Uncommitted, lastField(rest, 10))
+		case "?":
+			if isSource(rest) {
+				s.Uncommitted = append(s.Uncommitted, rest)
+			}
+		}
+	}
+	slices.Sort(s.Uncommitted)
+	s.Uncommitted = slices.Compact(s.Uncommitted)
+	return s
+}
+
+func lastField(entry string, n int) string {
+	fields := strings.SplitN(entry, " ", n)
+	return fields[len(fields)-1]
+}
+
+func isSource(file string) bool {
+	switch path.Ext(file) {
+	case ".go", ".py", ".java", ".kt", ".scala", ".groovy", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts",
+		".vue", ".svelte", ".cs", ".fs", ".vb", ".xaml", ".rb", ".rs", ".php", ".swift", ".dart", ".ex", ".exs",
+		".c", ".cc", ".cpp", ".h", ".hpp", ".sql", ".feature":
+		return !strings.Contains("/"+file, "/node_modules/") && !strings.Contains(file, "/site-packages/")
+	}
+	return false
+}
+
+// fingerprint tells one state of an uncommitted file from another.
+func (r *Repo) fingerprint(ctx context.Context, file string) string {
+	name := filepath.Join(r.root, filepath.FromSlash(file))
+	info, err := os.Lstat(name)
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return "deleted"
+	case info.IsDir():
+		if sub, err := Open(ctx, name); err == nil && sub.root != r.root {
+			s, _ := sub.Status(ctx, false) // An unreadable submodule still differs from a clean one.
+			return s.Version
+		}
+	case info.Mode().IsRegular():
+		if f, err := os.Open(name); err == nil {
+			defer f.Close()
+			h := sha256.New()
+			if _, err := io.Copy(h, f); err == nil {
+				return fmt.Sprintf("%x %o", h.Sum(nil), info.Mode()&0o100)
+			}
+		}
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
