@@ -1,11 +1,21 @@
 // Package route turns verdicts into actions, and keeps a person in charge of
-// every change: it drafts proposals, queues them, and records each decision.
+// every change.
+//
+// A [Policy] says what to do about a verdict, and drafts a [Proposal] where that
+// means a change. Proposals wait in a [Queue] until a person makes a [Decision]
+// on their exact content, and the queue keeps an [Event] for every step.
 package route
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // Kind is what a proposal would change.
@@ -13,44 +23,219 @@ type Kind string
 
 // The kinds of proposal.
 const (
-	KindQuarantine Kind = "quarantine"
-	KindRepair     Kind = "repair"
-	KindBaseline   Kind = "baseline"
+	KindQuarantine Kind = "quarantine" // stop one failure of one test from blocking
+	KindRepair     Kind = "repair"     // patch a test's source
+	KindBaseline   Kind = "baseline"   // replace an expected snapshot
+	KindRelease    Kind = "release"    // end a quarantine whose failure has stopped; only the engine proposes it
 )
 
-// State is where a proposal stands.
+// State is where a proposal stands. More may be added.
 type State string
 
-// The states of a proposal.
+// The states of a proposal. Only one that is Approved has any effect.
 const (
-	Pending  State = "pending"
-	Approved State = "approved"
-	Rejected State = "rejected"
+	Pending   State = "pending"
+	Approved  State = "approved"
+	Rejected  State = "rejected"
+	Applied   State = "applied"   // a repair, baseline or release that was carried out
+	Expired   State = "expired"   // out of time, or overtaken by events
+	Withdrawn State = "withdrawn" // taken back by a person
+	Tripped   State = "tripped"   // a quarantine whose failure turned steady on the main branch
+	Released  State = "released"  // a quarantine whose release was approved
 )
 
-// Proposal is a change that waits for a person.
+// Proposal is a change that waits for a person. A router sets Kind and the
+// change, and may set Summary and Evidence. The engine and the queue set the rest.
 type Proposal struct {
+	// ID is the same for every proposal of one kind about one failure, in any store.
 	ID      string `json:"id"`
 	Project string `json:"project,omitempty"`
 	Kind    Kind   `json:"kind"`
 	State   State  `json:"state"`
 	evidence.Test
-	Signature string   `json:"signature,omitempty"`
-	Evidence  []string `json:"evidence"`
+	// Signature is the failure's exact signature.
+	Signature string `json:"signature,omitempty"`
+
+	// Owner is who should fix the test.
+	Owner string `json:"owner,omitempty"`
+	// Days is how long a quarantine lasts from its approval: [DefaultDays] if
+	// zero, and never more than [MaxDays].
+	Days int `json:"days,omitempty"`
+	// Change is what a repair or a baseline writes.
+	Change *Change `json:"change,omitempty"`
+	// Releases is the digest of the quarantine that a release ends.
+	Releases string `json:"releases,omitempty"`
+	// Revision starts at 1, and grows whenever the proposal needs a new decision.
+	Revision int `json:"revision"`
+	// Digest covers all of the above but the state. A decision binds to it. Seeing
+	// the failure again leaves it as it is, and it is never used for a second decision.
+	Digest string `json:"digest"`
+
+	// Summary says in one line what approval would do.
+	Summary string `json:"summary"`
+	// Message is the start of what the test said.
+	Message string `json:"message,omitempty"`
+	// Evidence holds sentences that a reviewer can check.
+	Evidence []string `json:"evidence"`
+	// Record is what history said of the failure. It stays as it was at the decision.
+	Record Record `json:"record,omitzero"`
+	// LastSeen is the latest run that led to the proposal before it was decided.
+	LastSeen Sighting `json:"last_seen,omitzero"`
+
+	// Proposed is when this revision was queued.
+	Proposed time.Time `json:"proposed"`
+	// Decision is a person's answer to this revision.
+	Decision Decision `json:"decision,omitzero"`
+	// Expires is when an approved quarantine ends, or a pending proposal lapses
+	// unless its failure is seen again.
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Record is a failure's track record.
+type Record struct {
+	// FlakeRate is the share of the test's runs that had the failure.
+	FlakeRate float64 `json:"flake_rate"`
+	// Since is the time of the first of those runs.
+	Since time.Time `json:"since,omitzero"`
+	// Proofs are the latest commits on which the test both failed so and passed.
+	// A run's ID stands in for a commit that is unknown.
+	Proofs []string `json:"proofs,omitempty"`
+}
+
+// Sighting names a run.
+type Sighting struct {
+	Run    string    `json:"run"`
+	Time   time.Time `json:"time,omitzero"`
+	Commit string    `json:"commit,omitempty"`
+	Branch string    `json:"branch,omitempty"`
+	URL    string    `json:"url,omitempty"`
 }
 
 // Decision is a person's answer to a proposal. Its zero value is no answer yet.
 type Decision struct {
-	State State     `json:"state"`
-	By    string    `json:"by"`
-	At    time.Time `json:"at"`
-	Why   string    `json:"why,omitempty"`
+	// State is [Approved] or [Rejected].
+	State State  `json:"state"`
+	By    string `json:"by"`
+	// At is when the person answered. Zero means now.
+	At  time.Time `json:"at"`
+	Why string    `json:"why,omitempty"`
 	// Digest is that of the proposal as the person saw it.
 	Digest string `json:"digest"`
 }
 
-// Plan is what a router wants done about a verdict.
-type Plan struct {
-	Action    evidence.Action
-	Proposals []Proposal
+// Limits on the text of a proposal and of a decision. More is cut off.
+const (
+	maxName      = 200
+	maxSentence  = 1000
+	maxSentences = 20
+)
+
+// Validate reports why a queue would refuse p.
+func (p Proposal) Validate() error {
+	switch p.Kind {
+	case KindQuarantine, KindRelease:
+		if p.Name == "" || p.Signature == "" {
+			return fmt.Errorf("a %s needs a test's name and the signature of its failure", p.Kind)
+		}
+		if p.Change != nil {
+			return fmt.Errorf("a %s changes no file", p.Kind)
+		}
+		if p.Kind == KindRelease && p.Releases == "" {
+			return errors.New("a release needs the digest of its quarantine")
+		}
+		return nil
+	case KindRepair, KindBaseline:
+		if p.Change == nil {
+			return fmt.Errorf("a %s needs a change", p.Kind)
+		}
+		return p.Change.validate()
+	}
+	return fmt.Errorf("unknown kind of proposal %q", p.Kind)
+}
+
+// draft returns p with nothing that only the queue may set, and within the limits.
+func (p Proposal) draft() Proposal {
+	d := Proposal{
+		ID: p.id(), Project: p.Project, Kind: p.Kind, Test: p.Test, Signature: p.Signature,
+		Owner: text.Line(p.Owner, maxName), Change: p.Change,
+		Message: text.Head(text.Clean(p.Message), maxSentence), Evidence: []string{}, Record: p.Record, LastSeen: p.LastSeen,
+	}
+	for _, sentence := range p.Evidence[:min(len(p.Evidence), maxSentences)] {
+		d.Evidence = append(d.Evidence, text.Line(sentence, maxSentence))
+	}
+	// What a quarantine or a release does is not the router's to describe.
+	switch p.Kind {
+	case KindQuarantine:
+		d.Days = min(cmp.Or(max(p.Days, 0), DefaultDays), MaxDays)
+		d.Summary = fmt.Sprintf("Stop this one failure from blocking for %s.", text.Count(d.Days, "day"))
+	case KindRelease:
+		d.Releases = p.Releases
+		d.Summary = "End the quarantine, so that this failure blocks again."
+	default:
+		d.Summary = text.Line(cmp.Or(p.Summary, "Change "+p.Change.Path+"."), maxSentence)
+	}
+	return d
+}
+
+const idLength = 12
+
+func (p Proposal) id() string {
+	parts := []string{p.Project, string(p.Kind), p.Suite, p.Name, p.Variant, p.Signature}
+	if p.Change != nil {
+		parts = append(parts, p.Change.Path)
+	}
+	return record.Digest(parts...)[:idLength]
+}
+
+func (p Proposal) digest() string {
+	return record.Digest(p.Project, string(p.Kind), p.Suite, p.Name, p.Variant, p.Signature,
+		p.Owner, strconv.Itoa(p.Revision), p.effect())
+}
+
+// effect is equal for two proposals with one ID that would do the same.
+func (p Proposal) effect() string {
+	c := cmp.Or(p.Change, &Change{})
+	return record.Digest(strconv.Itoa(p.Days), p.Releases, c.Path, c.Before, c.Diff, string(c.Content))
+}
+
+// inForce reports whether a named person approved the content that p has now.
+func (p Proposal) inForce() bool {
+	d := p.Decision
+	return p.State == Approved && d.State == Approved && d.By != "" && d.Digest == p.digest()
+}
+
+// overdue reports whether p is open, though its time is up.
+func (p Proposal) overdue(now time.Time) bool {
+	return (p.State == Pending || p.State == Approved) && !p.Expires.IsZero() && !now.Before(p.Expires)
+}
+
+// Merge returns the one to keep of two stores' copies of a proposal, whichever
+// comes first. The later revision wins. Within one, an answer outranks none, and
+// whatever ends an approval outranks it, so that merging revives nothing.
+func Merge(a, b Proposal) Proposal {
+	expiry := a.Expires.Compare(b.Expires)
+	if a.State == Approved {
+		expiry = -expiry // Of two approvals, the shorter.
+	}
+	if cmp.Or(
+		cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.finality(), b.finality()), cmp.Compare(a.State, b.State),
+		expiry, a.LastSeen.Time.Compare(b.LastSeen.Time), cmp.Compare(jsonText(a), jsonText(b)),
+	) < 0 {
+		return b
+	}
+	return a
+}
+
+func (p Proposal) finality() int {
+	switch {
+	case p.State == Expired && p.Decision.State == "":
+		return 0 // The other copy may have seen the failure since.
+	case p.State == Pending:
+		return 1
+	case p.State == Approved:
+		return 2
+	case p.State == Rejected, p.State == Withdrawn:
+		return 4
+	}
+	return 3
 }

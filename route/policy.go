@@ -1,0 +1,95 @@
+package route
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// Plan is what a router wants done about a verdict.
+type Plan struct {
+	Action    evidence.Action
+	Proposals []Proposal
+}
+
+// A Drafter drafts repairs and baselines.
+type Drafter interface {
+	// Draft returns proposals with Kind, Change, Summary and Evidence set, or none
+	// if it has nothing to offer. It changes no file. The same failure should give
+	// the same change, since a different one needs a new approval. It may be called
+	// from several goroutines.
+	Draft(ctx context.Context, c *evidence.Case, v evidence.Verdict) ([]Proposal, error)
+}
+
+// Policy is the default router: it escalates a real defect, retries an
+// environment fault, and proposes to quarantine a flaky failure. Its zero value is ready to use.
+type Policy struct {
+	// Drafters are asked about real defects and flaky failures. One that fails is passed over.
+	Drafters []Drafter
+	// Owner, if set, returns who should fix the test, or "" if that is unknown.
+	Owner func(ctx context.Context, c *evidence.Case) string
+	// Days is how long the proposed quarantines last: [DefaultDays] if zero, and at most [MaxDays].
+	Days int
+	// Logger, if set, is told of drafters' errors.
+	Logger *slog.Logger
+}
+
+// Route implements flakewarden.Router.
+func (p Policy) Route(ctx context.Context, c *evidence.Case, v evidence.Verdict) (Plan, error) {
+	var plan Plan
+	if v.Label == evidence.Flaky && v.Quarantine == "" && CanQuarantine(c, v) {
+		plan.Proposals = p.quarantines(c, v)
+	}
+	if v.Label != evidence.Environment && !v.FollowsSubtests && !c.Run.Untrusted {
+		plan.Proposals = append(plan.Proposals, p.drafts(ctx, c, v)...)
+	}
+	if p.Owner != nil && len(plan.Proposals) > 0 {
+		owner := p.Owner(ctx, c)
+		for i := range plan.Proposals {
+			if plan.Proposals[i].Owner == "" {
+				plan.Proposals[i].Owner = owner
+			}
+		}
+	}
+	switch {
+	case v.Label != evidence.Flaky && v.Label != evidence.Environment:
+		plan.Action = evidence.Escalate
+	case len(plan.Proposals) > 0:
+		plan.Action = evidence.Review
+	case v.Blocking || v.Label == evidence.Environment:
+		plan.Action = evidence.Retry
+	default:
+		plan.Action = evidence.NoAction
+	}
+	return plan, ctx.Err()
+}
+
+// quarantines proposes one for each way in which the test failed.
+func (p Policy) quarantines(c *evidence.Case, v evidence.Verdict) []Proposal {
+	var proposals []Proposal
+	for _, a := range c.Attempts {
+		proposed := func(q Proposal) bool { return q.Signature == a.Signature.Exact }
+		if a.Outcome == evidence.Fail && !slices.ContainsFunc(proposals, proposed) {
+			proposals = append(proposals, Proposal{
+				Project: c.Run.Project, Kind: KindQuarantine, Test: c.Test, Signature: a.Signature.Exact,
+				Days: p.Days, Evidence: v.Reasons,
+			})
+		}
+	}
+	return proposals
+}
+
+func (p Policy) drafts(ctx context.Context, c *evidence.Case, v evidence.Verdict) []Proposal {
+	var proposals []Proposal
+	for _, drafter := range p.Drafters {
+		drafts, err := drafter.Draft(ctx, c, v)
+		if err == nil {
+			proposals = append(proposals, drafts...)
+		} else if p.Logger != nil {
+			p.Logger.WarnContext(ctx, "no repair was drafted", "test", c.Test.String(), "error", err)
+		}
+	}
+	return proposals
+}

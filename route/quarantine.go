@@ -1,0 +1,140 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
+)
+
+// How long a quarantine lasts.
+const (
+	DefaultDays = 14
+	MaxDays     = 30
+)
+
+const day = 24 * time.Hour
+
+// clockSkew is how far the approver's clock may be ahead of a runner's.
+const clockSkew = time.Hour
+
+// Quarantine is a person's word that one exact failure of one test is flaky. It
+// comes from an approved proposal, or from a file that is reviewed as code.
+type Quarantine struct {
+	Project string `json:"project,omitempty"`
+	evidence.Test
+	Signature string `json:"signature"`
+	// Message is the start of what the test said, for people to know the failure by.
+	Message string `json:"message,omitempty"`
+	Owner   string `json:"owner,omitempty"`
+
+	ApprovedBy string    `json:"approved_by"`
+	ApprovedAt time.Time `json:"approved_at"`
+	Why        string    `json:"why,omitempty"`
+	Expires    time.Time `json:"expires"`
+
+	// FlakeRate is the share of runs that had the failure when it was approved.
+	FlakeRate float64 `json:"flake_rate"`
+	// LastSeen is the latest run that the approver knew of. Without it, every run
+	// counts toward tripping the quarantine.
+	LastSeen Sighting `json:"last_seen,omitzero"`
+}
+
+// ID returns the ID of the proposal to quarantine this failure.
+func (q Quarantine) ID() string {
+	return Proposal{Project: q.Project, Kind: KindQuarantine, Test: q.Test, Signature: q.Signature}.id()
+}
+
+// Validate reports why q could never be in force.
+func (q Quarantine) Validate() error {
+	switch {
+	case q.Name == "":
+		return errors.New("it names no test, and a whole suite cannot be quarantined")
+	case q.Signature == "":
+		return errors.New("it has no signature, and a quarantine covers one failure, not a test")
+	case strings.TrimSpace(q.ApprovedBy) == "":
+		return errors.New("it does not say who approved it")
+	case q.ApprovedAt.IsZero() || !q.Expires.After(q.ApprovedAt):
+		return errors.New("it needs the time of its approval, and an expiry after that")
+	case q.Expires.Sub(q.ApprovedAt) > MaxDays*day:
+		return fmt.Errorf("it expires more than %d days after its approval", MaxDays)
+	case !(q.FlakeRate >= 0 && q.FlakeRate <= 1):
+		return errors.New("its flake rate is not between 0 and 1")
+	}
+	return nil
+}
+
+// Live reports whether q is valid and in force at the given time. An approval
+// that is dated in the future is not, or it could outlast [MaxDays].
+func (q Quarantine) Live(at time.Time) bool {
+	return q.Validate() == nil && at.Before(q.Expires) && !q.ApprovedAt.After(at.Add(clockSkew))
+}
+
+// Quarantine returns the quarantine that p puts in force, if it is an approved one.
+func (p Proposal) Quarantine() (Quarantine, bool) {
+	if p.Kind != KindQuarantine || !p.inForce() {
+		return Quarantine{}, false
+	}
+	return Quarantine{
+		Project: p.Project, Test: p.Test, Signature: p.Signature, Message: p.Message, Owner: p.Owner,
+		ApprovedBy: p.Decision.By, ApprovedAt: p.Decision.At, Why: p.Decision.Why, Expires: p.Expires,
+		FlakeRate: p.Record.FlakeRate, LastSeen: p.LastSeen,
+	}, true
+}
+
+// Quarantined returns the approved quarantines that have not expired, in the
+// given projects or, for nil, in all. Unlike [Queue.List], it reads no others.
+func (q *Queue) Quarantined(ctx context.Context, projects []string) ([]Proposal, error) {
+	markers, err := listIn[marker](ctx, q.records, markerKind, projects)
+	if err != nil {
+		return nil, err
+	}
+	var live []Proposal
+	now := q.now()
+	for _, m := range markers {
+		if !now.Before(m.Expires) {
+			continue
+		}
+		p, _, err := record.Get[Proposal](ctx, q.records, proposalKey(m.Project, m.ID))
+		if err != nil {
+			return nil, err
+		}
+		if quarantine, ok := p.Quarantine(); ok && quarantine.Live(now) {
+			live = append(live, p)
+		}
+	}
+	return live, nil
+}
+
+// Revoked reports whether the queue has ended a quarantine that is also kept
+// elsewhere, as in a file: it was rejected, withdrawn, tripped or released since
+// it was approved.
+func (q *Queue) Revoked(ctx context.Context, quarantine Quarantine) (bool, error) {
+	events, err := record.List[Event](ctx, q.records, record.Key(auditKind, quarantine.Project, quarantine.ID()))
+	for _, e := range events {
+		ends := e.State == Rejected || e.State == Withdrawn || e.State == Tripped || e.State == Released
+		if ends && !e.At.Before(quarantine.ApprovedAt) {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// CanQuarantine reports whether a quarantine could be safe for the failure. It
+// is not for a suite's own failure, a race report, a message too generic to be
+// told from the next regression's, or a run whose reports anyone could have written.
+func CanQuarantine(c *evidence.Case, v evidence.Verdict) bool {
+	if c.Test.Name == "" || c.Run.Untrusted || v.Cause == evidence.DataRace || v.FollowsSubtests {
+		return false
+	}
+	for _, a := range c.Attempts {
+		if a.Outcome == evidence.Fail && a.Signature.Exact == "" {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,186 @@
+package route
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
+)
+
+// The kinds of record that a queue keeps.
+const (
+	proposalKind = "proposal"   // by project and ID
+	auditKind    = "audit"      // by project, ID and the event's own digest: never changed, so stores merge by union
+	markerKind   = "quarantine" // by project, ID and expiry: an index of the approved quarantines
+)
+
+func proposalKey(project, id string) string { return record.Key(proposalKind, project, id) }
+
+// marker points to an approved quarantine, so that a triage need not read the
+// whole queue. The proposal has the last word: a stale marker does nothing.
+type marker struct {
+	Project string    `json:"project,omitempty"`
+	ID      string    `json:"id"`
+	Expires time.Time `json:"expires"`
+}
+
+func markerKey(p Proposal) string {
+	return record.Key(markerKind, p.Project, p.ID, p.Expires.UTC().Format(time.RFC3339))
+}
+
+// engineName stands in the audit trail for steps that no person took.
+const engineName = "flakewarden"
+
+// transaction gathers changes to proposals and their audit entries for one atomic write.
+type transaction struct {
+	records evidence.Records
+	now     time.Time
+	entries map[string]*entry
+	events  []Event
+}
+
+// entry is a proposal as a transaction has it. Its Revision is 0 if it is not stored.
+type entry struct {
+	Proposal
+	stored  Proposal
+	version int64
+	changed bool
+}
+
+// transact runs change and writes what it did, starting again if another writer came between.
+func (q *Queue) transact(ctx context.Context, change func(*transaction) error) error {
+	return record.Retry(ctx, func() error {
+		t := &transaction{records: q.records, now: q.now().UTC(), entries: map[string]*entry{}}
+		if err := change(t); err != nil {
+			return err
+		}
+		return t.commit(ctx)
+	})
+}
+
+// edit runs change on the stored proposal that p names, and returns the result.
+func (q *Queue) edit(ctx context.Context, p Proposal, change func(*transaction, *entry) error) (Proposal, error) {
+	var e *entry
+	err := q.transact(ctx, func(t *transaction) (err error) {
+		if e, err = t.load(ctx, p.Project, p.ID); err != nil {
+			return err
+		} else if e.Revision == 0 {
+			return evidence.ErrNotFound
+		}
+		return change(t, e)
+	})
+	if err != nil {
+		return Proposal{}, fmt.Errorf("proposal %s: %w", p.ID, err)
+	}
+	return e.Proposal, nil
+}
+
+func (t *transaction) load(ctx context.Context, project, id string) (*entry, error) {
+	key := proposalKey(project, id)
+	if e := t.entries[key]; e != nil {
+		return e, nil
+	}
+	p, version, err := record.Get[Proposal](ctx, t.records, key)
+	if err != nil {
+		return nil, err
+	}
+	e := &entry{Proposal: p, stored: p, version: version}
+	t.entries[key] = e
+	if e.overdue(t.now) {
+		e.State, e.changed = Expired, true
+		t.events = append(t.events, expiry(p))
+	}
+	return e, nil
+}
+
+// move puts e in a new state, as of now.
+func (t *transaction) move(e *entry, state State, by, why string) {
+	t.moveAt(e, state, by, why, t.now)
+}
+
+func (t *transaction) moveAt(e *entry, state State, by, why string, at time.Time) {
+	e.State, e.changed = state, true
+	t.events = append(t.events, event(e.Proposal, by, why, at))
+}
+
+func (t *transaction) commit(ctx context.Context) error {
+	var writes []evidence.Record
+	for key, e := range t.entries {
+		if !e.changed {
+			continue
+		}
+		r, err := record.Encode(key, e.version, e.Proposal)
+		if err != nil {
+			return err
+		}
+		markers, err := t.mark(ctx, e)
+		if err != nil {
+			return err
+		}
+		writes = append(append(writes, r), markers...)
+	}
+	for _, e := range t.events {
+		r, err := record.Encode(e.key(), 0, e)
+		if err != nil {
+			return err
+		}
+		// A merge of stores can bring the entry of an expiry ahead of its proposal.
+		if e.State == Expired {
+			if _, version, err := record.Get[Event](ctx, t.records, r.Key); err != nil {
+				return err
+			} else if version != 0 {
+				continue
+			}
+		}
+		writes = append(writes, r)
+	}
+	if len(writes) == 0 {
+		return nil
+	}
+	return t.records.Put(ctx, writes...)
+}
+
+// mark returns the write, if any, that keeps the index of quarantines in step with e.
+func (t *transaction) mark(ctx context.Context, e *entry) ([]evidence.Record, error) {
+	was, is := e.stored.State == Approved, e.State == Approved
+	if e.Kind != KindQuarantine || was == is {
+		return nil, nil
+	}
+	key := markerKey(e.Proposal)
+	if was {
+		key = markerKey(e.stored)
+	}
+	_, version, err := record.Get[marker](ctx, t.records, key)
+	if err != nil || was && version == 0 {
+		return nil, err
+	} else if was {
+		return []evidence.Record{{Key: key, Version: version}}, nil
+	}
+	r, err := record.Encode(key, version, marker{Project: e.Project, ID: e.ID, Expires: e.Expires})
+	return []evidence.Record{r}, err
+}
+
+// listIn returns the records of one kind in the given projects or, for nil, in all.
+func listIn[T any](ctx context.Context, records evidence.Records, kind string, projects []string) ([]T, error) {
+	if projects == nil {
+		return record.List[T](ctx, records, record.Key(kind))
+	}
+	var all []T
+	for _, project := range projects {
+		values, err := record.List[T](ctx, records, record.Key(kind, project))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, values...)
+	}
+	return all, nil
+}
+
+// jsonText is for comparing values. One that cannot be encoded cannot be stored either.
+func jsonText(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
