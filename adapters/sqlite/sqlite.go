@@ -1,0 +1,167 @@
+// Package sqlite keeps history in one SQLite file, which a CI cache can carry.
+// It needs no cgo.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	_ "embed" // for the schema
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore"
+)
+
+//go:embed schema.sql
+var schema string
+
+const (
+	applicationID = 0x464c4b57 // "FLKW", in the file's header
+	schemaVersion = 1
+	pageSize      = 4096
+)
+
+type shared = sqlstore.Store
+
+// Store is a flakewarden.Store in a file, and an upkeep.Pruner. Any number of
+// goroutines, and of processes on one machine, may use the file at once.
+type Store struct {
+	*shared
+	db   *sql.DB
+	path string
+}
+
+// Open opens the store in the file at path, making the file and its folder if
+// need be. It refuses, without changing it, a file that is not a store or that a
+// newer version wrote. A store in a read-only place opens, and can only be read.
+func Open(ctx context.Context, path string) (*Store, error) {
+	if path == "" {
+		return nil, errors.New("open store: the path is empty; name a file")
+	}
+	s := &Store{path: path}
+	if err := s.attempt(ctx, func() error { return s.open(ctx) }); err != nil {
+		return nil, err
+	}
+	s.shared = sqlstore.New(s.db, sqlstore.Dialect{
+		BeginRead:  "BEGIN",
+		BeginWrite: "BEGIN IMMEDIATE",
+		Reclaim:    []string{"VACUUM", checkpoint},
+		Attempt:    s.attempt,
+	})
+	return s, nil
+}
+
+// checkpoint moves the write-ahead log into the file, as far as readers allow.
+const checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
+
+// Close leaves all that was recorded in the one file. SQLite's side files go
+// when the last process that uses the store closes it.
+func (s *Store) Close() error {
+	// Closing alone would not report a disk with no room for the log's content.
+	_, err := s.db.Exec(checkpoint)
+	if code(err) != full && code(err) != ioError {
+		err = nil // The store is busy or read-only, or was closed before.
+	}
+	return s.explain(errors.Join(err, s.db.Close()))
+}
+
+func (s *Store) open(ctx context.Context) error {
+	path, err := filepath.Abs(s.path)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	size, logSize := fileSize(path), fileSize(path+"-wal")
+	if size%pageSize != 0 && logSize == 0 {
+		return s.diagnoseOddSize(ctx, path)
+	}
+	err = s.connect(ctx, path, "", s.prepare)
+	if (code(err) == readOnly || code(err) == cannotOpen) && size > 0 && logSize == 0 {
+		// Even a reader makes side files, unless it is told that nobody writes.
+		return s.connect(ctx, path, "&immutable=1", s.prepare)
+	}
+	return err
+}
+
+func fileSize(path string) int64 {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		return info.Size()
+	}
+	return 0
+}
+
+// diagnoseOddSize says what a file is that is not a whole number of pages. SQLite
+// itself would pad a store that was cut short, and overwrite a file of one byte.
+func (s *Store) diagnoseOddSize(ctx context.Context, path string) error {
+	return s.connect(ctx, path, "&immutable=1", func(ctx context.Context) error {
+		if ready, err := identify(ctx, s.db); err != nil {
+			return err
+		} else if ready {
+			return pack.ErrDamaged
+		}
+		return errForeign
+	})
+}
+
+// connect leaves s.db open only if check passes.
+func (s *Store) connect(ctx context.Context, path, options string, check func(context.Context) error) (err error) {
+	// The wait for a lock is short, since it cannot be cancelled: attempt does the rest.
+	address := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_pragma=busy_timeout(20)&_pragma=synchronous(FULL)" + options,
+	}
+	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+		return err
+	}
+	if err = check(ctx); err != nil {
+		_ = s.db.Close()
+	}
+	return err
+}
+
+// prepare makes the tables in an empty file.
+func (s *Store) prepare(ctx context.Context) error {
+	if ready, err := identify(ctx, s.db); ready || err != nil {
+		return err
+	}
+	if _, err := s.db.ExecContext(ctx, fmt.Sprintf("PRAGMA page_size = %d; PRAGMA journal_mode = WAL", pageSize)); err != nil {
+		return err
+	}
+	return sqlstore.Transact(ctx, s.db, "BEGIN IMMEDIATE", func(conn *sql.Conn) error {
+		if ready, err := identify(ctx, conn); ready || err != nil {
+			return err // Another process came first.
+		}
+		_, err := conn.ExecContext(ctx, fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, schemaVersion))
+		return err
+	})
+}
+
+type querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// identify reports whether the database is a store of this version. If not, it
+// is empty or there is an error.
+func identify(ctx context.Context, db querier) (ready bool, err error) {
+	var application, version, tables int
+	err = db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &tables)
+	switch {
+	case err != nil:
+		return false, err
+	case application == 0 && version == 0 && tables == 0:
+		return false, nil
+	case application != applicationID:
+		return false, errForeign
+	case version > schemaVersion:
+		return false, sqlstore.NewerSchema(int64(version), schemaVersion)
+	}
+	return true, nil
+}

@@ -1,0 +1,103 @@
+package sqlstore
+
+import (
+	"cmp"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/pack"
+)
+
+// eachBlock visits the project's names in order. Each call overwrites the last one's.
+func (t *tx) eachBlock(p project, visit func(block int, names pack.Names)) error {
+	var block int
+	var sealed sql.RawBytes
+	var names pack.Names
+	return t.each("SELECT block, data FROM names WHERE project = $1 ORDER BY block", []any{p.id}, []any{&block, &sealed}, func() error {
+		if err := names.Unpack(sealed); err != nil {
+			return err
+		}
+		visit(block, names)
+		return nil
+	})
+}
+
+func (t *tx) saveBlock(p project, block int, names pack.Names) error {
+	return t.exec(`INSERT INTO names (project, block, data) VALUES ($1, $2, $3)
+		ON CONFLICT (project, block) DO UPDATE SET data = excluded.data`, p.id, block, names.Pack())
+}
+
+const unnumbered = -1
+
+// numberTests returns the test number of each result, and gives new tests theirs.
+func (t *tx) numberTests(p project, results []evidence.Result) ([]int, error) {
+	// Numbers are found for each test's first result, and then copied to its others.
+	firstOf := make(map[evidence.Test]int32, len(results))
+	firsts, numbers := make([]int32, len(results)), make([]int, len(results))
+	for i := range results {
+		first, seen := firstOf[results[i].Test]
+		if !seen {
+			first = int32(i)
+			firstOf[results[i].Test] = first
+		}
+		firsts[i], numbers[i] = first, unnumbered
+	}
+
+	var lastBlock int
+	var lastNames pack.Names
+	err := t.eachBlock(p, func(block int, names pack.Names) {
+		for place := range names {
+			if first, ok := firstOf[names[place].Test]; ok && names[place].Used {
+				numbers[first] = block*pack.BlockSize + place
+			}
+		}
+		lastBlock, lastNames = block, names
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var fresh []int
+	for i, first := range firsts {
+		if int(first) == i && numbers[i] == unnumbered {
+			fresh = append(fresh, i)
+		}
+	}
+	// The tests of a suite run, are cached and are reported together, so they pack best together.
+	slices.SortFunc(fresh, func(i, j int) int {
+		a, b := &results[i], &results[j]
+		return cmp.Or(strings.Compare(a.Variant, b.Variant), strings.Compare(a.Suite, b.Suite), i-j)
+	})
+	for n, i := range fresh {
+		if len(lastNames) == pack.BlockSize {
+			lastBlock, lastNames = lastBlock+1, lastNames[:0]
+		}
+		numbers[i] = lastBlock*pack.BlockSize + len(lastNames)
+		lastNames = append(lastNames, pack.Name{Test: results[i].Test, Used: true})
+		if len(lastNames) == pack.BlockSize || n == len(fresh)-1 {
+			if err := t.saveBlock(p, lastBlock, lastNames); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for i, first := range firsts {
+		numbers[i] = numbers[first]
+	}
+	return numbers, nil
+}
+
+// names returns the names in the given blocks.
+func (t *tx) names(p project, blocks []int) (map[int]pack.Names, error) {
+	found := map[int]pack.Names{}
+	var block int
+	var sealed sql.RawBytes
+	query := "SELECT block, data FROM names WHERE project = $1 AND block IN " + list(blocks)
+	return found, t.each(query, []any{p.id}, []any{&block, &sealed}, func() error {
+		var names pack.Names
+		err := names.Unpack(sealed)
+		found[block] = names
+		return err
+	})
+}

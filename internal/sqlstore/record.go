@@ -1,0 +1,166 @@
+package sqlstore
+
+import (
+	"context"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/pack"
+)
+
+// Record implements flakewarden.Store.
+func (s *Store) Record(ctx context.Context, run evidence.Run) (evidence.Run, error) {
+	var whole evidence.Run
+	err := s.write(ctx, func(t *tx) (err error) {
+		whole, err = t.record(run)
+		return err
+	})
+	if err != nil {
+		return evidence.Run{}, err
+	}
+	whole.Time = whole.Time.UTC()
+	return whole, nil
+}
+
+// runRow is where a run is stored. The id of a new one is 0.
+type runRow struct{ id, span int64 }
+
+func (t *tx) findRun(p project, id string) (row runRow, err error) {
+	_, err = t.row("SELECT id, span FROM runs WHERE project = $1 AND id_digest = $2", []any{p.id, digest(id)}, &row.id, &row.span)
+	return row, err
+}
+
+func (t *tx) record(run evidence.Run) (evidence.Run, error) {
+	p, err := t.lockProject(run.Project)
+	if err != nil {
+		return run, err
+	}
+	row, err := t.findRun(p, run.ID)
+	if err != nil {
+		return run, err
+	}
+	if row.id != 0 {
+		held, err := t.wholeRun(p, row.id)
+		if err != nil {
+			return run, err
+		}
+		var changed bool
+		if run, changed = held.Merge(withoutUnkeptText(run)); !changed {
+			return run, nil
+		}
+	}
+	return run, t.save(p, row, &run)
+}
+
+// withoutUnkeptText lets a report that is recorded again match its stored copy,
+// which has lost what passed and skipped tests said.
+func withoutUnkeptText(run evidence.Run) evidence.Run {
+	unkept := func(r evidence.Result) bool { return r.Outcome != evidence.Fail && (r.Message != "" || r.Stack != "") }
+	if slices.ContainsFunc(run.Results, unkept) {
+		run.Results = slices.Clone(run.Results)
+		for i := range run.Results {
+			if r := &run.Results[i]; unkept(*r) {
+				r.Message, r.Stack = "", ""
+			}
+		}
+	}
+	return run
+}
+
+func (t *tx) save(p project, row runRow, run *evidence.Run) error {
+	numbers, err := t.numberTests(p, run.Results)
+	if err != nil {
+		return err
+	}
+	packed, err := t.packer.Run(run, numbers)
+	if err != nil {
+		return err
+	}
+	span, err := t.spanFor(p, row)
+	if err != nil {
+		return err
+	}
+	time := run.Time.UnixMilli()
+	if row.id == 0 {
+		_, err = t.row(`INSERT INTO runs (project, id_digest, commit_digest, time, span, summary, details)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
+			[]any{p.id, digest(run.ID), commitDigest(run.Commit), time, span.number, packed.Summary, packed.Details}, &row.id)
+		span.Runs = append(span.Runs, row.id)
+	} else if err = t.deleteSlices(row.id); err == nil {
+		err = t.exec("UPDATE runs SET commit_digest = $2, time = $3, summary = $4, details = $5 WHERE id = $1",
+			row.id, commitDigest(run.Commit), time, packed.Summary, packed.Details)
+	}
+	if err != nil {
+		return err
+	}
+
+	rows := make([][]any, len(packed.Slices))
+	for i, slice := range packed.Slices {
+		rows[i] = []any{sliceID(row.id, slice.Block), slice.Data}
+	}
+	if err := t.insert("slices (id, data)", rows); err != nil {
+		return err
+	}
+	if err := t.saveTexts(p, packed.Texts); err != nil {
+		return err
+	}
+	span.Tests, span.oldest, span.newest = span.Tests.Union(packed.Tests), min(span.oldest, time), max(span.newest, time)
+	return t.saveSpan(p, span)
+}
+
+// commitDigest is short, since a run that is found by it is checked.
+func commitDigest(commit string) int64 { return int64(binary.BigEndian.Uint64(digest(commit))) }
+
+// blockBits leaves room for four billion tests in a project.
+const blockBits = 20
+
+// sliceID puts a new run's slices at the end of their table, which so needs no
+// other index and fills its pages.
+func sliceID(run int64, block int) int64 { return run<<blockBits | int64(block) }
+
+func splitSliceID(id int64) (run int64, block int) {
+	return id >> blockBits, int(id % (1 << blockBits))
+}
+
+func (t *tx) deleteSlices(run int64) error {
+	return t.exec("DELETE FROM slices WHERE id >= $1 AND id < $2", sliceID(run, 0), sliceID(run+1, 0))
+}
+
+// saveTexts stores those that the project does not have yet.
+func (t *tx) saveTexts(p project, texts map[pack.Digest]string) error {
+	for batch := range slices.Chunk(slices.Collect(maps.Keys(texts)), batchSize) {
+		if err := t.eachText(p, batch, "''", func(d pack.Digest, _ []byte) error {
+			delete(texts, d)
+			return nil
+		}); err != nil {
+			return err
+		}
+		var rows [][]any
+		for _, d := range batch {
+			if text, missing := texts[d]; missing {
+				rows = append(rows, []any{p.id, d[:], t.packer.Compress([]byte(text))})
+			}
+		}
+		if err := t.insert("texts (project, digest, data)", rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachText visits the given column of those texts that exist.
+func (t *tx) eachText(p project, digests []pack.Digest, column string, visit func(pack.Digest, []byte) error) error {
+	args := []any{p.id}
+	for _, d := range digests {
+		args = append(args, d[:])
+	}
+	var key, data []byte
+	query := "SELECT digest, " + column + " FROM texts WHERE project = $1 AND digest IN " + placeholders(1, len(digests))
+	return t.each(query, args, []any{&key, &data}, func() error {
+		var d pack.Digest
+		copy(d[:], key)
+		return visit(d, data)
+	})
+}
