@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"syscall"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore"
 )
 
 const (
@@ -41,19 +41,8 @@ const patience = 5 * time.Minute
 
 // attempt calls do until it finds the file unlocked.
 func (s *Store) attempt(ctx context.Context, do func() error) error {
-	for start := time.Now(); ; {
-		err := do()
-		if err != nil && ctx.Err() != nil {
-			return ctx.Err()
-		} else if code(err) != busy && code(err) != lockRace || time.Since(start) > patience {
-			return s.explain(err)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rand.N(10 * time.Millisecond)):
-		}
-	}
+	locked := func(err error) bool { return code(err) == busy || code(err) == lockRace }
+	return s.explain(sqlstore.Retry(ctx, do, locked, patience, 10*time.Millisecond))
 }
 
 // explain names the file, and says what to do.

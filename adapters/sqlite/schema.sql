@@ -1,19 +1,19 @@
 -- Version 1. The package internal/sqlstore describes these tables.
 
-CREATE TABLE projects (
+CREATE TABLE flakewarden_projects (
   id     INTEGER PRIMARY KEY,
   digest BLOB NOT NULL UNIQUE,
   name   BLOB NOT NULL
 ) STRICT;
 
-CREATE TABLE names (
+CREATE TABLE flakewarden_names (
   project INTEGER NOT NULL,
   block   INTEGER NOT NULL,
   data    BLOB NOT NULL,
   PRIMARY KEY (project, block)
 ) STRICT;
 
-CREATE TABLE runs (
+CREATE TABLE flakewarden_runs (
   id            INTEGER PRIMARY KEY AUTOINCREMENT,
   project       INTEGER NOT NULL,
   id_digest     BLOB NOT NULL,
@@ -24,15 +24,15 @@ CREATE TABLE runs (
   details       BLOB NOT NULL,
   UNIQUE (project, id_digest)
 ) STRICT;
-CREATE INDEX runs_by_time ON runs (project, time);
-CREATE INDEX runs_by_commit ON runs (project, commit_digest, time);
+CREATE INDEX flakewarden_runs_by_time ON flakewarden_runs (project, time);
+CREATE INDEX flakewarden_runs_by_commit ON flakewarden_runs (project, commit_digest, time);
 
-CREATE TABLE slices (
+CREATE TABLE flakewarden_slices (
   id   INTEGER PRIMARY KEY,
   data BLOB NOT NULL
 ) STRICT;
 
-CREATE TABLE spans (
+CREATE TABLE flakewarden_spans (
   project INTEGER NOT NULL,
   number  INTEGER NOT NULL,
   oldest  INTEGER NOT NULL,
@@ -40,16 +40,16 @@ CREATE TABLE spans (
   data    BLOB NOT NULL,
   PRIMARY KEY (project, number)
 ) STRICT;
-CREATE INDEX spans_by_time ON spans (project, newest, number);
+CREATE INDEX flakewarden_spans_by_time ON flakewarden_spans (project, newest, number);
 
-CREATE TABLE texts (
+CREATE TABLE flakewarden_texts (
   project INTEGER NOT NULL,
   digest  BLOB NOT NULL,
   data    BLOB NOT NULL,
   PRIMARY KEY (project, digest)
 ) STRICT;
 
-CREATE TABLE records (
+CREATE TABLE flakewarden_records (
   key     TEXT PRIMARY KEY,
   version INTEGER NOT NULL DEFAULT 1,
   value   BLOB NOT NULL

@@ -177,7 +177,7 @@ func (h *historySearch) search(s span) error {
 	}
 	var id int64
 	var sealed sql.RawBytes
-	return h.each("SELECT id, data FROM slices WHERE id IN "+list(ids)+" ORDER BY id DESC", nil, []any{&id, &sealed}, func() error {
+	return h.each("SELECT id, data FROM flakewarden_slices WHERE id IN "+list(ids)+" ORDER BY id DESC", nil, []any{&id, &sealed}, func() error {
 		runID, block := splitSliceID(id)
 		run, w := runs[runID], blocks[block]
 		if run == nil || w == nil {
@@ -193,7 +193,7 @@ func (h *historySearch) summaries(ids []int64) (map[int64]*pastRun, error) {
 	var id int64
 	var sealed []byte
 	found := 0
-	err := h.each("SELECT id, summary FROM runs WHERE id IN "+list(ids), nil, []any{&id, &sealed}, func() error {
+	err := h.each("SELECT id, summary FROM flakewarden_runs WHERE id IN "+list(ids), nil, []any{&id, &sealed}, func() error {
 		summary, err := pack.UnpackSummary(sealed)
 		if time := summary.Info.Time.UnixMilli(); time <= h.until {
 			runs[id] = &pastRun{position{time, id}, summary}

@@ -15,7 +15,7 @@ func (t *tx) eachBlock(p project, visit func(block int, names pack.Names)) error
 	var block int
 	var sealed sql.RawBytes
 	var names pack.Names
-	return t.each("SELECT block, data FROM names WHERE project = $1 ORDER BY block", []any{p.id}, []any{&block, &sealed}, func() error {
+	return t.each("SELECT block, data FROM flakewarden_names WHERE project = $1 ORDER BY block", []any{p.id}, []any{&block, &sealed}, func() error {
 		if err := names.Unpack(sealed); err != nil {
 			return err
 		}
@@ -25,7 +25,7 @@ func (t *tx) eachBlock(p project, visit func(block int, names pack.Names)) error
 }
 
 func (t *tx) saveBlock(p project, block int, names pack.Names) error {
-	return t.exec(`INSERT INTO names (project, block, data) VALUES ($1, $2, $3)
+	return t.exec(`INSERT INTO flakewarden_names (project, block, data) VALUES ($1, $2, $3)
 		ON CONFLICT (project, block) DO UPDATE SET data = excluded.data`, p.id, block, names.Pack())
 }
 
@@ -93,7 +93,7 @@ func (t *tx) names(p project, blocks []int) (map[int]pack.Names, error) {
 	found := map[int]pack.Names{}
 	var block int
 	var sealed sql.RawBytes
-	query := "SELECT block, data FROM names WHERE project = $1 AND block IN " + list(blocks)
+	query := "SELECT block, data FROM flakewarden_names WHERE project = $1 AND block IN " + list(blocks)
 	return found, t.each(query, []any{p.id}, []any{&block, &sealed}, func() error {
 		var names pack.Names
 		err := names.Unpack(sealed)

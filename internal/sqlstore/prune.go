@@ -40,7 +40,7 @@ func (t *tx) deleteRun(p project, id string) error {
 	if err := t.deleteSlices(row.id); err != nil {
 		return err
 	}
-	return t.exec("DELETE FROM runs WHERE id = $1", row.id)
+	return t.exec("DELETE FROM flakewarden_runs WHERE id = $1", row.id)
 }
 
 // Compact drops the traces and test names that only deleted runs had, and frees
@@ -59,7 +59,7 @@ func (s *Store) Compact(ctx context.Context) error {
 		}
 	}
 	for _, statement := range s.dialect.Reclaim {
-		if err := s.attempt(ctx, func() error {
+		if err := s.dialect.Attempt(ctx, func() error {
 			_, err := s.db.ExecContext(ctx, statement)
 			return err
 		}); err != nil {
@@ -100,7 +100,7 @@ func (t *tx) sweep(p project) error {
 func (t *tx) sweepTexts(p project, keep map[pack.Digest]bool) error {
 	var unused []any
 	var key []byte
-	if err := t.each("SELECT digest FROM texts WHERE project = $1", []any{p.id}, []any{&key}, func() error {
+	if err := t.each("SELECT digest FROM flakewarden_texts WHERE project = $1", []any{p.id}, []any{&key}, func() error {
 		if len(key) != len(pack.Digest{}) || !keep[pack.Digest(key)] {
 			unused = append(unused, key)
 		}
@@ -109,7 +109,7 @@ func (t *tx) sweepTexts(p project, keep map[pack.Digest]bool) error {
 		return err
 	}
 	for batch := range slices.Chunk(unused, batchSize) {
-		query := "DELETE FROM texts WHERE project = $1 AND digest IN " + placeholders(1, len(batch))
+		query := "DELETE FROM flakewarden_texts WHERE project = $1 AND digest IN " + placeholders(1, len(batch))
 		if err := t.exec(query, append([]any{p.id}, batch...)...); err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func (t *tx) sweepNames(p project, keep pack.Set) error {
 		if slices.ContainsFunc(names, func(n pack.Name) bool { return n.Used }) {
 			err = t.saveBlock(p, block, names)
 		} else {
-			err = t.exec("DELETE FROM names WHERE project = $1 AND block = $2", p.id, block)
+			err = t.exec("DELETE FROM flakewarden_names WHERE project = $1 AND block = $2", p.id, block)
 		}
 		if err != nil {
 			return err

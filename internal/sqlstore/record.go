@@ -28,7 +28,7 @@ func (s *Store) Record(ctx context.Context, run evidence.Run) (evidence.Run, err
 type runRow struct{ id, span int64 }
 
 func (t *tx) findRun(p project, id string) (row runRow, err error) {
-	_, err = t.row("SELECT id, span FROM runs WHERE project = $1 AND id_digest = $2", []any{p.id, digest(id)}, &row.id, &row.span)
+	_, err = t.row("SELECT id, span FROM flakewarden_runs WHERE project = $1 AND id_digest = $2", []any{p.id, digest(id)}, &row.id, &row.span)
 	return row, err
 }
 
@@ -84,12 +84,12 @@ func (t *tx) save(p project, row runRow, run *evidence.Run) error {
 	}
 	time := run.Time.UnixMilli()
 	if row.id == 0 {
-		_, err = t.row(`INSERT INTO runs (project, id_digest, commit_digest, time, span, summary, details)
+		_, err = t.row(`INSERT INTO flakewarden_runs (project, id_digest, commit_digest, time, span, summary, details)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
 			[]any{p.id, digest(run.ID), commitDigest(run.Commit), time, span.number, packed.Summary, packed.Details}, &row.id)
 		span.Runs = append(span.Runs, row.id)
 	} else if err = t.deleteSlices(row.id); err == nil {
-		err = t.exec("UPDATE runs SET commit_digest = $2, time = $3, summary = $4, details = $5 WHERE id = $1",
+		err = t.exec("UPDATE flakewarden_runs SET commit_digest = $2, time = $3, summary = $4, details = $5 WHERE id = $1",
 			row.id, commitDigest(run.Commit), time, packed.Summary, packed.Details)
 	}
 	if err != nil {
@@ -100,7 +100,7 @@ func (t *tx) save(p project, row runRow, run *evidence.Run) error {
 	for i, slice := range packed.Slices {
 		rows[i] = []any{sliceID(row.id, slice.Block), slice.Data}
 	}
-	if err := t.insert("slices (id, data)", rows); err != nil {
+	if err := t.insert("flakewarden_slices (id, data)", rows); err != nil {
 		return err
 	}
 	if err := t.saveTexts(p, packed.Texts); err != nil {
@@ -125,7 +125,7 @@ func splitSliceID(id int64) (run int64, block int) {
 }
 
 func (t *tx) deleteSlices(run int64) error {
-	return t.exec("DELETE FROM slices WHERE id >= $1 AND id < $2", sliceID(run, 0), sliceID(run+1, 0))
+	return t.exec("DELETE FROM flakewarden_slices WHERE id >= $1 AND id < $2", sliceID(run, 0), sliceID(run+1, 0))
 }
 
 // saveTexts stores those that the project does not have yet.
@@ -143,7 +143,7 @@ func (t *tx) saveTexts(p project, texts map[pack.Digest]string) error {
 				rows = append(rows, []any{p.id, d[:], t.packer.Compress([]byte(text))})
 			}
 		}
-		if err := t.insert("texts (project, digest, data)", rows); err != nil {
+		if err := t.insert("flakewarden_texts (project, digest, data)", rows); err != nil {
 			return err
 		}
 	}
@@ -157,7 +157,7 @@ func (t *tx) eachText(p project, digests []pack.Digest, column string, visit fun
 		args = append(args, d[:])
 	}
 	var key, data []byte
-	query := "SELECT digest, " + column + " FROM texts WHERE project = $1 AND digest IN " + placeholders(1, len(digests))
+	query := "SELECT digest, " + column + " FROM flakewarden_texts WHERE project = $1 AND digest IN " + placeholders(1, len(digests))
 	return t.each(query, args, []any{&key, &data}, func() error {
 		var d pack.Digest
 		copy(d[:], key)

@@ -37,7 +37,7 @@ func (s *Store) records(ctx context.Context, from, to string) (found []evidence.
 	if !validKey(from) {
 		return nil, ctx.Err()
 	}
-	err = s.attempt(ctx, func() error {
+	err = s.dialect.Attempt(ctx, func() error {
 		found = nil
 		conn, err := s.db.Conn(ctx)
 		if err != nil {
@@ -46,7 +46,7 @@ func (s *Store) records(ctx context.Context, from, to string) (found []evidence.
 		defer conn.Close()
 		t := &tx{Store: s, ctx: ctx, conn: conn}
 		var r evidence.Record
-		query := "SELECT key, version, value FROM records WHERE key BETWEEN $1 AND $2 ORDER BY key"
+		query := "SELECT key, version, value FROM flakewarden_records WHERE key BETWEEN $1 AND $2 ORDER BY key"
 		return t.each(query, []any{from, to}, []any{&r.Key, &r.Version, &r.Value}, func() (err error) {
 			r.Value, err = pack.Unseal(r.Value)
 			found = append(found, r)
@@ -98,12 +98,12 @@ func (t *tx) putSome(records []evidence.Record) (int, error) {
 		}
 		return n, t.putNew(records[:n])
 	case r.Value != nil:
-		query = "UPDATE records SET version = version + 1, value = $3 WHERE key = $1 AND version = $2 RETURNING version"
+		query = "UPDATE flakewarden_records SET version = version + 1, value = $3 WHERE key = $1 AND version = $2 RETURNING version"
 		args = append(args, pack.Seal(slices.Clip(r.Value)))
 	case r.Version != 0:
-		query = "DELETE FROM records WHERE key = $1 AND version = $2 RETURNING version"
+		query = "DELETE FROM flakewarden_records WHERE key = $1 AND version = $2 RETURNING version"
 	default:
-		query, args = "SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM records WHERE key = $1)", args[:1]
+		query, args = "SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM flakewarden_records WHERE key = $1)", args[:1]
 	}
 	current, err := t.row(query, args, new(int64))
 	if err == nil && !current {
@@ -121,7 +121,7 @@ func (t *tx) putNew(records []evidence.Record) error {
 	}
 	var key string
 	added := map[string]bool{}
-	query := "INSERT INTO records (key, value) VALUES " + strings.Join(values, ",") + " ON CONFLICT DO NOTHING RETURNING key"
+	query := "INSERT INTO flakewarden_records (key, value) VALUES " + strings.Join(values, ",") + " ON CONFLICT DO NOTHING RETURNING key"
 	if err := t.each(query, args, []any{&key}, func() error {
 		added[key] = true
 		return nil

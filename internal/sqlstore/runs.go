@@ -58,7 +58,7 @@ func (s *Store) eachRun(ctx context.Context, q evidence.RunQuery, yield func(evi
 			}
 			run, err := loaded.unpack()
 			if err != nil {
-				return s.attempt(ctx, func() error { return err })
+				return s.dialect.Attempt(ctx, func() error { return err })
 			} else if ctx.Err() != nil {
 				return ctx.Err()
 			} else if !yield(run) {
@@ -71,7 +71,7 @@ func (s *Store) eachRun(ctx context.Context, q evidence.RunQuery, yield func(evi
 
 // matchingRuns returns the runs' ids, oldest first.
 func (t *tx) matchingRuns(projects map[int64]project, q evidence.RunQuery) ([]int64, error) {
-	query := "SELECT id FROM runs WHERE project IN " + list(slices.Sorted(maps.Keys(projects)))
+	query := "SELECT id FROM flakewarden_runs WHERE project IN " + list(slices.Sorted(maps.Keys(projects)))
 	var args []any
 	add := func(clause string, arg any) {
 		args = append(args, arg)
@@ -167,7 +167,7 @@ func (t *tx) loadDetails(ids []int64) (map[int64]*share, error) {
 	shares := map[int64]*share{}
 	var id, owner int64
 	var summary, details []byte
-	query := "SELECT id, project, summary, details FROM runs WHERE id IN " + list(ids)
+	query := "SELECT id, project, summary, details FROM flakewarden_runs WHERE id IN " + list(ids)
 	return shares, t.each(query, nil, []any{&id, &owner, &summary, &details}, func() (err error) {
 		if shares[owner] == nil {
 			shares[owner] = &share{runs: map[int64]*loadedRun{}, gaps: pack.Gaps{}}
@@ -207,7 +207,7 @@ func (t *tx) loadSlices(p project, runs map[int64]*loadedRun) error {
 		var id int64
 		var data []byte
 		bounds := []any{sliceID(run, 0), sliceID(run+1, 0)}
-		if err := t.each("SELECT id, data FROM slices WHERE id >= $1 AND id < $2 ORDER BY id", bounds, []any{&id, &data}, func() error {
+		if err := t.each("SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id", bounds, []any{&id, &data}, func() error {
 			_, block := splitSliceID(id)
 			loaded.slices, blocks[block] = append(loaded.slices, pack.Slice{Block: block, Data: data}), true
 			return nil

@@ -17,7 +17,7 @@ func (t *tx) spans(p project, rest string, args ...any) ([]span, error) {
 	var found []span
 	var s span
 	var sealed []byte
-	query := "SELECT number, oldest, newest, data FROM spans WHERE project = $1 " + rest
+	query := "SELECT number, oldest, newest, data FROM flakewarden_spans WHERE project = $1 " + rest
 	err := t.each(query, append([]any{p.id}, args...), []any{&s.number, &s.oldest, &s.newest, &sealed}, func() (err error) {
 		s.Span, err = pack.UnpackSpan(sealed)
 		found = append(found, s)
@@ -50,9 +50,9 @@ func (t *tx) spanFor(p project, row runRow) (span, error) {
 
 func (t *tx) saveSpan(p project, s span) error {
 	if len(s.Runs) == 0 {
-		return t.exec("DELETE FROM spans WHERE project = $1 AND number = $2", p.id, s.number)
+		return t.exec("DELETE FROM flakewarden_spans WHERE project = $1 AND number = $2", p.id, s.number)
 	}
-	return t.exec(`INSERT INTO spans (project, number, oldest, newest, data) VALUES ($1, $2, $3, $4, $5)
+	return t.exec(`INSERT INTO flakewarden_spans (project, number, oldest, newest, data) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (project, number) DO UPDATE SET oldest = excluded.oldest, newest = excluded.newest, data = excluded.data`,
 		p.id, s.number, s.oldest, s.newest, s.Pack())
 }

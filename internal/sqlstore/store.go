@@ -1,7 +1,7 @@
 // Package sqlstore is the store that adapters/sqlite and adapters/postgres
 // share. They open the database, make its tables and explain its errors.
 //
-// The tables, whose blobs are those of package pack:
+// The tables, whose names start with "flakewarden_" and whose blobs are those of package pack:
 //
 //	projects  id, digest of the name, name
 //	names     project, block: the tests' names
@@ -21,8 +21,10 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/pack"
@@ -62,7 +64,7 @@ func (s *Store) write(ctx context.Context, do func(*tx) error) error {
 // transact may call do more than once.
 func (s *Store) transact(ctx context.Context, begin string, do func(*tx) error) error {
 	var refusal error // An answer to the caller, and no fault of the database's.
-	err := s.attempt(ctx, func() error {
+	err := s.dialect.Attempt(ctx, func() error {
 		err := Transact(ctx, s.db, begin, func(conn *sql.Conn) error { return do(&tx{ctx: ctx, conn: conn, Store: s}) })
 		if errors.Is(err, evidence.ErrConflict) {
 			refusal, err = err, nil
@@ -72,12 +74,22 @@ func (s *Store) transact(ctx context.Context, begin string, do func(*tx) error) 
 	return errors.Join(err, refusal)
 }
 
-func (s *Store) attempt(ctx context.Context, do func() error) error {
-	err := s.dialect.Attempt(ctx, do)
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err() // Drivers each have their own word for it.
+// Retry calls do until its error is not busy or patience has passed, and waits
+// for a random part of pause in between.
+func Retry(ctx context.Context, do func() error, busy func(error) bool, patience, pause time.Duration) error {
+	for start := time.Now(); ; {
+		err := do()
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err() // Drivers each have their own word for it.
+		} else if !busy(err) || time.Since(start) > patience {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(rand.N(pause)):
+		}
 	}
-	return err
 }
 
 // Transact calls do in a transaction that the statement begin starts. Unlike
@@ -197,7 +209,7 @@ type project struct {
 
 func (t *tx) findProject(name, suffix string) (project, error) {
 	p := project{name: name}
-	_, err := t.row("SELECT id FROM projects WHERE digest = $1"+suffix, []any{digest(name)}, &p.id)
+	_, err := t.row("SELECT id FROM flakewarden_projects WHERE digest = $1"+suffix, []any{digest(name)}, &p.id)
 	return p, err
 }
 
@@ -206,7 +218,7 @@ func (t *tx) lockProject(name string) (project, error) {
 	if p, err := t.findProject(name, t.dialect.ForUpdate); err != nil || p.id != 0 {
 		return p, err
 	}
-	err := t.exec("INSERT INTO projects (digest, name) VALUES ($1, $2) ON CONFLICT DO NOTHING", digest(name), pack.Seal([]byte(name)))
+	err := t.exec("INSERT INTO flakewarden_projects (digest, name) VALUES ($1, $2) ON CONFLICT DO NOTHING", digest(name), pack.Seal([]byte(name)))
 	if err != nil {
 		return project{}, err
 	}
@@ -228,7 +240,7 @@ func (t *tx) projects(names []string) (map[int64]project, error) {
 	}
 	var id int64
 	var sealed []byte
-	return found, t.each("SELECT id, name FROM projects", nil, []any{&id, &sealed}, func() error {
+	return found, t.each("SELECT id, name FROM flakewarden_projects", nil, []any{&id, &sealed}, func() error {
 		name, err := pack.Unseal(sealed)
 		found[id] = project{id, string(name)}
 		return err

@@ -1,0 +1,105 @@
+// Package postgres keeps history in a PostgreSQL database, which the runners of
+// many repositories can share.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"io/fs"
+	"time"
+
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"github.com/flakewarden/flakewarden/internal/sqlstore"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	versionTable   = "flakewarden_schema"
+	migrationLock  = "x'464c4b57'::bigint" // "FLKW"
+	maxConnections = 8
+)
+
+// beginWrite has the server let go of a runner that vanished while it held a lock.
+const beginWrite = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5min'"
+
+type shared = sqlstore.Store
+
+// Store is a flakewarden.Store in a database, and an upkeep.Pruner. Any number of
+// goroutines and machines may use the database at once. A call that loses its
+// connection fails, and is safe to repeat; the next call connects anew.
+type Store struct {
+	*shared
+	db   *sql.DB
+	name string // the address without its secrets
+}
+
+// Open connects to the database at address, which is a URL such as
+// "postgres://user:password@host:5432/database?sslmode=require". What it leaves
+// out comes from libpq's variables and files, such as PGPASSWORD and ~/.pgpass.
+// No error has the password in it.
+//
+// Open makes or upgrades the store's tables, in the first schema of the search
+// path. It refuses, without changing them, tables that a newer version wrote.
+func Open(ctx context.Context, address string) (*Store, error) {
+	config, name, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: stdlib.OpenDB(*config), name: name}
+	s.db.SetMaxOpenConns(maxConnections)
+	s.db.SetMaxIdleConns(maxConnections)
+	s.db.SetConnMaxIdleTime(time.Minute)
+	if err := s.attempt(ctx, func() error { return s.migrate(ctx) }); err != nil {
+		_ = s.db.Close()
+		return nil, err
+	}
+	s.shared = sqlstore.New(s.db, sqlstore.Dialect{
+		BeginRead:  "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+		BeginWrite: beginWrite,
+		ForUpdate:  " FOR UPDATE",
+		// VACUUM FULL would shrink the files, but stop every runner meanwhile.
+		Reclaim: []string{"VACUUM flakewarden_names, flakewarden_runs, flakewarden_slices, flakewarden_spans, flakewarden_texts, flakewarden_records"},
+		Attempt: s.attempt,
+	})
+	return s, nil
+}
+
+// Close closes the store's connections.
+func (s *Store) Close() error {
+	_ = s.db.Close() // All that was acknowledged is committed, so a connection that is gone already is no fault.
+	return nil
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, s.db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	sources := provider.ListSources()
+	known := sources[len(sources)-1].Version
+
+	var found sql.NullInt64
+	err = s.db.QueryRowContext(ctx, "SELECT max(version_id) FROM "+versionTable).Scan(&found)
+	switch {
+	case err != nil && state(err) != undefinedTable:
+		return err
+	case found.Int64 > known:
+		return sqlstore.NewerSchema(found.Int64, known)
+	case found.Int64 == known:
+		return nil
+	}
+	// Goose's own lock polls every few seconds, and does not cover the making of its table.
+	return sqlstore.Transact(ctx, s.db, "BEGIN; SELECT pg_advisory_xact_lock("+migrationLock+")", func(*sql.Conn) error {
+		_, err := provider.Up(ctx)
+		return err
+	})
+}
