@@ -115,9 +115,15 @@ func (q *Queue) Quarantined(ctx context.Context, projects []string) ([]Proposal,
 // it was approved.
 func (q *Queue) Revoked(ctx context.Context, quarantine Quarantine) (bool, error) {
 	events, err := record.List[Event](ctx, q.records, record.Key(auditKind, quarantine.Project, quarantine.ID()))
+	approved := quarantine.ApprovedAt
+	for _, e := range events {
+		if e.State == Approved && e.At.Truncate(time.Second).Equal(quarantine.ApprovedAt) {
+			approved = e.At // A file keeps whole seconds.
+		}
+	}
 	for _, e := range events {
 		ends := e.State == Rejected || e.State == Withdrawn || e.State == Tripped || e.State == Released
-		if ends && !e.At.Before(quarantine.ApprovedAt) {
+		if ends && !e.At.Before(approved) {
 			return true, nil
 		}
 	}
