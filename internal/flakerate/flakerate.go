@@ -99,7 +99,7 @@ const (
 // shows as failures in at least half of some stretch, too many for the approved rate.
 const (
 	maxWindow    = 30
-	windowChance = 0.001
+	windowChance = 0.0001
 )
 
 func steadyStreak(rate float64) int {
@@ -125,21 +125,24 @@ func SteadyWithin(o evidence.Observation, q route.Quarantine) string {
 
 // Steady says how the runs of h, which ends with the present one, failed far more
 // steadily than when q was approved, or returns "". Only runs in which the test
-// never passed count as failing, with any signature: a regression may have several.
+// never passed count as failing. A streak may mix signatures, as a regression can.
 func Steady(h evidence.History, q route.Quarantine) string {
 	rate, unknown := believed(q.FlakeRate), unknownToApprover(h, q)
-	failures := 0
+	failures, same := 0, 0
 	for n := 1; n <= min(len(h), maxWindow); n++ {
 		if o := h[len(h)-n]; o.Failed() && !o.Passed() {
 			failures++
+			if has(o, q.Signature) {
+				same++
+			}
 		} else if n == 1 {
 			return ""
 		}
 		switch {
 		case failures == n && (n >= maxStreak || n <= unknown && n >= steadyStreak(rate)):
 			return fmt.Sprintf("the last %d runs all failed", n)
-		case failures < n && n <= unknown && 2*failures >= n && atLeast(failures, n, rate) < windowChance:
-			return fmt.Sprintf("%d of the last %d runs failed", failures, n)
+		case failures < n && n <= unknown && 2*same >= n && atLeast(same, n, rate) < windowChance:
+			return fmt.Sprintf("%d of the last %d runs failed", same, n)
 		}
 	}
 	return ""

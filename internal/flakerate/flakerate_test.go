@@ -54,15 +54,18 @@ func TestSteady(t *testing.T) {
 		{0.05, "..r", "FFFF.", ""},
 		{0.05, "..FF", "FF", ""},
 		{0.05, "..FFFF", "F", "the last 5 runs all failed"},
-		{0.05, "..r", "F.F.F.F", "4 of the last 7 runs failed"},
+		{0.05, "..r", "F.F.F.F", ""},
+		{0.05, "..r", "F.F.F.F.F", "5 of the last 9 runs failed"},
+		{0.05, "..r", "o.o.o.o.F", ""},
+		{0.05, "..r", "FF.FF", "4 of the last 5 runs failed"},
 		{0.3, "..r", "FFF", ""},
 		{0.3, "..r", "FFFF", "the last 4 runs all failed"},
-		{0.3, "..r", "F.F.F.F", ""},
+		{0.3, "..r", "F.F.F.F.F", ""},
 		{1, "r", "FFFFF", "the last 5 runs all failed"},
 	} {
 		h := history(tc.before + tc.after)
 		last := h[len(tc.before)-1].Run
-		q := route.Quarantine{FlakeRate: tc.rate, LastSeen: route.Sighting{Run: last.ID, Time: last.Time}}
+		q := route.Quarantine{Signature: "sig", FlakeRate: tc.rate, LastSeen: route.Sighting{Run: last.ID, Time: last.Time}}
 		assert.Equal(t, tc.want, Steady(h, q), "%+v", tc)
 	}
 }
@@ -85,7 +88,7 @@ func TestAFlakeThatKeepsItsRateSeldomTrips(t *testing.T) {
 		}
 		h, tripped := history(strip.String()), 0
 		for n := range h {
-			if Steady(h[max(n-maxWindow, 0):n+1], route.Quarantine{FlakeRate: rate}) != "" {
+			if Steady(h[max(n-maxWindow, 0):n+1], route.Quarantine{Signature: "sig", FlakeRate: rate}) != "" {
 				tripped++
 			}
 		}
