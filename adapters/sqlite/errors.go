@@ -36,13 +36,15 @@ func code(err error) int {
 	return 0
 }
 
-// patience is how long to wait for other writers, each of which takes moments.
-const patience = 5 * time.Minute
+const (
+	patience = 5 * time.Minute // with other writers, each of which takes moments
+	pause    = 10 * time.Millisecond
+)
 
 // attempt calls do until it finds the file unlocked.
 func (s *Store) attempt(ctx context.Context, do func() error) error {
 	locked := func(err error) bool { return code(err) == busy || code(err) == lockRace }
-	return s.explain(sqlstore.Retry(ctx, do, locked, patience, 10*time.Millisecond))
+	return s.explain(sqlstore.Retry(ctx, do, locked, patience, pause))
 }
 
 // explain names the file, and says what to do.

@@ -8,10 +8,12 @@ import (
 	_ "embed" // for the schema
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden/internal/pack"
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
@@ -62,13 +64,20 @@ const checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
 // Close leaves all that was recorded in the one file. SQLite's side files go
 // when the last process that uses the store closes it.
 func (s *Store) Close() error {
-	// Closing alone would not report a disk with no room for the log's content.
-	_, err := s.db.Exec(checkpoint)
+	// Closing alone would not report a disk with no room for the log's content, and
+	// two processes that close at once would each leave the log to the other.
+	var blocked bool
+	err := sqlstore.Retry(context.Background(), func() error {
+		return s.db.QueryRow(checkpoint).Scan(&blocked, new(int), new(int))
+	}, func(err error) bool { return err == nil && blocked }, time.Second, pause)
 	if code(err) != full && code(err) != ioError {
 		err = nil // The store is busy or read-only, or was closed before.
 	}
 	return s.explain(errors.Join(err, s.db.Close()))
 }
+
+// frozen tells SQLite that nobody writes. Without it, even a reader makes side files.
+const frozen = "&immutable=1"
 
 func (s *Store) open(ctx context.Context) error {
 	path, err := filepath.Abs(s.path)
@@ -78,29 +87,34 @@ func (s *Store) open(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	size, logSize := fileSize(path), fileSize(path+"-wal")
-	if size%pageSize != 0 && logSize == 0 {
+	file := nonEmptyFile(path)
+	if file == nil || nonEmptyFile(path+"-wal") != nil {
+		return s.connect(ctx, path, "", s.prepare)
+	}
+	if file.Size()%pageSize != 0 {
 		return s.diagnoseOddSize(ctx, path)
 	}
-	err = s.connect(ctx, path, "", s.prepare)
-	if (code(err) == readOnly || code(err) == cannotOpen) && size > 0 && logSize == 0 {
-		// Even a reader makes side files, unless it is told that nobody writes.
-		return s.connect(ctx, path, "&immutable=1", s.prepare)
+	if file.Mode()&0o222 != 0 {
+		if err := s.connect(ctx, path, "", s.prepare); code(err) != readOnly && code(err) != cannotOpen {
+			return err
+		}
 	}
-	return err
+	return s.connect(ctx, path, frozen, s.prepare)
 }
 
-func fileSize(path string) int64 {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		return info.Size()
+// nonEmptyFile does not open the file: closing it would release the locks of
+// every connection to it in this process.
+func nonEmptyFile(path string) fs.FileInfo {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return info
 	}
-	return 0
+	return nil
 }
 
 // diagnoseOddSize says what a file is that is not a whole number of pages. SQLite
 // itself would pad a store that was cut short, and overwrite a file of one byte.
 func (s *Store) diagnoseOddSize(ctx context.Context, path string) error {
-	return s.connect(ctx, path, "&immutable=1", func(ctx context.Context) error {
+	return s.connect(ctx, path, frozen, func(ctx context.Context) error {
 		if ready, err := identify(ctx, s.db); err != nil {
 			return err
 		} else if ready {

@@ -78,18 +78,18 @@ func packSlice(entries []entry, labels *labeller) []byte {
 }
 
 func alike(a, b *evidence.Result) bool {
-	x, y := a.Attempt(), b.Attempt()
-	x.Seconds, y.Seconds = 0, 0
-	return x == y
+	return a.Outcome == b.Outcome && a.Report == b.Report && a.Host == b.Host && a.Stage == b.Stage &&
+		a.Cached == b.Cached && a.Namesake == b.Namesake && a.Signature == b.Signature
 }
 
 // packDurations counts in the largest unit that loses nothing, since many
 // producers report only hundredths of a second.
 func packDurations(w *writer, entries []entry) {
 	var unit, longest int64
-	for _, e := range entries {
+	all := make([]int64, len(entries))
+	for i, e := range entries {
 		ms := millis(e.result.Seconds)
-		longest = max(longest, ms)
+		all[i], longest = ms, max(longest, ms)
 		for unit != 1 && ms != 0 {
 			unit, ms = ms, unit%ms
 		}
@@ -98,9 +98,9 @@ func packDurations(w *writer, entries []entry) {
 	width := bits.Len64(uint64(longest / unit))
 	size := (len(entries)*width + 7) / 8
 	packed := make([]byte, size+8)
-	for i, e := range entries {
+	for i, ms := range all {
 		word := packed[i*width/8:]
-		value := uint64(millis(e.result.Seconds)/unit) << (i * width % 8)
+		value := uint64(ms/unit) << (i * width % 8)
 		binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)|value)
 	}
 	w.int(unit)

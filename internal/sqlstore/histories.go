@@ -15,7 +15,7 @@ import (
 func (s *Store) Histories(ctx context.Context, q evidence.HistoryQuery) ([]evidence.History, error) {
 	var search *historySearch
 	err := s.read(ctx, func(t *tx) error {
-		search = &historySearch{tx: t, limit: q.Limit, until: math.MaxInt64, trails: map[evidence.Test]*trail{}}
+		search = &historySearch{tx: t, limit: q.Limit, until: math.MaxInt64, trails: newByTest[*trail]()}
 		if q.Limit <= 0 {
 			search.limit = math.MaxInt
 		}
@@ -29,7 +29,8 @@ func (s *Store) Histories(ctx context.Context, q evidence.HistoryQuery) ([]evide
 	}
 	histories := make([]evidence.History, len(q.Tests))
 	for i, test := range q.Tests {
-		histories[i] = search.trails[test].history(search.limit)
+		t, _ := search.trails.get(&test)
+		histories[i] = t.history(search.limit)
 	}
 	return histories, nil
 }
@@ -93,7 +94,7 @@ type historySearch struct {
 	*tx
 	limit  int
 	until  int64
-	trails map[evidence.Test]*trail
+	trails *byTest[*trail]
 	open   []*trail           // by ascending number
 	spare  []evidence.Attempt // allocated many at a time
 }
@@ -103,7 +104,7 @@ func (h *historySearch) run(q evidence.HistoryQuery) error {
 		return nil
 	}
 	for _, test := range q.Tests {
-		h.trails[test] = &trail{}
+		h.trails.add(&test, &trail{})
 	}
 	p, err := h.findProject(q.Project, "")
 	if err != nil {
@@ -111,7 +112,7 @@ func (h *historySearch) run(q evidence.HistoryQuery) error {
 	}
 	err = h.eachBlock(p, func(block int, names pack.Names) {
 		for place := range names {
-			if t := h.trails[names[place].Test]; t != nil && names[place].Used {
+			if t, ok := h.trails.get(&names[place].Test); ok && names[place].Used {
 				t.number = block*pack.BlockSize + place
 				h.open = append(h.open, t)
 			}

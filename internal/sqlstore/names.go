@@ -29,27 +29,54 @@ func (t *tx) saveBlock(p project, block int, names pack.Names) error {
 		ON CONFLICT (project, block) DO UPDATE SET data = excluded.data`, p.id, block, names.Pack())
 }
 
+// byTest is a map from tests that is several times faster than a plain one for a
+// large run: the tests of a suite come together, and a suite's map stays in cache.
+type byTest[V any] struct {
+	suites map[evidence.Test]map[string]V // by a test with no name
+	last   evidence.Test
+	names  map[string]V // those of the last suite
+}
+
+func newByTest[V any]() *byTest[V] { return &byTest[V]{suites: map[evidence.Test]map[string]V{}} }
+
+func (m *byTest[V]) get(test *evidence.Test) (value V, ok bool) {
+	if test.Suite != m.last.Suite || test.Variant != m.last.Variant {
+		m.last.Suite, m.last.Variant = test.Suite, test.Variant
+		m.names = m.suites[m.last]
+	}
+	value, ok = m.names[test.Name]
+	return value, ok
+}
+
+// add returns the test's value, which is the one given if it had none.
+func (m *byTest[V]) add(test *evidence.Test, value V) V {
+	if held, ok := m.get(test); ok {
+		return held
+	}
+	if m.names == nil {
+		m.names = map[string]V{}
+		m.suites[m.last] = m.names
+	}
+	m.names[test.Name] = value
+	return value
+}
+
 const unnumbered = -1
 
 // numberTests returns the test number of each result, and gives new tests theirs.
 func (t *tx) numberTests(p project, results []evidence.Result) ([]int, error) {
 	// Numbers are found for each test's first result, and then copied to its others.
-	firstOf := make(map[evidence.Test]int32, len(results))
-	firsts, numbers := make([]int32, len(results)), make([]int, len(results))
+	firstOf := newByTest[int]()
+	firsts, numbers := make([]int, len(results)), make([]int, len(results))
 	for i := range results {
-		first, seen := firstOf[results[i].Test]
-		if !seen {
-			first = int32(i)
-			firstOf[results[i].Test] = first
-		}
-		firsts[i], numbers[i] = first, unnumbered
+		firsts[i], numbers[i] = firstOf.add(&results[i].Test, i), unnumbered
 	}
 
 	var lastBlock int
 	var lastNames pack.Names
 	err := t.eachBlock(p, func(block int, names pack.Names) {
 		for place := range names {
-			if first, ok := firstOf[names[place].Test]; ok && names[place].Used {
+			if first, ok := firstOf.get(&names[place].Test); ok && names[place].Used {
 				numbers[first] = block*pack.BlockSize + place
 			}
 		}
@@ -61,7 +88,7 @@ func (t *tx) numberTests(p project, results []evidence.Result) ([]int, error) {
 
 	var fresh []int
 	for i, first := range firsts {
-		if int(first) == i && numbers[i] == unnumbered {
+		if first == i && numbers[i] == unnumbered {
 			fresh = append(fresh, i)
 		}
 	}
