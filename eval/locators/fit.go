@@ -1,0 +1,150 @@
+package main
+
+import (
+	"math"
+
+	"github.com/flakewarden/flakewarden/internal/match"
+)
+
+const (
+	folds = 6
+	// ridge pulls the weights toward zero, since a few labels are wrong and sites differ.
+	ridge = 1.0
+	// newtonSteps is enough for the fit to settle twice: trusting every answer, then with labelDoubt.
+	newtonSteps = 14
+	// labelDoubt is the chance below which an answer is more likely a wrong label than a lesson.
+	labelDoubt = 0.02
+)
+
+type fitted struct {
+	Weights      match.Vector `json:"weights"`
+	WithBoxes    counts       `json:"cross_validated"`
+	WithoutBoxes counts       `json:"cross_validated_without_boxes"`
+}
+
+// choice is one question to learn from. Its answer is -1 for "gone".
+type choice struct {
+	fold    int
+	options []match.Vector
+	answer  int
+}
+
+// crossValidate fits one set of weights to pages with boxes and without, since
+// the matcher serves both.
+func crossValidate(sites []site) fitted {
+	var choices []choice
+	for i, s := range sites {
+		for _, t := range append(s.trials(true), s.trials(false)...) {
+			choices = append(choices,
+				choice{i % folds, compareAll(t.old, t.all), t.answer},
+				choice{i % folds, compareAll(t.old, t.without), -1})
+		}
+	}
+	result := fitted{Weights: fit(choices, -1)}
+	for fold := range folds {
+		weights := fit(choices, fold)
+		for i := fold; i < len(sites); i += folds {
+			result.WithBoxes.add(sites[i].trials(true), weights.Best)
+			result.WithoutBoxes.add(sites[i].trials(false), weights.Best)
+		}
+	}
+	return result
+}
+
+func compareAll(old *match.Profile, candidates []*match.Profile) []match.Vector {
+	pairs := make([]match.Vector, len(candidates))
+	for i, candidate := range candidates {
+		pairs[i] = match.Compare(old, candidate)
+	}
+	return pairs
+}
+
+type matrix [len(match.Vector{})]match.Vector
+
+// fit maximises the penalised likelihood of the choices outside one fold, by Newton's method.
+func fit(choices []choice, heldOut int) (weights match.Vector) {
+	for round := range newtonSteps {
+		doubt := 0.0
+		if round >= newtonSteps/2 {
+			doubt = labelDoubt
+		}
+		var slope match.Vector
+		var curvature matrix
+		for i := range weights {
+			slope[i], curvature[i][i] = -ridge*weights[i], ridge
+		}
+		for _, c := range choices {
+			if c.fold != heldOut {
+				c.accumulate(&weights, &slope, &curvature, doubt)
+			}
+		}
+		step := solve(curvature, slope)
+		damping := min(1, 4/math.Sqrt(step.Dot(&step))) // Far from the optimum a full step overshoots.
+		for i := range weights {
+			weights[i] += damping * step[i]
+		}
+	}
+	for i := range weights {
+		weights[i] = math.Round(weights[i]*100) / 100
+	}
+	return weights
+}
+
+// accumulate adds the first and the negated second derivatives of the choice's log-likelihood.
+func (c choice) accumulate(weights, slope *match.Vector, curvature *matrix, doubt float64) {
+	odds, total := make([]float64, len(c.options)), 1.0 // "Gone" scores zero.
+	for i := range c.options {
+		odds[i] = math.Exp(weights.Dot(&c.options[i]))
+		total += odds[i]
+	}
+	belief := 1.0
+	if c.answer >= 0 {
+		p := odds[c.answer] / total
+		belief = p / (p + doubt)
+	}
+	var mean match.Vector
+	for i := range c.options {
+		option, p := &c.options[i], odds[i]/total
+		if p < 1e-7 { // Most candidates, which add nothing.
+			continue
+		}
+		for j, x := range option {
+			if x == 0 {
+				continue
+			}
+			mean[j] += p * x
+			for k := range option {
+				curvature[j][k] += belief * p * x * option[k]
+			}
+		}
+	}
+	for j := range mean {
+		slope[j] -= belief * mean[j]
+		if c.answer >= 0 {
+			slope[j] += belief * c.options[c.answer][j]
+		}
+		for k := range mean {
+			curvature[j][k] -= belief * mean[j] * mean[k]
+		}
+	}
+}
+
+// solve returns x such that a·x = b. Since a is positive definite, it needs no pivoting.
+func solve(a matrix, b match.Vector) match.Vector {
+	for i := range a {
+		for j := range a {
+			if j == i {
+				continue
+			}
+			factor := a[j][i] / a[i][i]
+			for k := range a {
+				a[j][k] -= factor * a[i][k]
+			}
+			b[j] -= factor * b[i]
+		}
+	}
+	for i := range b {
+		b[i] /= a[i][i]
+	}
+	return b
+}

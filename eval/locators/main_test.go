@@ -1,0 +1,58 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// In this site the first link is found. The second has a copy in the footer,
+// which is offered once it is gone. The third is unlike its answer.
+const oneSite = `{"candidates": [
+ {"tag": "li", "text": "Prices", "xpath": "/html[1]/body[1]/ul[1]/li[1]"},
+ {"tag": "a", "text": "Prices", "href": "/prices", "xpath": "/html[1]/body[1]/ul[1]/li[1]/a[1]"},
+ {"tag": "a", "text": "Help", "href": "/help", "xpath": "/html[1]/body[1]/ul[1]/li[10]/a[1]"},
+ {"tag": "a", "text": "Help", "href": "/help", "xpath": "/html[1]/body[1]/footer[1]/a[1]"},
+ {"tag": "p", "text": "Welcome", "xpath": "/html[1]/body[1]/p[1]"}],
+"cases": [
+ {"old": {"tag": "a", "text": "Prices", "href": "/prices", "xpath": "/html[1]/body[1]/ul[1]/li[1]/a[1]"}, "answer": 1},
+ {"old": {"tag": "a", "text": "Help", "href": "/help", "xpath": "/html[1]/body[1]/ul[1]/li[2]/a[1]"}, "answer": 2},
+ {"old": {"tag": "p", "text": "Good day", "xpath": "/html[1]/body[1]/p[1]"}, "answer": 4}]}
+`
+
+func measure(t *testing.T, content string, refit bool, result any) error {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "sites.jsonl")
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	var out bytes.Buffer
+	if err := run(&out, []string{path}, refit); err != nil {
+		return err
+	}
+	return json.Unmarshal(out.Bytes(), result)
+}
+
+func TestCounts(t *testing.T) {
+	var got map[string]int
+	require.NoError(t, measure(t, oneSite, false, &got))
+	assert.Equal(t, map[string]int{"cases": 3, "first_choice_right": 3, "offered_right": 2, "offered_wrong": 0, "offered_when_gone": 1}, got)
+}
+
+func TestFitLearnsFromOtherSites(t *testing.T) {
+	var got fitted
+	require.NoError(t, measure(t, strings.Repeat(oneSite, folds), true, &got))
+	assert.Equal(t, 3*folds, got.WithBoxes.FirstChoiceRight)
+
+	// A lone site has no others to learn from.
+	require.NoError(t, measure(t, oneSite, true, &got))
+	assert.Zero(t, got.WithBoxes.FirstChoiceRight)
+}
+
+func TestAnswerMustBeACandidate(t *testing.T) {
+	assert.ErrorContains(t, measure(t, `{"cases": [{"answer": 0}]}`, false, nil), "site 1: answer 0 is not one of its 0 candidates")
+}
