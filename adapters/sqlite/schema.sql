@@ -20,6 +20,7 @@ CREATE TABLE flakewarden_runs (
   commit_digest INTEGER NOT NULL,
   time          INTEGER NOT NULL,
   span          INTEGER NOT NULL,
+  stamp         INTEGER NOT NULL,
   summary       BLOB NOT NULL,
   details       BLOB NOT NULL,
   UNIQUE (project, id_digest)

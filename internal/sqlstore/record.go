@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -82,15 +83,15 @@ func (t *tx) save(p project, row runRow, run *evidence.Run) error {
 	if err != nil {
 		return err
 	}
-	time := run.Time.UnixMilli()
+	time, stamp := run.Time.UnixMilli(), rand.Int64()
 	if row.id == 0 {
-		_, err = t.row(`INSERT INTO flakewarden_runs (project, id_digest, commit_digest, time, span, summary, details)
-			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-			[]any{p.id, digest(run.ID), commitDigest(run.Commit), time, span.number, packed.Summary, packed.Details}, &row.id)
+		_, err = t.row(`INSERT INTO flakewarden_runs (project, id_digest, commit_digest, time, span, stamp, summary, details)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
+			[]any{p.id, digest(run.ID), commitDigest(run.Commit), time, span.number, stamp, packed.Summary, packed.Details}, &row.id)
 		span.Runs = append(span.Runs, row.id)
 	} else if err = t.deleteSlices(row.id); err == nil {
-		err = t.exec("UPDATE flakewarden_runs SET commit_digest = $2, time = $3, summary = $4, details = $5 WHERE id = $1",
-			row.id, commitDigest(run.Commit), time, packed.Summary, packed.Details)
+		err = t.exec("UPDATE flakewarden_runs SET commit_digest = $2, time = $3, stamp = $4, summary = $5, details = $6 WHERE id = $1",
+			row.id, commitDigest(run.Commit), time, stamp, packed.Summary, packed.Details)
 	}
 	if err != nil {
 		return err

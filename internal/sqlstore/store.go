@@ -5,7 +5,7 @@
 //
 //	projects  id, digest of the name, name
 //	names     project, block: the tests' names
-//	runs      id (the order of recording), project, digests to find it by, time, summary, details
+//	runs      id (the order of recording), project, digests to find it by, time, stamp, summary, details
 //	slices    id (of the run and the block): attempts
 //	spans     project, number: which tests are in which runs, and the runs' times
 //	texts     project, digest: a long text

@@ -21,6 +21,7 @@ CREATE TABLE flakewarden_runs (
   commit_digest bigint NOT NULL,
   time          bigint NOT NULL,
   span          bigint NOT NULL,
+  stamp         bigint NOT NULL,
   summary       bytea NOT NULL,
   details       bytea NOT NULL,
   UNIQUE (project, id_digest)
