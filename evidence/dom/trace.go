@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/locator"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // ErrUndecided means that the pages do not show what became of an element.
@@ -122,8 +123,10 @@ var (
 	// notThere matches messages about an element that could not be found or seen, as against one with the wrong value.
 	notThere = regexp.MustCompile(`(?i)not found|never (?:found|did)|no ?such ?element|unable to (?:locate|find)|wasn't found|no (?:element|node) found|` +
 		`still not|waiting for (?:selector|visibility|presence|element)|time(?:d )?out.*exceeded|timeout ?error|wait timed out|to_?be_?visible`)
-	wrongValue = regexp.MustCompile(`(?i)unexpected value "(?:[^h]|h[^i])|intercepts pointer events|element is not enabled`)
+	wrongValue = regexp.MustCompile(`(?i)unexpected value "(?:[^h]|h[^i])|intercepts pointer events|element is not enabled|to_?(?:have_?screenshot|match_?snapshot)`)
 	assertion  = regexp.MustCompile(`\bexpect\(|Locator expected`)
+	// quotedSource matches the lines of source that a report shows, whose words are about other steps.
+	quotedSource = regexp.MustCompile(`(?m)^[> ]*\d+ \|.*$`)
 )
 
 // Examine compares the page of a failure with the likeliest of the pages that the
@@ -133,6 +136,7 @@ var (
 // A failure that is about an element's value has no element: nothing is late, and
 // new text under an assertion is a finding of the test, and no renaming.
 func Examine(message string, passed []*Page, failed *Page) (diff string, element *evidence.Element) {
+	message = quotedSource.ReplaceAllString(text.Clean(message), "")
 	l, named := locator.FromMessage(message)
 	outline := failed.outline()
 	lines := newBag(strings.Split(outline, "\n"))

@@ -169,15 +169,16 @@ func TestExamine(t *testing.T) {
 		message, before, after string
 		fate                   evidence.Fate
 	}{
-		"renamed":               {waited, pay, `<button id="go">Pay</button>`, evidence.Renamed},
-		"removed":               {waited, pay, "", evidence.Removed},
-		"late":                  {waited, pay, pay, evidence.Late},
-		"disabled is not late":  {waited, pay, `<button id="pay" disabled>Pay</button>`, ""},
-		"hidden is not late":    {waited, pay, `<div hidden>` + pay + `</div>`, ""},
-		"covered is not late":   {waited + "  - <div> intercepts pointer events", pay, pay, ""},
-		"wrong value":           {compare, pay, pay, ""},
-		"asserted text changed": {look, `<p id="s">Payment sent</p>`, `<p id="s">Payment failed</p>`, ""},
-		"no selector":           {"got 3, want 4", pay, "", ""},
+		"renamed":                     {waited, pay, `<button id="go">Pay</button>`, evidence.Renamed},
+		"removed":                     {waited, pay, "", evidence.Removed},
+		"late":                        {waited, pay, pay, evidence.Late},
+		"disabled is not late":        {waited, pay, `<button id="pay" disabled>Pay</button>`, ""},
+		"hidden is not late":          {waited, pay, `<div hidden>` + pay + `</div>`, ""},
+		"covered is not late":         {waited + "  - <div> intercepts pointer events", pay, pay, ""},
+		"wrong value":                 {compare, pay, pay, ""},
+		"wrong value, quoting a wait": {compare + "  8 | await expect(bill).toBeVisible();", pay, pay, ""},
+		"asserted text changed":       {look, `<p id="s">Payment sent</p>`, `<p id="s">Payment failed</p>`, ""},
+		"no selector":                 {"got 3, want 4", pay, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, element := Examine(c.message, []*Page{page(t, shop(c.before)), page(t, "<h1>Thanks</h1>")}, page(t, shop(c.after)))
