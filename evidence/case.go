@@ -16,6 +16,10 @@ type Case struct {
 	MainBranch string
 	// Company describes the run's other failures.
 	Company Company
+	// Testimony is the runner's own word of a fault that explains this failure, if it gave any.
+	Testimony *Testimony
+	// Quarantine is the ID of the approved quarantine that covers this failure, if one does.
+	Quarantine string
 
 	// Score and Hints are set once the scorer has spoken. Hints are sentences
 	// about signs of a regression, which overrule flaky-looking statistics.
@@ -61,6 +65,14 @@ type Company struct {
 	// AlikeSuites and AlikeBranches count the suites and the branches that failed
 	// with this test's message at about this time, its own included.
 	AlikeSuites, AlikeBranches int
+}
+
+// Testimony is a line in which the runner reports a fault of the infrastructure.
+type Testimony struct {
+	Cause Cause
+	Line  string
+	// LineNumber is the line's place in the run's log, or 0 if it is the failure's own text.
+	LineNumber int
 }
 
 // Fact is one citable piece of evidence.

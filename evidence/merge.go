@@ -18,19 +18,23 @@ func (r Run) Merge(more Run) (merged Run, changed bool) {
 	merged = r.mergeDetails(more)
 	changed = !reflect.DeepEqual(merged.withoutResults(), r.withoutResults())
 
-	held := map[string]string{}
+	type identity struct{ name, digest string }
+	held, taken := map[identity]bool{}, map[string]bool{}
 	for _, p := range splitByReport(r.Results) {
-		held[p.name] = p.digest()
+		digest := p.digest()
+		held[identity{strings.TrimSuffix(p.name, "#"+digest), digest}], taken[p.name] = true, true
 	}
 	merged.Results = slices.Clip(r.Results)
 	for _, p := range splitByReport(more.Results) {
-		name, digest := p.name, p.digest()
-		if other, taken := held[name]; taken && other != digest {
-			name += "#" + digest
-		}
-		if held[name] == digest {
+		digest := p.digest()
+		name := strings.TrimSuffix(p.name, "#"+digest)
+		if held[identity{name, digest}] {
 			continue
 		}
+		if taken[name] {
+			name += "#" + digest
+		}
+		taken[name] = true
 		for _, res := range p.results {
 			res.Report = name
 			merged.Results = append(merged.Results, res)
@@ -97,7 +101,10 @@ func (p *reportPart) digest() string {
 	slices.SortStableFunc(sorted, func(a, b *Result) int { return a.Compare(b.Test) })
 	h := sha256.New()
 	for _, r := range sorted {
-		fmt.Fprintf(h, "%s\x00%s\x00%s\x00%s\x00%d\x00%s\x00%s\x00", r.Suite, r.Name, r.Variant, r.Outcome, r.Stage, r.Message, r.Stack)
+		fmt.Fprintf(h, "%s\x00%s\x00%s\x00%s\x00%d\x00", r.Suite, r.Name, r.Variant, r.Outcome, r.Stage)
+		if r.Outcome == Fail {
+			fmt.Fprintf(h, "%s\x00%s\x00", r.Message, r.Stack)
+		}
 	}
 	return hex.EncodeToString(h.Sum(nil)[:8])
 }

@@ -20,16 +20,22 @@ type config struct {
 	DB      string `yaml:"db"`
 	Project string `yaml:"project"`
 
-	MainBranch string `yaml:"main_branch"`
+	MainBranch              string `yaml:"main_branch"`
+	RepeatedNamesAreRetries string `yaml:"repeated_names_are_retries"`
+	Thresholds              struct {
+		MaxNewFailures int `yaml:"max_new_failures"`
+		SteadyRuns     int `yaml:"steady_runs"`
+	} `yaml:"thresholds"`
 }
 
 // flagDefaults returns the settings that stand in for a flag, by the flag's name.
 func (c *config) flagDefaults() map[string]string {
 	return map[string]string{
-		"db":      c.DB,
+		"db":      cmp.Or(os.Getenv("FLAKEWARDEN_DB"), c.DB),
 		"project": c.Project,
 
-		"main-branch": c.MainBranch,
+		"main-branch":                c.MainBranch,
+		"repeated-names-are-retries": c.RepeatedNamesAreRetries,
 	}
 }
 
@@ -37,18 +43,8 @@ var unknownKey = regexp.MustCompile(`field (.+) not found in type .+`)
 
 func (a *app) loadConfig(cmd *cobra.Command) error {
 	path := cmp.Or(a.configPath, defaultConfigPath)
-	file, err := os.Open(path)
-	if a.configPath == "" && errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("read settings: %w", err)
-	}
-	defer file.Close()
-
-	decoder := yaml.NewDecoder(file)
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&a.config); err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: %s", path, unknownKey.ReplaceAllString(err.Error(), `unknown key "$1"; docs/configuration.md lists the keys`))
+	if err := a.config.read(path); err != nil && (a.configPath != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return err
 	}
 	for name, value := range a.config.flagDefaults() {
 		if flag := cmd.Flags().Lookup(name); flag != nil && !flag.Changed && value != "" {
@@ -56,6 +52,24 @@ func (a *app) loadConfig(cmd *cobra.Command) error {
 				return fmt.Errorf("%s: %w", path, err)
 			}
 		}
+	}
+	return nil
+}
+
+func (c *config) read(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("read settings: %w", err)
+	}
+	defer file.Close()
+
+	decoder := yaml.NewDecoder(file)
+	decoder.KnownFields(true)
+	if err := decoder.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %s", path, unknownKey.ReplaceAllString(err.Error(), `unknown key "$1"; docs/configuration.md lists the keys`))
+	}
+	if c.Thresholds.MaxNewFailures < 0 || c.Thresholds.SteadyRuns < 0 {
+		return fmt.Errorf("%s: thresholds cannot be negative; leave one out to get its default", path)
 	}
 	return nil
 }

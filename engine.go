@@ -1,0 +1,67 @@
+package flakewarden
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/flakewarden/flakewarden/classifier"
+	"github.com/flakewarden/flakewarden/evidence/retrieval"
+	"github.com/flakewarden/flakewarden/internal/memstore"
+	"github.com/flakewarden/flakewarden/route"
+	"github.com/flakewarden/flakewarden/scorer"
+)
+
+// Engine records runs and judges their failures. It is safe for concurrent use.
+type Engine struct {
+	store      Store
+	scorer     Scorer
+	classifier Classifier
+	router     Router
+	reviewer   Reviewer // nil leaves proposals in the stored queue
+	annotators []Annotator
+	embedder   retrieval.Embedder
+
+	now               func() time.Time
+	logger            *slog.Logger
+	mainBranch        string
+	classifierTimeout time.Duration
+	trustNamesakes    bool
+	noRetrieval       bool
+
+	indexesMu sync.Mutex
+	indexes   map[string]*projectIndex // by project
+}
+
+// New returns an engine. With no options it keeps history in memory, and uses
+// [scorer.Rules], [classifier.Offline], [route.Policy] and the stored review queue.
+func New(options ...Option) (*Engine, error) {
+	e := &Engine{
+		store:             memstore.New(),
+		scorer:            scorer.Rules{},
+		classifier:        classifier.Offline{},
+		router:            route.Policy{},
+		now:               time.Now,
+		logger:            slog.New(slog.DiscardHandler),
+		classifierTimeout: 5 * time.Minute,
+		indexes:           map[string]*projectIndex{},
+	}
+	for _, option := range options {
+		if option == nil {
+			return nil, errors.New("an option is nil: leave it out")
+		}
+		option.apply(e)
+	}
+	switch {
+	case e.store == nil, e.scorer == nil, e.classifier == nil, e.router == nil, e.now == nil:
+		return nil, errors.New("a store, scorer, classifier, router or clock is nil: leave its option out to get the default")
+	case e.classifierTimeout <= 0:
+		return nil, errors.New("the classifier's time-out must be above zero")
+	}
+	return e, nil
+}
+
+// Store returns the engine's store, for reading history. Record runs through the
+// engine, which redacts and signs them first.
+func (e *Engine) Store() Store { return e.store }

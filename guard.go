@@ -1,0 +1,144 @@
+package flakewarden
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// This file holds the safety rules on labels, which docs/safety.md numbers. They
+// apply whatever a scorer or classifier says.
+
+// longSteady is how many runs in a row a test must have passed for a new failure to be suspect.
+const longSteady = 10
+
+func defect(cause evidence.Cause, format string, args ...any) evidence.Judgement {
+	return evidence.Judgement{Label: evidence.RealDefect, Cause: cause, Reasons: []string{fmt.Sprintf(format, args...)}}
+}
+
+func failures(c *evidence.Case) []evidence.Result {
+	return slices.DeleteFunc(slices.Clone(c.Attempts), func(r evidence.Result) bool { return r.Outcome != evidence.Fail })
+}
+
+// provenDefect returns the judgement on a failure that is a defect on its own evidence.
+func provenDefect(c *evidence.Case, history *past.Summary) (evidence.Judgement, bool) {
+	now := c.Current()
+	for _, failure := range failures(c) {
+		if symptom.Race(failure) {
+			return defect(evidence.DataRace, "A race detector reported a data race. That is a bug however a rerun ends."), true
+		}
+		if j, ok := lostElement(failure.Element); ok && !now.PassedOnRetry() {
+			return j, true
+		}
+		if !now.Passed() {
+			continue
+		}
+		// The exceptions of rule 6: the test passed too, and is a defect all the same.
+		if j, ok := newInChangedCode(c, history, failure); ok {
+			return j, true
+		}
+		if subject, ok := symptom.BehaviourChange(c.Run.CommitMessages); ok && c.Run.ChangedFiles == nil && c.Quarantine == "" && symptom.WrongValue(failure) {
+			return defect("", "It also passed, but it met a wrong value under a commit that announces a change of behaviour (%q). "+
+				"The changed files are unknown: the diff would settle it, so fetch more history or pass them in.", text.Line(subject, 100)), true
+		}
+	}
+	if !now.Passed() && slices.ContainsFunc(c.Attempts, passedAlone) {
+		return defect(evidence.SharedState, "It failed all %s among the other tests and passed only alone on the same host, so it depends on test order or on state that they leave.",
+			text.Count(len(failures(c)), "attempt")), true
+	}
+	return evidence.Judgement{}, false
+}
+
+func passedAlone(r evidence.Result) bool {
+	return r.Outcome == evidence.Pass && r.Stage == evidence.StageElsewhere && !r.Cached
+}
+
+func lostElement(el *evidence.Element) (evidence.Judgement, bool) {
+	switch {
+	case el == nil, el.Fate == evidence.Late:
+		return evidence.Judgement{}, false
+	case el.Fate == evidence.Removed:
+		return defect(evidence.ElementRemoved, "The element that %q selected at the last pass is gone from the page.", el.Selector), true
+	}
+	return defect(evidence.SelectorChanged, "The element that %q selected at the last pass was %s. The test fails until its selector is repaired.", el.Selector, el.Fate), true
+}
+
+// newInChangedCode finds a new intermittent bug: a never-seen failure of a long-steady test, through changed code.
+func newInChangedCode(c *evidence.Case, history *past.Summary, failure evidence.Result) (evidence.Judgement, bool) {
+	files := slices.DeleteFunc(symptom.ChangedInStack(failure, c.Run.ChangedFiles), symptom.IsTestFile)
+	if len(files) == 0 {
+		return evidence.Judgement{}, false
+	}
+	steady := 0
+	seenOn := map[string]bool{}
+	for _, o := range history.Elsewhere {
+		onMain := past.IsMain(o.Run.Branch, c.MainBranch)
+		if past.FailedAlike(o, failure.Signature) {
+			// On main, one other branch that failed so may be this very change before it was merged.
+			if seenOn[o.Run.Branch] = true; onMain || !history.OnMain || len(seenOn) > 1 {
+				return evidence.Judgement{}, false
+			}
+		}
+		if !o.Failed() {
+			steady++
+		} else if onMain { // What another branch breaks is its own affair.
+			steady = 0
+		}
+	}
+	if steady < longSteady {
+		return evidence.Judgement{}, false
+	}
+	return defect(evidence.Regression, "It also passed, but this failure is new after %s, and its stack runs through changed code (%s): a new intermittent bug.",
+		text.Count(steady, "steady run"), listFiles(files)), true
+}
+
+func listFiles(files []string) string {
+	const shown = 3
+	if len(files) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
+	}
+	return strings.Join(files, ", ")
+}
+
+// quarantined takes a person's word that this very failure is flaky.
+func quarantined(c *evidence.Case, history *past.Summary) (evidence.Judgement, evidence.Decider) {
+	if c.Score.Label == evidence.Flaky {
+		return c.Score.Judgement, evidence.ByScorer
+	}
+	return evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"A person approved this very failure as flaky.", history.Recoveries()}}, evidence.ByGuard
+}
+
+// selfExcused is rule 5: a branch's own earlier failures are no evidence of noise.
+func selfExcused(c *evidence.Case, history *past.Summary, j evidence.Judgement) (evidence.Judgement, bool) {
+	independent := c.Current().Passed() || history.CommitPasses > 0 || history.Alike > 0 || c.Testimony != nil || c.Quarantine != "" ||
+		slices.ContainsFunc(c.Precedents, func(p evidence.Precedent) bool { return p.By != "" && p.Label == j.Label })
+	if j.Label == evidence.RealDefect || history.OwnFailures == 0 || independent {
+		return evidence.Judgement{}, false
+	}
+	return defect("", "It failed in %s of this change and nowhere else in this way, and a change cannot excuse itself.", text.Count(history.OwnFailures, "earlier run")), true
+}
+
+// regressionHints returns the signs of a regression that rule 6 names.
+func regressionHints(c *evidence.Case, history *past.Summary) []string {
+	var hints []string
+	failure := c.Failure()
+	switch {
+	case len(history.Elsewhere) == 0 || history.Alike > 0:
+	case failure.Signature == evidence.Signature{}:
+		hints = append(hints, "The failure says too little to be matched with earlier ones.")
+	default:
+		hints = append(hints, fmt.Sprintf("This way of failing is new: it is in none of %s apart from this change.", text.Count(len(history.Elsewhere), "earlier run")))
+	}
+	if failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late) {
+		hints = append(hints, fmt.Sprintf("The page changed since the last pass: %q.", text.Line(failure.DOMDiff, 120)))
+	}
+	if files := symptom.ChangedInStack(failure, c.Run.ChangedFiles); len(files) > 0 {
+		hints = append(hints, fmt.Sprintf("Its stack runs through changed code: %s.", listFiles(files)))
+	}
+	return hints
+}

@@ -1,0 +1,173 @@
+// Package past reads a failing test's history from the point of view of the
+// change under test. The scorer, the classifier and the safety rules share it,
+// so that they agree on what counts as evidence.
+package past
+
+import (
+	"slices"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// Summary is what a test's history says about one failure.
+type Summary struct {
+	// OnMain is whether the run is of the main branch. An unnamed branch counts as that.
+	OnMain bool
+
+	// CommitPasses counts earlier runs of this very commit in which the test
+	// passed, and CommitFailures those in which it failed outright since the last of them.
+	CommitPasses, CommitFailures int
+
+	// Streak is the unbroken run of outright failures on this branch just before this run.
+	Streak evidence.History
+	// MainStreak is the same for the main branch, and ElsewhereStreak for all other branches together.
+	MainStreak, ElsewhereStreak evidence.History
+	// LastMainPass is the main branch's latest run that passed, if there is one.
+	LastMainPass *evidence.RunInfo
+
+	// Elsewhere is the history that is not this change's own: on a branch, that of
+	// other branches; on main, that of other commits.
+	Elsewhere evidence.History
+	// Failures counts the runs in Elsewhere with a failed attempt, and Alike those
+	// among them that failed in this way.
+	Failures, Alike int
+	// OwnFailures counts the rest of the history's runs with a failed attempt.
+	OwnFailures int
+	// Sightings are the independent occasions in Elsewhere on which the test
+	// failed in this way and got over it, oldest first.
+	Sightings []Sighting
+}
+
+// Sighting is one episode of a failure that went away.
+type Sighting struct {
+	Run *evidence.RunInfo
+	// Proven is whether the test also passed on the same commit. Otherwise a later
+	// commit passed, which may have been a fix.
+	Proven bool
+	// Exact is whether the signature was the same, and not only alike.
+	Exact bool
+	// Length is the number of runs in a row that failed.
+	Length int
+}
+
+// Of summarises the case's history.
+func Of(c *evidence.Case) Summary {
+	signature := c.Failure().Signature
+	s := Summary{OnMain: IsMain(c.Run.Branch, c.MainBranch)}
+	var own, main evidence.History
+	for _, o := range c.History {
+		sameCommit := c.Run.Commit != "" && o.Run.Commit == c.Run.Commit
+		onMain := IsMain(o.Run.Branch, c.MainBranch)
+		sameBranch := o.Run.Branch == c.Run.Branch || onMain && s.OnMain
+		if sameCommit && o.Passed() {
+			s.CommitPasses, s.CommitFailures = s.CommitPasses+1, 0
+		} else if sameCommit {
+			s.CommitFailures++
+		}
+		if sameBranch {
+			own = append(own, o)
+		}
+		if onMain {
+			main = append(main, o)
+			if o.Passed() {
+				s.LastMainPass = o.Run
+			}
+		}
+		if !sameCommit && (onMain || !sameBranch) {
+			s.Elsewhere = append(s.Elsewhere, o)
+		} else if o.Failed() {
+			s.OwnFailures++
+		}
+	}
+	s.Streak, s.MainStreak, s.ElsewhereStreak = trailingFailures(own), trailingFailures(main), trailingFailures(s.Elsewhere)
+	s.findSightings(c.History, signature)
+	return s
+}
+
+// IsMain reports whether branch is the main one, which is main or master unless named.
+func IsMain(branch, mainBranch string) bool {
+	if mainBranch == "" {
+		return branch == "" || branch == "main" || branch == "master"
+	}
+	return branch == "" || branch == mainBranch
+}
+
+// Outright reports whether the test failed in the run and never passed in it.
+func Outright(o evidence.Observation) bool { return o.Failed() && !o.Passed() }
+
+func trailingFailures(h evidence.History) evidence.History {
+	start := len(h)
+	for start > 0 && Outright(h[start-1]) {
+		start--
+	}
+	return h[start:]
+}
+
+// FailedAlike reports whether any attempt failed in a way alike to signature.
+func FailedAlike(o evidence.Observation, signature evidence.Signature) bool {
+	return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool { return a.Signature.Alike(signature) })
+}
+
+func (s *Summary) findSightings(all evidence.History, signature evidence.Signature) {
+	passedCommits := map[string]bool{}
+	for _, o := range all {
+		if o.Run.Commit != "" && o.Passed() {
+			passedCommits[o.Run.Commit] = true
+		}
+	}
+	open := map[string]*Sighting{} // by branch
+	var episodes []*Sighting
+	ended := map[*Sighting]bool{}
+	for _, o := range s.Elsewhere {
+		episode := open[o.Run.Branch]
+		if o.Failed() {
+			s.Failures++
+		}
+		if FailedAlike(o, signature) {
+			s.Alike++
+			if episode == nil {
+				episode = &Sighting{}
+				open[o.Run.Branch], episodes = episode, append(episodes, episode)
+			}
+			episode.Run = o.Run
+			episode.Proven = episode.Proven || o.Passed() || passedCommits[o.Run.Commit]
+			episode.Exact = episode.Exact || slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool { return a.Signature.Same(signature) })
+		}
+		if episode != nil && o.Failed() {
+			episode.Length++
+		}
+		if episode != nil && o.Passed() {
+			ended[episode] = true
+			delete(open, o.Run.Branch)
+		}
+	}
+	for _, episode := range episodes {
+		if episode.Proven || ended[episode] {
+			s.Sightings = append(s.Sightings, *episode)
+		}
+	}
+}
+
+// Count returns how many sightings since the given time satisfy keep.
+func (s *Summary) Count(since time.Time, keep func(Sighting) bool) int {
+	n := 0
+	for _, sighting := range s.Sightings {
+		if !sighting.Run.Time.Before(since) && keep(sighting) {
+			n++
+		}
+	}
+	return n
+}
+
+// SteadyPasses counts the runs in a row, at the end of Elsewhere, with no failed attempt.
+func (s *Summary) SteadyPasses() int {
+	n := 0
+	for _, o := range slices.Backward(s.Elsewhere) {
+		if o.Failed() {
+			break
+		}
+		n++
+	}
+	return n
+}

@@ -1,0 +1,78 @@
+package flakewarden
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/evidence/retrieval"
+)
+
+// An Option changes one of the engine's defaults.
+type Option interface{ apply(*Engine) }
+
+type option func(*Engine)
+
+func (o option) apply(e *Engine) { o(e) }
+
+// WithStore keeps history in s. The caller closes it when done with the engine.
+func WithStore(s Store) Option { return option(func(e *Engine) { e.store = s }) }
+
+// WithScorer replaces the scorer.
+func WithScorer(s Scorer) Option { return option(func(e *Engine) { e.scorer = s }) }
+
+// WithClassifier replaces the classifier.
+func WithClassifier(c Classifier) Option { return option(func(e *Engine) { e.classifier = c }) }
+
+// WithRouter replaces the router.
+func WithRouter(r Router) Option { return option(func(e *Engine) { e.router = r }) }
+
+// WithReviewer puts proposals to r as well. They can still be decided in the stored queue.
+func WithReviewer(r Reviewer) Option { return option(func(e *Engine) { e.reviewer = r }) }
+
+// WithClock replaces [time.Now].
+func WithClock(now func() time.Time) Option { return option(func(e *Engine) { e.now = now }) }
+
+// WithLogger reports trouble that does not stop a triage, such as a classifier's error. Nil is silent.
+func WithLogger(l *slog.Logger) Option {
+	return option(func(e *Engine) {
+		if l != nil {
+			e.logger = l
+		}
+	})
+}
+
+// WithMainBranch names the main branch. The default is main or master.
+func WithMainBranch(name string) Option { return option(func(e *Engine) { e.mainBranch = name }) }
+
+// WithClassifierTimeout bounds each call of the classifier. The default is five minutes.
+func WithClassifierTimeout(d time.Duration) Option {
+	return option(func(e *Engine) { e.classifierTimeout = d })
+}
+
+// WithEmbedder retrieves precedents by embed's vectors, in place of the local embedder's.
+func WithEmbedder(embed retrieval.Embedder) Option {
+	return option(func(e *Engine) { e.embedder = embed })
+}
+
+// WithoutRetrieval judges with no precedents, which shows what they add.
+func WithoutRetrieval() Option { return option(func(e *Engine) { e.noRetrieval = true }) }
+
+// WithRepeatedNamesAsRetries records a repeated test name as a retry even from a
+// producer that can give different tests one name. Use it only if your names are
+// unique: otherwise one test's pass excuses another's failure.
+func WithRepeatedNamesAsRetries() Option { return option(func(e *Engine) { e.trustNamesakes = true }) }
+
+// An Annotator returns more reasons for a verdict that is already made, such as
+// the line of source that is likely to flake. It cannot change the verdict.
+type Annotator func(ctx context.Context, c *evidence.Case, v evidence.Verdict) []string
+
+// WithAnnotator adds an annotator. They are asked in the order given.
+func WithAnnotator(a Annotator) Option {
+	return option(func(e *Engine) {
+		if a != nil {
+			e.annotators = append(e.annotators, a)
+		}
+	})
+}

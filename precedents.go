@@ -1,0 +1,155 @@
+package flakewarden
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/evidence/retrieval"
+	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/record"
+)
+
+// The kinds of record that hold an [evidence.Precedent].
+const (
+	confirmedKind = "confirmed" // by a person
+	provedKind    = "proved"    // by a pass on the same commit
+)
+
+const (
+	nearestTexts  = 8
+	maxPrecedents = 8
+	// leastSimilarity keeps out precedents that share only common words.
+	leastSimilarity = 0.5
+)
+
+// projectIndex is one project's precedents, loaded when a case is first left open.
+type projectIndex struct {
+	mu       sync.Mutex
+	index    *retrieval.Index
+	versions map[string]int64 // of the records that it holds, by key
+}
+
+// index returns the project's index, with what other processes have stored since it was last used.
+func (e *Engine) index(ctx context.Context, project string) (*retrieval.Index, error) {
+	e.indexesMu.Lock()
+	p := e.indexes[project]
+	if p == nil {
+		p = &projectIndex{}
+		e.indexes[project] = p
+	}
+	e.indexesMu.Unlock()
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var records []evidence.Record
+	for _, kind := range []string{confirmedKind, provedKind} {
+		some, err := e.store.List(ctx, record.Key(kind, project))
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, some...)
+	}
+	if pruned := len(records) < len(p.versions); p.index == nil || pruned {
+		index, err := retrieval.New(e.embedder)
+		if err != nil {
+			return nil, err
+		}
+		p.index, p.versions = index, map[string]int64{}
+	}
+	for _, r := range records {
+		if p.versions[r.Key] == r.Version {
+			continue
+		}
+		precedent, err := record.Decode[evidence.Precedent](r)
+		if err == nil {
+			err = cmp.Or(ctx.Err(), p.index.Set(ctx, r.Key, precedent))
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.versions[r.Key] = r.Version
+	}
+	return p.index, nil
+}
+
+// recollection finds the precedents for the cases of one run.
+type recollection struct {
+	fresh bool
+	// confirmed holds people's precedents, which are few, by loose signature.
+	confirmed map[string][]evidence.Precedent
+	index     func() (*retrieval.Index, error) // nil without retrieval
+	found     map[string][]evidence.Precedent  // by text
+}
+
+func (e *Engine) recall(ctx context.Context, run *evidence.Run, fresh bool) (*recollection, error) {
+	m := &recollection{fresh: fresh, confirmed: map[string][]evidence.Precedent{}, found: map[string][]evidence.Precedent{}}
+	if e.noRetrieval {
+		return m, nil
+	}
+	m.index = sync.OnceValues(func() (*retrieval.Index, error) { return e.index(ctx, run.Project) })
+	confirmed, err := record.List[evidence.Precedent](ctx, e.store, record.Key(confirmedKind, run.Project))
+	if err != nil {
+		return nil, fmt.Errorf("read the confirmed verdicts: %w", err)
+	}
+	for _, p := range confirmed {
+		m.confirmed[p.Signature.Loose] = append(m.confirmed[p.Signature.Loose], p)
+	}
+	return m, nil
+}
+
+// disputes reports whether a person gave a failure like this one another label than the scorer has.
+func (m *recollection) disputes(c *evidence.Case) bool {
+	signature := c.Failure().Signature
+	return slices.ContainsFunc(m.confirmed[signature.Loose], func(p evidence.Precedent) bool {
+		return p.Signature.Alike(signature) && p.Label != c.Score.Label
+	})
+}
+
+func (m *recollection) precedents(ctx context.Context, c *evidence.Case) ([]evidence.Precedent, error) {
+	if m.index == nil {
+		return nil, nil
+	}
+	index, err := m.index()
+	if err != nil {
+		return nil, err
+	}
+	query := retrieval.Text(c.Failure(), c.Run)
+	found, known := m.found[query]
+	if !known {
+		if found, err = index.Search(ctx, query, nearestTexts); err != nil {
+			return nil, err
+		}
+		m.found[query] = found
+	}
+	// People's come first, then this test's own, so that a failure common to many tests cannot crowd them out.
+	var groups [4][]evidence.Precedent
+	for _, p := range found {
+		rank := 0
+		if p.By == "" {
+			rank += 2
+		}
+		if p.Test != c.Test {
+			rank++
+		}
+		if len(groups[rank]) < maxPrecedents && m.admissible(c, p) {
+			groups[rank] = append(groups[rank], p)
+		}
+	}
+	kept := slices.Concat(groups[:]...)
+	return kept[:min(len(kept), maxPrecedents)], nil
+}
+
+// admissible keeps a change from being its own precedent, and the future out of the past.
+func (m *recollection) admissible(c *evidence.Case, p evidence.Precedent) bool {
+	if p.Similarity < leastSimilarity {
+		return false
+	} else if p.By != "" {
+		return true
+	}
+	ownBranch := p.Branch == c.Run.Branch && !past.IsMain(p.Branch, c.MainBranch)
+	return p.Run != c.Run.ID && !ownBranch && (m.fresh || !p.Time.After(c.Run.Time))
+}

@@ -1,0 +1,141 @@
+package flakewarden
+
+import (
+	"crypto/rand"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// How much text is kept, in bytes. The rest is cut from the middle.
+const (
+	maxMessage  = 16 << 10
+	maxStack    = 64 << 10
+	maxLog      = 2 << 20
+	maxGreenLog = 16 << 10 // nothing is judged by it
+	maxDetail   = 4 << 10  // a commit message, a path, a name of a host or person
+)
+
+// prepare returns a copy of the run that is fit to store, show and send:
+// checked, redacted, bounded and signed. Preparing it again changes nothing.
+func (e *Engine) prepare(run evidence.Run) (evidence.Run, error) {
+	for _, field := range []*string{&run.Commit, &run.Branch, &run.Variant, &run.Author, &run.URL, &run.Incomplete} {
+		*field = scrub(*field, maxDetail)
+	}
+	run.ID, run.Project = storable(run.ID), storable(run.Project)
+	run.ChangedFiles, run.CommitMessages = scrubAll(run.ChangedFiles), scrubAll(run.CommitMessages)
+
+	run.Results = slices.Clone(run.Results)
+	signatures := map[[2]string]evidence.Signature{}
+	logLimit := maxGreenLog
+	for i := range run.Results {
+		r := &run.Results[i]
+		if err := e.prepareResult(r, run.Variant); err != nil {
+			return run, fmt.Errorf("run %q, result %d (%s): %w", run.ID, i+1, r.Test, err)
+		}
+		if r.Outcome != evidence.Fail {
+			continue
+		}
+		logLimit = maxLog
+		said := [2]string{r.Message, r.Stack}
+		if _, known := signatures[said]; !known {
+			signatures[said] = evidence.Sign(r.Message, r.Stack)
+		}
+		r.Signature = signatures[said]
+	}
+	if run.Incomplete != "" || len(run.Results) == 0 || len(run.Reports) < run.ExpectedReports {
+		logLimit = maxLog
+	}
+	run.Log = scrub(run.Log, logLimit)
+
+	if run.ID == "" {
+		run.ID = deriveID(&run)
+	}
+	if run.Time.IsZero() {
+		run.Time = e.now()
+	}
+	run.Time = run.Time.UTC().Truncate(time.Millisecond)
+	return run, nil
+}
+
+func (e *Engine) prepareResult(r *evidence.Result, runVariant string) error {
+	if r.Outcome != evidence.Pass && r.Outcome != evidence.Fail && r.Outcome != evidence.Skip {
+		return fmt.Errorf("the outcome is %q; use pass, fail or skip", r.Outcome)
+	}
+	if r.Stage < evidence.StageFirst || r.Stage > evidence.StageElsewhere {
+		return fmt.Errorf("the stage is %d; use 0 to 3", r.Stage)
+	}
+	r.Namesake = r.Namesake && !e.trustNamesakes
+	for _, part := range []*string{&r.Suite, &r.Name, &r.Variant} {
+		if safe := evidence.Redact(storable(*part)); safe != *part {
+			*part, r.Namesake = safe, true // Two tests may now have one name.
+		}
+	}
+	switch {
+	case runVariant == "", r.Variant == runVariant, strings.HasPrefix(r.Variant, runVariant+"/"):
+	case r.Variant == "":
+		r.Variant = runVariant
+	default:
+		r.Variant = runVariant + "/" + r.Variant
+	}
+	if r.Seconds = math.Round(r.Seconds*1000) / 1000; !(r.Seconds > 0 && r.Seconds < math.MaxInt32) {
+		r.Seconds = 0 // A result is never lost over its duration.
+	}
+	r.Host, r.Report, r.File = scrub(r.Host, maxDetail), storable(r.Report), storable(r.File)
+	r.Signature = evidence.Signature{}
+	if r.Outcome != evidence.Fail {
+		r.Message, r.Stack, r.DOMDiff, r.Element = "", "", "", nil
+		return nil
+	}
+	race := symptom.Race(*r)
+	r.Message, r.Stack, r.DOMDiff = scrub(r.Message, maxMessage), scrub(r.Stack, maxStack), scrub(r.DOMDiff, maxMessage)
+	if race && !symptom.Race(*r) {
+		r.Stack = text.Ends("WARNING: DATA RACE\n"+r.Stack, maxStack) // The report was in the part that was cut.
+	}
+	if el := r.Element; el != nil {
+		r.Element = &evidence.Element{Selector: scrub(el.Selector, maxDetail), Fate: el.Fate, Replacement: scrub(el.Replacement, maxDetail)}
+	}
+	return nil
+}
+
+// scrub redacts before it cuts, so that no secret is cut out of recognition.
+func scrub(s string, limit int) string {
+	if s == "" {
+		return ""
+	}
+	return text.Ends(evidence.Redact(text.Clean(s)), limit)
+}
+
+func scrubAll(all []string) []string {
+	all = slices.Clone(all)
+	for i, s := range all {
+		all[i] = scrub(s, maxDetail)
+	}
+	return all
+}
+
+// storable changes an identifier as little as databases and JSON require.
+func storable(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// deriveID names a run after its reports and circumstances, so that the same
+// reports given again are the same run. Without reports to go by, it is random.
+func deriveID(run *evidence.Run) string {
+	if len(run.Reports) == 0 {
+		return "local-" + strings.ToLower(rand.Text()[:12])
+	}
+	parts := []string{
+		run.Commit, run.Branch, run.Variant, run.Time.UTC().String(), run.Incomplete, run.Log,
+		strconv.Itoa(run.ExpectedReports), strconv.Itoa(len(run.Results)),
+	}
+	return "local-" + record.Digest(slices.Concat(parts, slices.Sorted(slices.Values(run.Reports)), run.ChangedFiles)...)[:12]
+}
