@@ -64,15 +64,15 @@ func (t *trial) settleBlocking(j *judged) {
 		v.Reasons = append(v.Reasons, "It blocks because tests were lost with it.")
 	case now.PassedOnRetry():
 		v.Blocking = false
-	case j.quarantine.id != "" && t.incomplete == "":
-		v.Blocking, v.Quarantine = false, j.quarantine.id
+	case j.quarantine.ID != "" && t.incomplete == "":
+		v.Blocking, v.Quarantine = false, j.quarantine.ID
 	case v.Label == evidence.Flaky:
 		v.Reasons = append(v.Reasons, "It blocks until it passes on a plain retry or a person quarantines it.")
 	}
 	if v.Blocking && slices.ContainsFunc(j.c.Attempts, func(r evidence.Result) bool { return r.Namesake && r.Outcome == evidence.Pass }) {
 		v.Reasons = append(v.Reasons, "A test of the same name passed, but this kind of report can give different tests one name, so that is no retry.")
 	}
-	v.Reasons = append(v.Reasons, sentences(j.quarantine.reasons)...)
+	v.Reasons = sentences(append(v.Reasons, j.quarantine.Reason))
 
 	switch {
 	case v.Label == evidence.RealDefect:

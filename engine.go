@@ -1,6 +1,7 @@
 package flakewarden
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"sync"
@@ -15,13 +16,14 @@ import (
 
 // Engine records runs and judges their failures. It is safe for concurrent use.
 type Engine struct {
-	store      Store
-	scorer     Scorer
-	classifier Classifier
-	router     Router
-	reviewer   Reviewer // nil leaves proposals in the stored queue
-	annotators []Annotator
-	embedder   retrieval.Embedder
+	store       Store
+	scorer      Scorer
+	classifier  Classifier
+	router      Router
+	reviewer    Reviewer // nil leaves proposals in the stored queue
+	annotators  []Annotator
+	quarantines func(context.Context) ([]route.Quarantine, error)
+	embedder    retrieval.Embedder
 
 	now               func() time.Time
 	logger            *slog.Logger

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/fact"
+	"github.com/flakewarden/flakewarden/internal/gate"
 	"github.com/flakewarden/flakewarden/internal/past"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -18,7 +19,7 @@ type judged struct {
 	c *evidence.Case
 	v evidence.Verdict
 	// quarantine is what the run's quarantines say about the case.
-	quarantine coverage
+	quarantine gate.Cover
 }
 
 // trial is one run under judgement.
@@ -82,7 +83,7 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 // decide labels one case: the scorer if it is clear, else the classifier, and the guard over both.
 func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
 	c := j.c
-	c.Quarantine = j.quarantine.id
+	c.Quarantine = j.quarantine.ID
 	history := past.Of(c)
 	score, err := contain(func() (evidence.Score, error) { return e.scorer.Score(c), nil })
 	if err == nil && score.Label != "" {
@@ -95,6 +96,8 @@ func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
 		judgement, by = defect, evidence.ByGuard
 	} else if err != nil {
 		judgement, by = e.doubt(c, "scorer", err), evidence.ByGuard
+	} else if j.quarantine.Steady {
+		judgement, by = evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{j.quarantine.Reason}}, evidence.ByGuard
 	} else if c.Quarantine != "" && !c.Current().PassedOnRetry() {
 		judgement, by = quarantined(c, &history)
 	} else if leftOpen(c) || memory.disputes(c) {

@@ -90,6 +90,8 @@ func (a *app) judgingOptions(cmd *cobra.Command) ([]flakewarden.Option, error) {
 func (a *app) checkoutOptions(cmd *cobra.Command) ([]flakewarden.Option, error) {
 	var options []flakewarden.Option
 
+	options = append(options, flakewarden.WithQuarantines(a.baseQuarantines(cmd)))
+
 	policy := route.Policy{Logger: a.logger()}
 
 	return append(options, flakewarden.WithRouter(policy)), cmd.Context().Err()

@@ -37,6 +37,7 @@ Exit codes:
 	// Reruns.
 
 	// Acting on verdicts.
+	root.AddCommand(a.reviewCommand(), a.quarantineCommand())
 
 	// Repairs.
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/past"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -130,7 +131,7 @@ func Steady(h evidence.History, q route.Quarantine) string {
 	rate, unknown := believed(q.FlakeRate), unknownToApprover(h, q)
 	failures, same := 0, 0
 	for n := 1; n <= min(len(h), maxWindow); n++ {
-		if o := h[len(h)-n]; o.Failed() && !o.Passed() {
+		if o := h[len(h)-n]; past.Outright(o) {
 			failures++
 			if has(o, q.Signature) {
 				same++

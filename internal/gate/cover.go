@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/flakerate"
+	"github.com/flakewarden/flakewarden/internal/past"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -60,7 +61,7 @@ func (g *Gate) approved(ctx context.Context, cases []*evidence.Case) (map[eviden
 	project := cases[0].Run.Project
 	queued, err := g.Queue.Quarantined(ctx, []string{project})
 	if err != nil {
-		return nil, fmt.Errorf("read quarantines: %w", err)
+		return nil, err
 	}
 	byTest := map[evidence.Test][]route.Quarantine{}
 	for _, p := range queued {
@@ -84,7 +85,7 @@ func (g *Gate) approved(ctx context.Context, cases []*evidence.Case) (map[eviden
 			continue
 		}
 		if revoked, err := g.Queue.Revoked(ctx, q); err != nil {
-			return nil, fmt.Errorf("read quarantines: %w", err)
+			return nil, err
 		} else if !revoked {
 			byTest[q.Test] = append(byTest[q.Test], q)
 		}
@@ -145,6 +146,7 @@ func steadyReason(q route.Quarantine, how string) string {
 // quarantine to others: one broken branch must not end it for all.
 func steady(c *evidence.Case, q route.Quarantine, h evidence.History) (how string, onMain bool) {
 	current := c.Current()
+	isMain := func(branch string) bool { return past.IsMain(branch, c.MainBranch) }
 	view := func(keep func(branch string) bool) evidence.History {
 		var kept evidence.History
 		for _, o := range h {
@@ -161,10 +163,10 @@ func steady(c *evidence.Case, q route.Quarantine, h evidence.History) (how strin
 		if c.Run.Branch != "" {
 			how += " on " + text.Line(c.Run.Branch, 200)
 		}
-		return how, c.Run.Branch == c.MainBranch && !c.Run.Untrusted
+		return how, isMain(c.Run.Branch) && !c.Run.Untrusted
 	}
-	if how = flakerate.Steady(view(func(branch string) bool { return branch == c.MainBranch }), q); how != "" {
-		return how + ", counting " + c.MainBranch + "'s and this one", false
+	if how = flakerate.Steady(view(isMain), q); how != "" {
+		return how + ", counting the main branch's and this one", false
 	}
 	if how = flakerate.Steady(view(func(string) bool { return true }), q); how != "" {
 		return how + " across branches", false

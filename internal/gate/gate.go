@@ -33,7 +33,7 @@ func (g *Gate) histories(ctx context.Context, run *evidence.Run, tests []evidenc
 	}
 	histories, err := g.Histories(ctx, evidence.HistoryQuery{Project: run.Project, Tests: tests, Until: run.Time, Limit: limit})
 	if err != nil {
-		return nil, fmt.Errorf("read the history of quarantined tests: %w", err)
+		return nil, err
 	}
 	for i, h := range histories {
 		histories[i] = h.Fresh()

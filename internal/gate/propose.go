@@ -19,8 +19,6 @@ type Routed struct {
 	Cover   Cover
 	// Proposals are as the router returned them.
 	Proposals []route.Proposal
-	// Race is set if a race detector reported the failure.
-	Race bool
 }
 
 // Settle does the writing for a run that is recorded and judged. It trips
@@ -95,7 +93,7 @@ func (g *Gate) bind(ctx context.Context, r Routed) []route.Proposal {
 			p.Signature = c.Failure().Signature.Exact
 		}
 		covered := slices.ContainsFunc(r.Cover.recurrences, func(q route.Recurrence) bool { return q.Quarantine.Signature == p.Signature })
-		unsafe := r.Race || !route.CanQuarantine(c, *r.Verdict) || !slices.Contains(failures, p.Signature)
+		unsafe := !route.CanQuarantine(c, *r.Verdict) || !slices.Contains(failures, p.Signature)
 		if p.Kind == route.KindRelease || p.Kind == route.KindQuarantine && (covered || unsafe) {
 			continue
 		}

@@ -1,0 +1,283 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/git"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+func (a *app) reviewCommand() *cobra.Command {
+	cmd := commandGroup("review", "Decide on proposed quarantines, repairs and baselines")
+	cmd.Long = `Nothing is changed without a person. Quarantines, repairs and baselines wait in
+a queue until someone approves that exact proposal.
+
+An ID may be shortened to its first four characters. Without --project, these
+commands cover every project.`
+	cmd.Example = "  flakewarden review list\n  flakewarden review approve 3f9c --by a@example.com\n  flakewarden review walk --by a@example.com"
+	cmd.AddCommand(
+		a.reviewListCommand(), a.reviewShowCommand(), a.reviewWalkCommand(),
+		a.reviewDecideCommand("approve", "Approve pending proposals", route.Approved),
+		a.reviewDecideCommand("reject", "Reject pending proposals, until there is new evidence", route.Rejected),
+		a.reviewStepCommand("withdraw", "Take back pending or approved proposals", (*route.Queue).Withdraw),
+		a.reviewStepCommand("reopen", "Make rejected or withdrawn proposals pending again", (*route.Queue).Reopen),
+		a.reviewApplyCommand(), a.reviewLogCommand(),
+	)
+	return cmd
+}
+
+// commandGroup returns a command that only holds others. It is runnable so that
+// a misspelt one is an error, not help and exit code 0.
+func commandGroup(use, short string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+}
+
+// reviewQueue is the queue as one command sees it.
+type reviewQueue struct {
+	*route.Queue
+	projects []string // nil for all
+}
+
+// onQueue makes cmd open the store and call run.
+func (a *app) onQueue(cmd *cobra.Command, run func(ctx context.Context, q reviewQueue, args []string) error) *cobra.Command {
+	storeFlags(cmd)
+	cmd.Flags().Lookup("project").Usage = "only the project of this `NAME` (default: all)"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+			return run(cmd.Context(), reviewQueue{e.Queue(), projects(cmd)}, args)
+		})
+	}
+	return cmd
+}
+
+// find resolves every ID before any is acted on, so that a typing error changes nothing.
+func (q reviewQueue) find(ctx context.Context, ids ...string) ([]route.Proposal, error) {
+	var found []route.Proposal
+	for _, id := range ids {
+		p, err := q.Get(ctx, id)
+		switch {
+		case errors.Is(err, evidence.ErrNotFound):
+			return nil, fmt.Errorf("%w; 'flakewarden review list' shows the ids in this store", err)
+		case err != nil:
+			return nil, err
+		case q.projects != nil && !slices.Contains(q.projects, p.Project):
+			return nil, fmt.Errorf("proposal %s belongs to the project %q, not %q", p.ID, p.Project, q.projects[0])
+		}
+		if !slices.ContainsFunc(found, func(f route.Proposal) bool { return f.ID == p.ID }) {
+			found = append(found, p)
+		}
+	}
+	return found, nil
+}
+
+func (a *app) reviewListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List proposals, the pending ones first", Args: cobra.NoArgs}
+	format := formatFlag(cmd)
+	state := &choice{allowed: []string{"pending", "approved", "rejected", "applied", "expired", "withdrawn", "tripped", "released"}}
+	kind := &choice{allowed: []string{"quarantine", "repair", "baseline", "release"}}
+	cmd.Flags().Var(state, "state", "only those in this `STATE`: "+strings.Join(state.allowed, ", "))
+	cmd.Flags().Var(kind, "kind", "only those of this `KIND`: "+strings.Join(kind.allowed, ", "))
+	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, _ []string) error {
+		filter := route.Filter{Projects: q.projects}
+		if state.value != "" {
+			filter.States = []route.State{route.State(state.value)}
+		}
+		if kind.value != "" {
+			filter.Kinds = []route.Kind{route.Kind(kind.value)}
+		}
+		proposals, err := q.List(ctx, filter)
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			return a.writeJSON(withoutContent(proposals))
+		}
+		return writeProposals(a.stdout, proposals)
+	})
+}
+
+// withoutContent leaves out new files, which may be megabytes of image.
+func withoutContent(proposals []route.Proposal) []route.Proposal {
+	light := append([]route.Proposal{}, proposals...)
+	for i, p := range light {
+		if p.Change != nil {
+			light[i].Change = &route.Change{Path: p.Change.Path, Before: p.Change.Before, Diff: p.Change.Diff}
+		}
+	}
+	return light
+}
+
+func (a *app) reviewShowCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a proposal's evidence, exact change and history", Args: cobra.ExactArgs(1)}
+	format := formatFlag(cmd)
+	content := cmd.Flags().Bool("content", false, "write only a baseline's new file, to redirect and look at")
+	cmd.MarkFlagsMutuallyExclusive("format", "content")
+	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
+		found, err := q.find(ctx, args...)
+		if err != nil {
+			return err
+		}
+		p := found[0]
+		file, isFile := a.stdout.(*os.File)
+		switch {
+		case *content && (p.Change == nil || p.Change.Content == nil):
+			return fmt.Errorf("proposal %s holds no new file; leave out --content", p.ID)
+		case *content && isFile && term.IsTerminal(int(file.Fd())):
+			return errors.New("--content writes the file as it is; redirect it, as in '> new.png'")
+		case *content:
+			_, err := a.stdout.Write(p.Change.Content)
+			return err
+		case *format == "json":
+			return a.writeJSON(p)
+		}
+		trail, err := q.Trail(ctx, p)
+		if err != nil {
+			return err
+		}
+		writeProposal(a.stdout, p, trail)
+		if p.State == route.Pending {
+			fmt.Fprintf(a.stdout, "\nTo approve exactly this: flakewarden review approve %s --digest %s --by NAME\n", p.ID, p.Digest[:minDigest])
+		}
+		return nil
+	})
+}
+
+// minDigest is how much of a digest pins a proposal's content.
+const minDigest = 16
+
+func (a *app) reviewDecideCommand(verb, short string, state route.State) *cobra.Command {
+	var digest string
+	cmd := a.reviewStepCommand(verb, short, func(q *route.Queue, ctx context.Context, p route.Proposal, by, why string) (route.Proposal, error) {
+		seen := p.Digest
+		if !strings.HasPrefix(seen, strings.ToLower(digest)) {
+			seen = digest
+		}
+		return q.Decide(ctx, p, route.Decision{State: state, By: by, Why: why, Digest: seen})
+	})
+	cmd.Flags().StringVar(&digest, "digest", "", "refuse unless the proposal still has this `DIGEST`, as 'review show' gave it")
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("digest") && (len(digest) < minDigest || len(args) > 1) {
+			return fmt.Errorf("--digest takes at least the first %d characters of one proposal's digest", minDigest)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// reviewStep is a person's step in the life of a proposal.
+type reviewStep func(q *route.Queue, ctx context.Context, p route.Proposal, by, why string) (route.Proposal, error)
+
+func (a *app) reviewStepCommand(verb, short string, step reviewStep) *cobra.Command {
+	cmd := &cobra.Command{Use: verb + " ID... --by NAME", Short: short, Args: cobra.MinimumNArgs(1)}
+	format, by := formatFlag(cmd), byFlag(cmd)
+	why := cmd.Flags().String("why", "", "the reason, as `TEXT` for the audit trail")
+	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
+		proposals, err := q.find(ctx, args...)
+		if err != nil {
+			return err
+		}
+		var done []route.Proposal
+		var refusals []error
+		for _, p := range proposals {
+			if p, err = step(q.Queue, ctx, p, *by, *why); err != nil {
+				refusals = append(refusals, err)
+				continue
+			}
+			done = append(done, p)
+		}
+		return errors.Join(a.writeOutcomes(*format, done), errors.Join(refusals...))
+	})
+}
+
+func byFlag(cmd *cobra.Command) *string {
+	by := cmd.Flags().String("by", "", "your `NAME`, for the audit trail (required)")
+	_ = cmd.MarkFlagRequired("by")
+	return by
+}
+
+func (a *app) writeOutcomes(format string, proposals []route.Proposal) error {
+	if format == "json" {
+		return a.writeJSON(withoutContent(proposals))
+	}
+	for _, p := range proposals {
+		fmt.Fprintln(a.stdout, outcome(p))
+	}
+	return nil
+}
+
+func (a *app) reviewApplyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "apply [ID...]", Short: "Write approved repairs and baselines to the work tree",
+		Long: `Writes the named repairs and baselines, or all that are approved, to the work tree.
+It commits nothing, and refuses a file that has changed since the draft.`,
+	}
+	format := formatFlag(cmd)
+	by := cmd.Flags().String("by", "", "your `NAME`, for the audit trail (default: your login)")
+	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
+		proposals, err := q.find(ctx, args...)
+		if len(args) == 0 {
+			proposals, err = q.List(ctx, route.Filter{
+				Projects: q.projects, Kinds: []route.Kind{route.KindRepair, route.KindBaseline}, States: []route.State{route.Approved},
+			})
+		}
+		if err != nil {
+			return err
+		}
+		if len(proposals) == 0 {
+			a.notef("no approved repair or baseline is waiting")
+		}
+		applied, err := q.Apply(ctx, workTreeRoot(ctx), cmp.Or(*by, login()), proposals...)
+		return errors.Join(a.writeOutcomes(*format, applied), err)
+	})
+}
+
+// workTreeRoot returns the top of the checkout or, outside one, the working directory.
+func workTreeRoot(ctx context.Context) string {
+	if repo, err := git.Open(ctx, ""); err == nil {
+		return repo.Root()
+	}
+	return "."
+}
+
+func login() string {
+	if u, err := user.Current(); err == nil && u.Username != "" {
+		return u.Username
+	}
+	return "unknown"
+}
+
+func (a *app) reviewLogCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "log [ID]", Short: "Show the audit trail: who did what, when and why", Args: cobra.MaximumNArgs(1)}
+	format := formatFlag(cmd)
+	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
+		found, err := q.find(ctx, args...)
+		if err != nil {
+			return err
+		}
+		var events []route.Event
+		if len(found) == 0 {
+			events, err = q.Audit(ctx, q.projects)
+		} else {
+			events, err = q.Trail(ctx, found[0])
+		}
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			return a.writeJSON(append([]route.Event{}, events...))
+		}
+		return writeEvents(a.stdout, events)
+	})
+}

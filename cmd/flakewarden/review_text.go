@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// plain makes untrusted text one line that neither a terminal nor a CI runner obeys.
+func plain(s string) string { return text.Inert(text.Line(s, 1000)) }
+
+func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
+
+func testIn(project string, test evidence.Test) string {
+	if project == "" {
+		return test.String()
+	}
+	return project + ": " + test.String()
+}
+
+// writeColumns aligns rows of untrusted cells.
+func writeColumns(w io.Writer, indent string, rows [][]string) error {
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = plain(cell)
+		}
+		fmt.Fprintln(table, indent+strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // A builder cannot fail.
+	for line := range strings.Lines(aligned.String()) {
+		if _, err := fmt.Fprintln(w, strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeProposals(w io.Writer, proposals []route.Proposal) error {
+	if len(proposals) == 0 {
+		_, err := fmt.Fprintln(w, "No proposals. A triage queues one when it finds a flaky failure or drafts a repair.")
+		return err
+	}
+	rows := [][]string{{"ID", "KIND", "STATE", "TEST", "ABOUT"}}
+	for _, p := range proposals {
+		about := p.Message
+		if p.Change != nil {
+			about = p.Change.Path
+		}
+		rows = append(rows, []string{p.ID, string(p.Kind), string(p.State), testIn(p.Project, p.Test), text.Line(about, 60)})
+	}
+	return writeColumns(w, "", rows)
+}
+
+func writeEvents(w io.Writer, events []route.Event) error {
+	if len(events) == 0 {
+		_, err := fmt.Fprintln(w, "The audit trail is empty.")
+		return err
+	}
+	rows := [][]string{{"WHEN", "ID", "KIND", "STATE", "BY", "TEST", "WHY"}}
+	for _, e := range events {
+		rows = append(rows, []string{minute(e.At), e.Proposal, string(e.Kind), string(e.State), e.By, testIn(e.Project, e.Test), e.Why})
+	}
+	return writeColumns(w, "", rows)
+}
+
+func writeProposal(w io.Writer, p route.Proposal, trail []route.Event) {
+	fmt.Fprintf(w, "%s %s (%s)\n%s\n\n", p.Kind, p.ID, p.State, plain(p.Summary))
+	rows := [][]string{
+		{"Test", testIn(p.Project, p.Test)}, {"Failure", p.Message}, {"Signature", p.Signature}, {"Owner", p.Owner},
+		{"Last seen", sightingText(p.LastSeen)}, {"Digest", p.Digest},
+	}
+	if p.State == route.Approved && !p.Expires.IsZero() {
+		rows = append(rows, []string{"Expires", minute(p.Expires)})
+	}
+	_ = writeColumns(w, "  ", slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+	if len(p.Evidence) > 0 {
+		fmt.Fprintln(w, "\nEvidence")
+	}
+	for _, sentence := range p.Evidence {
+		fmt.Fprintln(w, "  - "+plain(sentence))
+	}
+	if p.Change != nil {
+		writeChange(w, p.ID, p.Change)
+	}
+	// A first proposal's history says nothing that the above does not.
+	if len(trail) > 1 {
+		fmt.Fprintln(w, "\nHistory")
+		rows = nil
+		for _, e := range trail {
+			rows = append(rows, []string{minute(e.At), string(e.State), e.By, e.Why})
+		}
+		_ = writeColumns(w, "  ", rows)
+	}
+}
+
+func sightingText(s route.Sighting) string {
+	if s.Run == "" {
+		return ""
+	}
+	parts := []string{minute(s.Time), "run " + s.Run, s.Branch, text.ShortCommit(s.Commit), s.URL}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+// maxShownContent is the size up to which a new text file is shown in place.
+const maxShownContent = 8 << 10
+
+func writeChange(w io.Writer, id string, c *route.Change) {
+	body := c.Diff
+	if c.Diff != "" {
+		fmt.Fprintf(w, "\nChange to %s\n", plain(c.Path))
+	} else {
+		fmt.Fprintf(w, "\nNew content of %s (%s)\n", plain(c.Path), text.Count(len(c.Content), "byte"))
+		if len(c.Content) > maxShownContent || !utf8.Valid(c.Content) || bytes.IndexByte(c.Content, 0) >= 0 {
+			fmt.Fprintf(w, "  To look at it: flakewarden review show %s --content > FILE\n", id)
+			return
+		}
+		body = string(c.Content)
+	}
+	for line := range strings.Lines(body) {
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		fmt.Fprintln(w, text.Inert("  "+spelledOut(line)))
+	}
+}
+
+// spelledOut escapes invisible characters. Dropping them would show a reviewer
+// something other than what is written.
+func spelledOut(line string) string {
+	var b strings.Builder
+	for _, r := range line {
+		if r == '\t' || unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// outcome says what became of a proposal, and what comes next.
+func outcome(p route.Proposal) string {
+	line := fmt.Sprintf("%s %s for %s is %s", p.Kind, p.ID, testIn(p.Project, p.Test), p.State)
+	switch {
+	case p.State == route.Approved && p.Kind == route.KindQuarantine:
+		line += " until " + minute(p.Expires)
+	case p.State == route.Approved:
+		line += "; 'flakewarden review apply' writes it"
+	case p.State == route.Applied && p.Change != nil:
+		line += " to " + p.Change.Path
+	case p.State == route.Applied:
+		line += ": the quarantine has ended"
+	}
+	return plain(line) + "."
+}
