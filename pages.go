@@ -2,12 +2,65 @@ package flakewarden
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/pages"
+	"github.com/flakewarden/flakewarden/internal/past"
 )
 
 // comparePages fills in what page snapshots show about the failures of a
 // prepared run. If keep is set, it also stores the snapshots of tests that passed.
-func (e *Engine) comparePages(ctx context.Context, _ *evidence.Run, _ bool) error {
-	return ctx.Err()
+func (e *Engine) comparePages(ctx context.Context, run *evidence.Run, keep bool) error {
+	if run.Untrusted { // It could name any file, and any selector for the comparison to run.
+		for i := range run.Results {
+			run.Results[i].Attachments = nil
+		}
+	}
+	if !pages.Any(run) {
+		return ctx.Err()
+	}
+	keeper := pages.Keeper{Records: e.store, Logger: e.logger}
+	if !past.IsMain(run.Branch, e.mainBranch) {
+		keeper.Branch = run.Branch
+	}
+	err := keeper.Compare(ctx, run)
+	if err == nil && keep {
+		err = keeper.Keep(ctx, run)
+	}
+	if err != nil {
+		return fmt.Errorf("page snapshots of run %q: %w", run.ID, err)
+	}
+	for i := range run.Results {
+		r := &run.Results[i]
+		r.DOMDiff = scrub(r.DOMDiff, maxMessage)
+		if el := r.Element; el != nil {
+			el.Selector, el.Replacement = scrub(el.Selector, maxDetail), scrub(el.Replacement, maxDetail)
+		}
+	}
+	return nil
+}
+
+// withAttachments gives the failed attempts of the stored run the attachments
+// that they came with, which no store keeps, and from which baselines are drafted.
+func withAttachments(whole evidence.Run, given *evidence.Run) evidence.Run {
+	attached := func(r evidence.Result) bool { return r.Outcome == evidence.Fail && len(r.Attachments) > 0 }
+	if !slices.ContainsFunc(given.Results, attached) {
+		return whole
+	}
+	failed := map[evidence.Test][][]evidence.Attachment{}
+	for _, r := range given.Results {
+		if r.Outcome == evidence.Fail {
+			failed[r.Test] = append(failed[r.Test], r.Attachments)
+		}
+	}
+	whole.Results = slices.Clone(whole.Results) // The store may hold the same memory.
+	// The given attempts are a test's latest.
+	for i, r := range slices.Backward(whole.Results) {
+		if rest := failed[r.Test]; r.Outcome == evidence.Fail && len(rest) > 0 {
+			whole.Results[i].Attachments, failed[r.Test] = rest[len(rest)-1], rest[:len(rest)-1]
+		}
+	}
+	return whole
 }

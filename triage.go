@@ -74,7 +74,7 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	if err := e.learn(ctx, &whole); err != nil {
 		return whole, false, fmt.Errorf("learn from run %q: %w", run.ID, err)
 	}
-	return whole, given.Time.IsZero() && whole.Time.Equal(run.Time), nil
+	return withAttachments(whole, &run), given.Time.IsZero() && whole.Time.Equal(run.Time), nil
 }
 
 const assessmentKind = "assessment"

@@ -32,14 +32,15 @@ func (t *traits) ownRow() *row {
 	return t.row
 }
 
-// rowLike returns t's row, reaching as far as the old element's did. A redesign
-// may add a wrapper or two, but where a look-alike went, that would take in its row too.
-func (t *traits) rowLike(old *traits) *row {
+// rowsLike returns what may be t's row, reaching as far as the old element's did. A
+// redesign may add a wrapper or two, but where a look-alike went, that would take in its row too.
+func (t *traits) rowsLike(old *traits) []*row {
 	height := old.ownRow().height
+	rows := []*row{t.rowUpTo(height)}
 	if len(t.survey.kinds[t.kind]) >= len(old.survey.kinds[old.kind]) {
-		height += 2
+		rows = append(rows, t.rowUpTo(height+2))
 	}
-	return t.rowUpTo(height)
+	return rows
 }
 
 func (t *traits) rowUpTo(height int) *row {
@@ -109,12 +110,16 @@ func (c comparison) rowTest(old *traits) func(*traits) bool {
 			maps.DeleteFunc(telling, func(word string, _ bool) bool { return of(other)[word] })
 		}
 		return func(t *traits) bool {
-			theirs := t.rowLike(old).clues[kind]
-			if !keeps(theirs, telling, clue) && !old.sharesMark(t) && (kind != ownLabels || !sameTurn(t)) {
-				return false
+			if kind == ownLabels && sameTurn(t) && !slices.ContainsFunc(others, t.sharesMark) {
+				return true
 			}
-			fit := dice(clue, theirs)
-			return !slices.ContainsFunc(others, func(other *traits) bool { return dice(of(other), theirs) > fit })
+			known := old.sharesMark(t)
+			return slices.ContainsFunc(t.rowsLike(old), func(r *row) bool {
+				theirs := r.clues[kind]
+				fit := dice(clue, theirs)
+				fitsBetter := func(other *traits) bool { return dice(of(other), theirs) > fit }
+				return (known || keeps(theirs, telling, clue)) && !slices.ContainsFunc(others, fitsBetter)
+			})
 		}
 	}
 	return func(t *traits) bool { return old.sharesMark(t) || sameTurn(t) }
@@ -128,7 +133,8 @@ func loneRowTest(old *traits) func(*traits) bool {
 		delete(telling, word)
 	}
 	return func(t *traits) bool {
-		return !own.top.isListItem() || len(telling) == 0 || old.sharesMark(t) || keeps(t.rowLike(old).clues[rowText], telling, nil)
+		return !own.top.isListItem() || len(telling) == 0 || old.sharesMark(t) ||
+			slices.ContainsFunc(t.rowsLike(old), func(r *row) bool { return keeps(r.clues[rowText], telling, nil) })
 	}
 }
 
