@@ -93,6 +93,7 @@ func (a *app) checkoutOptions(cmd *cobra.Command) ([]flakewarden.Option, error) 
 	options = append(options, flakewarden.WithQuarantines(a.baseQuarantines(cmd)))
 
 	policy := route.Policy{Logger: a.logger()}
+	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd))
 
 	return append(options, flakewarden.WithRouter(policy)), cmd.Context().Err()
 }

@@ -40,6 +40,7 @@ Exit codes:
 	root.AddCommand(a.reviewCommand(), a.quarantineCommand())
 
 	// Repairs.
+	root.AddCommand(a.repairCommand())
 
 	// Looking at flakes.
 
