@@ -51,6 +51,7 @@ Exit codes:
 	// History.
 
 	// Moving and bounding history.
+	root.AddCommand(a.mergeCommand(), a.pruneCommand())
 
 	// GitHub.
 

@@ -1,0 +1,49 @@
+package upkeep
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// adopt gives the project to those of the records that have none.
+func adopt(records []evidence.Record, project string) error {
+	ids, err := route.Move(records, project)
+	if err != nil {
+		return err
+	}
+	for i := range records {
+		r := &records[i]
+		kind, rest, _ := strings.Cut(r.Key, "/")
+		if !strings.HasPrefix(rest, "/") {
+			continue
+		}
+		r.Key = kind + "/" + record.Key(project) + rest[1:]
+		if kind == assessmentKind {
+			if *r, err = adoptAssessment(*r, project, ids); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func adoptAssessment(r evidence.Record, project string, ids map[string]string) (evidence.Record, error) {
+	a, err := record.Decode[flakewarden.Assessment](r)
+	if err != nil {
+		return r, err
+	}
+	a.Project = project
+	for i := range a.Verdicts {
+		v := &a.Verdicts[i]
+		v.Quarantine = cmp.Or(ids[v.Quarantine], v.Quarantine)
+		for j, id := range v.Proposals {
+			v.Proposals[j] = cmp.Or(ids[id], id)
+		}
+	}
+	return record.Encode(r.Key, 0, a)
+}

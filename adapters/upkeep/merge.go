@@ -1,0 +1,195 @@
+// Package upkeep moves history between stores, and bounds it by age.
+package upkeep
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/sqlstore"
+)
+
+// MergeOptions are the settings of [Merge].
+type MergeOptions struct {
+	// Project is given to all that has none. A repository's own store needs no
+	// project's name, but its history does in a store that is shared.
+	Project string
+}
+
+// Merged counts what [Merge] did.
+type Merged struct {
+	// Runs were new to the store.
+	Runs int `json:"runs"`
+	// Rejudged runs were spread over several stores, and were judged again as a whole.
+	Rejudged int `json:"rejudged"`
+	// Records (verdicts, precedents, proposals, the audit trail) were added or changed.
+	Records int `json:"records"`
+}
+
+// Merge adds all that the stores in from hold to the engine's, and leaves them
+// as they are. Their order does not matter, and merging again changes nothing,
+// so a merge that failed is simply repeated.
+//
+// Runs with one ID add up. Of two copies of a proposal, the one that a person
+// decided stands, and a refusal outranks an approval. Of two copies of any other
+// record, the later stands.
+func Merge(ctx context.Context, into *flakewarden.Engine, from []flakewarden.Store, options MergeOptions) (Merged, error) {
+	m := &merger{project: options.Project, engine: into, store: into.Store(), shared: map[runKey]bool{}}
+	var err error
+	if m.stamps, err = sqlstore.StampsOf(ctx, m.store); err != nil {
+		return m.Merged, err
+	}
+	for _, source := range from {
+		if err := m.runs(ctx, source); err != nil {
+			return m.Merged, err
+		}
+		if err := m.records(ctx, source); err != nil {
+			return m.Merged, err
+		}
+	}
+	for _, key := range m.sharedInOrder {
+		if err := m.rejudge(ctx, key); err != nil {
+			return m.Merged, err
+		}
+	}
+	return m.Merged, nil
+}
+
+type runKey struct{ project, id string }
+
+type merger struct {
+	Merged
+	project string
+	engine  *flakewarden.Engine
+	store   flakewarden.Store
+	stamps  sqlstore.Stamps // of the runs that the store had at the start
+
+	shared        map[runKey]bool // the runs that more than one store had
+	sharedInOrder []runKey
+}
+
+func find(ctx context.Context, store flakewarden.Store, key runKey, failedOnly bool) (run evidence.Run, found bool, err error) {
+	for run, err = range store.Runs(ctx, evidence.RunQuery{Projects: []string{key.project}, ID: key.id, FailedTestsOnly: failedOnly}) {
+		return run, err == nil, err
+	}
+	return run, false, nil
+}
+
+func (m *merger) runs(ctx context.Context, source flakewarden.Store) error {
+	stamps, err := sqlstore.StampsOf(ctx, source)
+	if err != nil {
+		return err
+	}
+	for run, err := range source.Runs(ctx, evidence.RunQuery{FailedTestsOnly: true}) {
+		adopted := run.Project == "" && m.project != ""
+		if err == nil && (adopted || !stamps.Same(m.stamps, run.Project, run.ID)) {
+			err = m.run(ctx, source, runKey{run.Project, run.ID})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *merger) run(ctx context.Context, source flakewarden.Store, key runKey) error {
+	run, found, err := find(ctx, source, key, false)
+	if !found {
+		return err
+	}
+	run.Project = cmp.Or(run.Project, m.project)
+	key.project = run.Project
+	_, held, err := find(ctx, m.store, key, true)
+	if err != nil {
+		return err
+	}
+	// The engine learns what neither store knew: that a failure in one passed in the other.
+	if err := m.engine.Record(ctx, run); err != nil {
+		return err
+	}
+	if !held {
+		m.Runs++
+	} else if !m.shared[key] {
+		m.shared[key], m.sharedInOrder = true, append(m.sharedInOrder, key)
+	}
+	return nil
+}
+
+// rejudge replaces verdicts that cover only part of their run. One shard's could
+// call a run green in which another found a defect.
+func (m *merger) rejudge(ctx context.Context, key runKey) error {
+	a, err := m.engine.Assessment(ctx, key.project, key.id)
+	if errors.Is(err, evidence.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	whole, found, err := find(ctx, m.store, key, false)
+	if !found || a.Counts == whole.Counts() && strings.Contains(a.Incomplete, whole.Incomplete) {
+		return err
+	}
+	m.Rejudged++
+	_, err = m.engine.Triage(ctx, whole)
+	return err
+}
+
+// batchSize is how many records are written at a time.
+const batchSize = 500
+
+// batches never has a key twice in one batch. An adopted record may have taken another's.
+func batches(records []evidence.Record) (all [][]evidence.Record) {
+	keys := map[string]bool{}
+	for _, r := range records {
+		if len(keys) == 0 || len(keys) == batchSize || keys[r.Key] {
+			all, keys = append(all, nil), map[string]bool{}
+		}
+		all[len(all)-1], keys[r.Key] = append(all[len(all)-1], r), true
+	}
+	return all
+}
+
+func (m *merger) records(ctx context.Context, source flakewarden.Store) error {
+	all, err := source.List(ctx, "")
+	if err == nil && m.project != "" {
+		err = adopt(all, m.project)
+	}
+	if err != nil {
+		return err
+	}
+	for _, batch := range batches(all) {
+		var changes []evidence.Record
+		if err := record.Retry(ctx, func() (err error) {
+			if changes, err = m.changes(ctx, batch); err != nil {
+				return err
+			}
+			return m.store.Put(ctx, changes...)
+		}); err != nil {
+			return fmt.Errorf("merge records: %w", err)
+		}
+		m.Records += len(changes)
+	}
+	return nil
+}
+
+// changes returns those of the records that the store should take.
+func (m *merger) changes(ctx context.Context, theirs []evidence.Record) (changes []evidence.Record, err error) {
+	for _, r := range theirs {
+		ours, err := m.store.Get(ctx, r.Key)
+		take := errors.Is(err, evidence.ErrNotFound)
+		if err == nil && !bytes.Equal(ours.Value, r.Value) {
+			take, err = supersedes(r, ours)
+		}
+		if take {
+			changes = append(changes, evidence.Record{Key: r.Key, Value: r.Value, Version: ours.Version})
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
