@@ -1,0 +1,264 @@
+// Package gotest reads the output of `go test -json`, with any reruns that
+// gotestsum added to it.
+package gotest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Read returns every attempt in the stream. Lines that are not events are
+// passed over. A stream that shows lost tests, or just stops, gives a run that
+// is marked incomplete, and no error. With an error, the run holds what was
+// read before it.
+func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
+	s := stream{open: map[string]*packageRun{}, builds: map[string]*build{}}
+	err := reading.NewInput(ctx, r).Lines(func(_ int, line []byte) bool {
+		s.line(bytes.TrimSpace(line))
+		return s.Err() == nil && !s.crowded()
+	})
+	switch {
+	case err != nil:
+	case s.crowded():
+		err = errCrowded
+	case !s.recognized && s.chatter.String() == "":
+		err = reading.ErrEmpty
+	case !s.recognized:
+		err = fmt.Errorf("%w: it has no event of `go test -json`, and says %q", reading.ErrFormat, text.Line(s.chatter.String(), 200))
+	}
+	return s.finish(err)
+}
+
+// maxTracked bounds the package runs, builds and running tests held at once.
+const maxTracked = 1_000_000
+
+var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; split it into shards", reading.ErrTooLarge, maxTracked)
+
+type stream struct {
+	reading.Builder
+	event      event
+	recognized bool
+	midLine    bool           // the last line is the start of an event
+	chatter    reading.Output // lines that are not events
+	open       map[string]*packageRun
+	last       *packageRun // spares most events a look-up
+	runs       []*packageRun
+	builds     map[string]*build
+	running    int
+	spare      []*test
+}
+
+// build is the compiler's work on one import path.
+type build struct {
+	output        reading.Output
+	failed, named bool
+}
+
+func (s *stream) crowded() bool { return len(s.runs)+len(s.builds)+s.running > maxTracked }
+
+func (s *stream) line(line []byte) {
+	if len(line) == 0 {
+		return
+	}
+	s.midLine = false
+	if s.event.parse(line) {
+		s.handle(&s.event)
+		return
+	}
+	// Standard error that shares the pipe, or a log's time stamp, can lead an event.
+	for _, start := range []string{`{"Time":"`, `{"Action":"`} {
+		if i := bytes.LastIndex(line, []byte(start)); i > 0 && s.event.parse(line[i:]) {
+			s.handle(&s.event)
+			return
+		}
+	}
+	s.midLine = line[0] == '{' && line[len(line)-1] != '}'
+	s.plainLine(line)
+}
+
+var failedBeforeTests = regexp.MustCompile(`^FAIL\s+(\S+)\s+\[(build|setup) failed\]`)
+
+// plainLine takes a line that is no event. Before Go 1.24, build failures were such lines.
+func (s *stream) plainLine(line []byte) {
+	m := failedBeforeTests.FindSubmatch(line)
+	if m == nil {
+		if line[0] == '#' {
+			s.chatter.Reset() // The compiler starts on another package.
+		}
+		s.chatter.Add(line)
+		s.chatter.AddString("\n")
+		return
+	}
+	s.recognized = true
+	s.failBuild(reading.Name(string(m[1])), reading.Join(s.chatter.String(), string(line)))
+	s.chatter.Reset()
+}
+
+// failBuild adds a run of the package that got no further than its build.
+func (s *stream) failBuild(name, output string) {
+	p := &packageRun{name: name, lost: "did not build", ended: true}
+	s.runs = append(s.runs, p)
+	s.failPackage(p, output)
+}
+
+func (s *stream) handle(e *event) {
+	switch string(e.action) {
+	case "output":
+		s.output(s.packageRun(e.pkg), e)
+	case "run":
+		if len(e.test) > 0 {
+			s.test(s.packageRun(e.pkg), e.test).started = true
+		}
+	case "pass":
+		s.end(e, evidence.Pass)
+	case "fail":
+		s.end(e, evidence.Fail)
+	case "skip":
+		s.end(e, evidence.Skip)
+	case "start":
+		if p := s.open[string(e.pkg)]; p != nil && len(p.attempts)+len(p.tests) > 0 {
+			s.endPackage(p, "", nil)
+		}
+		s.packageRun(e.pkg)
+	case "build-output":
+		s.build(e.importPath).output.Add(e.output)
+	case "build-fail":
+		s.build(e.importPath).failed = true
+	case "pause", "cont", "bench", "attr", "artifacts":
+	default:
+		return // A log line of another program can have an Action too.
+	}
+	s.recognized = true
+}
+
+func (s *stream) end(e *event, outcome evidence.Outcome) {
+	p := s.packageRun(e.pkg)
+	switch {
+	case len(e.test) > 0:
+		s.endTest(p, s.test(p, e.test), outcome, reading.Seconds(string(e.elapsed)))
+	case len(e.failedBuild) > 0:
+		s.endPackage(p, outcome, s.build(e.failedBuild))
+	default:
+		s.endPackage(p, outcome, nil)
+	}
+}
+
+func (s *stream) packageRun(name []byte) *packageRun {
+	if p := s.last; p != nil && !p.ended && p.key == string(name) {
+		return p
+	}
+	p := s.open[string(name)]
+	if p == nil {
+		key := string(name)
+		p = &packageRun{key: key, name: reading.Name(key), tests: map[string]*test{}}
+		s.open[key] = p
+		s.runs = append(s.runs, p)
+	}
+	s.last = p
+	return p
+}
+
+func (s *stream) build(importPath []byte) *build {
+	b := s.builds[string(importPath)]
+	if b == nil {
+		b = &build{}
+		s.builds[string(importPath)] = b
+	}
+	return b
+}
+
+func (s *stream) finish(err error) (evidence.Run, error) {
+	for _, p := range s.runs {
+		if !p.ended {
+			s.endPackage(p, "", nil)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(s.builds)) {
+		if b := s.builds[path]; b.failed && !b.named {
+			name, _, _ := strings.Cut(path, " ") // "pkg [pkg.test]"
+			s.failBuild(reading.Name(name), b.output.String())
+		}
+	}
+	if s.midLine && s.recognized {
+		s.Lose("the stream stops in the middle of a line")
+	}
+	results := s.Results()
+	if results != nil {
+		s.settle(results)
+	}
+	return s.Run(results, err)
+}
+
+// settle works out what later runs of a package mean for its earlier ones.
+func (s *stream) settle(results []evidence.Result) {
+	byPackage := map[string][]*packageRun{}
+	for _, p := range s.runs {
+		byPackage[p.name] = append(byPackage[p.name], p)
+		if p.cached {
+			for _, i := range p.attempts {
+				results[i].Cached = true
+			}
+		}
+	}
+	for _, runs := range byPackage {
+		if len(runs) > 1 {
+			markRetries(results, runs)
+		}
+	}
+	for _, p := range s.runs {
+		if p.lost != "" && !p.madeUp {
+			s.Lose("%s %s", cmp.Or(p.name, "the test binary"), p.lost)
+		}
+	}
+}
+
+// markRetries marks the failures that a later run tried again, and the losses
+// that a later whole run made up for.
+func markRetries(results []evidence.Result, runs []*packageRun) {
+	rerun := map[string]bool{}
+	var widest map[string]bool // the top-level tests of the largest later run that lost none
+	for _, p := range slices.Backward(runs) {
+		top := p.topLevel(results)
+		p.madeUp = p.lost != "" && covers(widest, top)
+		for _, i := range p.attempts {
+			res := &results[i]
+			res.Retried = res.Outcome == evidence.Fail && (rerun[res.Name] || res.Name == "" && covers(widest, top))
+		}
+		if p.cached {
+			continue
+		}
+		for _, i := range p.attempts {
+			if name := results[i].Name; name != "" {
+				rerun[name] = true
+			}
+		}
+		if p.lost == "" && !p.failedItself && len(top) > len(widest) {
+			widest = top
+		}
+	}
+}
+
+// covers reports whether a later run was a whole one. The stream does not say
+// what -run selected, so it must hold every test of the earlier run, and one
+// that a rerun of only the failures would have left out.
+func covers(later, earlier map[string]bool) bool {
+	more := len(later) > len(earlier)
+	for name, failed := range earlier {
+		if _, ran := later[name]; !ran {
+			return false
+		}
+		more = more || !failed
+	}
+	return more
+}

@@ -1,0 +1,259 @@
+package gotest
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// packageRun is one execution of a package's test binary.
+type packageRun struct {
+	key, name string
+	tests     map[string]*test // those that have not ended
+	last      *test
+	begun     int
+	attempts  []int32 // indexes into the run's results
+	failures  []failure
+	output    reading.Output // its own, and any alarm that was put down to a test that did not fail
+
+	ended, cached bool
+	summed        bool // the binary printed its closing PASS or FAIL, so it ran to its end
+	ruled         bool // the last line was the rule above a race report
+	raced, killed bool
+	failedItself  bool
+	lost          string // how tests were lost, as the rest of a sentence about the package
+	madeUp        bool
+}
+
+type test struct {
+	key     string
+	order   int
+	started bool
+	alarmed bool // its output has a race report or a crash
+	output  reading.Output
+}
+
+// failure is a failed attempt that waits for the package's end to be explained.
+type failure struct {
+	*evidence.Result
+	said       string
+	unfinished bool
+}
+
+func (s *stream) test(p *packageRun, name []byte) *test {
+	if p.last != nil && p.last.key == string(name) {
+		return p.last
+	}
+	t := p.tests[string(name)]
+	if t == nil {
+		if n := len(s.spare); n > 0 {
+			t, s.spare = s.spare[n-1], s.spare[:n-1]
+		} else {
+			t = &test{}
+		}
+		t.output.Reset()
+		*t = test{key: string(name), order: p.begun, output: t.output}
+		p.tests[t.key] = t
+		p.begun++
+		s.running++
+	}
+	p.last = t
+	return t
+}
+
+func (s *stream) output(p *packageRun, e *event) {
+	line := bytes.TrimRight(e.output, "\r\n")
+	raced := p.ruled && string(line) == reading.RaceMarker
+	p.raced = p.raced || raced
+	p.ruled = bytes.HasSuffix(line, []byte("=================="))
+	crashed := bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: "))
+	if len(e.test) > 0 {
+		t := s.test(p, e.test)
+		t.alarmed = t.alarmed || raced || crashed
+		t.output.Add(e.output)
+		return
+	}
+	switch {
+	case string(line) == "PASS", string(line) == "FAIL":
+		p.summed = true
+	case bytes.HasPrefix(line, []byte("ok ")):
+		p.cached = bytes.Contains(line, []byte("\t(cached)"))
+	case bytes.HasPrefix(line, []byte("signal: ")), bytes.HasPrefix(line, []byte("*** Test killed")):
+		p.killed = true
+	case failedBeforeTests.Match(line):
+		p.lost = "did not build"
+	}
+	p.output.Add(e.output)
+}
+
+func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, seconds float64) {
+	name := reading.Name(t.key)
+	p.attempts = append(p.attempts, int32(s.Len()))
+	if outcome == evidence.Pass {
+		s.AddPass(p.name, name, seconds)
+	} else {
+		res := &evidence.Result{Test: evidence.Test{Suite: p.name, Name: name}, Outcome: outcome, Seconds: seconds}
+		s.Add(res)
+		if outcome == evidence.Fail {
+			p.failures = append(p.failures, failure{Result: res, said: reading.GoSaid(t.output.String())})
+			t.alarmed = false
+		}
+	}
+	s.release(p, t)
+}
+
+func (s *stream) release(p *packageRun, t *test) {
+	if t.alarmed {
+		p.output.AddString(t.output.String())
+	}
+	delete(p.tests, t.key)
+	p.last = nil
+	s.running--
+	s.spare = append(s.spare, t)
+}
+
+// endPackage ends a run of a package. The outcome is empty if it got none.
+func (s *stream) endPackage(p *packageRun, outcome evidence.Outcome, failedBuild *build) {
+	broke := outcome == evidence.Fail || outcome == ""
+	unfinished := s.endUnfinished(p, broke)
+	said := reading.GoSaid(p.output.String())
+	crash := ""
+	if broke && (!p.summed || unfinished > 0) {
+		crash = p.crash(said)
+	}
+	if failedBuild != nil {
+		failedBuild.named = true
+		p.lost, said = "did not build", reading.Join(failedBuild.output.String(), said)
+	}
+	p.lost = cmp.Or(p.lost, p.loss(outcome, crash, unfinished))
+	p.explain(crash, said)
+
+	switch {
+	case outcome == evidence.Fail && len(p.failures) == 0:
+		s.failPackage(p, said)
+	case p.raced && !slices.ContainsFunc(p.failures, failure.showsRace):
+		// No attempt may be added for it, and yet it must block.
+		s.Lose("the race detector reported a data race in %s, and no test failed for it (%s)", p.name, reading.RaceMarker)
+	}
+	delete(s.open, p.key)
+	p.ended, p.tests, p.failures, p.output = true, nil, nil, reading.Output{}
+}
+
+func (f failure) showsRace() bool { return strings.Contains(f.Message, reading.RaceMarker) }
+
+// endUnfinished fails the tests that started and never ended, if the package broke.
+func (s *stream) endUnfinished(p *packageRun, broke bool) (count int) {
+	for _, t := range slices.SortedFunc(maps.Values(p.tests), func(a, b *test) int { return a.order - b.order }) {
+		// A benchmark that succeeds gets no end event.
+		if !broke || !t.started || strings.HasPrefix(t.key, "Benchmark") {
+			s.release(p, t)
+			continue
+		}
+		s.endTest(p, t, evidence.Fail, 0)
+		p.failures[len(p.failures)-1].unfinished = true
+		count++
+	}
+	return count
+}
+
+// failPackage adds the failure of the package itself.
+func (s *stream) failPackage(p *packageRun, said string) {
+	res := &evidence.Result{Test: evidence.Test{Suite: p.name}, Outcome: evidence.Fail}
+	reading.ExplainGo(res, cmp.Or(said, "the package failed, and no test did"))
+	p.failedItself = true
+	p.attempts = append(p.attempts, int32(s.Len()))
+	s.Add(res)
+}
+
+// crash returns the runtime's report of what ended the process, wherever in
+// the stream it landed.
+func (p *packageRun) crash(said string) string {
+	for _, f := range slices.Backward(p.failures) {
+		if crash := reading.GoCrash(f.said); crash != "" {
+			return crash
+		}
+	}
+	return reading.GoCrash(said)
+}
+
+func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int) string {
+	headline, _, _ := strings.Cut(crash, "\n")
+	switch {
+	case crash != "":
+		return "crashed (" + text.Head(headline, 120) + ")"
+	case outcome == "":
+		return "has no result: the stream stops before it"
+	case slices.ContainsFunc(p.failures, func(f failure) bool { return reading.GoAborted(f.said) }):
+		return "has a subtest that stopped its parent, so that later subtests never ran"
+	case outcome != evidence.Fail:
+		return ""
+	case unfinished > 0:
+		return "exited with " + text.Count(unfinished, "test") + " unfinished"
+	case p.killed && !p.summed:
+		return "was killed"
+	case len(p.failures) == 0 && (!p.summed || len(p.attempts) == 0):
+		return "failed outside its tests"
+	}
+	return ""
+}
+
+// explain gives each failure its message, from what it said and from how the process ended.
+func (p *packageRun) explain(crash, said string) {
+	parents, holders := map[string]bool{}, map[string]bool{}
+	for _, f := range p.failures {
+		for parent := range reading.GoParents(f.Name) {
+			parents[parent] = true
+		}
+		if crash != "" && strings.HasSuffix(f.said, crash) {
+			holders[f.Name] = true
+		}
+	}
+	// A subtest's panic is printed after its parents fail, and so is put down to one of them.
+	heir := -1
+	for i, f := range p.failures {
+		if !parents[f.Name] && f.said == "" && slices.ContainsFunc(slices.Collect(reading.GoParents(f.Name)), func(n string) bool { return holders[n] }) {
+			heir = i
+		}
+	}
+	shared := map[string]*evidence.Result{} // Thousands of paused tests can share one long text.
+	for i, f := range p.failures {
+		own := f.said
+		switch {
+		case i == heir:
+			own = crash
+		case heir >= 0 && holders[f.Name]:
+			own = strings.TrimSuffix(own, crash)
+		}
+		switch {
+		case own == "" && parents[f.Name]:
+		case !f.unfinished || reading.GoCrash(own) != "":
+			reading.ExplainGo(f.Result, own)
+		default:
+			if shared[own] == nil {
+				shared[own] = f.Result
+				reading.ExplainGo(f.Result, reading.Join(own, cmp.Or(crash, reading.Join(neverEnded, text.Ends(said, 2<<10)))))
+			}
+			f.Message, f.Stack = shared[own].Message, shared[own].Stack
+		}
+	}
+}
+
+const neverEnded = "the test never ended: the process exited or was stopped while it ran"
+
+// topLevel maps each top-level test of the run to whether it failed.
+func (p *packageRun) topLevel(results []evidence.Result) map[string]bool {
+	top := map[string]bool{}
+	for _, i := range p.attempts {
+		if res := &results[i]; res.Name != "" {
+			name, _, _ := strings.Cut(res.Name, "/")
+			top[name] = top[name] || res.Outcome == evidence.Fail
+		}
+	}
+	return top
+}

@@ -1,0 +1,117 @@
+// Package junit reads JUnit XML in the dialects of Surefire, Gradle, pytest,
+// gotestsum, Jest and others, and keeps their retries.
+package junit
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"regexp"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+)
+
+// Read returns every attempt in the report, those of one test in the order in
+// which they ran. With an error, the run holds what was read before it and is
+// marked incomplete.
+func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
+	p := parser{xml: reading.NewXML(ctx, r)}
+	err := p.xml.Read("JUnit XML", []string{"testsuites", "testsuite"}, func([]byte) { p.readSuite(&suite{}) })
+	results := p.Results()
+	if results != nil {
+		p.settle(results)
+	}
+	return p.Run(results, err)
+}
+
+type parser struct {
+	reading.Builder
+	xml    *reading.XML
+	suites []*suite // those with a failure, or with failures to infer
+	class  string   // the last classname, which the next testcase mostly shares
+	output reading.Output
+}
+
+// suite is a testsuite or testsuites element, with the marks of its producer.
+type suite struct {
+	name, file, variant string
+	cases               []span
+	failed              []*failedCase
+	log                 string
+
+	hasID, hasHost  bool
+	emptyProperties bool
+	properties      int
+	goVersion       bool
+}
+
+// span is the attempts of one testcase, as indexes into the run's results.
+type span struct{ first, last int32 }
+
+var script = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+
+func (p *parser) readSuite(parent *suite) {
+	x := p.xml
+	s := &suite{
+		name:    cmp.Or(reading.Name(x.Attr("name")), parent.name),
+		file:    cmp.Or(reading.Name(x.Attr("file")), parent.file),
+		hasID:   x.AttrBytes("id") != nil,
+		hasHost: x.AttrBytes("hostname") != nil,
+	}
+	// Playwright has a suite for each file and project, and gives the project as the host.
+	if parent.hasID && !s.hasID && s.hasHost && script.MatchString(s.name) {
+		s.variant = reading.Name(x.Attr("hostname"))
+	}
+	var log reading.Output
+	x.Children(func(name []byte) { p.readSuiteChild(s, name, &log) })
+	if len(s.failed) > 0 {
+		s.log = log.String()
+	}
+	if len(s.failed) > 0 || s.isPytest() && len(s.cases) > 0 {
+		p.suites = append(p.suites, s)
+	}
+}
+
+func (p *parser) readSuiteChild(s *suite, name []byte, log *reading.Output) {
+	switch string(name) {
+	case "testcase":
+		p.readCase(s)
+	case "testsuite", "testsuites":
+		p.readSuite(s)
+	case "error", "failure":
+		c := testcase{Test: evidence.Test{Suite: s.name, Variant: s.variant}, file: s.file, ofSuite: true}
+		c.faults = []fault{p.readFault()}
+		p.addCase(s, &c)
+	case "properties":
+		p.readProperties(s)
+	case "system-out", "system-err":
+		p.xml.Content(log.Add, nil)
+	default:
+		p.xml.Children(func(name []byte) { p.readStray(s, name) })
+	}
+	p.xml.Stop(p.Err())
+}
+
+// readStray looks for tests under an element that JUnit XML does not have.
+func (p *parser) readStray(s *suite, name []byte) {
+	switch string(name) {
+	case "testcase":
+		p.readCase(s)
+	case "testsuite":
+		p.readSuite(s)
+	default:
+		p.xml.Children(func(name []byte) { p.readStray(s, name) })
+	}
+	p.xml.Stop(p.Err())
+}
+
+func (p *parser) readProperties(s *suite) {
+	p.xml.Children(func([]byte) {
+		s.properties++
+		s.goVersion = s.goVersion || string(p.xml.AttrBytes("name")) == "go.version"
+	})
+	s.emptyProperties = s.properties == 0
+}
+
+func (s *suite) isPytest() bool { return s.name == "pytest" }

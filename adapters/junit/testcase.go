@@ -1,0 +1,238 @@
+package junit
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+)
+
+// testcase is a testcase element, or a failure directly under a suite.
+type testcase struct {
+	evidence.Test
+	seconds     float64
+	file        string
+	line        int
+	ofSuite     bool
+	hasClass    bool
+	skipped     bool
+	saysFailed  bool    // by its status attribute
+	faults      []fault // failure and error: all of one attempt
+	flaky       []fault // each an attempt before that one
+	reruns      []fault // each an attempt after it
+	output      string
+	attachments []evidence.Attachment
+}
+
+// fault is a failure, an error, or one of Surefire's four elements for retries.
+type fault struct {
+	message, kind, trace, output string
+	seconds                      float64
+	attachments                  []evidence.Attachment
+}
+
+// failedCase is a testcase whose last attempt failed.
+type failedCase struct {
+	span
+	fault           // the first
+	label    string // its name in the report, where that names no test
+	ofSuite  bool
+	isGo     bool
+	hasClass bool
+}
+
+func (p *parser) readCase(s *suite) {
+	x := p.xml
+	c := testcase{
+		Test:    evidence.Test{Suite: s.name, Name: reading.Name(x.Attr("name")), Variant: s.variant},
+		seconds: reading.Seconds(string(x.AttrBytes("time"))),
+	}
+	if class := x.AttrBytes("classname"); len(class) > 0 {
+		if string(class) != p.class {
+			p.class = reading.Name(string(class))
+		}
+		c.Suite, c.hasClass = p.class, true
+	}
+	c.place(cmp.Or(reading.Name(x.Attr("file")), s.file), x.Attr("line"), s)
+	status := x.AttrBytes("status")
+	c.skipped = isOneOf(status, "notrun", "disabled", "ignored", "skipped") || isOneOf(x.AttrBytes("result"), "skipped", "suppressed")
+	c.saysFailed = isOneOf(status, "fail", "failed", "failure", "error")
+
+	p.output.Reset()
+	x.Children(func(name []byte) { p.readCaseChild(s, &c, name) })
+	if x.Stopped() && len(c.faults) == 0 {
+		return // The part that is missing may have held a failure.
+	}
+	if len(c.faults) > 0 {
+		c.output = p.output.String()
+	}
+	p.addCase(s, &c)
+}
+
+func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
+	const maxFaults = 100
+	switch string(name) {
+	case "failure", "error":
+		if len(c.faults) < maxFaults {
+			c.faults = append(c.faults, p.readFault())
+		}
+	case "flakyFailure", "flakyError":
+		c.flaky = append(c.flaky, p.readFault())
+	case "rerunFailure", "rerunError":
+		c.reruns = append(c.reruns, p.readFault())
+	case "skipped":
+		c.skipped = true
+	case "system-out", "system-err":
+		c.attachments = p.readOutput(&p.output, c.attachments)
+	default:
+		p.readStray(s, name)
+	}
+	if len(c.flaky)+len(c.reruns) > reading.MaxAttempts {
+		p.xml.Stop(reading.ErrAttempts)
+		c.flaky, c.reruns = nil, nil
+	}
+}
+
+func isOneOf(value []byte, words ...string) bool {
+	value = bytes.TrimSpace(value)
+	return len(value) > 0 && slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(string(value), w) })
+}
+
+func (c *testcase) place(file, line string, s *suite) {
+	c.file = file
+	if i := strings.LastIndexByte(file, ':'); i > 0 && line == "" { // ExUnit
+		if n, err := strconv.Atoi(file[i+1:]); err == nil {
+			c.file, c.line = file[:i], max(n, 0)
+		}
+	}
+	if line == "" {
+		return
+	}
+	if n, err := strconv.Atoi(line); err == nil && n >= 0 {
+		c.line = n
+		if s.isPytest() {
+			c.line++ // It counts from zero.
+		}
+	}
+}
+
+// spelledEscape is how Surefire and pytest write the ESC of a colour code.
+var spelledEscape = regexp.MustCompile(`(?:&#27;|&?#x1[Bb];?)\[[0-9;]*m`)
+
+func (p *parser) readFault() fault {
+	x := p.xml
+	f := fault{message: x.Attr("message"), kind: reading.Name(x.Attr("type")), seconds: reading.Seconds(x.Attr("time"))}
+	var trace, output reading.Output
+	x.Content(trace.Add, func(name []byte) {
+		if strings.HasPrefix(string(name), "system-") {
+			f.attachments = p.readOutput(&output, f.attachments)
+		} else {
+			x.Content(trace.Add, nil)
+		}
+	})
+	f.message = strings.TrimSpace(uncolour(reading.Clip(f.message, reading.MaxStackBytes)))
+	f.trace, f.output = uncolour(trace.String()), output.String()
+	return f
+}
+
+func uncolour(s string) string {
+	if !strings.Contains(s, "#") {
+		return s
+	}
+	return spelledEscape.ReplaceAllString(s, "")
+}
+
+var attachmentMark = regexp.MustCompile(`\[\[ATTACHMENT\|([^\n|]+?)(?:\|[^\n]*?)?\]\]`)
+
+// readOutput reads a system-out or system-err, and appends the files that it names.
+func (p *parser) readOutput(out *reading.Output, files []evidence.Attachment) []evidence.Attachment {
+	p.xml.Content(func(piece []byte) {
+		out.Add(piece)
+		for _, m := range attachmentMark.FindAllSubmatch(piece, reading.MaxAttachments) {
+			files = reading.Attach(files, "", string(m[1]))
+		}
+	}, nil)
+	return files
+}
+
+// addCase adds the testcase's attempts in the order in which they ran, which
+// need not be that of its elements.
+func (p *parser) addCase(s *suite, c *testcase) {
+	label := c.Name
+	p.identify(s, c)
+	first := int32(p.Len())
+	before, after := c.flaky, c.reruns
+	if len(c.faults) == 0 {
+		before, after = append(before, after...), nil
+	}
+	for _, f := range before {
+		p.Add(c.retry(f, true))
+	}
+	switch {
+	case len(c.faults) > 0:
+		res := c.attempt(evidence.Fail)
+		res.Retried = len(after) > 0
+		explain(res, c.faults, c.output)
+		p.Add(res)
+	case c.skipped:
+		p.Add(c.attempt(evidence.Skip))
+	case c.Variant == "" && c.file == "" && c.line == 0 && c.attachments == nil:
+		p.AddPass(c.Suite, c.Name, c.seconds)
+	default:
+		p.Add(c.attempt(evidence.Pass))
+	}
+	for i, f := range after {
+		p.Add(c.retry(f, i < len(after)-1))
+	}
+	attempts := span{first, int32(p.Len() - 1)}
+	s.cases = append(s.cases, attempts)
+	if len(c.faults) > 0 {
+		f := &failedCase{span: attempts, fault: c.faults[0], label: label, ofSuite: c.ofSuite, isGo: c.isGo(s, label), hasClass: c.hasClass}
+		f.output = c.output
+		s.failed = append(s.failed, f)
+	}
+}
+
+func (c *testcase) attempt(outcome evidence.Outcome) *evidence.Result {
+	return &evidence.Result{Test: c.Test, Outcome: outcome, Seconds: c.seconds, File: c.file, Line: c.line, Attachments: c.attachments}
+}
+
+func (c *testcase) retry(f fault, retried bool) *evidence.Result {
+	res := c.attempt(evidence.Fail)
+	res.Seconds, res.Attachments, res.Retried = f.seconds, f.attachments, retried
+	explain(res, []fault{f}, f.output)
+	return res
+}
+
+// explain takes the message from the first fault and the trace from all. The
+// test's output stands in for a missing trace, and is kept if it shows a race.
+func explain(res *evidence.Result, faults []fault, output string) {
+	first := faults[0]
+	stack := first.trace
+	for _, f := range faults[1:] {
+		if strings.Contains(f.trace, f.message) {
+			f.message = ""
+		}
+		stack = reading.Clip(reading.Join(stack, f.message, f.trace), reading.MaxStackBytes)
+	}
+	if strings.TrimSpace(stack) == "" || strings.Contains(output, reading.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer") {
+		stack = reading.Join(stack, output)
+	}
+	message := first.message
+	if isErrorType(first.kind) && !strings.Contains(message, first.kind) && !strings.Contains(first.trace, first.kind) {
+		if message != "" || strings.TrimSpace(first.trace) == "" {
+			message = strings.TrimSuffix(first.kind+": "+message, ": ")
+		}
+	}
+	reading.Explain(res, message, stack)
+}
+
+// isErrorType tells a type such as TypeError from a word such as "failure".
+func isErrorType(kind string) bool {
+	return kind != "Error" && (strings.HasSuffix(kind, "Error") || strings.HasSuffix(kind, "Exception"))
+}

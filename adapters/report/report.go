@@ -1,0 +1,156 @@
+// Package report reads test reports of any supported format, which it tells
+// from their content: JUnit XML, `go test -json`, Playwright JSON, TRX, NUnit 3
+// and CTRF.
+package report
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+)
+
+// The errors that callers may tell apart with [errors.Is]. The readers of
+// single formats return the last three too.
+var (
+	// ErrNoReport is a missing file, or a folder or pattern that holds no report.
+	ErrNoReport = errors.New("no test report found")
+	// ErrCutOff is a report that is empty, or stops before its end.
+	ErrCutOff = reading.ErrCutOff
+	// ErrFormat is input in no supported format.
+	ErrFormat = reading.ErrFormat
+	// ErrTooLarge is a report past one of the limits in docs/reports.md.
+	ErrTooLarge = reading.ErrTooLarge
+)
+
+// Read reads one report. Errors start with its name, and relative paths of
+// attachments are resolved against the name's folder. The results' Report is a
+// digest of the content, so that a report recorded twice counts once.
+//
+// With an error, the run holds what was read before it and is marked incomplete.
+func Read(ctx context.Context, name string, r io.Reader) (evidence.Run, error) {
+	var c Collector
+	err := c.Add(ctx, name, r)
+	return c.Run(), err
+}
+
+// ReadFiles reads files, folders and glob patterns as one run, as
+// [Collector.AddFiles] describes. With an error, the run holds all that could
+// be read and is marked incomplete.
+func ReadFiles(ctx context.Context, patterns ...string) (evidence.Run, error) {
+	var c Collector
+	err := c.AddFiles(ctx, patterns...)
+	return c.Run(), err
+}
+
+// Collector gathers reports from streams and files into one run. A report whose
+// content it holds already adds nothing, and every error marks the run
+// incomplete. The zero value is ready; it is for one goroutine at a time.
+type Collector struct {
+	parts    [][]evidence.Result
+	attempts int
+	digests  []string
+	held     map[string]bool
+	losses   reading.Losses
+	buffer   *bufio.Reader
+}
+
+// Add reads one report, as [Read] does.
+func (c *Collector) Add(ctx context.Context, name string, r io.Reader) error {
+	return c.fail(name, c.add(ctx, name, r, false))
+}
+
+// Run returns the run that the reports so far add up to.
+func (c *Collector) Run() evidence.Run {
+	run := evidence.Run{Reports: slices.Clip(c.digests), Incomplete: c.losses.Summary()}
+	if len(c.parts) > 1 {
+		c.parts = [][]evidence.Result{slices.Concat(c.parts...)}
+	}
+	if len(c.parts) == 1 {
+		run.Results = c.parts[0]
+	}
+	return run
+}
+
+func (c *Collector) fail(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("%s: %w", name, err)
+	c.losses.Lose("%v", err)
+	return err
+}
+
+// errPassedOver is a file that was found, not named, and is plainly no report.
+var errPassedOver = errors.New("passed over")
+
+func (c *Collector) add(ctx context.Context, name string, r io.Reader, found bool) error {
+	if c.buffer == nil {
+		c.buffer, c.held = bufio.NewReaderSize(nil, reading.BufferSize), map[string]bool{}
+	}
+	in, hash := reading.NewEndlessInput(ctx, r), sha256.New()
+	c.buffer.Reset(io.TeeReader(unbroken{in}, hash))
+	head, err := c.buffer.Peek(reading.BufferSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	format := detect(head)
+	if found && format.passOver(name) {
+		return errPassedOver
+	}
+	run, err := format.read(ctx, c.buffer)
+	if errors.Is(err, ErrFormat) && len(run.Results) == 0 {
+		if found && format.tentative {
+			return errPassedOver
+		}
+		return err
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, c.buffer) // The digest covers what follows the report too.
+	}
+	if c.attempts+len(run.Results) > reading.MaxAttempts {
+		return reading.ErrAttempts
+	}
+	c.keep(run, evidence.DigestPrefix+hex.EncodeToString(hash.Sum(nil)[:8]), filepath.Dir(name), err == nil)
+	return err
+}
+
+// unbroken leaves the limits to the reader of the format.
+type unbroken struct{ *reading.Input }
+
+func (u unbroken) Read(p []byte) (int, error) {
+	u.EndPiece()
+	return u.Input.Read(p)
+}
+
+func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) {
+	if c.held[digest] {
+		return
+	}
+	c.held[digest] = true
+	if whole {
+		c.digests = append(c.digests, digest)
+		if run.Incomplete != "" {
+			c.losses.Lose("%s", run.Incomplete)
+		}
+	}
+	for i := range run.Results {
+		res := &run.Results[i]
+		res.Report = digest
+		for j, a := range res.Attachments {
+			if a.Path != "" && !filepath.IsAbs(a.Path) {
+				res.Attachments[j].Path = filepath.Join(folder, a.Path)
+			}
+		}
+	}
+	c.parts = append(c.parts, run.Results)
+	c.attempts += len(run.Results)
+}

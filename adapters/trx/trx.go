@@ -1,0 +1,183 @@
+// Package trx reads the TRX reports of `dotnet test` and Visual Studio.
+package trx
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Read returns an attempt for each result in the report, or for each row of a
+// data-driven one. With an error, the run holds what was read before it and is
+// marked incomplete.
+func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
+	p := parser{xml: reading.NewXML(ctx, r), classes: map[string]string{}}
+	err := p.xml.Read("TRX", []string{"TestRun"}, func([]byte) { p.xml.Children(p.readElement) })
+	if p.runFailure != "" && p.failures == 0 {
+		p.Lose("the test run failed, and no test did (%s)", p.runFailure)
+	}
+	results := p.Results()
+	for i := range results {
+		// Definitions mostly follow the results.
+		res := &results[i]
+		res.Suite = p.classes[p.testIDs[i]]
+		res.Name = cmp.Or(strings.TrimPrefix(res.Name, res.Suite+"."), res.Name)
+		for j, a := range res.Attachments {
+			if !isAbsolute(a.Path) {
+				res.Attachments[j].Path = path.Join(p.deployment, "In", a.Path)
+			}
+		}
+	}
+	reading.MarkNamesakes(results)
+	return p.Run(results, err)
+}
+
+type parser struct {
+	reading.Builder
+	xml        *reading.XML
+	testIDs    []string          // of each attempt
+	classes    map[string]string // by test id
+	deployment string            // the folder of attachments, beside the report
+	failures   int
+	runFailure string // why the summary says that the run failed
+}
+
+func (p *parser) readElement(name []byte) {
+	switch x := p.xml; string(name) {
+	case "UnitTestResult":
+		p.readResult("")
+	case "UnitTest":
+		p.readDefinition()
+	case "Deployment":
+		p.deployment = slashed(x.Attr("runDeploymentRoot"))
+	case "ResultSummary":
+		p.readSummary()
+	default:
+		x.Children(p.readElement)
+	}
+}
+
+func (p *parser) readDefinition() {
+	id := strings.ToLower(p.xml.Attr("id"))
+	p.xml.Children(func(name []byte) {
+		if string(name) == "TestMethod" {
+			class, _, _ := strings.Cut(p.xml.Attr("className"), ", ") // The assembly and its version follow.
+			p.classes[id] = reading.Name(class)
+		}
+	})
+}
+
+func (p *parser) readResult(parentID string) {
+	x := p.xml
+	id, word := cmp.Or(parentID, strings.ToLower(x.Attr("testId"))), strings.ToLower(strings.TrimSpace(x.Attr("outcome")))
+	res := &evidence.Result{Outcome: outcomeOf(word), Seconds: seconds(x.Attr("duration"))}
+	res.Name = reading.Name(x.Attr("testName"))
+	folder := slashed(cmp.Or(x.Attr("relativeResultsDirectory"), x.Attr("executionId")))
+	attempts, failures := p.Len(), p.failures
+	var message, stack, output string
+	var read func(name []byte)
+	read = func(name []byte) {
+		switch string(name) {
+		case "UnitTestResult":
+			p.readResult(id)
+		case "Message":
+			message = cmp.Or(message, x.Text())
+		case "StackTrace":
+			stack = x.Text()
+		case "StdOut", "StdErr":
+			output = reading.Clip(reading.Join(output, x.Text()), reading.MaxStackBytes)
+		case "ResultFile":
+			file := slashed(x.Attr("path"))
+			if file != "" && !isAbsolute(file) {
+				file = path.Join(folder, file)
+			}
+			res.Attachments = reading.Attach(res.Attachments, "", file)
+		case "TextMessages":
+		default:
+			x.Children(read)
+		}
+	}
+	x.Children(read)
+	if p.Len() > attempts { // It only sums up its rows.
+		if res.Outcome == evidence.Fail && p.failures == failures {
+			p.Lose("%s failed, and none of its rows did", res.Name)
+		}
+		return
+	}
+	if res.Outcome == evidence.Fail {
+		reading.Explain(res, message, cmp.Or(stack, output))
+		p.failures++
+	}
+	if word == "" || stopped(word) && word != "timeout" {
+		p.Lose("the run was aborted during %s", res.Name)
+	}
+	p.Add(res)
+	p.testIDs = append(p.testIDs, id)
+	x.Stop(p.Err())
+}
+
+// readSummary looks for signs that the run as a whole broke.
+func (p *parser) readSummary() {
+	x := p.xml
+	outcome := strings.ToLower(x.Attr("outcome"))
+	var firstError string
+	var read func(name []byte)
+	read = func(name []byte) {
+		if string(name) != "RunInfo" {
+			x.Children(read)
+			return
+		}
+		isError := outcomeOf(strings.ToLower(x.Attr("outcome"))) == evidence.Fail
+		x.Children(func([]byte) {
+			// xUnit logs each failed test as an error of the run, so only some count.
+			said := x.Text()
+			if isError {
+				firstError = cmp.Or(firstError, said)
+			}
+			if lower := strings.ToLower(said); isError && !strings.Contains(said, "[FAIL]") &&
+				(strings.Contains(lower, "abort") || strings.Contains(lower, "crashed") || strings.Contains(lower, "catastrophic")) {
+				p.Lose("the test run was aborted (%s)", text.Line(said, 160))
+			}
+		})
+	}
+	x.Children(read)
+	if stopped(outcome) {
+		p.Lose("the test run did not finish: its outcome is %q", outcome)
+	}
+	if outcome == "failed" || outcome == "error" {
+		p.runFailure = text.Line(cmp.Or(firstError, "no reason given"), 160)
+	}
+}
+
+func stopped(outcome string) bool {
+	return outcome == "aborted" || outcome == "timeout" || outcome == "disconnected" || outcome == "inprogress" || outcome == "passedbutrunaborted"
+}
+
+// outcomeOf takes an outcome that it does not know, or none, for a failure.
+func outcomeOf(word string) evidence.Outcome {
+	switch word {
+	case "passed", "passedbutrunaborted", "warning", "completed":
+		return evidence.Pass
+	case "notexecuted", "inconclusive", "notrunnable", "pending":
+		return evidence.Skip
+	}
+	return evidence.Fail
+}
+
+// seconds reads a duration such as 00:01:02.5.
+func seconds(duration string) (total float64) {
+	for _, part := range strings.SplitN(duration, ":", 3) {
+		total = total*60 + reading.Seconds(part)
+	}
+	return total
+}
+
+func slashed(file string) string { return strings.ReplaceAll(reading.Name(file), `\`, "/") }
+
+func isAbsolute(file string) bool { return path.IsAbs(file) || strings.Index(file, ":/") == 1 }
