@@ -72,7 +72,11 @@ func (t *trial) settleBlocking(j *judged) {
 	if v.Blocking && slices.ContainsFunc(j.c.Attempts, func(r evidence.Result) bool { return r.Namesake && r.Outcome == evidence.Pass }) {
 		v.Reasons = append(v.Reasons, "A test of the same name passed, but this kind of report can give different tests one name, so that is no retry.")
 	}
-	v.Reasons = sentences(append(v.Reasons, j.quarantine.Reason))
+	if q := j.quarantine; q.ID != "" && v.Blocking {
+		v.Reasons = append(v.Reasons, fmt.Sprintf("Quarantine %s is for this failure, but excuses neither a real defect nor an incomplete run.", q.ID))
+	} else {
+		v.Reasons = sentences(append(v.Reasons, q.Reason))
+	}
 
 	switch {
 	case v.Label == evidence.RealDefect:

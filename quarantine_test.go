@@ -161,6 +161,24 @@ func TestSteadyFailureOnABranchBlocksThatBranch(t *testing.T) {
 	assert.Equal(t, flakewarden.Green, g.fails("other").Status)
 }
 
+func TestOneSightingDoesNotMakeFailingEveryRunNormal(t *testing.T) {
+	g := newGated(t)
+	g.triage(g.next("main", knownFlake, ""))
+	g.decide(g.proposals()[0], route.Approved)
+	for _, green := range []bool{true, true, false} {
+		assert.Equal(t, green, g.fails("main").Status == flakewarden.Green)
+	}
+}
+
+func TestSteadyFailureShowsThroughIdenticalReports(t *testing.T) {
+	g, _ := quarantined(t)
+	for _, green := range []bool{true, true, false} {
+		run := g.next("topic", knownFlake)
+		run.Commit, run.Results[0].Report = "same", evidence.DigestPrefix+"same"
+		assert.Equal(t, green, g.triage(run).Status == flakewarden.Green)
+	}
+}
+
 func TestSteadyFailureOnMainTripsTheQuarantine(t *testing.T) {
 	g, p := quarantined(t)
 	assert.Equal(t, flakewarden.Green, g.fails("main").Status)
@@ -221,6 +239,17 @@ func TestAReleaseIsProposedAfter59Passes(t *testing.T) {
 	assert.Equal(t, route.Applied, g.decide(second, route.Approved).State)
 	assert.Len(t, g.proposals(route.Released), 1)
 	assert.NotEqual(t, flakewarden.Green, g.fails("other").Status)
+}
+
+func TestARareFlakeIsReleasedSoonAfterItsPasses(t *testing.T) {
+	g := newGated(t)
+	g.passes(99)
+	g.triage(g.next("main", knownFlake, ""))
+	g.decide(g.proposals()[0], route.Approved)
+	g.passes(298)
+	assert.Empty(t, g.proposals(route.Pending))
+	g.passes(30)
+	assert.Len(t, g.proposals(route.Pending), 1)
 }
 
 func TestQuarantinesFromElsewhere(t *testing.T) {

@@ -52,7 +52,7 @@ func TestEntriesPastTheLimitsAreNamedAndLeftOut(t *testing.T) {
 
 func TestMalformedFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"quarantines:\n  - varient: linux\n": "line 2: field varient is unknown",
+		"quarantines:\n  - browser: linux\n": "line 2: field browser is unknown",
 		"quarantines: [":                     "line 1",
 		strings.Repeat("#", 9<<20):           "over 8 MiB",
 	} {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/past"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -26,7 +27,9 @@ type Gate struct {
 	Logger *slog.Logger
 }
 
-// histories returns the fresh history of each test, up to and with the run if that is recorded.
+// histories returns the fresh history of each test, up to and with the run if that
+// is recorded. A failure counts even if its report is a copy of an earlier one: a
+// steady failure may well write the same bytes each time.
 func (g *Gate) histories(ctx context.Context, run *evidence.Run, tests []evidence.Test, limit int) ([]evidence.History, error) {
 	if len(tests) == 0 {
 		return nil, nil
@@ -36,7 +39,11 @@ func (g *Gate) histories(ctx context.Context, run *evidence.Run, tests []evidenc
 		return nil, err
 	}
 	for i, h := range histories {
-		histories[i] = h.Fresh()
+		fresh := map[string]bool{}
+		for _, o := range h.Fresh() {
+			fresh[o.Run.ID] = true
+		}
+		histories[i] = slices.DeleteFunc(h, func(o evidence.Observation) bool { return !fresh[o.Run.ID] && !past.Outright(o) })
 	}
 	return histories, nil
 }

@@ -1,8 +1,10 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"slices"
 
@@ -109,6 +111,10 @@ func (g *Gate) bind(ctx context.Context, r Routed) []route.Proposal {
 	return bound
 }
 
+// minRuns is the least that a rate is measured over. A short history is padded with
+// passes, since a low rate is the careful one: it trips sooner and releases later.
+const minRuns = 10
+
 // describe sets what a reviewer must be able to trust, whatever the router said.
 func describe(p route.Proposal, r Routed) route.Proposal {
 	c := r.Case
@@ -116,7 +122,7 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 	if at := slices.IndexFunc(c.Attempts, func(a evidence.Result) bool {
 		return a.Outcome == evidence.Fail && a.Signature.Exact == p.Signature
 	}); at >= 0 {
-		p.Message = c.Attempts[at].Message
+		p.Message = cmp.Or(c.Attempts[at].Message, c.Attempts[at].Stack)
 	}
 	var sentences []string
 	if p.Kind == route.KindQuarantine {
@@ -124,6 +130,10 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 		p.Record = flakerate.Measure(h, p.Signature)
 		sentences = append(sentences, fmt.Sprintf("This exact failure came in %.0f of the last %s (%s).",
 			math.Round(p.Record.FlakeRate*float64(len(h))), text.Count(len(h), "run"), percent(p.Record.FlakeRate)))
+		if len(h) < minRuns {
+			p.Record.FlakeRate *= float64(len(h)) / minRuns
+			sentences = append(sentences, fmt.Sprintf("That is too few runs to measure by, so its rate is taken as %s.", percent(p.Record.FlakeRate)))
+		}
 		if r.Verdict.Label != evidence.Flaky {
 			sentences = append(sentences, fmt.Sprintf("It was labelled %s, not flaky.", r.Verdict.Label))
 		}
@@ -153,7 +163,7 @@ func (g *Gate) releases(ctx context.Context, run *evidence.Run) ([]route.Proposa
 			}
 		}
 	}
-	live = slices.DeleteFunc(live, func(p route.Proposal) bool { return !passed[p.Test] })
+	live = slices.DeleteFunc(live, func(p route.Proposal) bool { return !passed[p.Test] || !checkDue(run, p) })
 
 	var tests []evidence.Test
 	needed := 0
@@ -172,6 +182,14 @@ func (g *Gate) releases(ctx context.Context, run *evidence.Run) ([]route.Proposa
 		}
 	}
 	return releases, nil
+}
+
+// checkDue spaces out the checks that need hundreds of runs of history, so that a
+// rare flake costs a green run no more on average than a common one. The checks
+// share their runs, and hold a release back by a few runs in hundreds.
+func checkDue(run *evidence.Run, quarantine route.Proposal) bool {
+	const alwaysUpTo, oneIn = 100, 8
+	return flakerate.PassesToRelease(quarantine.Record.FlakeRate) <= alwaysUpTo || crc32.ChecksumIEEE([]byte(run.ID))%oneIn == 0
 }
 
 // release names no run, so that submitting it again writes nothing.
