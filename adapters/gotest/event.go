@@ -10,6 +10,7 @@ import (
 type event struct {
 	action, pkg, test, output []byte
 	importPath, failedBuild   []byte
+	key, value                string // of an attr event
 	elapsed                   []byte
 	scratch                   []byte // holds output once it is unescaped
 }
@@ -21,8 +22,8 @@ func (e *event) parse(line []byte) bool {
 
 func (e *event) parseAny(line []byte) bool {
 	var v struct {
-		Action, Package, Test, Output, ImportPath, FailedBuild string
-		Elapsed                                                json.RawMessage
+		Action, Package, Test, Output, ImportPath, FailedBuild, Key, Value string
+		Elapsed                                                            json.RawMessage
 	}
 	if len(line) == 0 || line[0] != '{' || json.Unmarshal(line, &v) != nil {
 		return false
@@ -30,7 +31,7 @@ func (e *event) parseAny(line []byte) bool {
 	*e = event{
 		action: []byte(v.Action), pkg: []byte(v.Package), test: []byte(v.Test), output: []byte(v.Output),
 		importPath: []byte(v.ImportPath), failedBuild: []byte(v.FailedBuild), elapsed: bytes.Trim(v.Elapsed, `"`),
-		scratch: e.scratch,
+		key: v.Key, value: v.Value, scratch: e.scratch,
 	}
 	return true
 }

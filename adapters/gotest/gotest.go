@@ -135,7 +135,11 @@ func (s *stream) handle(e *event) {
 		s.build(e.importPath).output.Add(e.output)
 	case "build-fail":
 		s.build(e.importPath).failed = true
-	case "pause", "cont", "bench", "attr", "artifacts":
+	case "attr":
+		if e.key == retriedKey && len(e.test) > 0 {
+			s.addRetried(s.packageRun(e.pkg), e)
+		}
+	case "pause", "cont", "bench", "artifacts":
 	default:
 		return // A log line of another program can have an Action too.
 	}
@@ -233,7 +237,7 @@ func markRetries(results []evidence.Result, runs []*packageRun) {
 		p.madeUp = p.lost != "" && covers(widest, top)
 		for _, i := range p.attempts {
 			res := &results[i]
-			res.Retried = res.Outcome == evidence.Fail && (rerun[res.Name] || res.Name == "" && covers(widest, top))
+			res.Retried = res.Retried || res.Outcome == evidence.Fail && (rerun[res.Name] || res.Name == "" && covers(widest, top))
 		}
 		if p.cached {
 			continue

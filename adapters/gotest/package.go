@@ -3,6 +3,7 @@ package gotest
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -108,6 +109,24 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 	s.release(p, t)
 }
 
+// retriedKey is the attribute by which a test reports a failed attempt that it retried itself.
+const retriedKey = "flakewarden.retried"
+
+func (s *stream) addRetried(p *packageRun, e *event) {
+	var attempt struct {
+		Message, Stack string
+		Seconds        float64
+	}
+	if json.Unmarshal([]byte(e.value), &attempt) != nil {
+		attempt.Message = e.value
+	}
+	res := &evidence.Result{Outcome: evidence.Fail, Retried: true, Seconds: max(attempt.Seconds, 0)}
+	res.Suite, res.Name = p.name, reading.Name(string(e.test))
+	reading.Explain(res, attempt.Message, attempt.Stack)
+	p.attempts = append(p.attempts, int32(s.Len()))
+	s.Add(res)
+}
+
 func (s *stream) release(p *packageRun, t *test) {
 	if t.alarmed {
 		p.output.AddString(t.output.String())
@@ -145,7 +164,9 @@ func (s *stream) endPackage(p *packageRun, outcome evidence.Outcome, failedBuild
 	p.ended, p.tests, p.failures, p.output = true, nil, nil, reading.Output{}
 }
 
-func (f failure) showsRace() bool { return strings.Contains(f.Message, reading.RaceMarker) }
+func (f failure) showsRace() bool {
+	return strings.Contains(f.Message, reading.RaceMarker) || strings.Contains(f.Message, "race detected during execution")
+}
 
 // endUnfinished fails the tests that started and never ended, if the package broke.
 func (s *stream) endUnfinished(p *packageRun, broke bool) (count int) {
