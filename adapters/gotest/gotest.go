@@ -25,8 +25,13 @@ import (
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	s := stream{open: map[string]*packageRun{}, builds: map[string]*build{}}
 	err := reading.NewInput(ctx, r).Lines(func(_ int, line []byte) bool {
-		s.line(bytes.TrimSpace(line))
-		return s.Err() == nil && !s.crowded()
+		// JSON has no bare carriage return, so one always ends a line.
+		for part := range bytes.SplitSeq(line, []byte("\r")) {
+			if s.line(bytes.TrimSpace(part)); s.Err() != nil || s.crowded() {
+				return false
+			}
+		}
+		return true
 	})
 	switch {
 	case err != nil:

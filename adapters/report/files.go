@@ -83,7 +83,7 @@ func (c *Collector) addFile(ctx context.Context, name string, found bool) error 
 		return errors.Unwrap(err) // The caller names the file.
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > reading.MaxReportBytes && !(found && (format{}).passOver(name)) {
+	if info, err := file.Stat(); err == nil && info.Size() > reading.MaxReportBytes && (!found || !(format{}).passOver(name)) {
 		return reading.ErrReportSize
 	}
 	return c.add(ctx, name, file, found)

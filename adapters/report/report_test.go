@@ -64,7 +64,7 @@ func outline(run evidence.Run) string {
 func TestRead(t *testing.T) {
 	for name, s := range samples {
 		t.Run(name, func(t *testing.T) {
-			for _, input := range []string{s.input, "\ufeff" + strings.ReplaceAll(s.input, "\n", "\r\n")} {
+			for _, input := range []string{s.input, strings.ReplaceAll(s.input, "\n", "\r"), "\ufeff" + strings.ReplaceAll(s.input, "\n", "\r\n")} {
 				run, err := report.Read(t.Context(), name, strings.NewReader(input))
 				require.NoError(t, err)
 				assert.Equal(t, s.want, outline(run))

@@ -36,10 +36,10 @@ func TestRead(t *testing.T) {
 
 func TestErrorsNameTheLine(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"results":[]}`:                          `line 2: the run has no "id"`,
-		`{"id":"1"}`:                              `line 2: the run has no "results"`,
+		`{"results":[]}`: `line 2: the run has no "id"`,
+		`{"id":"1"}`:     `line 2: the run has no "results"`,
 		`{"id":"1","results":[{"outcome":"ok"}]}`: `line 2: result 1: "outcome" is "ok"`,
-		`{"id":"1","res`:                          "line 2: unexpected end",
+		`{"id":"1","res`: "line 2: unexpected end",
 	} {
 		_, err := read(t, line+input)
 		require.ErrorContains(t, err, want)
