@@ -33,6 +33,7 @@ Exit codes:
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `FILE` (default "+defaultConfigPath+", if there is one)")
 
 	// Judging a run.
+	root.AddCommand(a.triageCommand(), a.confirmCommand())
 
 	// Reruns.
 
@@ -49,6 +50,7 @@ Exit codes:
 	// The dashboard.
 
 	// History.
+	root.AddCommand(a.importCommand(), a.exportCommand(), a.replayCommand(), a.evalCommand())
 
 	// Moving and bounding history.
 	root.AddCommand(a.mergeCommand(), a.pruneCommand())

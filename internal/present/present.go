@@ -1,0 +1,109 @@
+// Package present holds the grouping and wording that every rendering of an assessment shares.
+package present
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Groups returns the verdicts in their order, those with one cause together. A
+// parent that only follows its subtests is left out.
+func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
+	type cause struct {
+		label    evidence.Label
+		cause    evidence.Cause
+		blocking bool
+		said     string
+	}
+	var groups [][]evidence.Verdict
+	at := map[cause]int{}
+	for _, v := range verdicts {
+		if v.FollowsSubtests {
+			continue
+		}
+		key := cause{v.Label, v.Cause, v.Blocking, ""}
+		switch {
+		case v.Label == evidence.Environment && v.Cause != "":
+		case v.Signature == "":
+			key.said = v.Test().String() // A generic message is no common cause.
+		default:
+			key.said, _, _ = strings.Cut(evidence.Describe(v.Message, ""), "\nat ")
+			key.said = cmp.Or(key.said, v.Signature)
+			if evidence.Sign(key.said, "") == (evidence.Signature{}) {
+				key.said = v.Signature
+			}
+		}
+		if _, ok := at[key]; !ok {
+			at[key], groups = len(groups), append(groups, nil)
+		}
+		groups[at[key]] = append(groups[at[key]], v)
+	}
+	return groups
+}
+
+// Kind returns the label and cause in words, as "flaky (shared state)".
+func Kind(v evidence.Verdict) (label, cause string) {
+	words := func(s string) string { return strings.ReplaceAll(s, "_", " ") }
+	return words(string(v.Label)), words(string(v.Cause))
+}
+
+// Next says what to do about a verdict, and gives the command if there is one.
+func Next(v evidence.Verdict) (step, command string) {
+	if len(v.Proposals) > 0 {
+		command = "flakewarden review show " + v.Proposals[0]
+	}
+	switch {
+	case v.Label == evidence.RealDefect && command != "":
+		return "Review the drafted change:", command
+	case v.Cause == evidence.AlreadyBroken:
+		return "Fix the main branch, or revert the commit that broke it.", ""
+	case v.Label == evidence.RealDefect:
+		return "Fix it before merging.", ""
+	case v.Label == evidence.Environment && v.Blocking:
+		return "Run the job again. If it comes back, tell whoever keeps the runners.", ""
+	case v.Blocking && command != "":
+		return "Run the job again, or review the proposal:", command
+	case v.Blocking:
+		return "Run the job again.", ""
+	case command != "":
+		return "Nothing for this build. A proposal awaits review:", command
+	}
+	return "Nothing for this build.", ""
+}
+
+// Headline says in a sentence what the assessment means for the build.
+func Headline(a *flakewarden.Assessment) string {
+	defects, blocking, excused := 0, 0, 0
+	for _, v := range a.Verdicts {
+		switch {
+		case v.FollowsSubtests:
+		case !v.Blocking:
+			excused++
+		case v.Label == evidence.RealDefect:
+			defects++
+		default:
+			blocking++
+		}
+	}
+	switch {
+	case defects > 0:
+		return "Blocked by " + text.Count(defects, "real defect")
+	case a.Status == flakewarden.Red:
+		return "Blocked: the run is incomplete"
+	case a.Status == flakewarden.Retryable:
+		return fmt.Sprintf("Worth retrying: blocked only by %s of flaky tests or the environment", text.Count(blocking, "failure"))
+	case excused > 0:
+		return fmt.Sprintf("Nothing blocks: %s excused", text.Count(excused, "failure"))
+	}
+	return "Nothing blocks"
+}
+
+// Tally returns the counts of attempts in words.
+func Tally(c evidence.Counts) string {
+	return fmt.Sprintf("%s: %d passed, %d failed, %d skipped", text.Count(c.Attempts, "attempt"), c.Passed, c.Failed, c.Skipped)
+}
