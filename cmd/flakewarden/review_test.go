@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -14,6 +16,27 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/route"
 )
+
+func TestReviewScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata/review",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Setenv("GIT_CEILING_DIRECTORIES", env.WorkDir)
+			return nil
+		},
+	})
+}
+
+// capture runs "capture NAME PATTERN", which sets a variable to the pattern's first group in the last output.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
 
 // queueWith moves to a new folder whose store holds p, and returns p's ID and a way to run 'review' there.
 func queueWith(t *testing.T, p route.Proposal) (id string, review func(args ...string) (string, error)) {
