@@ -123,8 +123,10 @@ func assignedSecret(s string, i int) (start, end int) {
 	start, end, quoted := valueAt(s, start)
 	value := s[start:end]
 	switch {
-	case kind == authorization:
+	case kind == authorization && (quoted || len(value) <= longestWord):
 		return credentialsAt(s, start)
+	case len(value) > longestWord && !quoted && kind != cookies:
+		return start, end
 	case isPlaceholder(value):
 		return 0, 0
 	case kind == cookies:
@@ -171,8 +173,12 @@ func startsField(s string) bool {
 	return i < len(s)-1 && (s[i] == ':' || s[i] == '=') && s[i+1] != ' '
 }
 
-// longestValue bounds the work for each name, which keeps the whole linear.
-const longestValue = 8 << 10
+// These bound the work for each name, which keeps the whole linear. What is
+// longer than any word is taken for a secret, and so is never read again.
+const (
+	longestWord  = 200
+	longestValue = 16 << 10
+)
 
 // valueAt returns the bounds of the value at i, inside its quotes if it has any.
 func valueAt(s string, i int) (start, end int, quoted bool) {
@@ -262,7 +268,11 @@ func cookiesAt(s string, start, end int, quoted bool) (int, int) {
 	if s[start] == '[' {
 		start++
 	}
-	return start, start + len(cookieList.FindString(s[start:min(len(s), start+longestValue)]))
+	list := cookieList.FindString(s[start:min(len(s), start+longestValue)])
+	if list == "" && end-start > longestWord {
+		return start, end
+	}
+	return start, start + len(list)
 }
 
 // argumentSecret reads "--password value", "Bearer value" and the like around the space at i.
