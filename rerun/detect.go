@@ -1,0 +1,121 @@
+package rerun
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/adapters/report"
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// ErrUnknownRunner is the error of [New] for a command that it does not know.
+var ErrUnknownRunner = errors.New("not go test, pytest, Maven, Jest or Playwright")
+
+// New returns the runner for a command line of go test, pytest, Maven, Jest or
+// Playwright. The program may be a path, and may follow NAME=VALUE settings and
+// a launcher such as env, npx, python -m or uv run.
+func New(args []string) (Runner, error) {
+	env, args := splitSettings(args)
+	for i, word := range args {
+		line := func(words int) commandLine {
+			return commandLine{env: env, head: slices.Clone(args[:i+words]), args: slices.Clone(args[i+words:])}
+		}
+		switch name, next := programName(word), args[i+1:]; {
+		case name == "go":
+			if at := slices.Index(next, "test"); at == 0 || at > 0 && at <= 2 && strings.HasPrefix(next[0], "-C") {
+				return newGoTest(line(at + 2))
+			}
+		case name == "pytest", name == "py.test", name == "pytest-3":
+			return pytest{line(1)}, nil
+		case name == "mvn", name == "mvnw":
+			return maven{line(1)}, nil
+		case name == "jest":
+			return newJest(line(1)), nil
+		case name == "playwright" && len(next) > 0 && next[0] == "test":
+			return playwright{line(2)}, nil
+		case name == "-i" && word == "-I":
+			return nil, ErrUnknownRunner // An isolated Python would not find the plugin.
+		case launcher.MatchString(name), i > 0 && (strings.HasPrefix(word, "-") || takesValue(args[i-1])):
+			continue
+		}
+		break
+	}
+	return nil, ErrUnknownRunner
+}
+
+// launcher matches the words of programs that pass their arguments and environment on.
+var launcher = regexp.MustCompile(`^(python[\d.]*|pypy\d*|py|coverage|uv|poetry|pipenv|pdm|hatch|node|npx|pnpm|yarn|bunx|nice|xvfb-run|cross-env|run|exec)$`)
+
+func takesValue(flag string) bool {
+	return slices.Contains([]string{"-W", "-X", "-n", "--with", "--extra", "--group", "--python", "--source"}, flag)
+}
+
+func programName(word string) string {
+	name := strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/")))
+	if ext := path.Ext(name); slices.Contains([]string{".exe", ".cmd", ".bat", ".js"}, ext) {
+		return strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+var setting = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+
+// splitSettings takes NAME=VALUE words, and an env that has no options, off the front.
+func splitSettings(args []string) (env, rest []string) {
+	for len(args) > 1 {
+		if setting.MatchString(args[0]) {
+			env = append(env, args[0])
+		} else if programName(args[0]) != "env" || strings.HasPrefix(args[1], "-") {
+			break
+		}
+		args = args[1:]
+	}
+	return env, args
+}
+
+// commandLine is the user's command: its settings, the words that name the framework, and its arguments.
+type commandLine struct{ env, head, args []string }
+
+func (c commandLine) command(args []string, env ...string) Command {
+	return Command{Args: slices.Concat(c.head, args), Env: slices.Concat(c.env, env)}
+}
+
+func (c commandLine) getenv(name string) string {
+	for _, s := range slices.Backward(c.env) {
+		if value, ok := strings.CutPrefix(s, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
+
+// suites returns the distinct suites of the job's tests.
+func (j Job) suites() []string {
+	var names []string
+	for _, r := range j.Tests {
+		names = append(names, r.Suite)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func noReport() Report {
+	return Report{Run: evidence.Run{Incomplete: "the test command wrote no report"}}
+}
+
+// readReports reads files of any known format. What could not be read shows in the run as a loss.
+func readReports(ctx context.Context, out Output) Report {
+	if len(out.Reports) == 0 {
+		return noReport()
+	}
+	run, err := report.ReadFiles(ctx, out.Reports...)
+	if err != nil {
+		run.MarkIncomplete(err.Error())
+	}
+	return Report{Run: run}
+}

@@ -1,0 +1,179 @@
+package rerun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/rerun/internal/process"
+)
+
+var errFixedClock = errors.New("the clock cannot be moved")
+
+// executor carries out jobs, here or on the other host.
+type executor struct {
+	Options
+	runner Runner
+	host   string
+	remote *remote
+	jobs   int
+}
+
+func newExecutor(runner Runner, o Options) (*executor, error) {
+	o, err := o.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
+		return nil, err
+	}
+	host, _ := os.Hostname()
+	return &executor{Options: o, runner: runner, host: cmp.Or(host, "localhost")}, nil
+}
+
+func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
+	local, err := os.MkdirTemp("", "flakewarden-")
+	if err != nil {
+		return nil, fmt.Errorf("make a scratch folder: %w", err)
+	}
+	defer os.RemoveAll(local)
+
+	out := &outcome{name: fmt.Sprintf("rerun-%d", x.jobs), host: x.host, stage: job.Stage}
+	x.jobs++
+	job.Dir, job.Scratch = x.Dir, filepath.ToSlash(local)
+	run := x.runHere
+	if job.isRemote() {
+		run, out.host, job.Scratch = x.runThere, x.remote.name, x.remote.scratch()
+	}
+	command, err := x.runner.Command(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	output, err := run(ctx, job, command, local)
+	if err != nil {
+		return nil, err
+	}
+	out.Report, out.status, out.log = x.runner.Read(ctx, job, output), output.Status, output.Log
+	out.settle()
+	return out, context.Cause(ctx)
+}
+
+func (j Job) isRemote() bool { return j.Stage == evidence.StageElsewhere && j.Scope != Alone }
+
+func (x *executor) runHere(ctx context.Context, job Job, command Command, local string) (out Output, err error) {
+	if command, err = prepare(job, command); err != nil {
+		return out, err
+	}
+	spec := process.Spec{Args: command.Args, Env: command.Env, Dir: x.Dir}
+	if job.Stage == evidence.StageFirst {
+		spec.Stdin = x.Stdin
+	} else {
+		restore, keepErr := keep(x.Dir, command.Keep, local)
+		if keepErr != nil {
+			return out, keepErr
+		}
+		defer func() { err = errors.Join(err, restore()) }()
+	}
+	before := findFiles(x.Dir, command.Reports)
+	out, err = x.stream(ctx, spec, command, local, func(r io.Reader) io.Reader { return r })
+	if err != nil {
+		return out, err
+	}
+	written := findFiles(x.Dir, command.Reports).since(before)
+	if job.Stage != evidence.StageFirst && len(command.Keep) > 0 {
+		written, err = copyAll(written, filepath.Join(local, "written")) // The first run's are about to return.
+	}
+	out.Reports = append(out.Reports, written...)
+	return out, err
+}
+
+// prepare writes the command's files, and gives it the clock and the folders that the job calls for.
+func prepare(job Job, command Command) (Command, error) {
+	for name, content := range command.Files {
+		if err := os.WriteFile(filepath.Join(job.Scratch, name), []byte(content), 0o600); err != nil {
+			return command, err
+		}
+	}
+	if job.Shift > 0 && !command.ShiftsClock {
+		faketime, err := exec.LookPath("faketime")
+		if err != nil {
+			return command, fmt.Errorf("%w without faketime (libfaketime) on PATH", errFixedClock)
+		}
+		// Timers and file times stay true: a shifted monotonic clock hangs waits on locks.
+		shift := fmt.Sprintf("+%d", int64(job.Shift.Seconds()))
+		command.Args = slices.Concat([]string{faketime, "-m", "--exclude-monotonic", "-f", shift}, command.Args)
+		command.Env = slices.Concat(command.Env, []string{"NO_FAKE_STAT=1", "FAKETIME_FORCE_MONOTONIC_FIX=0"})
+	}
+	if job.Scope == Alone {
+		temp := job.tempDir()
+		command.Env = slices.Concat(command.Env, []string{"TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp})
+		return command, os.Mkdir(temp, 0o700)
+	}
+	return command, nil
+}
+
+// tempDir is the temporary folder of a test that runs alone.
+func (j Job) tempDir() string { return filepath.Join(j.Scratch, "t") }
+
+// stream runs a process and passes its output on. Standard output goes through sift first.
+func (x *executor) stream(ctx context.Context, spec process.Spec, command Command, local string, sift func(io.Reader) io.Reader) (out Output, err error) {
+	log := &transcript{}
+	stdout := log.tee(x.Stdout)
+	spec.Stderr = func(r io.Reader) { _, _ = io.Copy(log.tee(x.Stderr), r) }
+	spec.Stdout = func(r io.Reader) { _, _ = io.Copy(stdout, sift(r)) }
+	var saveErr error
+	if command.Show != nil {
+		saved, err := os.Create(filepath.Join(local, "stdout"))
+		if err != nil {
+			return out, err
+		}
+		defer saved.Close()
+		out.Reports = []string{saved.Name()}
+		spec.Stdout = func(r io.Reader) {
+			r = io.TeeReader(sift(r), saved)
+			command.Show(stdout, r)
+			_, saveErr = io.Copy(io.Discard, r)
+		}
+	}
+	out.Status, err = process.Run(ctx, spec, func() os.Signal { return stopSignal(ctx) })
+	out.Log = log.kept.String()
+	return out, errors.Join(err, saveErr)
+}
+
+func stopSignal(ctx context.Context) os.Signal {
+	if i, ok := errors.AsType[Interrupted](context.Cause(ctx)); ok {
+		return i.Signal
+	}
+	return syscall.SIGTERM
+}
+
+// transcript keeps the ends of what two streams show, and lets them share a writer.
+type transcript struct {
+	mu   sync.Mutex
+	kept reading.Output
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// tee never fails: the tests must not block or die because nobody is watching.
+func (t *transcript) tee(w io.Writer) io.Writer {
+	return writerFunc(func(p []byte) (int, error) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.kept.Add(p)
+		_, _ = w.Write(p)
+		return len(p), nil
+	})
+}

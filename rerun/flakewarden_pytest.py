@@ -1,0 +1,147 @@
+"""The pytest plugin of `flakewarden run`.
+
+It follows job.json, and writes each attempt to journal.jsonl as it ends. Both are beside this file.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import time
+from typing import Any
+
+HERE = os.path.dirname(__file__)
+with open(os.path.join(HERE, "job.json"), encoding="utf-8") as orders:
+    JOB = json.load(orders)
+
+# What a rerun must not do: stop early, pick tests by the last run, or overwrite its files.
+RERUN_OPTIONS: dict[str, Any] = {
+    "maxfail": 0,
+    "lf": False,
+    "failedfirst": False,
+    "stepwise": False,
+    "stepwise_skip": False,
+    "xmlpath": None,
+    "htmlpath": None,
+    "report_log": None,
+    "json_report": False,
+    "allure_report_dir": None,
+    "ctrf": None,
+    "basetemp": None,
+}
+
+
+def sleep(seconds: float) -> None:
+    threading.Event().wait(seconds)
+
+
+if JOB["shifted"]:
+    # Under libfaketime 0.9.10, the sleep of Python 3.11 and later fails with EINVAL.
+    setattr(time, "sleep", sleep)
+
+
+def identify(config: Any, nodeid: str) -> dict[str, str]:
+    """Name a test as pytest's JUnit report does, so that both share one history."""
+    path, bracket, parameters = nodeid.partition("[")
+    names = path.split("::")
+    module = names[0][:-3] if names[0].endswith(".py") else names[0]
+    names[0] = module.replace("/", ".")
+    prefix = getattr(config.option, "junitprefix", None)
+    suite = ([prefix] if prefix else []) + (names[:-1] or names)
+    name = names[-1] + bracket + parameters if len(names) > 1 else ""
+    return {"suite": ".".join(suite), "name": name}
+
+
+def pytest_configure(config: Any) -> None:
+    if JOB["rerun"] and not hasattr(config, "workerinput"):
+        for option, value in RERUN_OPTIONS.items():
+            if hasattr(config.option, option):
+                setattr(config.option, option, value)
+        coverage = config.pluginmanager.getplugin("_cov")
+        if coverage is not None:
+            coverage.options.cov_report.clear()
+            if JOB["suites"] or JOB["skip"]:
+                coverage.options.cov_fail_under = 0
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Journal(config))
+
+
+# As pytest.hookimpl(tryfirst=True) would, to come before the plugins that read those options.
+setattr(pytest_configure, "pytest_impl", {"tryfirst": True})
+
+
+def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
+    if not JOB["suites"] and not JOB["skip"]:
+        return
+    tests = [(item, identify(config, item.nodeid)) for item in items]
+    if JOB["name"]:
+        tests = [(i, t) for i, t in tests if t == {"suite": JOB["suites"][0], "name": JOB["name"]}]
+    elif JOB["suites"]:
+        files = {i.nodeid.split("::")[0] for i, t in tests if t["suite"] in JOB["suites"]}
+        tests = [(i, t) for i, t in tests if i.nodeid.split("::")[0] in files]
+    items[:] = [item for item, test in tests if test not in (JOB["skip"] or [])]
+
+
+class Journal:
+    def __init__(self, config: Any) -> None:
+        self.config = config
+        self.file = os.open(os.path.join(HERE, "journal.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.running: dict[str, dict[str, Any]] = {}
+        self.ended: set[str] = set()
+
+    def write(self, event: str, **fields: Any) -> None:
+        os.write(self.file, json.dumps({"event": event, **fields}).encode() + b"\n")
+
+    def attempt(self, nodeid: str) -> dict[str, Any]:
+        if nodeid not in self.running:
+            self.running[nodeid] = {**identify(self.config, nodeid), "outcome": "skip", "seconds": 0.0}
+        return self.running[nodeid]
+
+    def end(self, nodeid: str) -> None:
+        self.write("result", **self.running.pop(nodeid))
+        self.ended.add(nodeid)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            test = {**identify(self.config, report.nodeid), "name": ""}
+            self.write("unbuilt", **test, outcome="fail", message="collection failure", stack=str(report.longrepr))
+
+    def pytest_runtest_logstart(self, nodeid: str, location: tuple[str, int | None, str]) -> None:
+        attempt = self.attempt(nodeid)
+        attempt.update(file=location[0].replace(os.sep, "/"), line=(location[1] or 0) + 1)
+        self.write("started", **attempt)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        attempt = self.attempt(report.nodeid)
+        attempt["seconds"] += getattr(report, "duration", 0.0)
+        if attempt["outcome"] == "fail":
+            pass  # The first failure speaks, and no later phase or subtest undoes it.
+        elif report.failed or report.outcome == "rerun":
+            crash = getattr(report.longrepr, "reprcrash", None)
+            stack = str(report.longrepr)
+            attempt.update(outcome="fail", message=crash.message if crash else stack, stack=stack)
+        elif report.when == "call":
+            attempt["outcome"] = "pass" if report.passed else "skip"
+
+        if report.outcome == "rerun":
+            attempt["retried"] = True
+        # A worker of pytest-xdist that crashes reports no phase.
+        if report.outcome == "rerun" or report.when not in ("setup", "call"):
+            if report.when == "teardown" and attempt["outcome"] == "skip" and "file" not in attempt:
+                del self.running[report.nodeid]  # The teardown of an attempt that has been written.
+            else:
+                self.end(report.nodeid)
+
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        lost = ""
+        missing = session.testscollected - len(self.ended)
+        if self.config.option.collectonly:
+            pass
+        elif missing > 0 or self.running:
+            lost = f"pytest stopped early, and {max(missing, 1)} of its tests never ran"
+        elif exitstatus not in (0, 1) and not (exitstatus == 5 and JOB["skip"]):
+            lost = f"pytest ended with status {int(exitstatus)}"
+        if exitstatus == 5 and JOB["skip"]:
+            session.exitstatus = 0  # Nothing was left to run.
+        self.write("finished", lost=lost)

@@ -1,0 +1,181 @@
+package rerun
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// goTest drives `go test`.
+type goTest struct {
+	commandLine
+	flags    []string          // those of the go command, as given
+	values   map[string]string // the same by name, with those of $GOFLAGS
+	packages []string
+	rest     []string // for the test binary
+}
+
+var (
+	goOutputFlags = strings.Fields("coverprofile cpuprofile memprofile blockprofile mutexprofile trace o")
+	goValueFlags  = append(strings.Fields(`C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile
+		overlay pgo pkgdir tags toolexec covermode coverpkg exec vet bench benchtime blockprofilerate count cpu fuzz fuzztime
+		fuzzminimizetime list memprofilerate mutexprofilefraction outputdir parallel run shuffle skip timeout`), goOutputFlags...)
+	goSwitches = strings.Fields(`a n race msan asan cover v work x buildvcs json linkshared modcacherw trimpath c
+		artifacts benchmem failfast fullpath short`)
+)
+
+func newGoTest(line commandLine) (Runner, error) {
+	g := &goTest{commandLine: line, values: map[string]string{}}
+	for flag := range strings.FieldsSeq(line.getenv("GOFLAGS")) {
+		name, value, _ := splitGoFlag(flag)
+		g.values[name] = value
+	}
+	for args := line.args; len(args) > 0; {
+		name, value, complete := splitGoFlag(args[0])
+		words := 1
+		switch {
+		case name == "args", args[0] == "--":
+			words = len(args)
+			g.rest = append(g.rest, args...)
+		case name == "" && len(g.rest) == 0:
+			g.packages = append(g.packages, args[0])
+		case slices.Contains(goValueFlags, name) || slices.Contains(goSwitches, name):
+			if !complete && len(args) > 1 && slices.Contains(goValueFlags, name) {
+				words, value = 2, args[1]
+			}
+			g.flags, g.values[name] = append(g.flags, args[:words]...), value
+		default:
+			g.rest = append(g.rest, args[0])
+		}
+		args = args[words:]
+	}
+	if g.on("c") || g.on("n") || g.values["list"] != "" {
+		return nil, ErrUnknownRunner // It runs no tests.
+	}
+	if g.values["shuffle"] == "on" {
+		// The order has to be known for a package to be repeated as it ran.
+		g.flags = append(g.flags, "-shuffle="+strconv.FormatInt(time.Now().UnixNano(), 10))
+	}
+	return g, nil
+}
+
+// splitGoFlag returns an empty name for a word that is no flag, and "true" for a flag with no value.
+func splitGoFlag(word string) (name, value string, hasValue bool) {
+	if !strings.HasPrefix(word, "-") {
+		return "", "", false
+	}
+	name, value, hasValue = strings.Cut(strings.TrimPrefix(strings.TrimLeft(word, "-"), "test."), "=")
+	if !hasValue {
+		value = "true"
+	}
+	return name, value, hasValue
+}
+
+func (g *goTest) on(name string) bool {
+	on, _ := strconv.ParseBool(g.values[name])
+	return on
+}
+
+func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
+	flags, packages := append(slices.Clone(g.flags), "-json"), g.packages
+	if job.Stage != evidence.StageFirst {
+		flags = append(flags, g.rerunFlags(job)...)
+	}
+	if job.Scope != All && len(packages) > 0 && !strings.HasSuffix(packages[0], ".go") {
+		packages = slices.DeleteFunc(job.suites(), func(name string) bool { return strings.HasPrefix(name, "-") })
+	}
+	c := g.command(nil)
+	if job.Shift > 0 {
+		if err := g.shiftClock(ctx, job, &c); err != nil {
+			return c, err
+		}
+		flags = append(flags, "-overlay="+job.Scratch+"/overlay.json")
+	}
+	c.Args = slices.Concat(c.Args, flags, packages, g.rest)
+	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""}.show
+	return c, nil
+}
+
+// rerunFlags follow the user's, and so override them.
+func (g *goTest) rerunFlags(job Job) []string {
+	// Any -count turns the cache off. Vet has had its say.
+	flags := []string{"-count=" + cmp.Or(g.values["count"], "1"), "-failfast=false", "-vet=off"}
+	for _, name := range goOutputFlags {
+		if g.values[name] != "" {
+			flags = append(flags, "-"+name+"="+job.Scratch+"/"+strings.Replace(name+".out", "o.out", "bin/", 1))
+		}
+	}
+	if job.isRemote() && g.values["shuffle"] != "" {
+		flags = append(flags, "-shuffle=off")
+	}
+	if job.Scope == Alone {
+		flags = append(flags, "-run="+goPattern(job.Tests[0].Name))
+	}
+	if len(job.Skip) > 0 {
+		patterns := []string{g.values["skip"]}
+		for _, test := range job.Skip {
+			patterns = append(patterns, goPattern(test.Name))
+		}
+		flags = append(flags, "-skip="+strings.TrimPrefix(strings.Join(patterns, "|"), "|"))
+	}
+	return flags
+}
+
+// goPattern matches one test exactly: go test matches each level of a name by itself.
+func goPattern(name string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+}
+
+func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
+	r := readReports(ctx, out)
+	if out.Status == 0 {
+		return r
+	}
+	r.Redo, r.Final = Suites, finalPackages(out.Reports[0])
+	for _, name := range r.Final {
+		if r.Run.Incomplete == "" {
+			r.Run.MarkIncomplete(name + " exited with a failing status, and no failed test explains that")
+		}
+	}
+	if strings.Contains(g.values["cpu"], ",") {
+		// A pass with other processors is no retry.
+		failed := r.Run.Failed()
+		r.Run.Results = slices.DeleteFunc(r.Run.Results, func(res evidence.Result) bool { return passed(res) && slices.Contains(failed, res.Test) })
+	}
+	if g.failsFast(ctx, job) {
+		r.Redo = All // It stops other packages too.
+		r.Run.MarkIncomplete("go test stopped at its first failure (-failfast)")
+	}
+	return r
+}
+
+func (g *goTest) failsFast(ctx context.Context, job Job) bool {
+	words := g.rest
+	if job.Stage == evidence.StageFirst {
+		if _, given := g.values["failfast"]; given {
+			return g.on("failfast")
+		}
+		saved, _ := g.goEnv(ctx, job, "GOFLAGS") // `go env -w` may have set it.
+		words = slices.Concat(words, strings.Fields(saved))
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		name, value, _ := splitGoFlag(word)
+		return name == "failfast" && value != "false"
+	})
+}
+
+func (g *goTest) goEnv(ctx context.Context, job Job, name string) (string, error) {
+	args := slices.Concat(g.head[:len(g.head)-1], []string{"env", name})
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env = job.Dir, append(os.Environ(), g.env...)
+	value, err := cmd.Output()
+	return strings.TrimSpace(string(value)), err
+}

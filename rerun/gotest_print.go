@@ -1,0 +1,195 @@
+package rerun
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+)
+
+type goEvent struct{ Action, Package, Test, Output, FailedBuild string }
+
+// goEvents calls handle for each line. One that is no event comes as output of no package.
+func goEvents(in *bufio.Reader, handle func(goEvent)) {
+	for {
+		line, err := in.ReadBytes('\n')
+		var e goEvent
+		if !bytes.HasPrefix(line, []byte("{")) || json.Unmarshal(line, &e) != nil || e.Action == "" {
+			e = goEvent{Action: "output", Output: string(line)}
+		}
+		if handle(e); err != nil {
+			return
+		}
+	}
+}
+
+var notBuilt = regexp.MustCompile(`^FAIL\s+(\S+)\s+\[(build|setup) failed\]`)
+
+// finalPackages returns those that did not build, and those that failed after all their tests had passed.
+func finalPackages(path string) (final []string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil // The report's reader has said so.
+	}
+	defer file.Close()
+	allPassed := map[string]bool{}
+	goEvents(bufio.NewReader(file), func(e goEvent) {
+		switch {
+		case e.Test != "":
+		case e.Output == "PASS\n":
+			allPassed[e.Package] = true
+		case e.Action == "fail" && (allPassed[e.Package] || e.FailedBuild != ""):
+			final = append(final, e.Package)
+		case notBuilt.MatchString(e.Output):
+			final = append(final, notBuilt.FindStringSubmatch(e.Output)[1])
+		}
+	})
+	return final
+}
+
+// goPrinter turns the events of `go test -json` back into what go test prints without that flag.
+type goPrinter struct {
+	raw, verbose bool
+	streams      bool // output of passing packages shows too, as in a run with no package list
+}
+
+func (p goPrinter) show(w io.Writer, stdout io.Reader) {
+	if p.raw {
+		_, _ = io.Copy(w, stdout)
+		return
+	}
+	in, out := bufio.NewReaderSize(stdout, 64<<10), bufio.NewWriter(w)
+	packages, failed := map[string]*printedPackage{}, false
+	goEvents(in, func(e goEvent) {
+		pkg := packages[e.Package]
+		if pkg == nil {
+			pkg = &printedPackage{running: map[string]*printedTest{}}
+			packages[e.Package] = pkg
+		}
+		ends := e.Test == "" && (e.Action == "pass" || e.Action == "fail" || e.Action == "skip")
+		failed = failed || ends && e.Action == "fail"
+		switch {
+		case e.Package == "":
+			_, _ = out.WriteString(e.Output)
+		case ends:
+			pkg.flush(out, e.Action == "fail" || p.streams || p.verbose)
+			delete(packages, e.Package)
+		case p.verbose, strings.HasPrefix(e.Test, "Benchmark"), p.streams && strings.HasPrefix(e.Test, "Fuzz"):
+			pkg.addVerbose(out, e, len(packages) == 1)
+		default:
+			pkg.add(e, p.streams)
+		}
+		if in.Buffered() == 0 {
+			_ = out.Flush()
+		}
+	})
+	for _, pkg := range packages {
+		pkg.flush(out, true)
+	}
+	if failed && !p.streams {
+		_, _ = out.WriteString("FAIL\n")
+	}
+	_ = out.Flush()
+}
+
+// printedPackage holds a package's output until it is known how much of it to show.
+type printedPackage struct {
+	lines   []string
+	running map[string]*printedTest
+	order   []*printedTest
+}
+
+type printedTest struct {
+	name, heading string
+	lines         []string // its own, then those of its failed subtests
+}
+
+// addVerbose shows a line at once unless that would mix packages.
+func (p *printedPackage) addVerbose(out *bufio.Writer, e goEvent, only bool) {
+	if p.lines = append(p.lines, e.Output); only {
+		p.flush(out, true)
+	}
+}
+
+func (p *printedPackage) add(e goEvent, keepPassed bool) {
+	if e.Test == "" {
+		if strings.HasPrefix(e.Output, "FAIL") {
+			p.abandon()
+		}
+		if e.Output != "" {
+			p.lines = append(p.lines, e.Output)
+		}
+		return
+	}
+	t := p.running[e.Test]
+	if t == nil {
+		t = &printedTest{name: e.Test}
+		p.running[e.Test], p.order = t, append(p.order, t)
+	}
+	switch line := strings.TrimLeft(e.Output, " "); {
+	case e.Action == "fail":
+		p.end(t)
+	case e.Action == "pass", e.Action == "skip":
+		for _, line := range t.lines {
+			if keepPassed && !strings.HasPrefix(line, "    ") { // Printed, and not logged.
+				p.lines = append(p.lines, line)
+			}
+		}
+		t.lines = nil
+		delete(p.running, e.Test)
+	case strings.HasPrefix(line, "--- FAIL: "+e.Test+" "):
+		t.heading = line
+		p.end(t)
+		p.running[e.Test] = t // A panic's trace follows the heading.
+	case line != "" && !goFraming.MatchString(line):
+		t.lines = append(t.lines, e.Output)
+	}
+}
+
+var goFraming = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) |--- (PASS|SKIP): )`)
+
+// end moves a failed test's lines under its parent, or else to the package.
+func (p *printedPackage) end(t *printedTest) {
+	lines := t.lines
+	if t.heading != "" {
+		lines = append([]string{t.heading}, lines...)
+	}
+	t.heading, t.lines = "", nil
+	delete(p.running, t.name)
+	for name := t.name; strings.Contains(name, "/"); {
+		name = name[:strings.LastIndex(name, "/")]
+		if parent := p.running[name]; parent != nil {
+			for _, line := range lines {
+				parent.lines = append(parent.lines, "    "+line)
+			}
+			return
+		}
+	}
+	p.lines = append(p.lines, lines...)
+}
+
+// abandon shows what was said by tests that never ended, such as the trace of a time-out.
+func (p *printedPackage) abandon() {
+	for _, t := range p.order {
+		p.lines = append(p.lines, t.lines...)
+	}
+	p.order = nil
+	clear(p.running)
+}
+
+// flush writes all lines, or only the last, which sums the package up.
+func (p *printedPackage) flush(out *bufio.Writer, all bool) {
+	if all {
+		p.abandon()
+	} else {
+		p.lines = p.lines[max(len(p.lines)-1, 0):]
+	}
+	for _, line := range p.lines {
+		_, _ = out.WriteString(line)
+	}
+	p.lines = nil
+}

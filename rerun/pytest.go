@@ -1,0 +1,109 @@
+package rerun
+
+import (
+	"bytes"
+	"context"
+	_ "embed" // for the plugin
+	"encoding/json"
+	"os"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+//go:embed flakewarden_pytest.py
+var pytestPlugin string
+
+// pytest drives pytest through a plugin, which leaves the user's own reports
+// alone, selects tests by their exact names and has written down all that happened before a crash.
+type pytest struct{ commandLine }
+
+func (p pytest) Command(_ context.Context, job Job) (Command, error) {
+	orders := struct {
+		Rerun   bool            `json:"rerun"`
+		Shifted bool            `json:"shifted"`
+		Suites  []string        `json:"suites"`
+		Name    string          `json:"name"`
+		Skip    []evidence.Test `json:"skip"`
+	}{Rerun: job.Stage != evidence.StageFirst, Shifted: job.Shift > 0, Skip: job.Skip}
+	if job.Scope != All {
+		orders.Suites = job.suites()
+	}
+	if job.Scope == Alone {
+		orders.Name = job.Tests[0].Name
+	}
+	data, err := json.Marshal(orders)
+
+	path := job.Scratch
+	if own := p.getenv("PYTHONPATH"); own != "" {
+		path = own + string(os.PathListSeparator) + path
+	}
+	c := p.command(append([]string{"-p", "flakewarden_pytest"}, p.args...), "PYTHONPATH="+path)
+	if orders.Rerun {
+		c.Env = append(c.Env, "COVERAGE_FILE="+job.Scratch+"/coverage")
+	}
+	c.Files = map[string]string{"flakewarden_pytest.py": pytestPlugin, "job.json": string(data)}
+	c.Reports = []string{job.Scratch + "/journal.jsonl"}
+	return c, err
+}
+
+// pytestEntry is a line of the plugin's journal.
+type pytestEntry struct {
+	evidence.Result
+	Event string `json:"event"` // started, result, unbuilt or finished
+	Lost  string `json:"lost"`
+}
+
+func (pytest) Read(_ context.Context, _ Job, out Output) Report {
+	if len(out.Reports) == 0 {
+		return noReport()
+	}
+	data, err := os.ReadFile(out.Reports[0])
+	if err != nil {
+		return Report{Run: evidence.Run{Incomplete: err.Error()}}
+	}
+	r := Report{Run: evidence.Run{Reports: []string{"pytest"}}, Redo: All, Shared: true}
+	var last pytestEntry
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		var entry pytestEntry
+		if decoder.Decode(&entry) != nil {
+			break
+		}
+		last = entry
+		switch entry.Event {
+		case "unbuilt":
+			r.Final = append(r.Final, entry.Suite)
+			r.Run.MarkIncomplete("pytest could not collect " + entry.Suite)
+			addPytestResult(&r.Run, entry.Result)
+		case "result":
+			addPytestResult(&r.Run, entry.Result)
+		}
+	}
+	switch {
+	case last.Event == "started":
+		last.Outcome, last.Message = evidence.Fail, "the test never ended: the process exited or crashed while it ran"
+		if at := strings.LastIndex(out.Log, "Fatal Python error"); at >= 0 {
+			last.Stack = text.Head(out.Log[at:], 8<<10)
+		}
+		addPytestResult(&r.Run, last.Result)
+		fallthrough
+	case last.Event != "finished":
+		r.Run.MarkIncomplete("pytest ended before its tests did")
+	case last.Lost != "":
+		r.Run.MarkIncomplete(last.Lost)
+	}
+	if out.Status != 0 && strings.Contains(out.Log, "FAIL Required test coverage") {
+		r.Run.MarkIncomplete("coverage is below the required level")
+	}
+	return r
+}
+
+func addPytestResult(run *evidence.Run, r evidence.Result) {
+	r.Report = "pytest"
+	if r.Outcome == evidence.Fail {
+		reading.Explain(&r, r.Message, r.Stack)
+	}
+	run.Results = append(run.Results, r)
+}

@@ -1,0 +1,174 @@
+// Package rerun runs a test command, and reruns its failures in stages that
+// each point at a cause:
+//
+//  1. as before, at once: a pass means randomness or a race;
+//  2. with the clock moved forward: a pass means the date or time;
+//  3. on another host: a pass means test order or the host's state.
+//
+// It only gathers attempts. Hand the run to the engine for the verdicts.
+package rerun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Options are the settings of [Run], [Once] and [Verify]. The zero value works.
+type Options struct {
+	// Dir is the working directory. Empty is the current one.
+	Dir string
+	// Stdin goes to the first run only. Stdout and Stderr get the output of every run.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Progress is told, in a sentence, what is being done or left undone. The text is untrusted.
+	Progress func(sentence string)
+
+	// Stages is the last stage to try. Zero means all three.
+	Stages evidence.Stage
+	// Retries is the number of stage 1 attempts for a test. Zero means 2.
+	Retries int
+	// FlakeRate returns the share of runs in which a test is known to flake. One
+	// that would often fail all of its Retries gets up to 10.
+	FlakeRate func(ctx context.Context, test evidence.Test) float64
+	// MaxFailures is the most tests that may fail for reruns to be made. Zero means 10.
+	MaxFailures int
+	// Budget caps the time of all reruns together. Zero means 10 minutes.
+	Budget time.Duration
+
+	// Shifts are how far stage 2 moves the clock, one attempt for each. Nil means
+	// two, which between them leave any hour, weekend or turn of the month.
+	Shifts []time.Duration
+	// Wait is how long stage 2 waits where the clock cannot be moved. Zero means 30 seconds.
+	Wait time.Duration
+
+	// Elsewhere is a command prefix that reaches another host with a POSIX shell
+	// and the same code, such as {"ssh", "ci2"}.
+	Elsewhere []string
+	// ElsewhereDir is the working directory there. Empty means Dir if that host has
+	// it, and otherwise wherever the prefix starts.
+	ElsewhereDir string
+}
+
+// Result is what [Run] gathered.
+type Result struct {
+	// Run holds the attempts, and says whether tests were lost. Its ID, commit and
+	// the like are for the caller to fill in.
+	Run evidence.Run
+	// Status is the exit status of the first run.
+	Status int
+	// Failing has a failed attempt of each test that did not pass a plain retry.
+	Failing []evidence.Result
+}
+
+// Interrupted, as the cause with which a context is cancelled, names the signal
+// to send to the tests. Otherwise they get SIGTERM. Five seconds later they are killed.
+type Interrupted struct{ Signal os.Signal }
+
+func (i Interrupted) Error() string { return "stopped by a signal (" + i.Signal.String() + ")" }
+
+// Run runs the tests, and reruns those that fail. Failing tests are no error: an
+// error means that the command could not be started, or that ctx ended.
+func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
+	x, err := newExecutor(runner, o)
+	if err != nil {
+		return Result{}, err
+	}
+	start := time.Now()
+	first, err := x.execute(ctx, Job{Scope: All})
+	if err != nil {
+		return Result{}, err
+	}
+	s := &stages{executor: x, ledger: newLedger(first), scope: Suites, shared: first.Shared}
+	// Only the whole command repeats a shared process, so it is preferred while all stages fit the budget.
+	if first.Shared && time.Since(start) < x.Budget/5 {
+		s.scope = All
+	}
+
+	limited, cancel := context.WithTimeout(ctx, x.Budget)
+	defer cancel()
+	switch err := s.run(limited); {
+	case ctx.Err() != nil:
+		return Result{}, context.Cause(ctx)
+	case errors.Is(err, context.DeadlineExceeded):
+		x.sayf("reruns stopped: they have used their budget of %s", x.Budget)
+	case err != nil:
+		x.sayf("reruns stopped: %v", err)
+	}
+	run := s.finish()
+	// With no test to speak, the output is all there is to tell why.
+	if run.Incomplete != "" && len(run.Failed()) == 0 {
+		run.Log = first.log
+	}
+	return Result{Run: run, Status: first.status, Failing: s.failing()}, nil
+}
+
+// Once runs the suites of some tests once, and returns those tests' attempts as
+// first attempts. In another checkout, it shows whether they failed there too.
+func Once(ctx context.Context, runner Runner, tests []evidence.Result, o Options) (evidence.Run, error) {
+	x, err := newExecutor(runner, o)
+	if err != nil {
+		return evidence.Run{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, x.Budget)
+	defer cancel()
+	out, err := x.execute(ctx, Job{Stage: evidence.StageRetry, Scope: Suites, Tests: tests})
+	if err != nil {
+		return evidence.Run{}, err
+	}
+	run := evidence.Run{Incomplete: out.Run.Incomplete}
+	for _, test := range tests {
+		run.Results = append(run.Results, out.firstAttempts(test.Test)...)
+	}
+	return run, nil
+}
+
+func (o Options) withDefaults() (Options, error) {
+	if o.Stages < 0 || o.Stages > evidence.StageElsewhere {
+		return o, fmt.Errorf("there is no stage %d: the stages are 1, 2 and 3", o.Stages)
+	}
+	if o.Retries < 0 || o.MaxFailures < 0 || o.Budget < 0 || o.Wait < 0 {
+		return o, errors.New("a number of retries or failures, a budget or a wait cannot be negative")
+	}
+	for _, shift := range o.Shifts {
+		if shift < time.Second {
+			return o, fmt.Errorf("the clock can only be moved forward, and by a second or more, not by %s", shift)
+		}
+	}
+	o.Stages = cmp.Or(o.Stages, evidence.StageElsewhere)
+	o.Retries = cmp.Or(o.Retries, 2)
+	o.MaxFailures = cmp.Or(o.MaxFailures, 10)
+	o.Budget = cmp.Or(o.Budget, 10*time.Minute)
+	o.Wait = cmp.Or(o.Wait, 30*time.Second)
+	if len(o.Shifts) == 0 {
+		o.Shifts = []time.Duration{29*time.Hour + 17*time.Minute, 85*time.Hour + 43*time.Minute}
+	}
+	if o.Stdout == nil {
+		o.Stdout = io.Discard
+	}
+	if o.Stderr == nil {
+		o.Stderr = io.Discard
+	}
+	return o, nil
+}
+
+func (o Options) sayf(format string, args ...any) {
+	if o.Progress != nil {
+		o.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// describe names a few tests for a line of progress.
+func describe(tests []evidence.Result) string {
+	if len(tests) == 1 {
+		return tests[0].String()
+	}
+	return tests[0].String() + " and " + text.Count(len(tests)-1, "other")
+}
