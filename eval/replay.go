@@ -18,6 +18,7 @@ import (
 //
 // The options are the engine's, but for the store and the clock: the clock shows
 // the time of the run being judged. A run with no time follows the one before it.
+// Verdicts name tests as the runs do, unredacted, so that labels can be joined to them.
 func Replay(ctx context.Context, runs iter.Seq2[evidence.Run, error], options ...flakewarden.Option) iter.Seq2[*flakewarden.Assessment, error] {
 	return func(yield func(*flakewarden.Assessment, error) bool) {
 		now := time.Unix(0, 0)
@@ -35,11 +36,36 @@ func Replay(ctx context.Context, runs iter.Seq2[evidence.Run, error], options ..
 				if !run.Time.IsZero() {
 					now = run.Time
 				}
-				assessment, err = engine.Triage(ctx, run)
+				if assessment, err = engine.Triage(ctx, run); err == nil {
+					restoreNames(assessment, &run)
+				}
 			}
 			if !yield(assessment, err) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+func restoreNames(a *flakewarden.Assessment, run *evidence.Run) {
+	type name struct{ suite, name string }
+	given := map[name][]name{} // Redaction can give several tests one name.
+	for _, t := range run.Failed() {
+		redacted, original := name{evidence.Redact(t.Suite), evidence.Redact(t.Name)}, name{t.Suite, t.Name}
+		if redacted != original && !slices.Contains(given[redacted], original) {
+			given[redacted] = append(given[redacted], original)
+		}
+	}
+	verdicts := make([]evidence.Verdict, 0, len(a.Verdicts))
+	for _, v := range a.Verdicts {
+		names := given[name{v.Suite, v.Name}]
+		if names == nil {
+			verdicts = append(verdicts, v)
+		}
+		for _, n := range names {
+			v.Suite, v.Name = n.suite, n.name
+			verdicts = append(verdicts, v)
+		}
+	}
+	a.Verdicts = verdicts
 }
