@@ -32,6 +32,7 @@ func (e *Engine) cases(ctx context.Context, run *evidence.Run, fresh bool) ([]*e
 	attempts := attemptsOf(run, q.Tests)
 	for i, test := range q.Tests {
 		c := &evidence.Case{Test: test, Run: run, Attempts: attempts[test], MainBranch: e.mainBranch}
+		c.Attempts = withImpliedPass(c)
 		c.History = evidenceFor(c, histories[i])
 		cases[i] = c
 	}
@@ -57,6 +58,17 @@ func attemptsOf(run *evidence.Run, tests []evidence.Test) map[evidence.Test][]ev
 		slices.SortStableFunc(ofTest, func(a, b evidence.Result) int { return cmp.Compare(a.Stage, b.Stage) })
 	}
 	return attempts
+}
+
+// withImpliedPass adds the pass that no report spells out: that of a suite whose
+// own failure the framework retried, in a run that lost no tests after all.
+func withImpliedPass(c *evidence.Case) []evidence.Result {
+	stands := func(r evidence.Result) bool { return !r.Retried }
+	if c.Test.Name != "" || c.Run.Incomplete != "" || slices.ContainsFunc(c.Attempts, stands) {
+		return c.Attempts
+	}
+	last := c.Attempts[len(c.Attempts)-1]
+	return append(c.Attempts, evidence.Result{Test: c.Test, Outcome: evidence.Pass, Stage: last.Stage, Host: last.Host, Report: last.Report})
 }
 
 // evidenceFor keeps the part of a history that may speak about the case: not its

@@ -3,7 +3,6 @@ package flakewarden
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/past"
@@ -42,9 +41,8 @@ func provenDefect(c *evidence.Case, history *past.Summary) (evidence.Judgement, 
 		if j, ok := newInChangedCode(c, history, failure); ok {
 			return j, true
 		}
-		if subject, ok := symptom.BehaviourChange(c.Run.CommitMessages); ok && c.Run.ChangedFiles == nil && c.Quarantine == "" && symptom.WrongValue(failure) {
-			return defect("", "It also passed, but it met a wrong value under a commit that announces a change of behaviour (%q). "+
-				"The changed files are unknown: the diff would settle it, so fetch more history or pass them in.", text.Line(subject, 100)), true
+		if hint := announcedChange(c, failure); hint != "" && c.Quarantine == "" {
+			return evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{hint, "A pass on the same code does not outweigh that."}}, true
 		}
 	}
 	if !now.Passed() && slices.ContainsFunc(c.Attempts, passedAlone) {
@@ -97,14 +95,6 @@ func newInChangedCode(c *evidence.Case, history *past.Summary, failure evidence.
 		text.Count(steady, "steady run"), listFiles(files)), true
 }
 
-func listFiles(files []string) string {
-	const shown = 3
-	if len(files) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
-	}
-	return strings.Join(files, ", ")
-}
-
 // quarantined takes a person's word that this very failure is flaky.
 func quarantined(c *evidence.Case, history *past.Summary) (evidence.Judgement, evidence.Decider) {
 	if c.Score.Label == evidence.Flaky {
@@ -121,24 +111,4 @@ func selfExcused(c *evidence.Case, history *past.Summary, j evidence.Judgement) 
 		return evidence.Judgement{}, false
 	}
 	return defect("", "It failed in %s of this change and nowhere else in this way, and a change cannot excuse itself.", text.Count(history.OwnFailures, "earlier run")), true
-}
-
-// regressionHints returns the signs of a regression that rule 6 names.
-func regressionHints(c *evidence.Case, history *past.Summary) []string {
-	var hints []string
-	failure := c.Failure()
-	switch {
-	case len(history.Elsewhere) == 0 || history.Alike > 0:
-	case failure.Signature == evidence.Signature{}:
-		hints = append(hints, "The failure says too little to be matched with earlier ones.")
-	default:
-		hints = append(hints, fmt.Sprintf("This way of failing is new: it is in none of %s apart from this change.", text.Count(len(history.Elsewhere), "earlier run")))
-	}
-	if failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late) {
-		hints = append(hints, fmt.Sprintf("The page changed since the last pass: %q.", text.Line(failure.DOMDiff, 120)))
-	}
-	if files := symptom.ChangedInStack(failure, c.Run.ChangedFiles); len(files) > 0 {
-		hints = append(hints, fmt.Sprintf("Its stack runs through changed code: %s.", listFiles(files)))
-	}
-	return hints
 }

@@ -4,66 +4,115 @@
 package classifier
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/fact"
 	"github.com/flakewarden/flakewarden/internal/past"
-	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-// Offline is the default classifier. Its zero value is ready to use.
-type Offline struct{}
+// Offline is the default classifier: a short list of rules, of which the first
+// that applies decides. If none does, the failure is a real defect. Its zero
+// value is ready to use.
+type Offline struct {
+	// MaxNewFailures is as in scorer.Rules.
+	MaxNewFailures int
+}
+
+// hearing is one case before the classifier.
+type hearing struct {
+	*evidence.Case
+	past past.Summary
+	// objection says why earlier flakes cannot speak for this failure, if they cannot.
+	objection string
+}
 
 // Classify implements flakewarden.Classifier. It never returns an error.
-func (Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
-	s := past.Of(c)
-	for _, rule := range []func(*evidence.Case, *past.Summary) (evidence.Judgement, bool){
-		byPerson, byTestimony, byRecovery,
+func (o Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
+	h := &hearing{Case: c, past: past.Of(c)}
+	h.objection = h.past.Objection(c, cmp.Or(o.MaxNewFailures, past.MaxNewFailures))
+	for _, rule := range []func() (evidence.Judgement, bool){
+		h.confirmedDefect, h.testimony, h.recovery, h.sharedFault, h.sameCommit, h.confirmedNoise, h.provedPrecedent,
 	} {
-		if j, ok := rule(c, &s); ok {
+		if j, ok := rule(); ok {
 			return j, nil
 		}
 	}
-	return doubt(c), nil
+	return h.doubt(), nil
 }
 
-func judgement(label evidence.Label, citations []string, format string, args ...any) (evidence.Judgement, bool) {
-	return evidence.Judgement{Label: label, Citations: citations, Reasons: []string{fmt.Sprintf(format, args...)}}, true
+func judgement(label evidence.Label, citation string, reasons ...string) (evidence.Judgement, bool) {
+	return evidence.Judgement{Label: label, Citations: []string{citation}, Reasons: reasons}, true
 }
 
-func byPerson(c *evidence.Case, _ *past.Summary) (evidence.Judgement, bool) {
-	at := slices.IndexFunc(c.Precedents, func(p evidence.Precedent) bool { return p.By != "" && p.Signature.Same(c.Failure().Signature) })
-	if at < 0 {
+// changeImplicated reports whether a hint ties the failure to this change.
+func (h *hearing) changeImplicated() bool {
+	return slices.ContainsFunc(h.Hints, func(hint evidence.Hint) bool { return hint.Kind != evidence.NewSignature })
+}
+
+// followsBranch reports whether the failure has stayed with this branch over
+// several commits while other branches pass, as no fault of the runners would.
+func (h *hearing) followsBranch() bool {
+	const commits = 2
+	streak := h.past.Streak
+	if h.past.OnMain || len(streak) < commits || len(h.past.Elsewhere) == 0 {
+		return false
+	}
+	latest := h.past.Elsewhere[len(h.past.Elsewhere)-1]
+	return latest.Passed() && latest.Run.Time.After(streak[0].Run.Time)
+}
+
+func (h *hearing) testimony() (evidence.Judgement, bool) {
+	if h.Testimony == nil || h.followsBranch() && !h.Current().Passed() {
 		return evidence.Judgement{}, false
 	}
-	return judgement(c.Precedents[at].Label, []string{fact.Precedent(at)}, "%s", fact.DescribePrecedent(c.Precedents[at]))
-}
-
-func byTestimony(c *evidence.Case, _ *past.Summary) (evidence.Judgement, bool) {
-	if c.Testimony == nil {
-		return evidence.Judgement{}, false
-	}
-	j, ok := judgement(evidence.Environment, []string{fact.Testimony}, "%s", fact.DescribeTestimony(c.Testimony))
-	j.Cause = c.Testimony.Cause
+	j, ok := judgement(evidence.Environment, fact.Testimony, fact.DescribeTestimony(h.Testimony))
+	j.Cause = h.Testimony.Cause
 	return j, ok
 }
 
-func byRecovery(c *evidence.Case, _ *past.Summary) (evidence.Judgement, bool) {
-	j, ok := past.Recovery(c)
+func (h *hearing) recovery() (evidence.Judgement, bool) {
+	j, ok := past.Recovery(h.Case)
 	j.Citations = []string{fact.Retry}
 	return j, ok
 }
 
-func doubt(c *evidence.Case) evidence.Judgement {
-	j := evidence.Judgement{Label: evidence.RealDefect, Citations: []string{fact.History}}
-	j.Reasons = append(j.Reasons, "Nothing shows this failure to be noise, and doubt is a defect.")
-	for i, hint := range c.Hints {
-		j.Reasons, j.Citations = append(j.Reasons, hint), append(j.Citations, fact.Hint(i))
+// sharedFault finds an outage without testimony. A broken main branch also fails
+// everyone alike, so main must be sound, or have passed on the commit that now fails.
+func (h *hearing) sharedFault() (evidence.Judgement, bool) {
+	mainSuspect := (h.past.OnMain || len(h.past.MainStreak) > 0) && h.past.CommitPasses == 0
+	if !past.Widespread(h.Company) || mainSuspect || h.past.LastMainPass == nil || h.changeImplicated() || h.followsBranch() {
+		return evidence.Judgement{}, false
 	}
-	_, _ = strings.TrimSpace, text.Count
+	j, ok := judgement(evidence.Environment, fact.Company, fact.DescribeCompany(h.Company), "Changes that have nothing in common do not break alike at once.")
+	j.Cause = evidence.Outage
+	return j, ok
+}
+
+func (h *hearing) sameCommit() (evidence.Judgement, bool) {
+	const steady = 2 // earlier failures since the pass
+	if h.past.CommitPasses == 0 || h.past.CommitFailures >= steady {
+		return evidence.Judgement{}, false
+	}
+	return judgement(evidence.Flaky, fact.Commit, h.past.SameCommit(), h.past.Recoveries())
+}
+
+func (h *hearing) doubt() evidence.Judgement {
+	j := evidence.Judgement{Label: evidence.RealDefect}
+	for i, hint := range h.Hints {
+		j.Reasons, j.Citations = append(j.Reasons, hint.Text), append(j.Citations, fact.Hint(i))
+	}
+	if h.objection != "" {
+		j.Reasons = append(j.Reasons, h.objection)
+	}
+	if len(j.Reasons) == 0 {
+		j.Reasons = append(j.Reasons, h.past.Record()+" Nothing shows the failure to be noise, and doubt is a defect.")
+	}
+	if recoveries := h.past.Recoveries(); recoveries != "" {
+		j.Reasons = append(j.Reasons, recoveries+" That does not settle this failure; a pass on retry would.")
+	}
+	j.Citations = append(j.Citations, fact.History)
 	return j
 }

@@ -21,10 +21,9 @@ type Case struct {
 	// Quarantine is the ID of the approved quarantine that covers this failure, if one does.
 	Quarantine string
 
-	// Score and Hints are set once the scorer has spoken. Hints are sentences
-	// about signs of a regression, which overrule flaky-looking statistics.
+	// Score and Hints are set once the scorer has spoken.
 	Score Score
-	Hints []string
+	Hints []Hint
 
 	// Precedents and Facts are set for the classifier. Precedents are the most
 	// similar settled failures, best first; Facts is all the evidence as citable text.
@@ -66,6 +65,23 @@ type Company struct {
 	// with this test's message at about this time, its own included.
 	AlikeSuites, AlikeBranches int
 }
+
+// Hint is a sign of a regression, which overrules flaky-looking statistics.
+type Hint struct {
+	Kind HintKind
+	Text string
+}
+
+// HintKind tells hints apart. More may be added.
+type HintKind string
+
+// The kinds of hint.
+const (
+	NewSignature     HintKind = "new_signature"     // the test's history has no such failure
+	PageChanged      HintKind = "page_changed"      // the DOM differs from that of the last pass
+	StackChanged     HintKind = "stack_changed"     // the change touched a file in the stack
+	BehaviourChanged HintKind = "behaviour_changed" // a wrong value, under a commit that announces a change, with no diff
+)
 
 // Testimony is a line in which the runner reports a fault of the infrastructure.
 type Testimony struct {

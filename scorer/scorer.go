@@ -6,11 +6,10 @@ package scorer
 import (
 	"cmp"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/past"
-	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // Rules is the default scorer: a short list of rules, of which the first that
@@ -25,14 +24,13 @@ type Rules struct {
 	SteadyRuns int
 }
 
-const recent = 90 * 24 * time.Hour
-
 // Score implements flakewarden.Scorer.
 func (r Rules) Score(c *evidence.Case) evidence.Score {
-	r.MaxNewFailures, r.SteadyRuns = cmp.Or(r.MaxNewFailures, 5), cmp.Or(r.SteadyRuns, 3)
+	r.MaxNewFailures, r.SteadyRuns = cmp.Or(r.MaxNewFailures, past.MaxNewFailures), cmp.Or(r.SteadyRuns, 3)
 	s := past.Of(c)
 	score := flakeScore(c, &s)
-	if c.Testimony == nil {
+	// Statistics cannot weigh a word from the runner, or from other branches, about the environment.
+	if c.Testimony == nil && !past.Widespread(c.Company) {
 		score.Judgement = r.settle(c, &s)
 	}
 	return score
@@ -42,17 +40,33 @@ func (r Rules) settle(c *evidence.Case, s *past.Summary) evidence.Judgement {
 	if j, ok := past.Recovery(c); ok {
 		return j
 	}
-	judge := func(label evidence.Label, format string, args ...any) evidence.Judgement {
-		return evidence.Judgement{Label: label, Reasons: []string{fmt.Sprintf(format, args...)}}
+	judge := func(label evidence.Label, reasons ...string) evidence.Judgement {
+		return evidence.Judgement{Label: label, Reasons: reasons}
 	}
-	sightings := s.Count(c.Run.Time.Add(-recent), func(past.Sighting) bool { return true })
+	streak := len(s.Streak) + 1
 	switch {
-	case len(s.Streak)+1 >= r.SteadyRuns:
-		return judge(evidence.RealDefect, "It has failed in %s in a row on this branch.", text.Count(len(s.Streak)+1, "run"))
-	case s.CommitPasses > 0:
-		return judge(evidence.Flaky, "It passed on this very commit in %s.", text.Count(s.CommitPasses, "earlier run"))
-	case sightings >= 2 && len(s.Streak) == 0 && len(s.ElsewhereStreak) < 4 && c.Company.New <= r.MaxNewFailures:
-		return judge(evidence.Flaky, "It failed in this way and recovered %s before.", text.Count(sightings, "time"))
+	case s.CommitPasses > 0 && s.CommitFailures+1 < r.SteadyRuns:
+		return judge(evidence.Flaky, s.SameCommit(), s.Recoveries())
+	case streak >= r.SteadyRuns:
+		return judge(evidence.RealDefect, fmt.Sprintf("It has failed in %d runs in a row on this branch, with no pass in between.", streak), changePoint(c, s))
+	case !s.OnMain && len(s.MainStreak) >= r.SteadyRuns && past.FailedAlike(s.MainStreak[len(s.MainStreak)-1], c.Failure().Signature):
+		return judge(evidence.RealDefect, "It fails in this way on the main branch too, and steadily.")
+	case s.Familiar() && s.Objection(c, r.MaxNewFailures) == "":
+		return judge(evidence.Flaky, s.Recoveries(), "It was not failing on this branch before this run, and is not failing steadily elsewhere.")
 	}
 	return evidence.Judgement{}
+}
+
+// changePoint says when a test on the main branch went from sound, or from flaky, to broken.
+func changePoint(c *evidence.Case, s *past.Summary) string {
+	if !s.OnMain {
+		return ""
+	}
+	main := slices.DeleteFunc(slices.Clone(c.History), func(o evidence.Observation) bool { return !past.IsMain(o.Run.Branch, c.MainBranch) })
+	point, found := FindChangePoint(append(main, c.Current()))
+	if !found {
+		return ""
+	}
+	return fmt.Sprintf("Its failure rate went from %.0f%% to %.0f%% between %s and %s.",
+		100*point.RateBefore, 100*point.RateAfter, past.Place(point.Before), past.Place(point.After))
 }

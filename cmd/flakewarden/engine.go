@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/ci"
+	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/scorer"
@@ -78,6 +79,7 @@ func (a *app) judgingOptions(cmd *cobra.Command) ([]flakewarden.Option, error) {
 		flakewarden.WithLogger(a.logger()),
 		flakewarden.WithMainBranch(a.mainBranch(cmd)),
 		flakewarden.WithScorer(scorer.Rules{MaxNewFailures: a.config.Thresholds.MaxNewFailures, SteadyRuns: a.config.Thresholds.SteadyRuns}),
+		flakewarden.WithClassifier(classifier.Offline{MaxNewFailures: a.config.Thresholds.MaxNewFailures}),
 	}
 	if flagValue(cmd, "repeated-names-are-retries") == "true" {
 		options = append(options, flakewarden.WithRepeatedNamesAsRetries())

@@ -62,16 +62,14 @@ func Of(c *evidence.Case) []evidence.Fact {
 	if j, ok := past.Recovery(c); ok {
 		add(Retry, j.Reasons[0])
 	}
-	if s.CommitPasses > 0 {
-		add(Commit, fmt.Sprintf("It passed on this very commit in %s.", text.Count(s.CommitPasses, "earlier run")))
-	}
+	add(Commit, s.SameCommit())
 	add(Sightings, s.Recoveries())
 	add(Company, DescribeCompany(c.Company))
 	if c.Testimony != nil {
 		add(Testimony, DescribeTestimony(c.Testimony))
 	}
 	for i, hint := range c.Hints {
-		add(Hint(i), hint)
+		add(Hint(i), hint.Text)
 	}
 	for i, p := range c.Precedents {
 		add(Precedent(i), DescribePrecedent(p)+" It said: "+text.Line(p.Text, 300))

@@ -94,8 +94,15 @@ func (s *Summary) Recoveries() string {
 	if len(s.Sightings) == 0 {
 		return ""
 	}
-	proven := s.Count(time.Time{}, func(s Sighting) bool { return s.Proven })
 	last := s.Sightings[len(s.Sightings)-1].Run
 	return fmt.Sprintf("Apart from this change, it failed in this way and recovered %s in %s (%d with a pass on the same commit), most recently in run %s on %s.",
-		text.Count(len(s.Sightings), "time"), text.Count(len(s.Elsewhere), "run"), proven, last.ID, last.Time.Format(time.DateOnly))
+		text.Count(len(s.Sightings), "time"), text.Count(len(s.Elsewhere), "run"), s.Proven(), last.ID, last.Time.Format(time.DateOnly))
+}
+
+// SameCommit says that the test passed on this commit in another run, or nothing if it did not.
+func (s *Summary) SameCommit() string {
+	if s.CommitPasses == 0 {
+		return ""
+	}
+	return fmt.Sprintf("It passed on this very commit in %s.", text.Count(s.CommitPasses, "earlier run"))
 }

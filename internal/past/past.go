@@ -5,7 +5,6 @@ package past
 
 import (
 	"slices"
-	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -45,9 +44,7 @@ type Sighting struct {
 	// Proven is whether the test also passed on the same commit. Otherwise a later
 	// commit passed, which may have been a fix.
 	Proven bool
-	// Exact is whether the signature was the same, and not only alike.
-	Exact bool
-	// Length is the number of runs in a row that failed.
+	// Length is the number of runs in a row that failed outright.
 	Length int
 }
 
@@ -109,6 +106,11 @@ func FailedAlike(o evidence.Observation, signature evidence.Signature) bool {
 	return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool { return a.Signature.Alike(signature) })
 }
 
+const (
+	longestBlip = 2
+	massFailure = 40
+)
+
 func (s *Summary) findSightings(all evidence.History, signature evidence.Signature) {
 	passedCommits := map[string]bool{}
 	for _, o := range all {
@@ -132,9 +134,8 @@ func (s *Summary) findSightings(all evidence.History, signature evidence.Signatu
 			}
 			episode.Run = o.Run
 			episode.Proven = episode.Proven || o.Passed() || passedCommits[o.Run.Commit]
-			episode.Exact = episode.Exact || slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool { return a.Signature.Same(signature) })
 		}
-		if episode != nil && o.Failed() {
+		if episode != nil && Outright(o) {
 			episode.Length++
 		}
 		if episode != nil && o.Passed() {
@@ -143,31 +144,9 @@ func (s *Summary) findSightings(all evidence.History, signature evidence.Signatu
 		}
 	}
 	for _, episode := range episodes {
-		if episode.Proven || ended[episode] {
+		// A long failure, or one among very many, that a later commit ended was fixed.
+		if episode.Proven || ended[episode] && episode.Length <= longestBlip && episode.Run.Failed <= massFailure {
 			s.Sightings = append(s.Sightings, *episode)
 		}
 	}
-}
-
-// Count returns how many sightings since the given time satisfy keep.
-func (s *Summary) Count(since time.Time, keep func(Sighting) bool) int {
-	n := 0
-	for _, sighting := range s.Sightings {
-		if !sighting.Run.Time.Before(since) && keep(sighting) {
-			n++
-		}
-	}
-	return n
-}
-
-// SteadyPasses counts the runs in a row, at the end of Elsewhere, with no failed attempt.
-func (s *Summary) SteadyPasses() int {
-	n := 0
-	for _, o := range slices.Backward(s.Elsewhere) {
-		if o.Failed() {
-			break
-		}
-		n++
-	}
-	return n
 }

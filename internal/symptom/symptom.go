@@ -43,6 +43,9 @@ func WrongValue(r evidence.Result) bool {
 	return comparison.MatchString(said) && !waiting.MatchString(said)
 }
 
+// Waiting reports whether the failure is a wait that ran out, as a deadlock's is too.
+func Waiting(r evidence.Result) bool { return waiting.MatchString(r.Message) }
+
 var (
 	housekeeping = regexp.MustCompile(`(?i)^\W*(?:docs?|chore|style|tests?|ci|build|lint)\b|\b(?:typo|readme|changelog|comments?|documentation|docs|flaky|whitespace)\b`)
 	behaviour    = regexp.MustCompile(`(?i)\b(?:feat(?:ure)?|breaking|new|now|instead|default|` +

@@ -1,0 +1,118 @@
+package classifier
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/fact"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+)
+
+// How similar a precedent must be, where its signature is not alike.
+const (
+	similar       = 0.6
+	nearIdentical = 0.9
+)
+
+// corroboration is how many other tests must have flaked with a message, if it has no frames to tie it to shared code.
+const corroboration = 2
+
+func (h *hearing) cite(at int) (evidence.Judgement, bool) {
+	if at < 0 {
+		return evidence.Judgement{}, false
+	}
+	p := h.Precedents[at]
+	return judgement(p.Label, fact.Precedent(at), fact.DescribePrecedent(p), h.past.Recoveries())
+}
+
+// latestConfirmed returns the place of the latest word of a person on a failure
+// like this one, that on this very test first, or -1.
+func (h *hearing) latestConfirmed() int {
+	best := -1
+	for i, p := range h.Precedents {
+		if p.By == "" || !h.resembles(p) {
+			continue
+		}
+		if best < 0 {
+			best = i
+		} else if q := h.Precedents[best]; (p.Test == h.Test) == (q.Test == h.Test) && p.Time.After(q.Time) {
+			best = i
+		}
+	}
+	return best
+}
+
+// resembles reports whether the precedent is this failure over again. Another
+// test's must be so to the letter, since "got _, want _" fits any test.
+func (h *hearing) resembles(p evidence.Precedent) bool {
+	signature := h.Failure().Signature
+	switch {
+	case signature.Same(p.Signature):
+		return true
+	case p.Test != h.Test:
+		return p.Similarity >= nearIdentical && signature.Alike(p.Signature)
+	case signature == evidence.Signature{}:
+		// Only the runner's log can tie together failures that say nothing themselves.
+		return p.Similarity >= nearIdentical && strings.Contains(p.Text, "log: ")
+	}
+	return signature.Alike(p.Signature) || p.Similarity >= nearIdentical
+}
+
+func (h *hearing) confirmedDefect() (evidence.Judgement, bool) {
+	if at := h.latestConfirmed(); at >= 0 && h.Precedents[at].Label == evidence.RealDefect {
+		return h.cite(at)
+	}
+	return evidence.Judgement{}, false
+}
+
+// confirmedNoise follows a person, unless the failure has since turned steady or this change touches it.
+func (h *hearing) confirmedNoise() (evidence.Judgement, bool) {
+	const steady = 2 // earlier failures in a row
+	if h.changeImplicated() || len(h.past.Streak) >= steady {
+		return evidence.Judgement{}, false
+	}
+	at := h.latestConfirmed()
+	if at >= 0 && h.Precedents[at].Label == evidence.Flaky && len(h.past.Streak) == 0 && h.objection != "" {
+		return evidence.Judgement{}, false
+	}
+	return h.cite(at)
+}
+
+// provedPrecedent calls a failure flaky because a pass proved one like it so: of
+// this test, perhaps longer ago than its history reaches, or of another test in the same shared code.
+func (h *hearing) provedPrecedent() (evidence.Judgement, bool) {
+	if h.changeImplicated() || h.objection != "" {
+		return evidence.Judgement{}, false
+	}
+	failure := h.Failure()
+	said, framed := splitFrames(evidence.Describe(failure.Message, failure.Stack))
+	others := map[string]bool{} // Tests of one suite are one sighting.
+	return h.cite(slices.IndexFunc(h.Precedents, func(p evidence.Precedent) bool {
+		if p.By != "" || failure.Signature == (evidence.Signature{}) {
+			return false
+		}
+		saidThen, framedThen := splitFrames(p.Text)
+		switch {
+		case p.Test == h.Test:
+			// One of two reports may have left the trace out.
+			return h.resembles(p) || said == saidThen && framed != framedThen
+		case len(h.past.Sightings) > 0:
+			// The test itself got over this failure once; the precedent makes that two.
+			return p.Similarity >= similar
+		case !failure.Signature.Alike(p.Signature) || symptom.WrongValue(failure) && !framed:
+			return false
+		case framed:
+			return true
+		}
+		others[p.Test.Suite] = true
+		return len(others) >= corroboration && symptom.Crash(failure) && !symptom.Waiting(failure)
+	}))
+}
+
+// splitFrames returns what a described failure says, and whether frames follow.
+func splitFrames(described string) (said string, framed bool) {
+	described, _, _ = strings.Cut(described, "\npage: ")
+	said, _, framed = strings.Cut(described, "\nat ")
+	return said, framed
+}

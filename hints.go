@@ -1,0 +1,58 @@
+package flakewarden
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// regressionHints returns the signs of a regression that safety rule 6 names.
+func regressionHints(c *evidence.Case, history *past.Summary) []evidence.Hint {
+	var hints []evidence.Hint
+	add := func(kind evidence.HintKind, format string, args ...any) {
+		hints = append(hints, evidence.Hint{Kind: kind, Text: fmt.Sprintf(format, args...)})
+	}
+	failure := c.Failure()
+	switch {
+	case len(history.Elsewhere) == 0 || history.Alike > 0:
+	case failure.Signature == evidence.Signature{}:
+		add(evidence.NewSignature, "The failure says too little to be matched with earlier ones.")
+	default:
+		add(evidence.NewSignature, "This way of failing is new: it is in none of %s apart from this change.", text.Count(len(history.Elsewhere), "earlier run"))
+	}
+	if failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late) {
+		add(evidence.PageChanged, "The page changed since the last pass: %q.", text.Line(failure.DOMDiff, 120))
+	}
+	if files := symptom.ChangedInStack(failure, c.Run.ChangedFiles); len(files) > 0 {
+		add(evidence.StackChanged, "Its stack runs through changed code: %s.", listFiles(files))
+	}
+	if hint := announcedChange(c, failure); hint != "" {
+		add(evidence.BehaviourChanged, "%s", hint)
+	}
+	return hints
+}
+
+// announcedChange stands in for the diff where that is unknown.
+func announcedChange(c *evidence.Case, failure evidence.Result) string {
+	if c.Run.ChangedFiles != nil {
+		return ""
+	}
+	subject, announced := symptom.BehaviourChange(c.Run.CommitMessages)
+	if !announced || !symptom.WrongValue(failure) {
+		return ""
+	}
+	return fmt.Sprintf("It met a wrong value under a commit that announces a change of behaviour (%q). "+
+		"The changed files are unknown, and the diff would settle it: fetch more of git's history, or name them.", text.Line(subject, 100))
+}
+
+func listFiles(files []string) string {
+	const shown = 3
+	if len(files) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
+	}
+	return strings.Join(files, ", ")
+}
