@@ -6,11 +6,13 @@ package classifier
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/fact"
 	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // Offline is the default classifier: a short list of rules, of which the first
@@ -34,7 +36,7 @@ func (o Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgeme
 	h := &hearing{Case: c, past: past.Of(c)}
 	h.objection = h.past.Objection(c, cmp.Or(o.MaxNewFailures, past.MaxNewFailures))
 	for _, rule := range []func() (evidence.Judgement, bool){
-		h.confirmedDefect, h.testimony, h.recovery, h.sharedFault, h.sameCommit, h.confirmedNoise, h.provedPrecedent,
+		h.confirmedDefect, h.testimony, h.recovery, h.sharedFault, h.sameCommit, h.confirmedNoise, h.provedPrecedent, h.variedFlake,
 	} {
 		if j, ok := rule(); ok {
 			return j, nil
@@ -97,6 +99,28 @@ func (h *hearing) sameCommit() (evidence.Judgement, bool) {
 		return evidence.Judgement{}, false
 	}
 	return judgement(evidence.Flaky, fact.Commit, h.past.SameCommit(), h.past.Recoveries())
+}
+
+// variedFlake accepts one more way of failing from a test that has flaked in
+// several, but only under a change that could hardly have broken it.
+func (h *hearing) variedFlake() (evidence.Judgement, bool) {
+	const several = 2
+	proved, ways := 0, map[string]bool{}
+	for _, o := range h.past.Elsewhere {
+		if failure, failed := o.Failure(); failed {
+			ways[failure.Signature.Loose] = true
+			if o.Passed() {
+				proved++
+			}
+		}
+	}
+	failure := h.Failure()
+	if proved < several || len(ways) < several || h.objection != "" || h.changeImplicated() ||
+		!symptom.Harmless(h.Run) || symptom.WrongValue(failure) || symptom.Crash(failure) {
+		return evidence.Judgement{}, false
+	}
+	return judgement(evidence.Flaky, fact.History, fmt.Sprintf(
+		"The test has failed in %d different ways and passed on retry in %d runs, it met no wrong value, and this change is only to prose or declares itself housekeeping.", len(ways), proved))
 }
 
 func (h *hearing) doubt() evidence.Judgement {

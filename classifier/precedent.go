@@ -82,7 +82,7 @@ func (h *hearing) confirmedNoise() (evidence.Judgement, bool) {
 // provedPrecedent calls a failure flaky because a pass proved one like it so: of
 // this test, perhaps longer ago than its history reaches, or of another test in the same shared code.
 func (h *hearing) provedPrecedent() (evidence.Judgement, bool) {
-	if h.changeImplicated() || h.objection != "" {
+	if h.changeImplicated() || h.objection != "" || len(h.Precedents) == 0 {
 		return evidence.Judgement{}, false
 	}
 	failure := h.Failure()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // The thresholds on history. docs/accuracy.md says how they were chosen.
@@ -47,7 +46,7 @@ func (s *Summary) Objection(c *evidence.Case, maxNewFailures int) string {
 	}
 	switch {
 	case len(s.Streak) > 0:
-		return fmt.Sprintf("It was already failing on this branch, in the %s before this one.", text.Count(len(s.Streak), "run"))
+		return fmt.Sprintf("It has now failed in %d runs in a row on this branch.", len(s.Streak)+1)
 	case len(s.ElsewhereStreak) >= steadyElsewhere:
 		return fmt.Sprintf("It failed in all of its last %d runs elsewhere too.", len(s.ElsewhereStreak))
 	case failed >= mostlyBroken:

@@ -1,5 +1,5 @@
 // Package symptom recognises the few kinds of failure and of commit that the
-// safety rules treat specially. Each can only make a verdict more cautious.
+// safety rules treat specially.
 package symptom
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 var raceReports = []string{"WARNING: DATA RACE", "race detected during execution of test", "ThreadSanitizer: data race", "fatal error: concurrent map "}
@@ -24,7 +25,8 @@ var crash = regexp.MustCompile(`(?im)^\s*(?:panic|fatal error): |signal: \w+|SIG
 
 // Crash reports whether the failure is of a kind that takes other tests with it.
 func Crash(r evidence.Result) bool {
-	return r.Name == "" || crash.MatchString(r.Message) || crash.MatchString(r.Stack)
+	const opening = 1000 // A crash says so first; the rest is frames.
+	return r.Name == "" || crash.MatchString(text.Head(r.Message, opening)) || crash.MatchString(text.Head(r.Stack, opening/4))
 }
 
 var (
@@ -62,6 +64,24 @@ func BehaviourChange(messages []string) (subject string, found bool) {
 		}
 	}
 	return "", false
+}
+
+var (
+	prose = regexp.MustCompile(`(?i)\.(?:md|rst|adoc)$|(?:^|/)(?:LICENSE|NOTICE|CODEOWNERS)$`)
+	// inert is narrower than housekeeping: it must be the commit's declared type, and not touch dependencies.
+	inert      = regexp.MustCompile(`(?i)^(?:docs?|style|chore|tests?)(?:\([^)]*\))?:`)
+	dependency = regexp.MustCompile(`(?i)\bdep(?:s|endenc)|\d\.\d|\bupgrad`)
+)
+
+// Harmless reports whether the change is to prose alone or, where its files are
+// unknown, each of its commits declares itself to be housekeeping.
+func Harmless(run *evidence.Run) bool {
+	if run.ChangedFiles != nil {
+		return !slices.ContainsFunc(run.ChangedFiles, func(file string) bool { return !prose.MatchString(file) || IsTestFile(file) })
+	}
+	return len(run.CommitMessages) > 0 && !slices.ContainsFunc(run.CommitMessages, func(message string) bool {
+		return !inert.MatchString(message) || dependency.MatchString(message)
+	})
 }
 
 var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|testdata|spec|e2e|[\w.]+\.Tests?)/|_test\.\w+$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec|cy)\.\w+$|(?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs)$`)

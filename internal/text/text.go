@@ -96,10 +96,14 @@ func Count(n int, noun string) string {
 
 // ShortCommit abbreviates a commit's hash as git does.
 func ShortCommit(commit string) string {
-	if len(commit) >= 40 && strings.Trim(commit, "0123456789abcdef") == "" {
-		return commit[:7]
+	hash, _, dirty := strings.Cut(commit, "+dirty")
+	switch {
+	case len(hash) < 40 || strings.Trim(hash, "0123456789abcdef") != "":
+		return commit
+	case dirty:
+		return hash[:7] + "+dirty"
 	}
-	return commit
+	return hash[:7]
 }
 
 // Inert keeps a line of untrusted text from being obeyed by a CI runner that
