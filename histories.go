@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/renames"
 )
 
 // histories is the engine's one way of reading tests' histories.
@@ -12,12 +13,13 @@ func (e *Engine) histories(ctx context.Context, q evidence.HistoryQuery) ([]evid
 	if len(q.Tests) == 0 {
 		return nil, nil
 	}
-	histories, err := e.store.Histories(ctx, q)
+	renamed, err := renames.Load(ctx, e.store, q.Project)
+	if err != nil {
+		return nil, fmt.Errorf("read the renamed tests: %w", err)
+	}
+	histories, err := renamed.Histories(ctx, e.store, q)
 	if err != nil {
 		return nil, fmt.Errorf("read the history of the failed tests: %w", err)
-	}
-	if len(histories) != len(q.Tests) {
-		return nil, fmt.Errorf("the store returned %d histories for %d tests", len(histories), len(q.Tests))
 	}
 	return histories, nil
 }
