@@ -1,0 +1,207 @@
+// Package owners suggests who should fix a test: the author at the point where
+// it began to fail, else the author of its lines, else its code owner. It never
+// suggests a bot, and works without a checkout from the authors of runs.
+package owners
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hmarr/codeowners"
+
+	"github.com/flakewarden/flakewarden/adapters/git"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/attachment"
+	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/testfile"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Basis is the kind of evidence behind a suggestion.
+type Basis string
+
+// The bases, in the order in which they are tried.
+const (
+	ChangePoint  Basis = "change_point"
+	Blame        Basis = "blame"
+	CodeOwners   Basis = "codeowners"
+	FirstFailure Basis = "first_failure" // the author of the first failing run of the main branch
+)
+
+// Suggestion names who should fix a test. Its text is untrusted.
+type Suggestion struct {
+	// Owner is an email address, a login, or CODEOWNERS' "@user" or "@org/team".
+	// It is empty if nobody was found.
+	Owner string `json:"owner"`
+	Basis Basis  `json:"owner_basis,omitempty"`
+	// Reason says in a sentence why.
+	Reason string `json:"owner_reason,omitempty"`
+	// Commit is the owner's commit that points to them, if one does.
+	Commit string `json:"owner_commit,omitempty"`
+	// File and Line place the test in the checkout, if it was found there.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Options configures a [Finder].
+type Options struct {
+	// Dir is a folder of the checkout. The default is the working directory.
+	Dir string
+	// MainBranch is the project's main branch. The default is main or master.
+	MainBranch string
+}
+
+// Finder suggests owners. It reads the checkout when first asked and remembers
+// what it read, so make a new one after a pull. It is safe for concurrent use.
+type Finder struct {
+	opts Options
+
+	mu       sync.Mutex
+	checkout *checkout
+	blamed   sync.Map // Suggestion by testfile.Place
+}
+
+// checkout has no repo outside of one.
+type checkout struct {
+	repo  *git.Repo
+	index *testfile.Index
+	rules codeowners.Ruleset
+}
+
+// New returns a finder. It does no I/O.
+func New(opts Options) *Finder { return &Finder{opts: opts} }
+
+// Owner returns the owner of the case's test, or "". It fits route.Policy's Owner.
+func (f *Finder) Owner(ctx context.Context, c *evidence.Case) string {
+	s, _ := f.Suggest(ctx, c.Failure(), append(slices.Clip(c.History), c.Current())) // It is empty on an error.
+	return s.Owner
+}
+
+// Suggest returns the owner of the test, given one of its failures and its
+// history. What git cannot tell is passed over; the only error is that of ctx.
+func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidence.History) (Suggestion, error) {
+	c, err := f.open(ctx)
+	if err != nil {
+		return Suggestion{}, err
+	}
+	main := slices.DeleteFunc(slices.Clone(h), func(o evidence.Observation) bool {
+		return o.Run.Untrusted || !past.IsMain(o.Run.Branch, f.opts.MainBranch)
+	})
+	place, found := c.index.Find(failure)
+
+	s := c.atChangePoint(ctx, main, failure, place.File)
+	if s.Owner == "" && found {
+		s = f.blame(ctx, c.repo, place)
+	}
+	if s.Owner == "" && found {
+		s = c.codeOwner(place.File)
+	}
+	if i := slices.IndexFunc(main, evidence.Observation.Failed); s.Owner == "" && i >= 0 && isPerson(main[i].Run.Author) {
+		s = Suggestion{
+			Owner: main[i].Run.Author, Basis: FirstFailure, Commit: git.Committed(main[i].Run.Commit),
+			Reason: fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.", describe(main[i].Run)),
+		}
+	}
+	s.File, s.Line = place.File, place.First
+	return s, ctx.Err()
+}
+
+func (f *Finder) open(ctx context.Context) (*checkout, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.checkout != nil {
+		return f.checkout, nil
+	}
+	c := &checkout{index: testfile.NewIndex(nil, nil)}
+	if repo, err := git.Open(ctx, f.opts.Dir); !errors.Is(err, git.ErrNoCheckout) {
+		if err != nil {
+			return nil, err
+		}
+		files, _ := repo.Files(ctx) // Without them, no test is found.
+		c = &checkout{repo, testfile.NewIndex(os.DirFS(repo.Root()), files), readCodeOwners(repo.Root())}
+	}
+	if ctx.Err() == nil {
+		f.checkout = c
+	}
+	return c, ctx.Err()
+}
+
+// blame picks the person who last changed most of the test's lines, and among equals the latest.
+func (f *Finder) blame(ctx context.Context, repo *git.Repo, place testfile.Place) Suggestion {
+	if s, ok := f.blamed.Load(place); ok {
+		return s.(Suggestion)
+	}
+	lines, _ := repo.Blame(ctx, place.File, place.First, place.Last) // A file that is not committed has none.
+	slices.SortStableFunc(lines, func(a, b git.Commit) int { return a.Time.Compare(b.Time) })
+	var best git.Commit
+	counts := map[string]int{}
+	for _, line := range lines {
+		if email := strings.ToLower(line.Email); byPerson(line) {
+			if counts[email]++; counts[email] >= counts[strings.ToLower(best.Email)] {
+				best = line
+			}
+		}
+	}
+	var s Suggestion
+	if best.Email != "" {
+		s = Suggestion{Owner: best.Email, Basis: Blame, Commit: best.Hash, Reason: fmt.Sprintf(
+			"Last changed %d of the %s at %s:%d.", counts[strings.ToLower(best.Email)], text.Count(place.Last-place.First+1, "line"), place.File, place.First)}
+	}
+	if ctx.Err() == nil {
+		f.blamed.Store(place, s)
+	}
+	return s
+}
+
+// maxCodeOwners is the size above which GitHub ignores the file.
+const maxCodeOwners = 3 << 20
+
+// readCodeOwners reads the first file that there is and skips invalid lines, as GitHub does.
+func readCodeOwners(root string) (rules codeowners.Ruleset) {
+	for _, name := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"} {
+		data, err := attachment.ReadFile(os.DirFS(root), name, maxCodeOwners)
+		if err != nil {
+			continue
+		}
+		for lines := bufio.NewScanner(text.NewReader(bytes.NewReader(data))); lines.Scan(); {
+			if rule, err := codeowners.ParseFile(strings.NewReader(lines.Text())); err == nil {
+				rules = append(rules, rule...)
+			}
+		}
+		break
+	}
+	return rules
+}
+
+func (c *checkout) codeOwner(file string) Suggestion {
+	if rule, err := c.rules.Match(file); err == nil && rule != nil {
+		for _, owner := range rule.Owners {
+			if isPerson(owner.String()) {
+				return Suggestion{Owner: owner.String(), Basis: CodeOwners, Reason: fmt.Sprintf("CODEOWNERS names them for %s.", rule.RawPattern())}
+			}
+		}
+	}
+	return Suggestion{}
+}
+
+var bot = regexp.MustCompile(`(?i)\[bot\]|(?:^|[-_. +/])(?:ro)?bot(?:$|[-_. @])|` +
+	`^(?:dependabot|renovate|github-actions|gitlab-ci|jenkins|buildkite|circleci|mergify|bors|web-flow|no-?reply|actions?)(?:$|@)`)
+
+func isPerson(author string) bool { return author != "" && !bot.MatchString(strings.TrimPrefix(author, "@")) }
+
+func byPerson(c git.Commit) bool { return isPerson(c.Email) && !bot.MatchString(c.Name) }
+
+func describe(run *evidence.RunInfo) string {
+	if run.Commit == "" {
+		return "run " + run.ID
+	}
+	return "commit " + text.ShortCommit(git.Committed(run.Commit))
+}
