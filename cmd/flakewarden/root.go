@@ -36,6 +36,7 @@ Exit codes:
 	root.AddCommand(a.triageCommand(), a.confirmCommand())
 
 	// Reruns.
+	root.AddCommand(a.runCommand(), a.verifyCommand())
 
 	// Acting on verdicts.
 	root.AddCommand(a.reviewCommand(), a.quarantineCommand())

@@ -1,0 +1,23 @@
+# What the reruns are tested with: pytest, Maven, libfaketime and an SSH server.
+apt_install faketime openssh-server openssh-client
+command -v mvn >/dev/null || apt_install maven default-jdk-headless
+mkdir -p /run/sshd
+
+pytest_packages="pytest==9.2.0 pytest-cov==7.1.0 pytest-rerunfailures==16.7 pytest-xdist==3.9.0"
+if [ "$(cat "$TOOLS/pytest/installed" 2>/dev/null)" != "$pytest_packages" ]; then
+  python3 -m venv "$TOOLS/pytest"
+  # shellcheck disable=SC2086
+  "$TOOLS/pytest/bin/pip" install --quiet --disable-pip-version-check $pytest_packages
+  echo "$pytest_packages" >"$TOOLS/pytest/installed"
+fi
+export FLAKEWARDEN_TEST_PYTHON="$TOOLS/pytest/bin/python"
+
+# The tests run Maven offline, so one passing test fetches all that they need.
+export FLAKEWARDEN_TEST_MAVEN_REPOSITORY="$TOOLS/maven"
+if ! cmp -s eval/lab/testdata/pom.xml "$TOOLS/maven/installed.xml"; then
+  mkdir -p "$SCRATCH/maven/src/test/java"
+  cp eval/lab/testdata/pom.xml "$SCRATCH/maven/"
+  echo 'class FetchTest { @org.junit.jupiter.api.Test void passes() {} }' >"$SCRATCH/maven/src/test/java/FetchTest.java"
+  mvn --batch-mode --quiet -f "$SCRATCH/maven" -Dmaven.repo.local="$TOOLS/maven" test
+  cp eval/lab/testdata/pom.xml "$TOOLS/maven/installed.xml"
+fi
