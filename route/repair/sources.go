@@ -14,6 +14,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/attachment"
 	"github.com/flakewarden/flakewarden/internal/locator"
 	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/testfile"
 )
 
 const (
@@ -25,8 +26,8 @@ const (
 // repository finds the files that a report names, during one draft.
 type repository struct {
 	root *os.Root
-	// byName lists the source files by base name. It is made on first use.
-	byName map[string][]string
+	// files is made on first use.
+	files *testfile.Index
 }
 
 // source is a file of the repository, with the line at which the failure passed through it, or 0.
@@ -85,25 +86,13 @@ func (r *repository) locate(ctx context.Context, name string) string {
 			return inside
 		}
 	}
-	parts := strings.Split(path.Clean(strings.ReplaceAll(name, `\`, "/")), "/")
-	if slices.ContainsFunc(parts, isForeign) {
+	if slices.ContainsFunc(strings.Split(strings.ReplaceAll(name, `\`, "/"), "/"), isForeign) {
 		return ""
 	}
-	best, most := "", 0
-	for _, candidate := range r.index(ctx)[parts[len(parts)-1]] {
-		own, shared := strings.Split(candidate, "/"), 0
-		for shared < min(len(own), len(parts)) && own[len(own)-1-shared] == parts[len(parts)-1-shared] {
-			shared++
-		}
-		switch {
-		case shared < min(len(own), len(parts)): // One path has to end in the other.
-		case shared > most:
-			best, most = candidate, shared
-		case shared == most:
-			best = ""
-		}
+	if files := r.index(ctx).Files(name); len(files) == 1 {
+		return files[0]
 	}
-	return best
+	return ""
 }
 
 // relative returns the path as seen from the root, if it is inside.
@@ -123,21 +112,22 @@ func isForeign(folder string) bool {
 	return slices.Contains([]string{".git", "node_modules", "vendor", "site-packages", "dist-packages"}, folder)
 }
 
-func (r *repository) index(ctx context.Context) map[string][]string {
-	if r.byName != nil {
-		return r.byName
+func (r *repository) index(ctx context.Context) *testfile.Index {
+	if r.files != nil {
+		return r.files
 	}
-	r.byName = map[string][]string{}
+	var names []string
 	_ = fs.WalkDir(r.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // What cannot be listed is not found.
 		switch {
 		case err != nil, entry.IsDir() && name != "." && (isForeign(entry.Name()) || entry.Name()[0] == '.'):
 			return fs.SkipDir
 		case locator.IsSource(name):
-			r.byName[entry.Name()] = append(r.byName[entry.Name()], name)
+			names = append(names, name)
 		}
 		return ctx.Err()
 	})
-	return r.byName
+	r.files = testfile.NewIndex(r.root.FS(), names)
+	return r.files
 }
 
 var (
