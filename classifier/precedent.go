@@ -87,9 +87,10 @@ func (h *hearing) provedPrecedent() (evidence.Judgement, bool) {
 	}
 	failure := h.Failure()
 	said, framed := splitFrames(evidence.Describe(failure.Message, failure.Stack))
+	inSharedCode := slices.ContainsFunc(evidence.Frames(failure.Stack), func(f evidence.Frame) bool { return f.Function != "" })
 	others := map[string]bool{} // Tests of one suite are one sighting.
 	return h.cite(slices.IndexFunc(h.Precedents, func(p evidence.Precedent) bool {
-		if p.By != "" || failure.Signature == (evidence.Signature{}) {
+		if p.By != "" || p.Test.Variant != h.Test.Variant || failure.Signature == (evidence.Signature{}) {
 			return false
 		}
 		saidThen, framedThen := splitFrames(p.Text)
@@ -99,10 +100,10 @@ func (h *hearing) provedPrecedent() (evidence.Judgement, bool) {
 			return h.resembles(p) || said == saidThen && framed != framedThen
 		case len(h.past.Sightings) > 0:
 			// The test itself got over this failure once; the precedent makes that two.
-			return p.Similarity >= similar
-		case !failure.Signature.Alike(p.Signature) || symptom.WrongValue(failure) && !framed:
+			return p.Similarity >= similar && (inSharedCode || !symptom.WrongValue(failure))
+		case !failure.Signature.Alike(p.Signature):
 			return false
-		case framed:
+		case inSharedCode:
 			return true
 		}
 		others[p.Test.Suite] = true

@@ -44,6 +44,9 @@ func parseFrame(line, before string) (Frame, bool) {
 		} else if m := jvmFrame.FindStringSubmatch(line); m != nil && !strings.HasSuffix(m[1], " ") {
 			return frame(m[1], jvmFile(m[1], m[2]), m[3])
 		} else if m := nodeFrame.FindStringSubmatch(line); m != nil {
+			if strings.Contains(m[1], "<anonymous>") {
+				m[1] = ""
+			}
 			return frame(m[1], m[2], m[3])
 		} else if strings.Contains(line, "<anonymous>") || strings.HasSuffix(line, ")") {
 			return Frame{}, true

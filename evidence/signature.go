@@ -110,6 +110,11 @@ func (g gist) headline() string {
 var compilerNumbering = regexp.MustCompile(`(\$|\.func|\.gowrap|d__|b__|DisplayClass)[\d._]*\d`)
 
 func (f Frame) stableName() string {
+	switch path.Ext(f.File) {
+	case "", ".go", ".java", ".kt", ".scala", ".groovy", ".cs": // Their functions' names say where they are.
+	default:
+		return strings.TrimSpace(f.Function + " " + path.Base(f.File))
+	}
 	if f.Function == "" {
 		return path.Base(f.File)
 	}

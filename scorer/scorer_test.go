@@ -1,0 +1,75 @@
+package scorer_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/scorer"
+)
+
+// strip reads the main branch's runs, a commit each: "." passed, "F" failed,
+// "f" failed and passed on retry, and "X" failed in another way.
+func strip(runs string) evidence.History {
+	passed := evidence.Attempt{Outcome: evidence.Pass, Seconds: 1}
+	failed := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Sign("the queue is empty", "")}
+	other := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Sign("the cart is closed", "")}
+	var h evidence.History
+	for i, c := range runs {
+		attempts := map[rune][]evidence.Attempt{'.': {passed}, 'F': {failed}, 'f': {failed, passed}, 'X': {other}}[c]
+		h = append(h, evidence.Observation{Run: &evidence.RunInfo{ID: fmt.Sprint(i), Commit: fmt.Sprint("c", i), Branch: "main"}, Attempts: attempts})
+	}
+	return h
+}
+
+func scoreAfter(runs string) evidence.Score {
+	failure := evidence.Result{Outcome: evidence.Fail, Seconds: 2.5, Signature: evidence.Sign("the queue is empty", "")}
+	return scorer.Rules{}.Score(&evidence.Case{Run: &evidence.Run{Commit: "now", Branch: "main"}, Attempts: []evidence.Result{failure}, History: strip(runs)})
+}
+
+func TestOnlyClearCasesAreSettled(t *testing.T) {
+	for runs, want := range map[string]evidence.Label{
+		"":               "",
+		"..........":     "",
+		"...F...":        "", // The next commit may have been a fix.
+		"..FFFF..FFFF..": "", // Long failures that ended were fixed.
+		"..X..X..X..":    "",
+		"..f..F":         "",
+		"..f..":          evidence.Flaky,
+		"..F..F..":       evidence.Flaky,
+		"..f..f..FF":     evidence.RealDefect,
+	} {
+		assert.Equal(t, want, scoreAfter(runs).Label, runs)
+	}
+}
+
+func TestFeaturesAreExactAndAddUp(t *testing.T) {
+	score := scoreAfter("..f..X...")
+	values, sum := map[string]float64{}, 0.0
+	for _, f := range score.Features {
+		values[f.Name] = f.Value
+		sum += f.Share
+	}
+	assert.Equal(t, map[string]float64{
+		"recovery": 0.333, "flip_rate": 1, "isolation": 0.667, "short_streak": 1,
+		"no_change_point": 1, "no_selector_change": 1, "signature_variety": 0.5, "duration_outlier": 0.5,
+	}, values)
+	assert.InDelta(t, sum, score.Value, 1e-9)
+	assert.Less(t, scoreAfter("..........FFFF").Value, 0.25)
+}
+
+func TestAChangePointNamesItsCommits(t *testing.T) {
+	for _, runs := range []string{strings.Repeat(".", 20) + "FFFFFF", "..f....f.....f..f...FFFFFFF", strings.Repeat(".", 20) + "fff.fff.ffff.ff"} {
+		point, found := scorer.FindChangePoint(strip(runs))
+		require.True(t, found, runs)
+		assert.Equal(t, "c19..c20", point.Before.Commit+".."+point.After.Commit, runs)
+	}
+	for _, runs := range []string{"", "F", "..f....f.....f..f...f", strings.Repeat(".", 30) + "F", "FFFFFFFF........"} {
+		_, found := scorer.FindChangePoint(strip(runs))
+		assert.False(t, found, runs)
+	}
+}
