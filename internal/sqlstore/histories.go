@@ -59,6 +59,20 @@ type sighting struct {
 type trail struct {
 	number    int
 	sightings []sighting
+	spare     []evidence.Attempt // keeps the test's attempts together in memory, for those who walk its history
+}
+
+func (t *trail) add(run *pastRun, a *evidence.Attempt) {
+	n := len(t.sightings)
+	if n > 0 && t.sightings[n-1].run == run {
+		t.sightings[n-1].attempts = append(t.sightings[n-1].attempts, *a)
+		return
+	}
+	if len(t.spare) == 0 {
+		t.spare = make([]evidence.Attempt, min(max(n, 4), pack.SpanSize))
+	}
+	t.spare[0] = *a
+	t.sightings, t.spare = append(t.sightings, sighting{run, t.spare[:1:1]}), t.spare[1:]
 }
 
 // trim keeps the latest sightings, newest first. They nearly always come in that order.
@@ -95,8 +109,7 @@ type historySearch struct {
 	limit  int
 	until  int64
 	trails *byTest[*trail]
-	open   []*trail           // by ascending number
-	spare  []evidence.Attempt // allocated many at a time
+	open   []*trail // by ascending number
 }
 
 func (h *historySearch) run(q evidence.HistoryQuery) error {
@@ -184,7 +197,7 @@ func (h *historySearch) search(s span) error {
 		if run == nil || w == nil {
 			return pack.ErrDamaged
 		}
-		return run.ReadSlice(sealed, w.places, func(i int, a *evidence.Attempt) { h.note(w.trails[i], run, a) })
+		return run.ReadSlice(sealed, w.places, func(i int, a *evidence.Attempt) { w.trails[i].add(run, a) })
 	})
 }
 
@@ -206,17 +219,4 @@ func (h *historySearch) summaries(ids []int64) (map[int64]*pastRun, error) {
 		err = pack.ErrDamaged
 	}
 	return runs, err
-}
-
-func (h *historySearch) note(t *trail, run *pastRun, a *evidence.Attempt) {
-	if n := len(t.sightings); n > 0 && t.sightings[n-1].run == run {
-		t.sightings[n-1].attempts = append(t.sightings[n-1].attempts, *a)
-		return
-	}
-	if len(h.spare) == 0 {
-		h.spare = make([]evidence.Attempt, 256)
-	}
-	h.spare[0] = *a
-	t.sightings = append(t.sightings, sighting{run, h.spare[:1:1]})
-	h.spare = h.spare[1:]
 }
