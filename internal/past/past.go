@@ -5,6 +5,7 @@ package past
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -51,33 +52,33 @@ type Sighting struct {
 // Of summarises the case's history.
 func Of(c *evidence.Case) Summary {
 	signature := c.Failure().Signature
-	s := Summary{OnMain: IsMain(c.Run.Branch, c.MainBranch)}
-	var own, main evidence.History
+	s := Summary{OnMain: IsMain(c.Run.Branch, c.MainBranch), Elsewhere: slices.Grow(evidence.History(nil), len(c.History))}
 	for _, o := range c.History {
 		sameCommit := c.Run.Commit != "" && o.Run.Commit == c.Run.Commit
 		onMain := IsMain(o.Run.Branch, c.MainBranch)
 		sameBranch := o.Run.Branch == c.Run.Branch || onMain && s.OnMain
-		if sameCommit && o.Passed() {
+		passed := o.Passed()
+		outright := !passed && o.Failed()
+		if sameCommit && passed {
 			s.CommitPasses, s.CommitFailures = s.CommitPasses+1, 0
 		} else if sameCommit {
 			s.CommitFailures++
 		}
 		if sameBranch {
-			own = append(own, o)
+			s.Streak = extend(s.Streak, o, outright)
 		}
 		if onMain {
-			main = append(main, o)
-			if o.Passed() {
+			s.MainStreak = extend(s.MainStreak, o, outright)
+			if passed {
 				s.LastMainPass = o.Run
 			}
 		}
 		if !sameCommit && (onMain || !sameBranch) {
-			s.Elsewhere = append(s.Elsewhere, o)
+			s.Elsewhere, s.ElsewhereStreak = append(s.Elsewhere, o), extend(s.ElsewhereStreak, o, outright)
 		} else if o.Failed() {
 			s.OwnFailures++
 		}
 	}
-	s.Streak, s.MainStreak, s.ElsewhereStreak = trailingFailures(own), trailingFailures(main), trailingFailures(s.Elsewhere)
 	s.findSightings(c.History, signature)
 	return s
 }
@@ -93,12 +94,12 @@ func IsMain(branch, mainBranch string) bool {
 // Outright reports whether the test failed in the run and never passed in it.
 func Outright(o evidence.Observation) bool { return o.Failed() && !o.Passed() }
 
-func trailingFailures(h evidence.History) evidence.History {
-	start := len(h)
-	for start > 0 && Outright(h[start-1]) {
-		start--
+// extend returns the streak of outright failures after one more run.
+func extend(streak evidence.History, o evidence.Observation, outright bool) evidence.History {
+	if !outright {
+		return nil
 	}
-	return h[start:]
+	return append(streak, o)
 }
 
 // FailedAlike reports whether any attempt failed in a way alike to signature.
@@ -112,12 +113,15 @@ const (
 )
 
 func (s *Summary) findSightings(all evidence.History, signature evidence.Signature) {
-	passedCommits := map[string]bool{}
-	for _, o := range all {
-		if o.Run.Commit != "" && o.Passed() {
-			passedCommits[o.Run.Commit] = true
+	passedCommits := sync.OnceValue(func() map[string]bool { // Most failures were never seen before.
+		commits := make(map[string]bool, len(all))
+		for _, o := range all {
+			if o.Run.Commit != "" && o.Passed() {
+				commits[o.Run.Commit] = true
+			}
 		}
-	}
+		return commits
+	})
 	open := map[string]*Sighting{} // by branch
 	var episodes []*Sighting
 	ended := map[*Sighting]bool{}
@@ -133,7 +137,7 @@ func (s *Summary) findSightings(all evidence.History, signature evidence.Signatu
 				open[o.Run.Branch], episodes = episode, append(episodes, episode)
 			}
 			episode.Run = o.Run
-			episode.Proven = episode.Proven || o.Passed() || passedCommits[o.Run.Commit]
+			episode.Proven = episode.Proven || o.Passed() || passedCommits()[o.Run.Commit]
 		}
 		if episode != nil && Outright(o) {
 			episode.Length++
