@@ -47,6 +47,7 @@ Exit codes:
 	// Looking at flakes.
 
 	// Source.
+	root.AddCommand(a.scanCommand())
 
 	// The dashboard.
 

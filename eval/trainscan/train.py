@@ -1,0 +1,187 @@
+"""Train the risk model of `flakewarden scan` with CatBoost, and cross-validate it.
+
+The same input gives the same model. See docs/scan-model.md.
+"""
+
+import argparse
+import itertools
+import json
+import random
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import catboost  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import metrics
+from examples import Example, InputError, Json, from_history, from_labels
+
+FOLDS = 5
+MIN_FLAKY = 10
+# Many timid, randomised trees: what holds across projects is weak and spread over many features.
+PARAMETERS = {
+    "depth": 6,
+    "learning_rate": 0.04,
+    "l2_leaf_reg": 10,
+    "rsm": 0.1,
+    "random_strength": 15,
+    "border_count": 16,
+    "boosting_type": "Plain",
+    "leaf_estimation_iterations": 1,
+    "random_seed": 0,
+    "thread_count": 1,
+    "verbose": False,
+    "allow_writing_files": False,
+}
+
+
+def pool(examples: list[Example]) -> Any:
+    """Weigh down the rows of large groups a little, so that no one project sets the rules."""
+    names, sizes = sorted(examples[0].features), Counter(e.group for e in examples)
+    return catboost.Pool(
+        [[e.features[name] for name in names] for e in examples],
+        label=[int(e.flaky) for e in examples],
+        weight=[min(1, 500 / sizes[e.group]) ** 0.25 for e in examples],
+        feature_names=names,
+    )
+
+
+def fit(examples: list[Example], trees: int) -> Any:
+    """Return a trained CatBoost model."""
+    return catboost.CatBoostClassifier(iterations=trees, **PARAMETERS).fit(pool(examples))
+
+
+def predict(model: Any, data: Any) -> list[float]:
+    """Return a model's raw values."""
+    return [float(value) for value in model.predict(data, prediction_type="RawFormulaVal", thread_count=1)]
+
+
+def assign_folds(examples: list[Example]) -> dict[str, int]:
+    """Deal each language's groups over the folds, those with the most flaky tests first."""
+    flaky: Counter[tuple[str, str]] = Counter()
+    for e in examples:
+        flaky[e.language, e.group] += e.flaky
+    folds: dict[str, int] = {}
+    for _, keys in itertools.groupby(sorted(flaky, key=lambda k: (k[0], -flaky[k], k[1])), key=lambda k: k[0]):
+        for place, (_, group) in enumerate(keys):
+            folds.setdefault(group, place % FOLDS)
+    return folds
+
+
+def cross_validate(examples: list[Example], trees: int) -> list[float]:
+    """Return each example's raw value from a model that saw nothing of its group."""
+    folds, values = assign_folds(examples), [0.0] * len(examples)
+    for fold in sorted(set(folds.values())):
+        held = [i for i, e in enumerate(examples) if folds[e.group] == fold]
+        rest = [e for e in examples if folds[e.group] != fold]
+        if len({e.flaky for e in rest}) < 2:
+            raise InputError("cannot cross-validate: flaky and steady tests must each be in several files or projects")
+        for i, value in zip(held, predict(fit(rest, trees), pool([examples[i] for i in held])), strict=True):
+            values[i] = value
+    return values
+
+
+def report(examples: list[Example], risks: metrics.Scored, threshold: float) -> None:
+    """Print how the held-out tests were ranked, and how well risk matched their labels."""
+    print(f"\nlanguage    flaky   tests  chance  average precision  precision  recall (from risk {threshold})")
+    for language in sorted({e.language for e in examples}):
+        scored = [pair for e, pair in zip(examples, risks, strict=True) if e.language == language]
+        flaky = sum(label for _, label in scored)
+        precision, recall = metrics.precision_and_recall(scored, threshold)
+        print(
+            f"{language:10} {flaky:6} {len(scored):7} {flaky / len(scored):7.3f} "
+            f"{metrics.average_precision(scored):18.3f} {precision:10.2f} {recall:7.2f}"
+        )
+    print("\nrisk          tests  mean risk  share flaky")
+    for low, high in itertools.pairwise([0, 0.05, 0.1, 0.2, 0.4, 1]):
+        if band := [pair for pair in risks if low < pair[0] <= high]:
+            mean, share = (sum(column) / len(band) for column in zip(*band, strict=True))
+            print(f"{low:.2f} to {high:.2f} {len(band):6} {mean:10.3f} {share:12.3f}")
+
+
+def export(model: Any) -> Json:
+    """Return the parts of CatBoost's JSON export that prediction needs, without spare digits."""
+    with tempfile.TemporaryDirectory() as scratch:
+        model.save_model(f"{scratch}/model.json", format="json")
+        full = json.loads(Path(scratch, "model.json").read_text())
+    return {
+        "features_info": {"float_features": [{"feature_id": name} for name in model.feature_names_]},
+        "scale_and_bias": full["scale_and_bias"],
+        "oblivious_trees": [
+            {
+                "splits": [
+                    {k: s[k] for k in ("split_type", "float_feature_index", "border")} for s in tree["splits"] or []
+                ],
+                "leaf_values": [round(value, 9) or 0 for value in tree["leaf_values"]],
+                "leaf_weights": [round(weight) for weight in tree["leaf_weights"]],
+            }
+            for tree in full["oblivious_trees"]
+        ],
+    }
+
+
+def parity_cases(model: Any) -> Json:
+    """Return CatBoost's own predictions for made-up vectors that lie on and beside the trees' borders."""
+    draw, borders = random.Random(0), model.get_borders()
+    vectors = [
+        [draw.choice(borders[i] or [0]) * draw.choice([0, 0, 1, 1, 1.25]) for i in range(len(model.feature_names_))]
+        for _ in range(40)
+    ]
+    return {"names": model.feature_names_, "vectors": vectors, "predictions": predict(model, vectors)}
+
+
+def write(path: Path, value: Json) -> None:
+    """Write compact JSON, with a line for each tree."""
+    path.write_text(json.dumps(value, separators=(",", ":")).replace('{"splits"', '\n{"splits"') + "\n")
+
+
+def parse_arguments() -> argparse.Namespace:
+    """Read the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--flakewarden", default="flakewarden", metavar="PROGRAM", help="computes the features")
+    parser.add_argument("--history", type=Path, metavar="FILE", help="a run file, as `flakewarden export` writes")
+    parser.add_argument(
+        "--checkout", type=Path, default=Path(), metavar="DIR", help="the source of the history's tests"
+    )
+    parser.add_argument("--labels", type=Path, nargs="+", default=[], metavar="FILE", help="labelled tests")
+    parser.add_argument("--clones", type=Path, metavar="DIR", help="the labels' git directories, as OWNER+NAME/repo")
+    parser.add_argument("--trees", type=int, default=1000, metavar="N", help="how many trees to grow")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="where to write the model")
+    parser.add_argument("--parity", type=Path, metavar="FILE", help="where to write predictions for the Go tests")
+    arguments = parser.parse_args()
+    if not (arguments.history or arguments.labels) or bool(arguments.labels) != bool(arguments.clones):
+        parser.error("give --history, or --labels with --clones, or both")
+    return arguments
+
+
+def train(arguments: argparse.Namespace) -> None:
+    """Gather the examples, cross-validate, and write a model trained on them all."""
+    examples = [e for path in arguments.labels for e in from_labels(arguments.flakewarden, path, arguments.clones)]
+    if arguments.history:
+        examples += from_history(arguments.flakewarden, arguments.history, arguments.checkout)
+    if (flaky := sum(e.flaky for e in examples)) < MIN_FLAKY:
+        raise InputError(
+            f"found {flaky} flaky tests and need {MIN_FLAKY}; keep the built-in model until there are more"
+        )
+    scored = list(zip(cross_validate(examples, arguments.trees), (e.flaky for e in examples), strict=True))
+    slope, intercept = metrics.calibrate(scored)
+    if slope <= 0:
+        raise InputError("the source does not predict which held-out tests are flaky; keep the built-in model")
+    risks = [(metrics.sigmoid(slope * value + intercept), label) for value, label in scored]
+    threshold = metrics.best_threshold(risks)
+    report(examples, risks, threshold)
+    model = fit(examples, arguments.trees)
+    calibration = {"slope": round(slope, 6), "intercept": round(intercept, 6), "threshold": threshold}
+    write(arguments.out, {"calibration": calibration, **export(model)})
+    if arguments.parity:
+        write(arguments.parity, parity_cases(model))
+
+
+if __name__ == "__main__":
+    try:
+        train(parse_arguments())
+    except KeyError as missing:
+        sys.exit(f"train: a line of input lacks the field {missing}")
+    except (InputError, OSError, UnicodeError, catboost.CatBoostError) as error:
+        sys.exit(f"train: {error}")

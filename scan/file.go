@@ -1,0 +1,149 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/scan/internal/rules"
+	"github.com/flakewarden/flakewarden/scan/internal/syntax"
+)
+
+const (
+	maxFileBytes = 4 << 20
+	maxCodeBytes = 200
+)
+
+// report is the part of a Result that one file gives.
+type report struct {
+	read       bool
+	tests      []Test
+	findings   []Finding
+	problems   []Problem
+	suppressed int
+	lines      []string
+}
+
+func skipped(path string, err error) Problem {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return Problem{File: filepath.ToSlash(path), Message: err.Error(), Skipped: true}
+}
+
+func (s *Scanner) scanFile(ctx context.Context, src source) report {
+	r, err := s.readFile(ctx, src.path)
+	if err == nil && src.before != nil {
+		err = s.keepNew(ctx, &r, src)
+	}
+	if err != nil {
+		return report{problems: []Problem{skipped(src.path, err)}}
+	}
+	r.lines = nil
+	return r
+}
+
+func (s *Scanner) readFile(ctx context.Context, path string) (report, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return report{}, err
+	case !info.Mode().IsRegular():
+		return report{}, errors.New("not a regular file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return report{}, err
+	}
+	defer file.Close()
+	return s.analyse(ctx, filepath.ToSlash(path), file)
+}
+
+func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader) (report, error) {
+	language := s.language(name)
+	if language == nil {
+		return report{}, errors.New("not Go, Python, Java, JavaScript or TypeScript")
+	}
+	if language.Parse == nil {
+		return report{}, fmt.Errorf("this build has no %s parser; build with CGO_ENABLED=1 and a C compiler", language.Name)
+	}
+	src, err := io.ReadAll(io.LimitReader(text.NewReader(content), maxFileBytes+1))
+	if err != nil {
+		return report{}, err
+	}
+	if len(src) > maxFileBytes {
+		return report{}, fmt.Errorf("larger than %d MiB", maxFileBytes>>20)
+	}
+	file, err := language.Parse(ctx, name, src)
+	if err != nil {
+		return report{}, err
+	}
+	file.Link(language)
+
+	r := report{read: true, lines: strings.Split(string(src), "\n")}
+	if file.Broken > 0 {
+		r.problems = append(r.problems, Problem{File: name, Message: fmt.Sprintf("line %d: cannot be parsed, so some of the file may have been missed", file.Broken)})
+	}
+	hits := make([][]rules.Hit, len(file.Tests))
+	for i, t := range file.Tests {
+		if err := ctx.Err(); err != nil {
+			return report{}, err
+		}
+		hits[i] = rules.Check(s.rules, t)
+	}
+	for i, vector := range s.features.Extract(file, hits) {
+		r.tests = append(r.tests, s.test(name, file.Tests[i], vector))
+	}
+	s.addFindings(&r, name, file, rules.Merge(file.Tests, hits))
+	return r, nil
+}
+
+func (s *Scanner) language(path string) *syntax.Language {
+	return s.languages[strings.ToLower(filepath.Ext(path))]
+}
+
+func (s *Scanner) test(name string, t *syntax.Test, vector []float32) Test {
+	test := Test{
+		File: name, Suite: strings.Clone(strings.Join(t.Suite, " > ")), Name: strings.Clone(t.Name), Language: t.File.Language.Name,
+		Line: int(t.Node.Line), EndLine: int(t.Node.EndLine),
+	}
+	test.Risk, test.Drivers = s.model.risk(vector)
+	if s.options.Features {
+		test.Features = make(map[string]float64, len(vector))
+		for i, value := range vector {
+			test.Features[s.features.Names[i]] = float64(value)
+		}
+	}
+	return test
+}
+
+func (s *Scanner) addFindings(r *report, name string, file *syntax.File, found []rules.Finding) {
+	kept, mistakes := rules.Suppress(s.rules, file, found, r.lines)
+	r.suppressed = len(found) - len(kept)
+	for _, mistake := range mistakes {
+		r.problems = append(r.problems, Problem{File: name, Message: mistake})
+	}
+	for _, f := range kept {
+		finding := Finding{
+			File: name, Line: f.Line, Rule: f.Rule.ID, Category: f.Rule.Category, Severity: Severity(f.Severity), Confidence: f.Confidence,
+			Reason: f.Reason, Fix: f.Rule.FixIn(file.Language.Name), Code: strings.Clone(text.Line(r.line(f.Line), maxCodeBytes)),
+		}
+		for _, t := range f.Tests {
+			finding.Tests = append(finding.Tests, int(t.Node.Line))
+		}
+		r.findings = append(r.findings, finding)
+	}
+}
+
+// line returns a line of the source, or nothing past its ends.
+func (r *report) line(n int) string {
+	if n < 1 || n > len(r.lines) {
+		return ""
+	}
+	return r.lines[n-1]
+}

@@ -1,0 +1,165 @@
+// Package golang is the front end for Go.
+package golang
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/flakewarden/flakewarden/scan/internal/syntax"
+)
+
+// Language returns the front end.
+func Language() *syntax.Language {
+	return &syntax.Language{
+		Name: "go", Parse: parse, Vocabulary: vocabulary(), Refine: refine, Tests: tests, PackageScope: true,
+		Tick:  1e-9,
+		Units: map[string]float64{"Nanosecond": 1e-9, "Microsecond": 1e-6, "Millisecond": 1e-3, "Second": 1, "Minute": 60, "Hour": 3600},
+	}
+}
+
+func vocabulary() syntax.Vocabulary {
+	return syntax.NewVocabulary(map[syntax.Role]string{
+		0: `fmt.* errors.* log.* log/slog.* status.* xerrors.* zap.* math/rand.New math/rand.NewZipf assert.New require.New
+			net/http.Error strings.Join bytes.Join path.Join`,
+		syntax.Sleep:    `time.Sleep`,
+		syntax.Clock:    `time.Now`,
+		syntax.Since:    `time.Since`,
+		syntax.Timer:    `time.AfterFunc time.NewTicker time.Tick`,
+		syntax.Deadline: `time.After time.NewTimer context.WithTimeout context.WithTimeoutCause context.WithDeadline .SetDeadline .SetReadDeadline .SetWriteDeadline`,
+
+		syntax.FakeClock | syntax.Subtest: `testing/synctest.Test testing/synctest.Run`,
+		syntax.FakeClock:                  `testing/synctest.Wait`,
+
+		syntax.Poll:                  `.Poll .PollImmediate .PollUntilContextTimeout .WaitFor .waitFor .Retry .eventually`,
+		syntax.Poll | syntax.Assert:  `.Eventually .Eventuallyf .EventuallyWithT .EventuallyWithTf .Consistently .Never`,
+		syntax.Assert | syntax.Equal: `.Equal .Equalf .EqualValues .Exactly .Equals`,
+		syntax.Assert | syntax.Loose: `.ElementsMatch .ConsistOf .InDelta .InEpsilon .WithinDuration`,
+		syntax.Assert: `.NoError .NotNil .Nil .True .False .Len .Empty .NotEmpty .NotEqual .Less .LessOrEqual .Greater .GreaterOrEqual .ErrorIs .ErrorContains
+			.Expect .Assert .Should .ShouldNot .To .ToNot .NotTo`,
+		syntax.Equal: `reflect.DeepEqual slices.Equal bytes.Equal cmp.Equal cmp.Diff`,
+		syntax.Fail:  `.Fatal .Fatalf .Errorf .Fail .FailNow .Failf testing.T().Error testing.TB().Error panic`,
+
+		syntax.Random:    `math/rand.* rand.*`,
+		syntax.Seed:      `math/rand.Seed math/rand.NewSource math/rand.NewPCG math/rand.NewChaCha8 rand.NewSource rand.Seed`,
+		syntax.SetEnv:    `os.Setenv os.Unsetenv os.Clearenv syscall.Setenv`,
+		syntax.Chdir:     `os.Chdir`,
+		syntax.Sandbox:   `.Setenv .Chdir`,
+		syntax.Cleanup:   `.Cleanup .DeferCleanup`,
+		syntax.Append:    `append .WriteString fmt.Fprintf fmt.Fprint fmt.Fprintln`,
+		syntax.Unordered: `maps.Keys maps.Values maps.All`,
+		syntax.Sequence:  `slices.Collect`,
+		syntax.Sort:      `sort.* slices.Sort slices.SortFunc slices.SortStableFunc slices.Sorted slices.SortedFunc .Sort cmpopts.SortSlices`,
+
+		syntax.Open:                    `os.Open os.OpenFile database/sql.Open net/http/httptest.NewServer net/http/httptest.NewTLSServer`,
+		syntax.Open | syntax.WriteFile: `os.Create`,
+		syntax.Open | syntax.TempPath:  `os.CreateTemp io/ioutil.TempFile`,
+		syntax.Close:                   `.Close .Stop .GracefulStop .Shutdown`,
+		syntax.WriteFile:               `os.WriteFile io/ioutil.WriteFile os.Mkdir os.MkdirAll`,
+		syntax.TempRoot:                `os.TempDir`,
+		syntax.JoinPath:                `path/filepath.Join`,
+		syntax.TempPath:                `os.MkdirTemp io/ioutil.TempDir .TempDir`,
+
+		syntax.Request | syntax.Open: `net.Dial net.DialTimeout crypto/tls.Dial`,
+		syntax.Request: `net/http.Get net/http.Head net/http.Post net/http.PostForm net/http.DefaultClient.* net/http.Client().Get net/http.Client().Post
+			net/http.Client().Head net/http.Client().Do net.LookupHost net.LookupIP net.Dialer().Dial net.Dialer().DialContext net/smtp.Dial grpc.Dial`,
+		syntax.Address:              `net/http.NewRequest net/http.NewRequestWithContext`,
+		syntax.Listen | syntax.Open: `net.Listen net.ListenPacket net.ListenTCP net.ListenUDP crypto/tls.Listen`,
+		syntax.Listen:               `net/http.ListenAndServe net/http.ListenAndServeTLS net/http.Server().ListenAndServe net/http.Server().ListenAndServeTLS`,
+		syntax.MockNet:              `import:httpmock import:gock import:recorder`,
+
+		syntax.Spawn:    `errgroup.Group().Go sync.WaitGroup().Go`,
+		syntax.Join:     `.Wait`,
+		syntax.Signal:   `close .Done .Store .Signal .Broadcast`,
+		syntax.Lock:     `.Lock .RLock sync/atomic.* sync.Once().Do`,
+		syntax.Parallel: `.Parallel`,
+		syntax.Subtest:  `.Run`,
+		syntax.Process:  `os/exec.Command os/exec.CommandContext os.StartProcess`,
+		syntax.Mock:     `.EXPECT .On gomock.NewController`,
+		syntax.Skip:     `.Skip .Skipf .SkipNow`,
+	})
+}
+
+func refine(n *syntax.Node) {
+	switch n.Kind {
+	case syntax.Binary:
+		if n.Text == "==" || n.Text == "!=" {
+			n.Roles |= syntax.Equal
+		}
+	case syntax.Collection:
+		if n.Path == "map" {
+			n.Roles |= syntax.Unordered
+		}
+	case syntax.Call:
+		refineCall(n)
+	}
+}
+
+func refineCall(n *syntax.Node) {
+	switch module, _, _ := strings.Cut(n.Path, "."); {
+	case n.Path == "make" && len(n.Kids) > 1 && n.Kids[1].Path == "map":
+		n.Roles |= syntax.Unordered
+	case n.Path == "time.After" && n.Parent.Kind == syntax.Await && n.Parent.Parent.Kind == syntax.Statement && !opensCase(n.Parent.Parent):
+		n.Roles, n.Parent.Roles = syntax.Sleep, 0
+	case n.Text == "Equal" && len(n.Args()) == 1:
+		n.Roles = syntax.Equal // a method or a matcher, not an assertion
+	case (module == "require" || module == "assert" || module == "testutil") && n.Text != "New" && !n.Is(syntax.Fail):
+		n.Roles |= syntax.Assert
+	case n.Is(syntax.Subtest) && n.Last().Kind != syntax.Func:
+		n.Roles &^= syntax.Subtest
+	}
+}
+
+func opensCase(statement *syntax.Node) bool {
+	arm := statement.Parent
+	return arm.Kind == syntax.Case && arm.Parent.Kind == syntax.Select && arm.Kids[0] == statement
+}
+
+func tests(f *syntax.File) []*syntax.Test {
+	var found []*syntax.Test
+	setup, teardown := map[string][]*syntax.Node{}, map[string][]*syntax.Node{}
+	functions := f.Root.Only(syntax.Func)
+	for _, fn := range functions {
+		switch name := strings.ToLower(fn.Text); name {
+		case "setuptest", "setupsuite", "setupsubtest", "beforetest":
+			setup[fn.Path] = append(setup[fn.Path], fn)
+		case "teardowntest", "teardownsuite", "teardownsubtest", "aftertest":
+			teardown[fn.Path] = append(teardown[fn.Path], fn)
+		}
+	}
+	for _, fn := range functions {
+		if !isTest(fn) {
+			continue
+		}
+		t := &syntax.Test{Name: fn.Text, Node: fn}
+		if fn.Path != "" {
+			t.Suite, t.Setup, t.Teardown = []string{fn.Path}, setup[fn.Path], teardown[fn.Path]
+		}
+		found = append(found, t)
+	}
+	for _, n := range f.Root.Only(syntax.Import) {
+		if n.Path == "ginkgo" {
+			return append(found, ginkgo().Find(f.Root)...)
+		}
+	}
+	return found
+}
+
+func isTest(fn *syntax.Node) bool {
+	rest, ok := strings.CutPrefix(fn.Text, "Test")
+	first, _ := utf8.DecodeRuneInString(rest)
+	if fn.Path != "" {
+		return ok // suites run every method with the prefix
+	}
+	return ok && !unicode.IsLower(first) && (rest != "Main" || len(fn.Kids) > 0 && fn.Kids[0].Path == "testing.T")
+}
+
+func ginkgo() syntax.Specs {
+	return syntax.Specs{
+		Tests:    []string{"It", "Specify", "FIt", "DescribeTable"},
+		Groups:   []string{"Describe", "Context", "When", "FDescribe", "FContext"},
+		Setup:    []string{"BeforeEach", "JustBeforeEach", "BeforeAll", "BeforeSuite"},
+		Teardown: []string{"AfterEach", "JustAfterEach", "AfterAll", "AfterSuite"},
+		Name:     func(call *syntax.Node) (string, syntax.Role) { return call.Text, 0 },
+	}
+}

@@ -1,0 +1,32 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/flakewarden/flakewarden/scan/internal/syntax"
+)
+
+func fixedPath() *Rule {
+	return &Rule{
+		ID: "fixed-path", Category: State, Summary: "The test writes to a fixed path",
+		Fix: "Write in a directory of the test's own",
+		Idioms: map[string]string{
+			"go": "use t.TempDir", "python": "use tmp_path", "java": "use @TempDir", "javascript": "use fs.mkdtemp",
+		},
+		check: func(t *syntax.Test, report reporter) {
+			moved := t.Has(syntax.Chdir) || t.Any(syntax.Sandbox, func(n *syntax.Node) bool { return strings.EqualFold(n.Text, "chdir") })
+			for n := range t.With(syntax.WriteFile) {
+				path, whole := "", false
+				if r := n.Receiver(); r != nil && r.Resolve().Is(syntax.JoinPath) {
+					path, whole = r.Prefix()
+				} else if len(n.Args()) > 0 && (r == nil || r.Root().Var != nil && r.Root().Var.Decl.Kind == syntax.Import || r.Text == "Files") {
+					path, whole = n.Kids[1].Prefix()
+				}
+				absolute := strings.IndexAny(path, "/$") == 0 || strings.Index(path, ":") == 1
+				if whole && path != "" && !strings.HasPrefix(path, "/dev/") && (absolute || !moved) && !expectsError(n) {
+					report(n, Medium, 0.8, "Writes to "+quote(path)+", which other tests and earlier runs share.")
+				}
+			}
+		},
+	}
+}

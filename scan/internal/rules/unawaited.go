@@ -1,0 +1,130 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/scan/internal/syntax"
+)
+
+func unawaited() *Rule {
+	return &Rule{
+		ID: "unawaited", Category: Concurrency, Summary: "A goroutine, thread, task or promise is never waited for",
+		Fix: "Wait for it before the test ends",
+		Idioms: map[string]string{
+			"go": "use a sync.WaitGroup or a channel", "python": "join the thread or await the task",
+			"java": "join the thread or get the future", "javascript": "await or return the promise",
+		},
+		check: func(t *syntax.Test, report reporter) {
+			for n := range t.With(syntax.Spawn | syntax.Promise) {
+				switch lost := n.Is(syntax.Promise) && dropped(t, n) || n.Is(syntax.Spawn) && abandoned(t, n); {
+				case !lost:
+				case checks(n) && !waitsAfter(t, n) && !talksToTest(n):
+					report(n, Critical, 0.85, "Nothing waits for this work, so its assertions may run after the test has ended, or never.")
+				default:
+					report(n, Medium, 0.6, "Nothing waits for this work, so it races with the rest of the test and with later ones.")
+				}
+			}
+		},
+	}
+}
+
+// work returns the code that n starts, as far as the file shows it.
+func work(n *syntax.Node) []*syntax.Node {
+	code := []*syntax.Node{n}
+	if r := n.Receiver(); r != nil && n.Is(syntax.Spawn) {
+		code = append(code, r.Resolve())
+	}
+	for _, part := range code {
+		for _, k := range part.All() {
+			if fn := k.Callee(); fn != nil {
+				code = append(code, fn)
+			} else if k.Kind == syntax.Name && k.Var != nil && k.Var.Value != nil && k.Var.Value.Kind == syntax.Func {
+				code = append(code, k.Var.Value)
+			}
+		}
+	}
+	return code
+}
+
+func workHas(n *syntax.Node, roles syntax.Role) bool {
+	return slices.ContainsFunc(work(n), func(code *syntax.Node) bool { return code.Has(roles) })
+}
+
+func checks(n *syntax.Node) bool { return workHas(n, syntax.Assert|syntax.Fail) }
+
+// talksToTest reports whether work is one end of a connection or a channel, whose traffic may keep the test in step with it.
+func talksToTest(n *syntax.Node) bool {
+	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) ||
+		slices.ContainsFunc(work(n), func(code *syntax.Node) bool {
+			return mentions(code, "serve", "accept", "dial", "listen", "conn", "panic")
+		}))
+}
+
+// dropped reports whether a promise is thrown away, with no other way for the test to learn of its end.
+func dropped(t *syntax.Test, n *syntax.Node) bool {
+	end := n
+	for asReceiver(end.Parent, end) && end.Parent.Kind != syntax.Await {
+		end = end.Parent
+	}
+	queued := strings.HasPrefix(n.Dotted(), "cy.") // Cypress runs its commands in order itself
+	if end.Parent.Kind != syntax.Statement || end != n && end.Is(syntax.Promise) || !t.Node.Contains(n) || !inline(n) || queued {
+		return false
+	}
+	planned := t.Any(syntax.Join, func(k *syntax.Node) bool { return k.Text == "plan" || k.Text == "tspl" })
+	return !planned && (n.Is(syntax.Assert) || !workHas(end, syntax.Signal) && !callsBack(n))
+}
+
+// callsBack reports whether the test around n says itself when it is over, as with done() or t.end().
+func callsBack(n *syntax.Node) bool {
+	for _, param := range body(n).Only(syntax.Param) {
+		for _, use := range param.Var.Uses {
+			if n.File().Language.Name == "javascript" && (use.Parent.Kind == syntax.Call || use.Parent.Text == "end") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// abandoned reports whether concurrent work neither says when it is done nor is waited for.
+func abandoned(t *syntax.Test, n *syntax.Node) bool {
+	switch {
+	case t.Has(syntax.FakeClock) && n.Text == "go", n.Text == "Go":
+		return n.Text == "Go" && !t.Has(syntax.Join)
+	case n.Text == "go":
+		return !workHas(n, syntax.Signal) && !handsOver(n) && !stopsLater(t, n) && !waitsAfter(t, n)
+	case n.Text == "start":
+		return !t.Has(syntax.Join|syntax.Poll) && !mentions(t.Node, "terminate")
+	}
+	managed := slices.ContainsFunc(slices.Collect(n.Ancestors()), func(p *syntax.Node) bool { return p.Kind == syntax.With && mentions(p.Kids[0], "executor", "group") })
+	awaited := t.Any(syntax.Join, func(k *syntax.Node) bool { return k.Kind == syntax.Call && (n.Before(k) || t.InCleanup(k)) })
+	return n.Parent.Kind == syntax.Statement && !managed && !awaited
+}
+
+// handsOver reports whether a goroutine is given a channel, a wait group or a context to end by.
+func handsOver(n *syntax.Node) bool {
+	return slices.ContainsFunc(n.All(), func(k *syntax.Node) bool {
+		if k.Kind != syntax.Name {
+			return false
+		}
+		value := k.Resolve()
+		return k.Path == "sync.WaitGroup()" || k.Path == "chan()" || k.Text == "ctx" || value.Text == "make" && value.Last().Path == "chan"
+	})
+}
+
+// stopsLater reports whether the test closes something that a goroutine uses, as with a server and its listener.
+func stopsLater(t *syntax.Test, n *syntax.Node) bool {
+	return t.Any(syntax.Close, func(closing *syntax.Node) bool {
+		r := closing.Receiver()
+		return r != nil && r.Root().Var != nil && slices.ContainsFunc(r.Root().Var.Uses, n.Contains)
+	})
+}
+
+// waitsAfter reports whether anything may block the test once n has started.
+func waitsAfter(t *syntax.Test, n *syntax.Node) bool {
+	return !t.Node.Contains(n) && n.Is(syntax.Spawn) && t.Has(syntax.Join|syntax.Poll) ||
+		t.Any(syntax.Join|syntax.Poll, func(k *syntax.Node) bool {
+			return !k.Contains(n) && !n.Contains(k) && (n.Before(k) || t.InCleanup(k) || n.Is(syntax.Spawn) && !t.Node.Contains(k))
+		})
+}
