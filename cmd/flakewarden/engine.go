@@ -94,8 +94,11 @@ func (a *app) checkoutOptions(cmd *cobra.Command) ([]flakewarden.Option, error) 
 
 	options = append(options, flakewarden.WithQuarantines(a.baseQuarantines(cmd)))
 
+	notes := newSourceNotes(cmd.Context())
+	options = append(options, flakewarden.WithAnnotator(notes.annotate))
+
 	policy := route.Policy{Logger: a.logger()}
-	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd))
+	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd, notes))
 
 	return append(options, flakewarden.WithRouter(policy)), cmd.Context().Err()
 }

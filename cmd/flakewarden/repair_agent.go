@@ -18,8 +18,8 @@ func (agent lazyDrafter) Draft(ctx context.Context, c *evidence.Case, v evidence
 	return agent().Draft(ctx, c, v)
 }
 
-func (a *app) repairAgent(cmd *cobra.Command) route.Drafter {
+func (a *app) repairAgent(cmd *cobra.Command, notes *sourceNotes) route.Drafter {
 	return lazyDrafter(sync.OnceValue(func() *repair.Agent {
-		return repair.New(repair.Options{Root: workTreeRoot(cmd.Context())})
+		return repair.New(repair.Options{Root: workTreeRoot(cmd.Context()), Findings: notes.describe})
 	}))
 }
