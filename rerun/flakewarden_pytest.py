@@ -38,7 +38,7 @@ def sleep(seconds: float) -> None:
 
 if JOB["shifted"]:
     # Under libfaketime 0.9.10, the sleep of Python 3.11 and later fails with EINVAL.
-    setattr(time, "sleep", sleep)
+    time.sleep = sleep  # type: ignore[assignment]
 
 
 def identify(config: Any, nodeid: str) -> dict[str, str]:
@@ -68,7 +68,7 @@ def pytest_configure(config: Any) -> None:
 
 
 # As pytest.hookimpl(tryfirst=True) would, to come before the plugins that read those options.
-setattr(pytest_configure, "pytest_impl", {"tryfirst": True})
+vars(pytest_configure)["pytest_impl"] = {"tryfirst": True}
 
 
 def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
@@ -88,7 +88,7 @@ class Journal:
         self.config = config
         self.file = os.open(os.path.join(HERE, "journal.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self.running: dict[str, dict[str, Any]] = {}
-        self.ended: set[str] = set()
+        self.ended = 0
 
     def write(self, event: str, **fields: Any) -> None:
         os.write(self.file, json.dumps({"event": event, **fields}).encode() + b"\n")
@@ -99,8 +99,9 @@ class Journal:
         return self.running[nodeid]
 
     def end(self, nodeid: str) -> None:
-        self.write("result", **self.running.pop(nodeid))
-        self.ended.add(nodeid)
+        attempt = self.running.pop(nodeid)
+        self.write("result", **attempt)
+        self.ended += "retried" not in attempt
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -135,10 +136,8 @@ class Journal:
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         lost = ""
-        missing = session.testscollected - len(self.ended)
-        if self.config.option.collectonly:
-            pass
-        elif missing > 0 or self.running:
+        missing = session.testscollected - self.ended
+        if missing > 0 or self.running:
             lost = f"pytest stopped early, and {max(missing, 1)} of its tests never ran"
         elif exitstatus not in (0, 1) and not (exitstatus == 5 and JOB["skip"]):
             lost = f"pytest ended with status {int(exitstatus)}"

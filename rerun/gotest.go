@@ -115,6 +115,8 @@ func (g *goTest) rerunFlags(job Job) []string {
 	}
 	if job.isRemote() && g.values["shuffle"] != "" {
 		flags = append(flags, "-shuffle=off")
+	} else if job.verifying && g.values["shuffle"] == "on" {
+		flags = append(flags, "-shuffle=on")
 	}
 	if job.Scope == Alone {
 		flags = append(flags, "-run="+goPattern(job.Tests[0].Name))

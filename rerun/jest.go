@@ -21,6 +21,7 @@ import (
 type jest struct {
 	commandLine
 	parsed nodeArgs
+	seed   string // the flag that fixes a random order
 }
 
 var (
@@ -38,24 +39,29 @@ var (
 )
 
 func newJest(line commandLine) Runner {
-	j := jest{line, parseNodeArgs(line.args, jestSwitches, jestLists)}
+	j := jest{commandLine: line, parsed: parseNodeArgs(line.args, jestSwitches, jestLists)}
 	_, random := j.parsed.value("randomize")
 	if _, seeded := j.parsed.value("seed"); random && !seeded {
 		// The order has to be known for a file to be repeated as it ran.
-		j.parsed = append(nodeArgs{{"--seed=" + strconv.Itoa(int(rand.Int32()))}}, j.parsed...)
+		j.seed = "--seed=" + strconv.Itoa(int(rand.Int32()))
 	}
 	return j
 }
 
 func (j jest) Command(_ context.Context, job Job) (Command, error) {
-	args, report := j.parsed.without("json", "outputfile"), job.Scratch+"/jest.json"
-	var patterns, flags []string
+	// Jest writes no report when it bails, so that not even the first run may.
+	args, flags := j.parsed.without("json", "outputfile", "b", "bail"), []string{"--bail=0"}
+	report := job.Scratch + "/jest.json"
+	var patterns []string
+	if j.seed != "" && !job.isRemote() && !job.verifying {
+		flags = append(flags, j.seed)
+	}
 	if job.Stage == evidence.StageFirst {
 		own, _ := j.parsed.value("outputfile")
 		report = cmp.Or(own, report)
 	} else {
-		args = args.without("b", "bail", "f", "onlyfailures", "reporters", "coveragedirectory")
-		flags = append(flags, "--bail=0", "--coverageDirectory="+job.Scratch+"/coverage", "--reporters=default")
+		args = args.without("f", "onlyfailures", "reporters", "coveragedirectory")
+		flags = append(flags, "--coverageDirectory="+job.Scratch+"/coverage", "--reporters=default")
 	}
 	if job.isRemote() {
 		args = args.without("randomize", "seed")

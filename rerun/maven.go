@@ -43,7 +43,7 @@ func (m maven) Command(_ context.Context, job Job) (Command, error) {
 		options = append(options, "-Dsurefire.skipAfterFailureCount=0", "-Dfailsafe.skipAfterFailureCount=0")
 	}
 	// Only the build as given may go on to publish anything.
-	if job.Stage > evidence.StageRetry || job.Scope != All {
+	if job.Stage > evidence.StageRetry || job.Scope != All || job.verifying {
 		goals = []string{"test"}
 		if slices.ContainsFunc(job.suites(), integrationTest.MatchString) {
 			goals = []string{"verify"}

@@ -46,6 +46,8 @@ type Job struct {
 	Dir string
 	// Scratch is an empty folder on the host that runs the job. Join names to it with "/".
 	Scratch string
+
+	verifying bool // it repeats a test that passes, and so wants a new random order
 }
 
 // Command is a program to execute, without a shell.

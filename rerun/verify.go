@@ -24,6 +24,7 @@ func Verify(ctx context.Context, runner Runner, test evidence.Result, times int,
 		if test.Suite == "" {
 			job = Job{Stage: evidence.StageRetry, Scope: All}
 		}
+		job.verifying = true
 		x.sayf("run %d of %d", n, times)
 		out, err := x.execute(ctx, job)
 		if err != nil {
