@@ -26,6 +26,8 @@ func TestAFamiliarFailureIsFlakyButBlocks(t *testing.T) {
 		assert.Equal(p, evidence.ByScorer, v.DecidedBy)
 		assert.Len(p, v.Proposals, 1)
 		p.expect(p.on("feature", fail(lateReply)), evidence.RealDefect, 1)
+		v = p.expect(p.on("other", fail(lateReply), fail(lateReply), fail(lateReply), fail(lateReply)), evidence.RealDefect, 1)
+		assert.Equal(p, "It failed all 4 attempts in this run.", v.Reasons[0])
 	})
 }
 

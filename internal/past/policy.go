@@ -12,6 +12,8 @@ const (
 	MaxNewFailures = 5
 	// weakSightings is how many recoveries on a later commit weigh as much as one on the same commit.
 	weakSightings = 2
+	// steadyAttempts is how many failed attempts in one run, with no pass, are too many for a flake.
+	steadyAttempts = 4
 	// steadyElsewhere is how many failures in a row on other branches show a test to be broken there.
 	steadyElsewhere = 4
 	// A test that failed outright in mostlyBroken of its last recentRuns elsewhere is hardly flaking.
@@ -44,9 +46,17 @@ func (s *Summary) Objection(c *evidence.Case, maxNewFailures int) string {
 			failed++
 		}
 	}
+	attempts := 0
+	for _, a := range c.Attempts {
+		if a.Outcome == evidence.Fail {
+			attempts++
+		}
+	}
 	switch {
 	case len(s.Streak) > 0:
 		return fmt.Sprintf("It has now failed in %d runs in a row on this branch.", len(s.Streak)+1)
+	case attempts >= steadyAttempts:
+		return fmt.Sprintf("It failed all %d attempts in this run.", attempts)
 	case len(s.ElsewhereStreak) >= steadyElsewhere:
 		return fmt.Sprintf("It failed in all of its last %d runs elsewhere too.", len(s.ElsewhereStreak))
 	case failed >= mostlyBroken:

@@ -1,0 +1,8 @@
+package main
+
+func Example() {
+	main()
+	// Output:
+	// total: real_defect, blocking=true
+	// camera: environment, blocking=true
+}
