@@ -29,7 +29,7 @@ type seen struct {
 }
 
 // failure is what Test Manager forgets when a test is retried. Log and RunID are
-// of the test's latest failure, Ended is of its first, and Setup is empty if they differ in it.
+// of the test's latest failure, Ended is of its first, and Setup is empty if they are not all one test.
 type failure struct {
 	Log      string    `json:"log"`
 	TestCase string    `json:"test_case"`
@@ -49,6 +49,8 @@ func (f failure) doubt(pass *caseLog) string {
 	switch {
 	case pass.RunID <= f.RunID:
 		return "it is not from a later run of the execution"
+	case f.Setup == "":
+		return "the test failed in several logs or versions, and one pass cannot answer for them all"
 	case pass.setup() != f.Setup:
 		return "the test's version or input changed in between"
 	case started.IsZero() || f.Ended.IsZero():
@@ -124,7 +126,7 @@ func (s *session) add(ctx context.Context, o *observation, l *caseLog) {
 		f := failure{Log: l.ID, TestCase: l.caseID(), RunID: max(l.RunID, earlier.RunID), Ended: l.ExecutionEnd.Time, Setup: l.setup()}
 		if failed { // A pass would excuse every failure before it, so it is measured against the first.
 			f.Ended = earlier.Ended
-			if f.Setup != earlier.Setup {
+			if sibling := l.ID != earlier.Log && l.RunID <= earlier.RunID; sibling || f.Setup != earlier.Setup {
 				f.Setup = ""
 			}
 		}
