@@ -3,7 +3,6 @@ package flakewarden
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -87,7 +86,7 @@ func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
 	history := past.Of(c)
 	score, err := contain(func() (evidence.Score, error) { return e.scorer.Score(c), nil })
 	if err == nil && score.Label != "" {
-		err = checkJudgement(score.Judgement, nil)
+		err = fact.Check(score.Judgement, nil)
 	}
 	c.Score, c.Hints = score, regressionHints(c, &history)
 
@@ -139,7 +138,7 @@ func (e *Engine) classify(ctx context.Context, c *evidence.Case, memory *recolle
 	case <-ctx.Done():
 		r.err = fmt.Errorf("no answer in time: %w", ctx.Err())
 	}
-	if err := cmp.Or(r.err, checkJudgement(r.judgement, c.Facts)); err != nil {
+	if err := cmp.Or(r.err, fact.Check(r.judgement, c.Facts)); err != nil {
 		return e.doubt(c, "classifier", err), evidence.ByGuard
 	}
 	return r.judgement, evidence.ByClassifier
@@ -153,21 +152,6 @@ func contain[T any](call func() (T, error)) (result T, err error) {
 		}
 	}()
 	return call()
-}
-
-func checkJudgement(j evidence.Judgement, facts []evidence.Fact) error {
-	if !j.Label.Valid() {
-		return fmt.Errorf("%q is not a label", j.Label)
-	}
-	if len(sentences(j.Reasons)) == 0 {
-		return errors.New("it gave no reason")
-	}
-	for _, id := range j.Citations {
-		if !slices.ContainsFunc(facts, func(f evidence.Fact) bool { return f.ID == id }) {
-			return fmt.Errorf("it cited %q, which it was not given", id)
-		}
-	}
-	return nil
 }
 
 // doubt is safety rule 1: a part that fails gives a real defect.
