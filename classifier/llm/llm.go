@@ -1,0 +1,157 @@
+// Package llm judges open cases with a language model, through langchaingo.
+//
+// The model sees only redacted evidence, fenced as data, and can clear a failure
+// only by citing a fact that the engine established. Anything else, from a
+// time-out to an invented citation, is an error, which the engine takes as a real defect.
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tmc/langchaingo/llms"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/prompt"
+)
+
+// Options bound what a [Classifier] spends. A zero field has its default.
+type Options struct {
+	// MaxCalls is the budget of calls for an hour. The default is 20.
+	MaxCalls int
+	// MaxTokens is the budget of tokens, sent and received, for an hour. The default is 100,000.
+	MaxTokens int
+	// Timeout bounds one call. The default is a minute.
+	Timeout time.Duration
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
+}
+
+// ErrBudget means that the hour's calls or tokens are used up.
+var ErrBudget = errors.New("the model's budget is used up")
+
+// Classifier is a flakewarden.Classifier on a language model. It is safe for concurrent use.
+type Classifier struct {
+	model   llms.Model
+	options Options
+
+	mu            sync.Mutex
+	since         time.Time // the start of the budget's hour
+	calls, tokens int
+	replies       map[question]*answer // of this hour
+}
+
+// question is one distinct failure of one run.
+type question struct{ project, run, failure string }
+
+type answer struct {
+	test  evidence.Test // that the model was asked about
+	reply func() (string, error)
+}
+
+// New returns a classifier that asks the model.
+func New(model llms.Model, options Options) (*Classifier, error) {
+	if model == nil {
+		return nil, errors.New("the model is nil: pass one from Open, or any llms.Model")
+	}
+	if options.MaxCalls < 0 || options.MaxTokens < 0 || options.Timeout < 0 {
+		return nil, errors.New("a model's budget and time-out cannot be negative")
+	}
+	options.MaxCalls, options.MaxTokens = cmp.Or(options.MaxCalls, 20), cmp.Or(options.MaxTokens, 100_000)
+	options.Timeout = cmp.Or(options.Timeout, time.Minute)
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	return &Classifier{model: model, options: options}, nil
+}
+
+const (
+	evidenceBytes = 9000
+	verdictTokens = 400
+	draftTokens   = 2000
+	// bytesPerToken errs low, as stack traces and JSON do.
+	bytesPerToken = 3
+)
+
+// Classify implements flakewarden.Classifier. The tests of one run that share a
+// signature share one call, and the reply is checked against each one's own evidence.
+func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.Judgement, error) {
+	q := question{c.Run.Project, c.Run.ID, cmp.Or(c.Failure().Signature.Exact, c.Test.String())}
+	m.mu.Lock()
+	m.renew()
+	a := m.replies[q]
+	if a == nil {
+		a = &answer{c.Test, sync.OnceValues(func() (string, error) {
+			return m.ask(ctx, verdictTokens, []string{prompt.Instructions, prompt.Evidence(c, evidenceBytes, nil)}, llms.WithJSONMode())
+		})}
+		m.replies[q] = a
+	}
+	m.mu.Unlock()
+
+	reply, err := a.reply()
+	if err != nil {
+		return evidence.Judgement{}, err
+	}
+	j, err := prompt.Parse(reply, c)
+	if err == nil && a.test != c.Test {
+		j.Reasons = append(j.Reasons, fmt.Sprintf("The model was asked about %s, which failed in the same way.", a.test))
+	}
+	return j, err
+}
+
+// Complete returns the model's reply to a prompt of the caller's own, within the
+// same budget. It suits the Model option of route/repair.
+func (m *Classifier) Complete(ctx context.Context, prompt string) (string, error) {
+	return m.ask(ctx, draftTokens, []string{evidence.Redact(prompt)})
+}
+
+// ask sends the messages, of which the last is the user's and any before it the system's.
+func (m *Classifier) ask(ctx context.Context, replyTokens int, messages []string, options ...llms.CallOption) (string, error) {
+	var content []llms.MessageContent
+	reserved := replyTokens
+	for i, message := range messages {
+		role := llms.ChatMessageTypeSystem
+		if i == len(messages)-1 {
+			role = llms.ChatMessageTypeHuman
+		}
+		content = append(content, llms.TextParts(role, message))
+		reserved += len(message) / bytesPerToken
+	}
+	if err := m.spend(reserved); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
+	defer cancel()
+	response, err := m.model.GenerateContent(ctx, content, append(options, llms.WithMaxTokens(replyTokens), llms.WithTemperature(0))...)
+	switch {
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("the model did not answer in time: %w", ctx.Err())
+	case err != nil:
+		return "", fmt.Errorf("ask the model: %w", err)
+	case response == nil || len(response.Choices) == 0 || response.Choices[0] == nil:
+		return "", errors.New("the model's reply is empty")
+	}
+	return response.Choices[0].Content, nil
+}
+
+// spend charges a call before it is made, as if the reply were as long as allowed.
+func (m *Classifier) spend(tokens int) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.renew()
+	if m.calls >= m.options.MaxCalls || m.tokens+tokens > m.options.MaxTokens {
+		return fmt.Errorf("%w after %d calls and about %d tokens", ErrBudget, m.calls, m.tokens)
+	}
+	m.calls, m.tokens = m.calls+1, m.tokens+tokens
+	return nil
+}
+
+func (m *Classifier) renew() {
+	if now := m.options.Now(); m.replies == nil || now.Sub(m.since) >= time.Hour {
+		m.since, m.calls, m.tokens, m.replies = now, 0, 0, map[question]*answer{}
+	}
+}

@@ -1,0 +1,116 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/tmc/langchaingo/embeddings"
+	"github.com/tmc/langchaingo/llms"
+	"github.com/tmc/langchaingo/llms/anthropic"
+	"github.com/tmc/langchaingo/llms/ollama"
+	"github.com/tmc/langchaingo/llms/openai"
+
+	"github.com/flakewarden/flakewarden/evidence/retrieval"
+)
+
+// Provider says where a model is served.
+type Provider struct {
+	// Name is "openai", for any server with that API, "anthropic" or "ollama".
+	Name string
+	// Model is the provider's name for the model.
+	Model string
+	// URL is the base of the API. The default is the provider's own.
+	URL string
+	// Key is needed for OpenAI's and Anthropic's own servers.
+	Key string
+}
+
+// Open returns the provider's model. It makes no request.
+func Open(p Provider) (llms.Model, error) {
+	if p.Model == "" {
+		return nil, errors.New("name the model, as in ollama:llama3.2")
+	}
+	if u, err := url.Parse(p.URL); p.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("the model's URL must start with http:// or https://")
+	}
+	if p.Key == "" && p.URL == "" && (p.Name == "openai" || p.Name == "anthropic") {
+		return nil, fmt.Errorf("the provider %s needs a key, or the URL of a server that wants none", p.Name)
+	}
+	client := &http.Client{
+		Transport: patient{http.DefaultTransport},
+		// Go would send Anthropic's key header on to wherever a redirect points.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	key := cmp.Or(p.Key, "none") // langchaingo insists on one.
+	switch p.Name {
+	case "openai":
+		return openai.New(openai.WithModel(p.Model), openai.WithEmbeddingModel(p.Model), openai.WithToken(key),
+			openai.WithBaseURL(cmp.Or(p.URL, "https://api.openai.com/v1")), openai.WithHTTPClient(client))
+	case "anthropic":
+		return anthropic.New(anthropic.WithModel(p.Model), anthropic.WithToken(key),
+			anthropic.WithBaseURL(cmp.Or(p.URL, "https://api.anthropic.com/v1")), anthropic.WithHTTPClient(client))
+	case "ollama":
+		return ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(cmp.Or(p.URL, "http://127.0.0.1:11434")), ollama.WithHTTPClient(client))
+	}
+	return nil, fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
+}
+
+// embedTimeout bounds one call of an embedder.
+const embedTimeout = 30 * time.Second
+
+// OpenEmbedder returns the provider's embedding model, for flakewarden.WithEmbedder.
+// The EmbedQuery method of any other langchaingo embedder fits there too.
+func OpenEmbedder(p Provider) (retrieval.Embedder, error) {
+	model, err := Open(p)
+	if err != nil {
+		return nil, err
+	}
+	client, ok := model.(embeddings.EmbedderClient)
+	if !ok {
+		return nil, fmt.Errorf("the provider %s has no embedding models; use openai or ollama", p.Name)
+	}
+	return func(ctx context.Context, text string) ([]float32, error) {
+		ctx, cancel := context.WithTimeout(ctx, embedTimeout)
+		defer cancel()
+		vectors, err := client.CreateEmbedding(ctx, []string{text})
+		if err != nil {
+			return nil, fmt.Errorf("ask the embedding model: %w", err)
+		} else if len(vectors) != 1 {
+			return nil, fmt.Errorf("the embedding model returned %d vectors for one text", len(vectors))
+		}
+		return vectors[0], nil
+	}, nil
+}
+
+// patient waits out a rate limit, twice at most and within the call's time-out.
+type patient struct{ next http.RoundTripper }
+
+func (p patient) RoundTrip(request *http.Request) (*http.Response, error) {
+	const retries = 2
+	for attempt := 0; ; attempt++ {
+		response, err := p.next.RoundTrip(request)
+		if err != nil || response.StatusCode != http.StatusTooManyRequests || attempt == retries || request.GetBody == nil {
+			return response, err
+		}
+		_ = response.Body.Close()
+		wait := time.Second << attempt
+		if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
+			wait = time.Duration(seconds) * time.Second
+		}
+		select {
+		case <-time.After(wait):
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		}
+		request = request.Clone(request.Context())
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+}
