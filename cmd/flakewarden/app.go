@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flakewarden/flakewarden/classifier/llm"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -20,6 +21,8 @@ type app struct {
 
 	configPath string
 	config     config
+	// model is nil unless the flags or settings name one.
+	model *llm.Classifier
 }
 
 // choice is a flag that takes one of a few words, in any letter case.

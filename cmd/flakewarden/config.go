@@ -26,6 +26,7 @@ type config struct {
 		MaxNewFailures int `yaml:"max_new_failures"`
 		SteadyRuns     int `yaml:"steady_runs"`
 	} `yaml:"thresholds"`
+	Model modelSettings `yaml:"model"`
 }
 
 // flagDefaults returns the settings that stand in for a flag, by the flag's name.
@@ -36,6 +37,8 @@ func (c *config) flagDefaults() map[string]string {
 
 		"main-branch":                c.MainBranch,
 		"repeated-names-are-retries": c.RepeatedNamesAreRetries,
+		"model":                      c.Model.Name,
+		"embedder":                   c.Model.Embedder,
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/ci"
-	"github.com/flakewarden/flakewarden/classifier"
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/scorer"
@@ -28,6 +28,7 @@ func storeFlags(cmd *cobra.Command) {
 func judgingFlags(cmd *cobra.Command) {
 	cmd.Flags().String("main-branch", "", "the main `BRANCH` (default main or master)")
 	cmd.Flags().Bool("repeated-names-are-retries", false, "take a repeated test name as a retry in any report; only if your names are unique")
+	modelFlags(cmd)
 }
 
 // flagValue returns the value of a flag, or "" if the command lacks it.
@@ -79,17 +80,16 @@ func (a *app) judgingOptions(cmd *cobra.Command) ([]flakewarden.Option, error) {
 		flakewarden.WithLogger(a.logger()),
 		flakewarden.WithMainBranch(a.mainBranch(cmd)),
 		flakewarden.WithScorer(scorer.Rules{MaxNewFailures: a.config.Thresholds.MaxNewFailures, SteadyRuns: a.config.Thresholds.SteadyRuns}),
-		flakewarden.WithClassifier(classifier.Offline{MaxNewFailures: a.config.Thresholds.MaxNewFailures}),
 	}
 	if flagValue(cmd, "repeated-names-are-retries") == "true" {
 		options = append(options, flakewarden.WithRepeatedNamesAsRetries())
 	}
-
-	return options, nil
+	models, err := a.modelOptions(cmd)
+	return append(options, models...), err
 }
 
 // checkoutOptions returns the options that look at the checkout.
-func (a *app) checkoutOptions(cmd *cobra.Command) ([]flakewarden.Option, error) {
+func (a *app) checkoutOptions(cmd *cobra.Command, records evidence.Records) []flakewarden.Option {
 	var options []flakewarden.Option
 
 	options = append(options, flakewarden.WithQuarantines(a.baseQuarantines(cmd)))
@@ -98,9 +98,9 @@ func (a *app) checkoutOptions(cmd *cobra.Command) ([]flakewarden.Option, error) 
 	options = append(options, flakewarden.WithAnnotator(notes.annotate))
 
 	policy := route.Policy{Logger: a.logger()}
-	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd, notes))
+	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd, notes, records))
 
-	return append(options, flakewarden.WithRouter(policy)), cmd.Context().Err()
+	return append(options, flakewarden.WithRouter(policy))
 }
 
 // withEngine opens the store that --db names, and closes it once use returns.
@@ -109,15 +109,11 @@ func (a *app) withEngine(cmd *cobra.Command, use func(*flakewarden.Engine) error
 	if err != nil {
 		return err
 	}
-	checkout, err := a.checkoutOptions(cmd)
-	if err != nil {
-		return err
-	}
 	store, err := a.openStore(cmd.Context(), flagValue(cmd, "db"))
 	if err != nil {
 		return err
 	}
-	engine, err := flakewarden.New(slices.Concat(judging, checkout, more, []flakewarden.Option{flakewarden.WithStore(store)})...)
+	engine, err := flakewarden.New(slices.Concat(judging, a.checkoutOptions(cmd, store), more, []flakewarden.Option{flakewarden.WithStore(store)})...)
 	if err == nil {
 		err = use(engine)
 	}

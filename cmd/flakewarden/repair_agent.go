@@ -18,8 +18,12 @@ func (agent lazyDrafter) Draft(ctx context.Context, c *evidence.Case, v evidence
 	return agent().Draft(ctx, c, v)
 }
 
-func (a *app) repairAgent(cmd *cobra.Command, notes *sourceNotes) route.Drafter {
+func (a *app) repairAgent(cmd *cobra.Command, notes *sourceNotes, records evidence.Records) route.Drafter {
 	return lazyDrafter(sync.OnceValue(func() *repair.Agent {
-		return repair.New(repair.Options{Root: workTreeRoot(cmd.Context()), Findings: notes.describe})
+		options := repair.Options{Root: workTreeRoot(cmd.Context()), Findings: notes.describe}
+		if a.model != nil && a.config.Model.Repairs {
+			options.Model, options.Records = a.model.Complete, records
+		}
+		return repair.New(options)
 	}))
 }
