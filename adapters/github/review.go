@@ -1,0 +1,237 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"github.com/flakewarden/flakewarden/internal/markdown"
+	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+const (
+	questionsPerHour = 20
+	// codeLength is how much of a proposal's digest an answer names.
+	codeLength = 16
+	diffLimit  = 20_000
+
+	deskTitle = "Proposals from flakewarden"
+	deskBody  = "Each proposal to quarantine a failure, or to change a test, is a comment below. " +
+		"Anyone with write permission can approve or reject it, in a new comment. Edited comments do not count.\n\nKeep this issue open.\n"
+)
+
+// reviewDesk is the issue in which proposals are put, as last read. Client.writing guards it.
+type reviewDesk struct {
+	number   int
+	comments map[int64]*gh.IssueComment
+	latest   time.Time
+}
+
+// Review implements flakewarden.Reviewer. It puts the proposal as a comment in one
+// issue that it keeps for the purpose, at most 20 an hour, and looks there for
+//
+//	/flakewarden approve CODE [reason]
+//	/flakewarden reject CODE [reason]
+//
+// at the start of a later comment by a person with write permission. The code
+// stands for the proposal's exact content. Bots and edited comments do not
+// count, and a rejection outweighs an approval.
+func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if len(p.Digest) < codeLength {
+		return route.Decision{}, fmt.Errorf("proposal %q has no digest; submit it to a queue first", p.ID)
+	}
+	self, err := c.self(ctx)
+	if err != nil {
+		return route.Decision{}, err
+	}
+	if err := c.openDesk(ctx); err != nil {
+		return route.Decision{}, err
+	}
+	var later []*gh.IssueComment
+	_, err = c.ensure(ctx, func() (*write, error) {
+		comments, err := c.readDesk(ctx)
+		if err != nil {
+			return nil, err
+		}
+		recent := 0
+		for i, comment := range comments {
+			digest, ok := marked(comment.GetBody(), "proposal")
+			if !ok || !strings.EqualFold(comment.GetUser().GetLogin(), self) {
+				continue
+			}
+			if digest == p.Digest && !edited(comment) { // An edited question may show something else.
+				later = comments[i+1:]
+				return nil, nil
+			}
+			if c.config.Now().Sub(comment.GetCreatedAt().Time) < time.Hour {
+				recent++
+			}
+		}
+		if recent >= questionsPerHour {
+			c.config.Logger.WarnContext(ctx, "enough proposals were put this hour; this one waits", "proposal", p.ID)
+			return nil, nil
+		}
+		return &write{"ask", "ask about proposal " + p.ID + ": " + p.Summary, func() error { return c.postComment(ctx, c.desk.number, question(p)) }}, nil
+	})
+	if err != nil {
+		return route.Decision{}, err
+	}
+	return c.decision(ctx, p, later)
+}
+
+func (c *Client) openDesk(ctx context.Context) error {
+	_, err := c.ensure(ctx, func() (*write, error) {
+		if c.desk.comments != nil {
+			return nil, nil
+		}
+		issues, err := c.ownIssues(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, issue := range issues {
+			if _, ok := marked(issue.GetBody(), "review"); ok || issue.GetTitle() == deskTitle {
+				c.desk = reviewDesk{number: issue.GetNumber(), comments: map[int64]*gh.IssueComment{}}
+				return nil, nil
+			}
+		}
+		return &write{"open", "open an issue for proposals", func() error {
+			issue, err := c.postIssue(ctx, deskTitle, marker("review", "desk")+deskBody, nil)
+			if err == nil {
+				c.desk = reviewDesk{number: issue.GetNumber(), comments: map[int64]*gh.IssueComment{}}
+			}
+			return err
+		}}, nil
+	})
+	if err == nil && c.desk.comments == nil { // Writing is off: say it once.
+		c.desk.comments = map[int64]*gh.IssueComment{}
+	}
+	return err
+}
+
+// readDesk returns all comments, oldest first, and fetches only those that changed since the last call.
+func (c *Client) readDesk(ctx context.Context) ([]*gh.IssueComment, error) {
+	if c.desk.number == 0 {
+		return nil, nil
+	}
+	options, latest := &gh.IssueListCommentsOptions{ListOptions: fullPages()}, c.desk.latest
+	if !latest.IsZero() {
+		options.Since = new(latest.Add(-time.Minute))
+	}
+	for comment, err := range c.api.Issues.ListCommentsIter(ctx, c.owner, c.name, c.desk.number, options) {
+		if err != nil {
+			return nil, explain("read the answers to proposals", err)
+		}
+		c.desk.comments[comment.GetID()] = comment
+		if at := comment.GetUpdatedAt().Time; at.After(latest) {
+			latest = at
+		}
+	}
+	c.desk.latest = latest
+	return slices.SortedFunc(maps.Values(c.desk.comments), func(a, b *gh.IssueComment) int { return cmp.Compare(a.GetID(), b.GetID()) }), nil
+}
+
+func edited(comment *gh.IssueComment) bool {
+	return !comment.GetUpdatedAt().Equal(comment.GetCreatedAt())
+}
+
+func code(p route.Proposal) string { return p.Digest[len(p.Digest)-codeLength:] }
+
+var answerLine = regexp.MustCompile(`(?i)^/flakewarden[ \t]+(approve|reject)[ \t]+(\w+)\b[ \t:,]*(.*)`)
+
+// answer returns what the comment says of p. Only the lines that open it count, so
+// that a command which is quoted or shown as code is not obeyed.
+func answer(comment *gh.IssueComment, p route.Proposal) route.Decision {
+	for line := range strings.Lines(strings.TrimLeft(comment.GetBody(), "\r\n")) {
+		m := answerLine.FindStringSubmatch(line)
+		if m == nil {
+			break
+		} else if !strings.EqualFold(m[2], code(p)) {
+			continue
+		}
+		d := route.Decision{State: route.Rejected, By: comment.GetUser().GetLogin(), At: comment.GetCreatedAt().UTC(), Why: text.Line(m[3], 500), Digest: p.Digest}
+		if strings.EqualFold(m[1], "approve") {
+			d.State = route.Approved
+		}
+		return d
+	}
+	return route.Decision{}
+}
+
+func (c *Client) decision(ctx context.Context, p route.Proposal, comments []*gh.IssueComment) (route.Decision, error) {
+	var approval route.Decision
+	for _, comment := range comments {
+		d := answer(comment, p)
+		if d.State == "" || edited(comment) || comment.GetUser().GetType() != "User" || d.State == approval.State {
+			continue
+		}
+		switch counts, err := c.counts(ctx, comment); {
+		case err != nil:
+			return route.Decision{}, err
+		case counts && d.State == route.Rejected:
+			return d, nil
+		case counts:
+			approval = d
+		}
+	}
+	return approval, nil
+}
+
+// counts reports whether the comment's author may write, and the comment still stands as it was read.
+func (c *Client) counts(ctx context.Context, comment *gh.IssueComment) (bool, error) {
+	level, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.owner, c.name, comment.GetUser().GetLogin())
+	if err == nil && level.GetPermission() != "admin" && level.GetPermission() != "write" {
+		return false, nil
+	}
+	var current *gh.IssueComment
+	if err == nil {
+		current, _, err = c.api.Issues.GetComment(ctx, c.owner, c.name, comment.GetID())
+	}
+	if status(err) == http.StatusNotFound {
+		return false, nil
+	}
+	return err == nil && !edited(current), explain("check an answer's author", err)
+}
+
+func question(p route.Proposal) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s### Proposal: %s\n\n%s\n\n", marker("proposal", p.Digest), markdown.Prose(string(p.Kind), 40), markdown.Prose(p.Summary, 1000))
+	fmt.Fprintf(&out, "- Test: %s\n", markdown.Code(p.Test.String(), nameLimit))
+	if p.Owner != "" {
+		fmt.Fprintf(&out, "- Owner: %s\n", markdown.Code(p.Owner, nameLimit))
+	}
+	out.WriteString(bullets(p.Evidence))
+	if p.Message != "" {
+		out.WriteString("\n" + markdown.Fence(p.Message, "text", 1000))
+	}
+	if change := p.Change; change != nil {
+		if change.Diff != "" {
+			out.WriteString("\n" + markdown.Fence(change.Diff, "diff", diffLimit))
+		}
+		if change.Diff == "" || len(change.Diff) > diffLimit {
+			fmt.Fprintf(&out, "\n**The change to %s is not shown in full.** See it with %s before you answer.\n",
+				markdown.Code(change.Path, nameLimit), markdown.Code("flakewarden review show "+p.ID, nameLimit))
+		}
+	}
+	fmt.Fprintf(&out, "\nAnswer in a new comment with `/flakewarden approve %s` or `/flakewarden reject %[1]s`, and a reason if you like.\n", code(p))
+	return out.String()
+}
+
+// bullets returns the first of the sentences as a list.
+func bullets(sentences []string) string {
+	var out strings.Builder
+	for _, sentence := range sentences[:min(len(sentences), 10)] {
+		fmt.Fprintf(&out, "- %s\n", markdown.Prose(sentence, 500))
+	}
+	return out.String()
+}

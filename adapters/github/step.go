@@ -1,0 +1,108 @@
+package github
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/markdown"
+	"github.com/flakewarden/flakewarden/internal/present"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+const (
+	// summaryLimit is a little under the 1 MiB that GitHub takes from one step.
+	summaryLimit = 1_000_000
+	// annotationsPerLevel is as many as GitHub shows for one step.
+	annotationsPerLevel = 10
+)
+
+// Step is where a step of a GitHub Actions job reports, which takes no token.
+// A field that is nil is left out.
+type Step struct {
+	// Log is standard output, and gets the annotations.
+	Log io.Writer
+	// Summary and Outputs append to the files that $GITHUB_STEP_SUMMARY and $GITHUB_OUTPUT name.
+	Summary, Outputs io.Writer
+}
+
+// Write writes the report's annotations, its summary, and the outputs status,
+// exit-code, blocking, real-defects, flaky and environment.
+func (s Step) Write(r *Report) error {
+	put := func(w io.Writer, content string) (err error) {
+		if w != nil {
+			_, err = io.WriteString(w, content)
+		}
+		return err
+	}
+	return errors.Join(put(s.Log, annotations(r)), put(s.Summary, markdown.Assessment(r.Assessment, summaryLimit)), put(s.Outputs, outputs(r)))
+}
+
+func outputs(r *Report) string {
+	blocking, labelled := 0, map[evidence.Label]int{}
+	for _, v := range r.Assessment.Verdicts {
+		if v.FollowsSubtests {
+			continue
+		}
+		if labelled[v.Label]++; v.Blocking {
+			blocking++
+		}
+	}
+	return fmt.Sprintf("status=%s\nexit-code=%d\nblocking=%d\nreal-defects=%d\nflaky=%d\nenvironment=%d\n", commandData(string(r.Assessment.Status), 20),
+		r.Assessment.ExitCode(), blocking, labelled[evidence.RealDefect], labelled[evidence.Flaky], labelled[evidence.Environment])
+}
+
+func annotations(r *Report) string {
+	var out strings.Builder
+	shown := map[string]int{}
+	annotate := func(level, place, title, message string) {
+		if shown[level]++; shown[level] <= annotationsPerLevel {
+			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, commandProperty(title), commandData(message, 3000))
+		}
+	}
+	if why := r.Assessment.Incomplete; why != "" {
+		annotate("error", "", "The run is incomplete", why)
+	}
+	for _, group := range present.Groups(r.Assessment.Verdicts) {
+		v, level := group[0], "warning"
+		if v.Blocking {
+			level = "error"
+		}
+		kind, _ := present.Kind(v)
+		title := kind + ": " + text.Line(v.Test().String(), 200)
+		if len(group) > 1 {
+			title += fmt.Sprintf(" and %d more", len(group)-1)
+		}
+		annotate(level, place(r.Runs, v.Test()), title, strings.TrimSpace(v.Message+"\n\n"+strings.Join(v.Reasons, "\n")))
+	}
+	return out.String()
+}
+
+// place returns the properties that put an annotation at the test, if its report says where that is.
+func place(runs []evidence.Run, test evidence.Test) string {
+	for _, run := range runs {
+		for i := range run.Results {
+			if r := &run.Results[i]; r.Suite == test.Suite && r.Name == test.Name && filepath.IsLocal(r.File) {
+				return fmt.Sprintf("file=%s,line=%d,", commandProperty(strings.ReplaceAll(r.File, `\`, "/")), max(r.Line, 1))
+			}
+		}
+	}
+	return ""
+}
+
+// commandData escapes the message of a workflow command. The runner prints it again
+// with its line breaks, so each line is made inert too.
+func commandData(s string, limit int) string {
+	lines := strings.Split(text.Head(text.Clean(s), limit), "\n")
+	for i, line := range lines {
+		lines[i] = strings.NewReplacer("%", "%25", "\r", "%0D").Replace(text.Inert(line))
+	}
+	return strings.Join(lines, "%0A")
+}
+
+func commandProperty(s string) string {
+	return strings.NewReplacer(":", "%3A", ",", "%2C").Replace(commandData(s, 250))
+}
