@@ -58,6 +58,7 @@ Exit codes:
 	root.AddCommand(a.mergeCommand(), a.pruneCommand())
 
 	// GitHub.
+	root.AddCommand(a.githubCommand())
 
 	// UiPath.
 

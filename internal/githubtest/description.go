@@ -109,7 +109,14 @@ func (d *description) check(r *http.Request, status int, header http.Header, bod
 	for _, m := range parameter.FindAllStringSubmatch(path, -1) {
 		in.PathParams[m[1]] = r.PathValue(m[1])
 	}
-	err := openapi3filter.ValidateRequest(r.Context(), in)
+	// The description types "created" as one time, though its text allows a range. Each end must pass.
+	var err error
+	for end := range strings.SplitSeq(r.URL.Query().Get("created"), "..") {
+		if in.QueryParams = r.URL.Query(); end != "" {
+			in.QueryParams.Set("created", end)
+		}
+		err = errors.Join(err, openapi3filter.ValidateRequest(r.Context(), in))
+	}
 	for name := range r.URL.Query() {
 		if operation.Parameters.GetByInAndName("query", name) == nil {
 			err = errors.Join(err, errors.New("GitHub has no parameter "+name))
@@ -130,7 +137,7 @@ func (d *description) check(r *http.Request, status int, header http.Header, bod
 
 // fill adds a blank for each required field that value lacks, and refuses a field that GitHub does not have.
 func fill(schema *openapi3.Schema, value any) (_ any, err error) {
-	if choices := slices.Concat(schema.OneOf, schema.AnyOf); len(choices) > 0 {
+	if choices := slices.Concat(schema.AllOf, schema.OneOf, schema.AnyOf); len(choices) > 0 {
 		if _, isObject := value.(object); isObject {
 			return fill(choices[slices.IndexFunc(choices, func(s *openapi3.SchemaRef) bool { return s.Value.Type.Is("object") })].Value, value)
 		}

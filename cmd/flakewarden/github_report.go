@@ -1,0 +1,179 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/ci"
+	"github.com/flakewarden/flakewarden/adapters/github"
+	"github.com/flakewarden/flakewarden/adapters/runfile"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+func (a *app) githubReportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report (VERDICTS | --workflow-run ID)",
+		Short: "Report verdicts in the job's summary, a check run and a pull request comment",
+		Long: `Reports one job's VERDICTS, a file or "-" with the JSON of triage or run; or triages a whole
+completed workflow run from its artifacts and logs, and reports that.
+
+In GitHub Actions it writes the step's summary, annotations and outputs, which takes no token.
+With --write it also keeps a check run and one pull request comment, as far as the token may.
+It exits with 0 whatever the verdicts are.`,
+		Example: `  flakewarden triage --format json reports/ > verdicts.json; flakewarden github report verdicts.json
+  flakewarden github report --workflow-run 4711 --retry --write`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	s := a.newGitHubSession(cmd)
+	writeFlags(cmd)
+	artifactsFlag(cmd)
+	workflowRun := cmd.Flags().Int64("workflow-run", 0, "triage and report the workflow run with this `ID`")
+	retry := cmd.Flags().Bool("retry", false, "run its failed jobs again, once, if only the environment failed them")
+	name := cmd.Flags().String("name", "", "the `NAME` that keeps this check run and comment apart from others (default the workflow's or job's)")
+	saveRun := cmd.Flags().String("save-run", "", "write the run of VERDICTS to this run `FILE`, for backfill to find in an artifact")
+	cmd.MarkFlagsMutuallyExclusive("workflow-run", "save-run")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		whole := *workflowRun != 0
+		if whole == (len(args) == 1) {
+			return errors.New("give either a file of verdicts or --workflow-run; see 'flakewarden github report --help'")
+		} else if *retry && !whole {
+			return errors.New("--retry needs --workflow-run: GitHub runs jobs again only once their workflow run has completed")
+		}
+		client, connectErr := s.connect()
+		if whole && connectErr != nil {
+			return connectErr
+		}
+		return a.withEngine(cmd, func(e *flakewarden.Engine) (err error) {
+			var r *github.Report
+			if whole {
+				r, err = s.workflowReport(client, e, *workflowRun)
+			} else {
+				r, err = s.jobReport(e, args[0], *saveRun)
+			}
+			if err != nil {
+				return err
+			}
+			r.Name = cmp.Or(*name, r.Name)
+			if err := s.writeStep(r); err != nil {
+				return err
+			}
+			if connectErr == nil && (whole || r.Commit != "" || s.writing()) {
+				err = s.publish(client, r, *retry)
+			} else if s.writing() {
+				err = connectErr
+			}
+			return s.finish(err, map[string]any{"assessment": r.Assessment})
+		})
+	}
+	return cmd
+}
+
+func (s *githubSession) workflowReport(client *github.Client, e *flakewarden.Engine, id int64) (*github.Report, error) {
+	options, err := s.readOptions()
+	if err != nil {
+		return nil, err
+	}
+	return client.Triage(s.cmd.Context(), e, id, options)
+}
+
+// jobReport returns the report of the job that is running.
+func (s *githubSession) jobReport(e *flakewarden.Engine, verdicts, saveRun string) (*github.Report, error) {
+	assessment, err := s.readAssessment(verdicts)
+	if err != nil {
+		return nil, err
+	}
+	job, _ := ci.Detect(os.Getenv)
+	r := &github.Report{Assessment: assessment, Commit: job.Commit, URL: job.URL}
+	r.Name = strings.Trim(os.Getenv("GITHUB_WORKFLOW")+" / "+os.Getenv("GITHUB_JOB"), " /")
+	var event struct {
+		PullRequest struct{ Head struct{ SHA, Label string } } `json:"pull_request"`
+	}
+	if data, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil && json.Unmarshal(data, &event) == nil {
+		r.Commit, r.Source = cmp.Or(event.PullRequest.Head.SHA, r.Commit), event.PullRequest.Head.Label
+	}
+
+	query := evidence.RunQuery{Projects: []string{assessment.Project}, ID: assessment.Run, FailedTestsOnly: saveRun == ""}
+	for run, err := range e.Store().Runs(s.cmd.Context(), query) {
+		if err != nil {
+			return nil, err
+		}
+		r.Runs = append(r.Runs, run)
+	}
+	if saveRun == "" {
+		return r, nil
+	} else if len(r.Runs) == 0 {
+		return nil, fmt.Errorf("the store has no run %q to save; use the --db that triage used", assessment.Run)
+	}
+	var line bytes.Buffer
+	if err := runfile.Write(&line, r.Runs[0]); err != nil {
+		return nil, err
+	}
+	return r, os.WriteFile(saveRun, line.Bytes(), 0o666)
+}
+
+func (a *app) readAssessment(name string) (*flakewarden.Assessment, error) {
+	file, err := a.open(name)
+	if err != nil {
+		return nil, fmt.Errorf("read the verdicts: %w", err)
+	}
+	defer file.Close()
+	var assessment flakewarden.Assessment
+	err = json.NewDecoder(text.NewReader(file)).Decode(&assessment)
+	if err == nil && (assessment.Run == "" || !slices.Contains([]flakewarden.Status{flakewarden.Green, flakewarden.Red, flakewarden.Retryable}, assessment.Status)) {
+		err = errors.New("it has no run or no status")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not what triage --format json writes: %w", name, err)
+	}
+	return &assessment, nil
+}
+
+// writeStep shows the verdicts and, in GitHub Actions, writes all that takes no token.
+func (s *githubSession) writeStep(r *github.Report) (err error) {
+	log := s.stderr // The runner reads commands on both streams, and JSON needs standard output to itself.
+	if *s.format == "text" {
+		p := newPage(s.stdout)
+		p.assessment(r.Assessment)
+		fmt.Fprint(s.stdout, p.String())
+		log = s.stdout
+	}
+	if job, _ := ci.Detect(os.Getenv); job.System != "github" {
+		return nil
+	}
+	step := github.Step{Log: log}
+	for variable, to := range map[string]*io.Writer{"GITHUB_STEP_SUMMARY": &step.Summary, "GITHUB_OUTPUT": &step.Outputs} {
+		if name := os.Getenv(variable); name != "" {
+			file, openErr := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+			if openErr != nil {
+				return fmt.Errorf("$%s: %w", variable, openErr)
+			}
+			defer func() { err = errors.Join(err, file.Close()) }()
+			*to = file
+		}
+	}
+	return step.Write(r)
+}
+
+func (s *githubSession) publish(client *github.Client, r *github.Report, retry bool) error {
+	err := client.Publish(s.cmd.Context(), r)
+	if errors.Is(err, github.ErrForbidden) {
+		s.notef("the token is read-only for some of the report, as a fork's is, so see the job's summary: %v", err)
+		err = nil
+	}
+	if retry {
+		_, retryErr := client.Retry(s.cmd.Context(), r)
+		err = errors.Join(err, retryErr)
+	}
+	return err
+}
