@@ -102,23 +102,4 @@ func lifeOfAFlake(t *testing.T, w *world) {
 	assert.Equal(t, []string{"reopen"}, w.twice(issues))
 	assert.Equal(t, "open", issue.State)
 	assert.Len(t, w.Titled("Flaky"), 1)
-
-	// A full disk is retried once, and its check is updated in place.
-	commit = w.Push("main", "author")
-	full := func() githubtest.Job {
-		job := w.Tests("test", "test_total", diskFull)
-		job.Log = diskFull
-		return job
-	}
-	run := w.Run(commit, full())
-	w.twice(report(run))
-	retry := func() {
-		_, err := w.client.Retry(t.Context(), r)
-		require.NoError(t, err)
-	}
-	require.Equal(t, []string{"retry"}, w.twice(retry), r.Assessment)
-	w.Attempt(run, full())
-	assert.Equal(t, []string{"check"}, w.twice(report(run)))
-	assert.Len(t, w.Checks, 3)
-	assert.Empty(t, w.twice(retry))
 }

@@ -21,7 +21,9 @@ const (
 
 // perishableKinds returns the kinds of record that pruning drops by their time.
 // It keeps every other, known or not: what people said and decided is among them.
-func perishableKinds() []string { return []string{assessmentKind, "proved", "page", "repair-reply", "github-run"} }
+func perishableKinds() []string {
+	return []string{assessmentKind, "proved", "page", "repair-reply", "github-run"}
+}
 
 // common holds the fields by which records of any kind are compared.
 type common struct {
