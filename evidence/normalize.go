@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -65,16 +66,19 @@ func isTraceLine(line string) bool {
 var masks = []struct {
 	pattern     *regexp.Regexp
 	replacement string
+	// needs holds, in the form of [outline], parts of which every match has one.
+	// Looking for them is far quicker than trying the pattern.
+	needs string
 }{
-	{regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "<id>"},
+	{regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "<id>", "-"},
 	{regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?(?: m=\+[\d.]+)?)?|` +
-		`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2})(?: \d{4})? )?\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b`), "<time>"},
-	{regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\[[0-9a-fA-F]*:[0-9a-fA-F:]+\](?::\d+)?`), "<address>"},
-	{regexp.MustCompile(`(\.(?:go|java|kt|scala|groovy|py|[cm]?[jt]sx?|cs|rb|rs))(?::\d+)+|(?i)\b(line|goroutine|pid|process|port|thread)([ =:#-]+)\d+`), "$1$2$3"},
-	{regexp.MustCompile(`(localhost|//[\w.-]+|[a-zA-Z]\.[a-z]{2,}|tcp[46]? |::|[ "']):\d{2,5}\b|([a-zA-Z]):\d{4,5}\b`), "$1$2:<port>"},
-	{regexp.MustCompile(`(?i)(?:0x|@)[0-9a-f]{5,}\b`), "<pointer>"},
-	{regexp.MustCompile(`\b(?:\d+h)?(?:\d+m)?\d+(?:[.,]\d+)? ?(?:[nuµm]?s|millis(?:econds)?|sec(?:ond)?s?|min(?:ute)?s?)\b`), "<duration>"},
-	{regexp.MustCompile(`(?i)\b((?:\w+[_-])?id|\w+-\w*[a-z])([=:#-] ?)\d+\b`), "$1$2<id>"},
+		`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2})(?: \d{4})? )?\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b`), "<time>", "0000-00|0000/00|0:00:00"},
+	{regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\[[0-9a-fA-F]*:[0-9a-fA-F:]+\](?::\d+)?`), "<address>", "0.0|["},
+	{regexp.MustCompile(`(\.(?:go|java|kt|scala|groovy|py|[cm]?[jt]sx?|cs|rb|rs))(?::\d+)+|(?i)\b(line|goroutine|pid|process|port|thread)([ =:#-]+)\d+`), "$1$2$3", ":0|line|pid|process|port|thread|goroutine"},
+	{regexp.MustCompile(`(localhost|//[\w.-]+|[a-zA-Z]\.[a-z]{2,}|tcp[46]? |::|[ "']):\d{2,5}\b|([a-zA-Z]):\d{4,5}\b`), "$1$2:<port>", ":00"},
+	{regexp.MustCompile(`(?i)(?:0x|@)[0-9a-f]{5,}\b`), "<pointer>", "0x|@"},
+	{regexp.MustCompile(`\b(?:\d+h)?(?:\d+m)?\d+(?:[.,]\d+)? ?(?:[nuµm]?s|millis(?:econds)?|sec(?:ond)?s?|min(?:ute)?s?)\b`), "<duration>", "0n|0u|0µ|0m|0s|0 n|0 u|0 µ|0 m|0 s"},
+	{regexp.MustCompile(`(?i)\b((?:\w+[_-])?id|\w+-\w*[a-z])([=:#-] ?)\d+\b`), "$1$2<id>", "id|-"},
 }
 
 var (
@@ -87,13 +91,37 @@ var (
 func mask(line string) string {
 	line = tempPath.ReplaceAllString(strings.Join(strings.Fields(line), " "), "<temp>$1")
 	if strings.ContainsAny(line, "0123456789") {
+		shape := outline(line)
 		for _, m := range masks {
-			line = m.pattern.ReplaceAllString(line, m.replacement)
+			if hasAny(shape, m.needs) {
+				line = m.pattern.ReplaceAllString(line, m.replacement)
+				shape = outline(line)
+			}
 		}
 		line = shortID.ReplaceAllString(line, "id <id>")
 		line = longWord.ReplaceAllStringFunc(line, maskID)
 	}
 	return text.Head(line, maxStatementLine)
+}
+
+// outline returns the line in lower case, with every digit a zero.
+func outline(line string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return '0'
+		}
+		return unicode.ToLower(r)
+	}, line)
+}
+
+// hasAny reports whether s has one of the parts, which "|" separates.
+func hasAny(s, parts string) bool {
+	for part := range strings.SplitSeq(parts, "|") {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
 }
 
 // maskID masks a word that looks generated: a hash, a timestamp or a random suffix.
