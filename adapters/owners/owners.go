@@ -195,7 +195,9 @@ func (c *checkout) codeOwner(file string) Suggestion {
 var bot = regexp.MustCompile(`(?i)\[bot\]|(?:^|[-_. +/])(?:ro)?bot(?:$|[-_. @])|` +
 	`^(?:dependabot|renovate|github-actions|gitlab-ci|jenkins|buildkite|circleci|mergify|bors|web-flow|no-?reply|actions?)(?:$|@)`)
 
-func isPerson(author string) bool { return author != "" && !bot.MatchString(strings.TrimPrefix(author, "@")) }
+func isPerson(author string) bool {
+	return author != "" && !bot.MatchString(strings.TrimPrefix(author, "@"))
+}
 
 func byPerson(c git.Commit) bool { return isPerson(c.Email) && !bot.MatchString(c.Name) }
 

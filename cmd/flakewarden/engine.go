@@ -99,6 +99,7 @@ func (a *app) checkoutOptions(cmd *cobra.Command, records evidence.Records) []fl
 
 	policy := route.Policy{Logger: a.logger()}
 	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd, notes, records))
+	policy.Owner = a.ownerFinder(cmd).Owner
 
 	return append(options, flakewarden.WithRouter(policy))
 }

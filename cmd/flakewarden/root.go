@@ -45,6 +45,7 @@ Exit codes:
 	root.AddCommand(a.repairCommand())
 
 	// Looking at flakes.
+	root.AddCommand(a.topCommand(), a.explainCommand(), a.renameCommand())
 
 	// Source.
 	root.AddCommand(a.scanCommand())

@@ -128,6 +128,7 @@ type project struct {
 
 type failure struct {
 	evidence.Result
+	ranAs     evidence.Test
 	run       string
 	time      time.Time
 	untrusted bool
@@ -154,8 +155,9 @@ func survey(ctx context.Context, store flakewarden.Store, names []string) (map[s
 		builds = append(builds, Build{Project: run.Project, Run: run.ID, Time: run.Time})
 		for _, r := range run.Results {
 			if r.Outcome == evidence.Fail {
+				ranAs := r.Test
 				r.Test = p.renamed.Current(r.Test, run.Time)
-				p.failures[r.Test] = append(p.failures[r.Test], failure{r, run.ID, run.Time, run.Untrusted})
+				p.failures[r.Test] = append(p.failures[r.Test], failure{r, ranAs, run.ID, run.Time, run.Untrusted})
 			}
 		}
 	}
@@ -190,7 +192,9 @@ func (p *project) lastFailure(test evidence.Test, signature string) evidence.Res
 	return evidence.Result{Test: test}
 }
 
-func said(r evidence.Result) string { return text.Line(text.Head(cmp.Or(r.Message, r.Stack), 2000), 300) }
+func said(r evidence.Result) string {
+	return text.Line(text.Head(cmp.Or(r.Message, r.Stack), 2000), 300)
+}
 
 // verdicts holds the stored verdicts by test and run ID.
 type verdicts map[evidence.Test]map[string]*evidence.Verdict

@@ -147,7 +147,8 @@ var identifier = regexp.MustCompile(`^([\pL_][\pL\d_]*)(?:$|[/\[({])`)
 func declarationOf(name string) *regexp.Regexp {
 	name = text.Line(name, 1000)
 	for _, separator := range []string{"::", " › ", " > "} {
-		if at := strings.LastIndex(name, separator); at >= 0 && !identifier.MatchString(name) {
+		beforeParameters, _, _ := strings.Cut(name, "[")
+		if at := strings.LastIndex(beforeParameters, separator); at >= 0 {
 			name = name[at+len(separator):]
 		}
 	}

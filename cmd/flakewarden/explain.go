@@ -1,0 +1,171 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/git"
+	"github.com/flakewarden/flakewarden/internal/insight"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// How much of a story is shown as text. JSON has it all.
+const (
+	stripRuns       = 60
+	shownSignatures = 5
+	shownFailures   = 10
+	shownMatches    = 10
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain TEST",
+		Short: "Show one test's timeline, signatures, causes, verdicts and owner",
+		Long: `Shows what one test has done. TEST is its name, or "SUITE NAME [VARIANT]" as triage and top
+print it, or any part of that which fits one test.`,
+		Example: "  flakewarden explain TestCheckout",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	insightFlags(cmd)
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name := strings.Join(args, " ")
+		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+			matches, err := insight.Find(cmd.Context(), e.Store(), projects(cmd), name)
+			if err != nil {
+				return err
+			} else if len(matches) != 1 {
+				return notOneTest(name, matches)
+			}
+			story, err := insight.Explain(cmd.Context(), e.Store(), matches[0].Project, matches[0].Test, a.insightOptions(cmd))
+			if err != nil {
+				return err
+			} else if *format == "json" {
+				return a.writeJSON(story)
+			}
+			return writeStory(a.stdout, story)
+		})
+	}
+	return cmd
+}
+
+func notOneTest(name string, matches []insight.Match) error {
+	if len(matches) == 0 {
+		return fmt.Errorf("no test like %q is recorded; give it as \"SUITE NAME\", and check --db and --project", name)
+	}
+	message := fmt.Sprintf("%q fits %d tests; give one of them:", name, len(matches))
+	for _, m := range matches[:min(len(matches), shownMatches)] {
+		message += "\n  " + plain(m.String())
+		if m.Project != matches[0].Project || m.Project != matches[len(matches)-1].Project {
+			message += fmt.Sprintf("  with --project %q", m.Project)
+		}
+	}
+	return errors.New(message)
+}
+
+func writeStory(w io.Writer, s *insight.Story) error {
+	p := newPage(w)
+	fmt.Fprintln(p, p.paint(bold, plain(testIn(s.Project, s.Test))))
+	_ = writeColumns(p, "  ", storyFacts(s)) // A page cannot fail.
+
+	latest := s.Timeline[max(len(s.Timeline)-stripRuns, 0):]
+	fmt.Fprintf(p, "\n%s (. passed, X failed, r failed and passed)\n  ", p.paint(bold, "Last "+text.Count(len(latest), "run")+", oldest first"))
+	marks := map[string]string{insight.Passed: ".", insight.Failed: p.paint(red, "X"), insight.Recovered: p.paint(yellow, "r")}
+	for _, e := range latest {
+		p.WriteString(marks[e.Outcome])
+	}
+	p.WriteString("\n")
+
+	var signatures [][]string
+	for _, sig := range s.Signatures[:min(len(s.Signatures), shownSignatures)] {
+		signatures = append(signatures, []string{
+			cmp.Or(sig.Signature, "(none)"), text.Count(sig.Runs, "run"), "last " + sig.LastSeen.Format(time.DateOnly), text.Head(sig.Message, 160),
+		})
+	}
+	p.section("Signatures", signatures, len(s.Signatures))
+	p.section("Failures, latest first", failureRows(s), s.Failures)
+	for _, e := range slices.Backward(s.Timeline) {
+		if e.Verdict != nil {
+			fmt.Fprintf(p, "\n%s\n", p.paint(bold, plain(fmt.Sprintf("Latest verdict: %s, in run %s", e.Verdict.Label, e.Run))))
+			for _, reason := range e.Verdict.Reasons {
+				fmt.Fprintln(p, "  "+plain(reason))
+			}
+			break
+		}
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) section(heading string, rows [][]string, total int) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintf(p, "\n%s\n", p.paint(bold, heading))
+	_ = writeColumns(p, "  ", rows) // A page cannot fail.
+	if total > len(rows) {
+		fmt.Fprintf(p, "  and %d more, which --format json lists\n", total-len(rows))
+	}
+}
+
+func storyFacts(s *insight.Story) [][]string {
+	record := fmt.Sprintf("failed in %d of %s (%s)", s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(s.Runs)))
+	if s.Failures > 0 {
+		record += fmt.Sprintf(", %d of them as a flake", s.Flakes)
+	}
+	facts := [][]string{{"record", record}}
+	for _, former := range s.FormerNames {
+		facts = append(facts, []string{"formerly", former.String()})
+	}
+	if s.File != "" {
+		facts = append(facts, []string{"source", fmt.Sprintf("%s:%d", s.File, s.Line)})
+	}
+	if c := s.ChangePoint; c != nil {
+		where := "run " + c.Run
+		if c.Commit != "" && c.CommitBefore != "" {
+			where = shortCommit(c.CommitBefore) + ".." + shortCommit(c.Commit)
+		}
+		facts = append(facts, []string{"change", fmt.Sprintf("from %s to %s of runs failing on %s, at %s",
+			percent(c.RateBefore), percent(c.RateAfter), c.Time.Format(time.DateOnly), where)})
+	}
+	for _, cause := range slices.Sorted(maps.Keys(s.Causes)) {
+		facts = append(facts, []string{"cause", fmt.Sprintf("%s, in %s", cause, text.Count(s.Causes[cause], "verdict"))})
+	}
+	if s.Owner != "" {
+		facts = append(facts, []string{"owner", ownerAndBasis(s.Suggestion) + ". " + s.Reason})
+	}
+	return facts
+}
+
+func failureRows(s *insight.Story) (rows [][]string) {
+	for _, e := range slices.Backward(s.Timeline) {
+		if e.Outcome == insight.Passed || len(rows) == shownFailures {
+			continue
+		}
+		verdict := "not triaged"
+		if e.Verdict != nil {
+			verdict = strings.TrimSuffix(fmt.Sprintf("%s (%s)", e.Verdict.Label, e.Verdict.Cause), " ()")
+		} else if e.Flaked {
+			verdict += "; a flake by history"
+		}
+		rows = append(rows, []string{minute(e.Time), e.Run, orDash(e.Branch), orDash(shortCommit(e.Commit)), e.Outcome, orDash(e.Signature), verdict})
+	}
+	return rows
+}
+
+func shortCommit(version string) string {
+	commit := git.Committed(version)
+	if commit != version {
+		return text.ShortCommit(commit) + "+dirty"
+	}
+	return text.ShortCommit(commit)
+}
