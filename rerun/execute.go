@@ -3,6 +3,7 @@ package rerun
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -49,7 +51,9 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	defer os.RemoveAll(local)
 
 	out := &outcome{name: fmt.Sprintf("rerun-%d", x.jobs), host: x.host, stage: job.Stage}
-	x.jobs++
+	if x.jobs++; job.Stage == evidence.StageFirst {
+		out.name = "run-" + strings.ToLower(rand.Text()[:12]) // Shards and later runs must not be taken for this one.
+	}
 	job.Dir, job.Scratch = x.Dir, filepath.ToSlash(local)
 	run := x.runHere
 	if job.isRemote() {

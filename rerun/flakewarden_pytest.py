@@ -61,7 +61,7 @@ def pytest_configure(config: Any) -> None:
         coverage = config.pluginmanager.getplugin("_cov")
         if coverage is not None:
             coverage.options.cov_report.clear()
-            if JOB["suites"] or JOB["skip"]:
+            if JOB["suites"]:
                 coverage.options.cov_fail_under = 0
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Journal(config))

@@ -4,6 +4,7 @@ package rerun
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,18 +58,19 @@ func TestGo(t *testing.T) {
 		tests, flag, want string
 		exit              int
 	}{
-		"fail-fast":        {flaky + "func TestB(t *testing.T) {}", "-failfast", "-TestA0 +TestA1 +TestB1", 0},
-		"steady panic":     {"func TestA(t *testing.T) { panic(1) }\nfunc TestB(t *testing.T) {}", "-v", "-TestA0 -TestA1 +TestB1", 1},
-		"subtest":          {`func TestA(t *testing.T) { t.Run("b(", func(t *testing.T) { if once() { t.Fatal(1) } }) }`, "-short", "-TestA/b(0 -TestA0 +TestA/b(1 +TestA1", 0},
-		"build failure":    {"func TestA(t *testing.T) { missing() }", "-short", "-0", 1},
-		"exit after tests": {"func TestMain(m *testing.M) { m.Run(); if once() { os.Exit(1) } }\nfunc TestA(t *testing.T) {}", "-short", "+TestA0 -0", 1},
+		"fail-fast":          {flaky + "func TestB(t *testing.T) {}", "-failfast", "-TestA0 +TestA1 +TestB1", 0},
+		"steady panic":       {"func TestA(t *testing.T) { panic(1) }\nfunc TestB(t *testing.T) {}", "-v", "-TestA0 -TestA1 +TestB1", 1},
+		"subtest":            {`func TestA(t *testing.T) { t.Run("b(", func(t *testing.T) { if once() { t.Fatal(1) } }) }`, "-short", "-TestA/b(0 -TestA0 +TestA/b(1 +TestA1", 0},
+		"race outside tests": {"func TestMain(m *testing.M) { println(\"==================\\nWARNING: DATA RACE\"); m.Run() }\n" + flaky, "-short", "-TestA0 +TestA1", 1},
+		"build failure":      {"func TestA(t *testing.T) { missing() }", "-short", "-0", 1},
+		"exit after tests":   {"func TestMain(m *testing.M) { m.Run(); if once() { os.Exit(1) } }\nfunc TestA(t *testing.T) {}", "-short", "+TestA0 -0", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			run, _ := runIn(t, goModule(t, c.tests), Options{Stages: 1, Retries: 1}, "go", "test", "-vet=off", c.flag, "./...")
 			assert.Equal(t, c.want, trace(run))
 			assert.Equal(t, c.exit, exitCode(t, run))
-			assert.Equal(t, name == "build failure" || name == "exit after tests", run.Incomplete != "", run.Incomplete)
+			assert.Equal(t, c.exit == 1 && name != "steady panic", run.Incomplete != "", run.Incomplete)
 		})
 	}
 
@@ -78,6 +80,15 @@ func TestGo(t *testing.T) {
 		run, _ := runIn(t, dir, Options{}, "go", "test", "-coverprofile=c.out")
 		assert.Equal(t, "-TestA0 +TestA1", trace(run))
 		assert.Regexp(t, `m.go:4\S+ 1 0\n`, read(t, dir, "c.out"))
+	})
+
+	t.Run("moves the clock of a toolchain in the module cache", func(t *testing.T) {
+		t.Parallel()
+		root, err := exec.Command("go", "env", "GOROOT").Output()
+		require.NoError(t, err)
+		dir := goModule(t, fmt.Sprintf("func TestA(t *testing.T) { if time.Now().Unix() < %d { t.Fatal(1) } }", time.Now().Add(24*time.Hour).Unix()))
+		run, _ := runIn(t, dir, Options{Retries: 1}, "GOMODCACHE="+filepath.Dir(strings.TrimSpace(string(root))), "go", "test", "-vet=off")
+		assert.Equal(t, "-TestA0 -TestA1 +TestA2", trace(run))
 	})
 
 	t.Run("uses the cache at first", func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/reading"
 )
 
 // goTest drives `go test`.
@@ -141,7 +142,7 @@ func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 	if out.Status == 0 {
 		return r
 	}
-	r.Redo, r.Final = Suites, finalPackages(out.Reports[0])
+	r.Redo, r.Final, r.CanSkip = Suites, finalPackages(out.Reports[0]), true
 	for _, name := range r.Final {
 		if r.Run.Incomplete == "" {
 			r.Run.MarkIncomplete(name + " exited with a failing status, and no failed test explains that")
@@ -155,6 +156,10 @@ func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 	if g.failsFast(ctx, job) {
 		r.Redo = All // It stops other packages too.
 		r.Run.MarkIncomplete("go test stopped at its first failure (-failfast)")
+	}
+	// A race outside any test stands, and a go command that was killed may have lost whole packages unseen.
+	if out.Status != 1 || strings.Contains(r.Run.Incomplete, reading.RaceMarker) {
+		r.Redo = 0
 	}
 	return r
 }

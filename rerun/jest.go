@@ -109,7 +109,7 @@ func (j jest) Read(_ context.Context, job Job, out Output) Report {
 	if err != nil {
 		return Report{Run: evidence.Run{Incomplete: "Jest's report cannot be read: " + err.Error()}}
 	}
-	r := Report{Run: evidence.Run{Reports: []string{"jest"}}, Redo: Suites}
+	r := Report{Redo: Suites}
 	for _, file := range doc.TestResults {
 		file.addTo(&r, jestSuite(job, file.Name))
 	}
@@ -143,7 +143,7 @@ func jestSuite(job Job, file string) string {
 }
 
 func (f jestFile) addTo(r *Report, suite string) {
-	base := evidence.Result{Test: evidence.Test{Suite: suite}, File: suite, Report: "jest"}
+	base := evidence.Result{Test: evidence.Test{Suite: suite}, File: suite}
 	var results []evidence.Result
 	failed := false
 	for _, a := range f.AssertionResults {

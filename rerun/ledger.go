@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // ledger keeps the attempts that count, and what is still owed: a pass for each
@@ -19,7 +20,7 @@ type ledger struct {
 	final   map[string]bool   // suites that are not rerun
 	lost    map[string]string // why each suite that can be made up for has not run whole
 	lostAll bool              // only the whole command makes up for it
-	crashed map[string]bool   // suites that were ever lost
+	crashed map[string]bool   // suites that run whole only without their failing tests
 	skipped int               // the most tests that a job left out
 }
 
@@ -82,7 +83,7 @@ func (l *ledger) noteLosses(out *outcome) {
 	recoverable := false
 	for suite := range out.failedSuites {
 		if out.Redo != 0 && !l.final[suite] {
-			l.lost[suite], l.crashed[suite], recoverable = why, true, true
+			l.lost[suite], l.crashed[suite], recoverable = why, out.CanSkip, true
 		}
 	}
 	l.lostAll = l.lostAll || recoverable && out.Redo == All
@@ -109,8 +110,10 @@ func (l *ledger) addRetry(job Job, out *outcome) {
 	}
 
 	for suite := range l.lost {
-		if out.ranSuites[suite] || out.failedSuites[suite] || slices.ContainsFunc(job.Skip, func(t evidence.Test) bool { return t.Suite == suite }) {
+		skipped := slices.ContainsFunc(job.Skip, func(t evidence.Test) bool { return t.Suite == suite })
+		if out.ranSuites[suite] || out.failedSuites[suite] || skipped {
 			delete(l.lost, suite)
+			l.crashed[suite] = skipped
 		}
 	}
 	l.lostAll = l.lostAll && len(l.lost) > 0
@@ -191,9 +194,12 @@ func (l *ledger) failing() (failures []evidence.Result) {
 	return failures
 }
 
-// unexplained returns those of the failing tests that have passed under no conditions.
+// unexplained returns those of the failing tests that have passed under no
+// conditions. A race detector's report needs no explaining.
 func (l *ledger) unexplained() []evidence.Result {
-	return slices.DeleteFunc(l.failing(), func(r evidence.Result) bool { return l.tests[r.Test].explained })
+	return slices.DeleteFunc(l.failing(), func(r evidence.Result) bool {
+		return l.tests[r.Test].explained || symptom.Race(r)
+	})
 }
 
 func (l *ledger) lostSuites() []string { return slices.Sorted(maps.Keys(l.lost)) }

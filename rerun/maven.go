@@ -109,7 +109,7 @@ func (m maven) root() string { return filepath.Dir(m.pom()) }
 
 func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 	r := readReports(ctx, out)
-	r.Shared, r.Redo = true, Suites
+	r.Shared, r.Redo = true, All
 	for i := range r.Run.Results {
 		// JUnit 4 and TestNG report a class's own failure under a name that cannot be selected.
 		if res := &r.Run.Results[i]; res.Outcome == evidence.Fail && slices.Contains([]string{"initializationError", "classMethod", res.Suite}, res.Name) {
@@ -119,10 +119,8 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 	switch {
 	case forkDied.MatchString(out.Log):
 		r.Run.MarkIncomplete("a JVM that ran tests crashed or timed out")
-		r.Redo = All
 	case out.Status != 0 && len(r.Run.Failed()) > 0 && job.Scope == All && m.hadMoreToDo(job):
 		r.Run.MarkIncomplete("Maven stopped at the failed tests, before its other tests, modules or goals")
-		r.Redo = All
 	}
 	return r
 }

@@ -27,6 +27,8 @@ func (o *outcome) settle() {
 		r.Stage, r.Host = o.stage, o.host
 		if o.stage != evidence.StageFirst {
 			r.Report, r.Attachments = o.name, nil // Their folder is gone.
+		} else if r.Report == "" {
+			r.Report, o.Run.Reports = o.name, []string{o.name}
 		}
 		failed = failed || r.Outcome == evidence.Fail
 	}

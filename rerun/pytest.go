@@ -64,7 +64,7 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 	if err != nil {
 		return Report{Run: evidence.Run{Incomplete: err.Error()}}
 	}
-	r := Report{Run: evidence.Run{Reports: []string{"pytest"}}, Redo: All, Shared: true}
+	r := Report{Redo: All, Shared: true, CanSkip: true}
 	var last pytestEntry
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		var entry pytestEntry
@@ -101,7 +101,6 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 }
 
 func addPytestResult(run *evidence.Run, r evidence.Result) {
-	r.Report = "pytest"
 	if r.Outcome == evidence.Fail {
 		reading.Explain(&r, r.Message, r.Stack)
 	}

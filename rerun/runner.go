@@ -38,7 +38,7 @@ type Job struct {
 	Scope Scope
 	// Tests are those that the job is for. Their text is untrusted.
 	Tests []evidence.Result
-	// Skip are tests to leave out if that can be done, since they stop others from running.
+	// Skip are tests to leave out, since they stop others from running.
 	Skip []evidence.Test
 	// Shift is how far the clock is moved forward.
 	Shift time.Duration
@@ -90,4 +90,6 @@ type Report struct {
 	// Shared says that suites may have shared a process, so that a suite which
 	// runs without the others does not run as it did.
 	Shared bool
+	// CanSkip says that the runner obeys [Job.Skip].
+	CanSkip bool
 }

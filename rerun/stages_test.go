@@ -39,7 +39,7 @@ func (s *scripted) Command(_ context.Context, job Job) (Command, error) {
 }
 
 func (s *scripted) Read(context.Context, Job, Output) Report {
-	r := Report{Redo: Suites}
+	r := Report{Redo: Suites, CanSkip: true}
 	outcomes := map[byte]evidence.Outcome{'+': evidence.Pass, '=': evidence.Pass, '-': evidence.Fail, '~': evidence.Skip}
 	for _, word := range s.words() {
 		if word == "lost" {
@@ -81,31 +81,32 @@ func TestStages(t *testing.T) {
 		want    string
 		exit    int
 	}{
-		"green":                           {"+a", Options{}, "+a0", 0},
-		"passes on retry":                 {"-a +b | +a +b", Options{}, "-a0 +b0 +a1", 0},
-		"passes later":                    {"-a | -a | -a | +a", Options{}, "-a0 -a1 -a1 +a2", 3},
-		"passes only alone":               {"-a | -a | -a | -a | -a | +a", Options{}, "-a0 -a1 -a1 -a2 -a2 +a3", 1},
-		"passes elsewhere":                {"-a | -a | -a | -a | -a | +a", Options{Elsewhere: []string{"env"}}, "-a0 -a1 -a1 -a2 -a2 +a3", 3},
-		"other host is down":              {"-a", Options{Retries: 1, Elsewhere: []string{"false"}}, "-a0 -a1 -a2 -a2 -a3", 1},
-		"rerun matches nothing":           {"-a | +b", retries, "-a0 +b1", 1},
-		"skip is no pass":                 {"-a | ~a", retries, "-a0", 1},
-		"cached pass is no pass":          {"-a | =a", retries, "-a0", 1},
-		"pass beside a failure":           {"-a | -a +a", retries, "-a0 -a1 -a1", 1},
-		"new failure stays":               {"-a +b | +a -b", retries, "-a0 +b0 +a1 -b1 -b1 -b1", 3},
-		"new failure is retried":          {"-a +b | +a -b | +a +b", retries, "-a0 +b0 +a1 -b1 +b1", 0},
-		"moved clock breaks another":      {"-a +b | -a +b | +a -b", Options{Retries: 1}, "-a0 +b0 -a1 +a2", 3},
-		"lost tests are run":              {"-a lost | +a +b", retries, "-a0 +a1 +b1", 0},
-		"lost test is broken":             {"-a lost | +a -b", retries, "-a0 +a1 -b1 -b1 -b1", 1},
-		"crash is stepped over":           {"-a lost | -a lost | -a lost | +b", retries, "-a0 -a1 -a1 +b1", 1},
-		"loss that nothing makes up":      {"-a lost | lost", retries, "-a0", 1},
-		"status that no test explains":    {"+a exit | +a", retries, "+a0", 1},
-		"status of a rerun":               {"-a | +a exit | +a", retries, "-a0 +a1", 1},
-		"set-up passes on retry":          {"-_ lost | +a", retries, "-0 +a1 +1", 0},
-		"set-up fails in a rerun":         {"-a | -_ lost | +a", retries, "-a0 -1 +a1 +1", 0},
-		"too many failures":               {"-a -b -c | +a +b +c", Options{MaxFailures: 2}, "-a0 -b0 -c0", 1},
-		"no time":                         {"-a | +a", Options{Budget: time.Nanosecond}, "-a0", 1},
-		"known flake gets more":           {"-a | -a | -a | -a | +a", Options{FlakeRate: func(context.Context, evidence.Test) float64 { return 0.3 }}, "-a0 -a1 -a1 -a1 +a1", 0},
-		"pass without the crasher is odd": {"-b -a lost | -b -a lost | +b", Options{Stages: 1, Retries: 1}, "-b0 -a0 -b1 -a1", 1},
+		"green":                                {"+a", Options{}, "+a0", 0},
+		"passes on retry":                      {"-a +b | +a +b", Options{}, "-a0 +b0 +a1", 0},
+		"passes later":                         {"-a | -a | -a | +a", Options{}, "-a0 -a1 -a1 +a2", 3},
+		"passes only alone":                    {"-a | -a | -a | -a | -a | +a", Options{}, "-a0 -a1 -a1 -a2 -a2 +a3", 1},
+		"passes elsewhere":                     {"-a | -a | -a | -a | -a | +a", Options{Elsewhere: []string{"env"}}, "-a0 -a1 -a1 -a2 -a2 +a3", 3},
+		"other host is down":                   {"-a", Options{Retries: 1, Elsewhere: []string{"false"}}, "-a0 -a1 -a2 -a2 -a3", 1},
+		"rerun matches nothing":                {"-a | +b", retries, "-a0 +b1", 1},
+		"skip is no pass":                      {"-a | ~a", retries, "-a0", 1},
+		"cached pass is no pass":               {"-a | =a", retries, "-a0", 1},
+		"pass beside a failure":                {"-a | -a +a", retries, "-a0 -a1 -a1", 1},
+		"new failure stays":                    {"-a +b | +a -b", retries, "-a0 +b0 +a1 -b1 -b1 -b1", 3},
+		"new failure is retried":               {"-a +b | +a -b | +a +b", retries, "-a0 +b0 +a1 -b1 +b1", 0},
+		"moved clock breaks another":           {"-a +b | -a +b | +a -b", Options{Retries: 1}, "-a0 +b0 -a1 +a2", 3},
+		"lost tests are run":                   {"-a lost | +a +b", retries, "-a0 +a1 +b1", 0},
+		"lost test is broken":                  {"-a lost | +a -b", retries, "-a0 +a1 -b1 -b1 -b1", 1},
+		"crash is stepped over":                {"-a lost | -a lost | -a lost | +b", retries, "-a0 -a1 -a1 +b1", 1},
+		"loss that nothing makes up":           {"-a lost | lost", retries, "-a0", 1},
+		"fail-fast is no crash":                {"-a lost | -a +b | -a -b | -a +b", retries, "-a0 -a1 +b1 -a1 -b1 -a1 +b1", 1},
+		"status that no test explains":         {"+a exit | +a", retries, "+a0", 1},
+		"status of a rerun":                    {"-a | +a exit | +a", retries, "-a0 +a1", 1},
+		"set-up passes on retry":               {"-_ lost | +a", retries, "-0 +a1 +1", 0},
+		"set-up fails in a rerun":              {"-a | -_ lost | +a", retries, "-a0 -1 +a1 +1", 0},
+		"too many failures":                    {"-a -b -c | +a +b +c", Options{MaxFailures: 2}, "-a0 -b0 -c0", 1},
+		"no time":                              {"-a | +a", Options{Budget: time.Nanosecond}, "-a0", 1},
+		"known flake gets more":                {"-a | -a | -a | -a | +a", Options{FlakeRate: func(context.Context, evidence.Test) float64 { return 0.3 }}, "-a0 -a1 -a1 -a1 +a1", 0},
+		"pass without the crasher is no proof": {"-b -a lost | -b -a lost | +b", Options{Stages: 1, Retries: 1}, "-b0 -a0 -b1 -a1", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := Run(t.Context(), &scripted{reports: strings.Split(c.reports, "|")}, c.options)

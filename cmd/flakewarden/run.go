@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -60,7 +62,7 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		if err != nil {
 			return err
 		}
-		described, err := a.describe(cmd, details)
+		described, err := a.describeExecution(cmd, details)
 		if err != nil {
 			return err
 		}
@@ -90,6 +92,14 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		}))
 	}
 	return cmd
+}
+
+// describeExecution describes a run that is about to happen. Outside CI it is a
+// new one, even if its report turns out the same as the last.
+func (a *app) describeExecution(cmd *cobra.Command, d *runDetails) (evidence.Run, error) {
+	run, err := a.describe(cmd, d)
+	run.ID = cmp.Or(run.ID, "local-"+strings.ToLower(rand.Text()[:12]))
+	return run, err
 }
 
 // showUnjudged answers for a command that succeeded and was not expected to report.

@@ -54,7 +54,7 @@ It exits with 1 at the first failure.`,
 		} else if !reports {
 			return fmt.Errorf("%s is %w; say where it reports with --report", args[1], rerun.ErrUnknownRunner)
 		}
-		described, err := a.describe(cmd, &runDetails{run: evidence.Run{Variant: *variant}})
+		described, err := a.describeExecution(cmd, &runDetails{run: evidence.Run{Variant: *variant}})
 		if err != nil {
 			return err
 		}
