@@ -51,6 +51,8 @@ func (s *Summary) Record() string {
 		where = "of other commits"
 	}
 	switch {
+	case len(s.Elsewhere) == 0 && s.OwnFailures == 0 && s.OnMain:
+		return "The test has no history yet."
 	case len(s.Elsewhere) == 0:
 		return "The test has no earlier runs " + where + "."
 	case s.Failures == 0:

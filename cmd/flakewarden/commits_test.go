@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/gittest"
+	"github.com/flakewarden/flakewarden/internal/testenv"
+)
+
+const shopTests = `package shop
+
+import (
+	"os"
+	"syscall"
+	"testing"
+)
+
+func TestTotal(t *testing.T) {
+	if got := Total(2, 3); got != 6 {
+		t.Fatalf("total: got %d, want 6", got)
+	}
+}
+
+var cold = os.Getenv("SHOP_COLD") != ""
+
+func TestCache(t *testing.T) {
+	if cold {
+		cold = false
+		t.Fatal("the cache was not warm yet")
+	}
+}
+
+func TestArchive(t *testing.T) {
+	if os.Getenv("SHOP_DISK_FULL") != "" {
+		t.Fatal(&os.PathError{Op: "write", Path: "orders.zip", Err: syscall.ENOSPC})
+	}
+}
+`
+
+// TestRealGoTestOverCommits pipes the real go test into the command, which gets
+// all that it knows of the run from git.
+func TestRealGoTestOverCommits(t *testing.T) {
+	goTool := testenv.Program(t, "go")
+	repo := gittest.New(t)
+	db := filepath.Join(t.TempDir(), "history.db")
+	triage := func(variable string, wantExit int) (a flakewarden.Assessment) {
+		t.Helper()
+		tests := exec.CommandContext(t.Context(), goTool, "test", "-json", "-vet=off", "-count=2", "./...")
+		tests.Dir, tests.Env = repo.Dir, append(tests.Environ(), variable+"=1")
+		events, _ := tests.Output() // Its failures are the point.
+
+		cmd := exec.CommandContext(t.Context(), "flakewarden", "triage", "--db", db, "--format", "json", "-")
+		cmd.Dir, cmd.Stdin, cmd.Stderr = repo.Dir, bytes.NewReader(events), t.Output()
+		cmd.Env = []string{"PATH=" + filepath.Dir(testenv.Program(t, "git")), "GORACE=atexit_sleep_ms=0"} // No CI system's variables.
+		out, _ := cmd.Output()
+		require.Equal(t, wantExit, cmd.ProcessState.ExitCode(), "%s", out)
+		require.NoError(t, json.Unmarshal(out, &a))
+		return a
+	}
+	only := func(a flakewarden.Assessment, name string, label evidence.Label) string {
+		t.Helper()
+		require.Len(t, a.Verdicts, 1)
+		assert.Equal(t, name, a.Verdicts[0].Name)
+		assert.Equal(t, label, a.Verdicts[0].Label)
+		return strings.Join(a.Verdicts[0].Reasons, " ")
+	}
+	const sound = "package shop\n\nfunc Total(n, price int) int { return n * price }\n"
+
+	first := repo.Commit("a@example.com", "Add the shop", map[string]string{"go.mod": "module shop\n\ngo 1.26\n", "shop.go": sound, "shop_test.go": shopTests})
+	assert.Equal(t, first, triage("SHOP_FINE", 0).Commit)
+
+	second := repo.Commit("a@example.com", "Describe the shop", map[string]string{"README.md": "A shop.\n"})
+	only(triage("SHOP_COLD", 0), "TestCache", evidence.Flaky)
+
+	repo.Git("switch", "-c", "faster")
+	repo.Commit("b@example.com", "Speed up totals", map[string]string{"shop.go": strings.Replace(sound, "*", "+", 1)})
+	a := triage("SHOP_FINE", 1)
+	assert.Equal(t, "faster", a.Branch)
+	assert.Contains(t, only(a, "TestTotal", evidence.RealDefect), second[:7])
+
+	repo.Commit("b@example.com", "Multiply again", map[string]string{"shop.go": sound})
+	only(triage("SHOP_DISK_FULL", 3), "TestArchive", evidence.Environment)
+}
