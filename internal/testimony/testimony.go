@@ -51,11 +51,6 @@ var (
 	loopback     = anyOf("localhost", "127.0.0.1", "[::1]")
 	// testOutput is a line that a test logged, a traced command, or a passing test's title.
 	testOutput = regexp.MustCompile(`^(?:\S+_test\.go:\d+: |\++ |\$ |✓|✔|ok \d|at \S+\(\S+\)$)`)
-	outage     = regexp.MustCompile(`\b(?:outages?|incidents?|network partition|maintenance window|(?:under|down for|scheduled) maintenance)\b|` +
-		`\b(?:db|database|server|service|broker|cluster|node|host|runner|agent|gateway|proxy|registry|provider) (?:was |is |has been |went )?(?:restarted|rebooted|down|offline|degraded)\b`)
-	outageWords = anyOf("outage", "incident", "partition", "maintenance", "restarted", "rebooted", "down", "offline", "degraded")
-	negation    = regexp.MustCompile(`\b(?:no|not|none|never|without|zero|0|resolved|closed|if|test\w*|drill)\b|[/_.](?:incident|outage)|(?:incident|outage)s?[/_.]\w`)
-	clauseEnd   = regexp.MustCompile(`;|\. `)
 )
 
 // Read reads a log, in time linear in its length.
@@ -136,12 +131,6 @@ func (r *reader) fault(line string, number int) evidence.Cause {
 		return evidence.ImagePull
 	}
 	return cause
-}
-
-func reportsOutage(line string) bool {
-	return has(line, outageWords) && slices.ContainsFunc(clauseEnd.Split(line, -1), func(clause string) bool {
-		return outage.MatchString(clause) && !negation.MatchString(clause)
-	})
 }
 
 // Explain returns the testimony that explains the failure, if there is any.
