@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -132,22 +130,8 @@ func writeChange(w io.Writer, id string, c *route.Change) {
 	}
 	for line := range strings.Lines(body) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		fmt.Fprintln(w, text.Inert("  "+spelledOut(line)))
+		fmt.Fprintln(w, text.Inert("  "+text.SpelledOut(line)))
 	}
-}
-
-// spelledOut escapes invisible characters. Dropping them would show a reviewer
-// something other than what is written.
-func spelledOut(line string) string {
-	var b strings.Builder
-	for _, r := range line {
-		if r == '\t' || unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
 }
 
 // outcome says what became of a proposal, and what comes next.

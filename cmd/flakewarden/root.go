@@ -51,6 +51,7 @@ Exit codes:
 	root.AddCommand(a.scanCommand())
 
 	// The dashboard.
+	root.AddCommand(a.serveCommand())
 
 	// History.
 	root.AddCommand(a.importCommand(), a.exportCommand(), a.replayCommand(), a.evalCommand())

@@ -1,0 +1,177 @@
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Token identifies whoever presents its secret, on the sign-in page or as
+// "Authorization: Bearer SECRET".
+type Token struct {
+	// Name is what decisions are recorded under.
+	Name string
+	// Secret has at least 16 characters, and should be random.
+	Secret string
+	// ReadOnly keeps the holder, such as a metrics scraper, from deciding.
+	ReadOnly bool
+}
+
+// Readers says who may read without an identity. Deciding always needs one.
+type Readers int
+
+const (
+	// LocalReaders lets in requests that come from loopback and are addressed to it.
+	// A reverse proxy on the same machine can make every request look so.
+	LocalReaders Readers = iota
+	// IdentifiedReaders lets nobody in without an identity.
+	IdentifiedReaders
+	// AllReaders lets in everyone who reaches the handler.
+	AllReaders
+)
+
+const (
+	minSecret     = 16
+	sessionCookie = "flakewarden_session"
+	sessionLife   = 12 * time.Hour
+)
+
+func (o *Options) checkAccess() error {
+	for i, t := range o.Tokens {
+		// A token is named by its place, since a secret may have been put where the name belongs.
+		switch {
+		case strings.TrimSpace(t.Name) == "":
+			return fmt.Errorf("token %d has no name to record decisions under", i+1)
+		case len(t.Secret) < minSecret:
+			return fmt.Errorf("token %d is shorter than %d characters; make one with 'openssl rand -hex 16'", i+1, minSecret)
+		case slices.ContainsFunc(o.Tokens[:i], func(u Token) bool { return u.Secret == t.Secret }):
+			return fmt.Errorf("token %d repeats an earlier one; give each person their own", i+1)
+		}
+	}
+	if o.Readers == IdentifiedReaders && len(o.Tokens) == 0 && o.Identify == nil {
+		return errors.New("reading needs an identity, but there is no token or other way to get one")
+	}
+	return nil
+}
+
+// visitor is who made a request. Its zero value is nobody.
+type visitor struct {
+	Name      string
+	MayDecide bool
+	// Session is whether they signed in here, and so can sign out.
+	Session bool
+}
+
+func (d *dashboard) identify(r *http.Request) visitor {
+	if d.Identify != nil {
+		if name := strings.TrimSpace(d.Identify(r)); name != "" {
+			return visitor{Name: name, MayDecide: true}
+		}
+	}
+	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		if t, ok := d.token(secret); ok {
+			return visitor{Name: t.Name, MayDecide: !t.ReadOnly}
+		}
+	}
+	for _, cookie := range r.CookiesNamed(sessionCookie) {
+		until, _, _ := strings.Cut(cookie.Value, ".")
+		end, _ := strconv.ParseInt(until, 10, 64)
+		for _, t := range d.Tokens {
+			if d.Now().Unix() < end && hmac.Equal([]byte(cookie.Value), []byte(t.session(end))) {
+				return visitor{Name: t.Name, MayDecide: !t.ReadOnly, Session: true}
+			}
+		}
+	}
+	return visitor{}
+}
+
+// token compares digests, so that the time taken tells nothing of a secret or its length.
+func (d *dashboard) token(secret string) (Token, bool) {
+	given := sha256.Sum256([]byte(strings.TrimSpace(secret)))
+	for _, t := range d.Tokens {
+		if want := sha256.Sum256([]byte(t.Secret)); hmac.Equal(given[:], want[:]) {
+			return t, true
+		}
+	}
+	return Token{}, false
+}
+
+// session returns a cookie's value. It is signed with the secret and does not hold
+// it, so it needs no state on the server and ends when the token is taken away.
+func (t Token) session(end int64) string {
+	mac := hmac.New(sha256.New, []byte(t.Secret))
+	fmt.Fprintf(mac, "%s %d %s", sessionCookie, end, t.Name)
+	return fmt.Sprintf("%d.%s", end, hex.EncodeToString(mac.Sum(nil)))
+}
+
+func (d *dashboard) mayRead(r *request) bool {
+	local := isLoopback(hostname(r.RemoteAddr)) && isLoopback(hostname(r.Host))
+	return r.visitor.Name != "" || d.Readers == AllReaders || d.Readers == LocalReaders && local
+}
+
+func (d *dashboard) knownHost(r *http.Request) bool {
+	host := hostname(r.Host)
+	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && host == hostname(local.String()) {
+		return true
+	}
+	return isLoopback(host) || slices.ContainsFunc(d.Hosts, func(known string) bool { return hostname(known) == host })
+}
+
+func hostname(hostPort string) string {
+	if host, _, err := net.SplitHostPort(hostPort); err == nil {
+		hostPort = host
+	}
+	return strings.ToLower(strings.Trim(hostPort, "[]."))
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && addr.IsLoopback()
+}
+
+type loginForm struct{ Next, Problem string }
+
+func (d *dashboard) loginPage(w http.ResponseWriter, r *request) error {
+	return d.render(w, r, http.StatusOK, "login", loginForm{Next: r.query.Get("next")})
+}
+
+func (d *dashboard) login(w http.ResponseWriter, r *request) error {
+	next := r.PostForm.Get("next")
+	t, ok := d.token(r.PostForm.Get("token"))
+	if !ok {
+		return d.render(w, r, http.StatusUnauthorized, "login", loginForm{Next: next, Problem: "That token is not known here."})
+	}
+	setSession(w, r, t.session(d.Now().Add(sessionLife).Unix()), int(sessionLife.Seconds()))
+	// Only a page of the dashboard may follow, whatever the form says.
+	page, query, _ := strings.Cut(strings.TrimPrefix(next, "./"), "?")
+	values, err := url.ParseQuery(query)
+	if e, found := d.routes["GET "+page]; !found || e.open || err != nil {
+		page, values = "", nil
+	}
+	redirect(w, link("./"+page, values))
+	return nil
+}
+
+func (d *dashboard) logout(w http.ResponseWriter, r *request) error {
+	setSession(w, r, "", -1)
+	redirect(w, "./")
+	return nil
+}
+
+// setSession names no path, so that the browser confines the cookie to the prefix.
+func setSession(w http.ResponseWriter, r *request, value string, seconds int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: sessionCookie, Value: value, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
+	})
+}

@@ -1,0 +1,117 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/present"
+	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+func templateFuncs() template.FuncMap {
+	return template.FuncMap{
+		"href": href, "testHref": testHref,
+		"runHref": func(project, id string) string { return href("run", "project", project, "id", id) },
+
+		"list":   func(items ...any) []any { return items },
+		"words":  func(s any) string { return strings.ReplaceAll(fmt.Sprint(s), "_", " ") },
+		"number": func(n int) string { return humanize.Comma(int64(n)) },
+		"count": func(n int, noun string) string {
+			return humanize.Comma(int64(n)) + strings.TrimLeft(text.Count(n, noun), "0123456789")
+		},
+		"percent": percent,
+		"share":   share,
+		"date":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+		"minute":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
+		"left":    left,
+		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": text.SpelledOut,
+
+		"headline": present.Headline, "tally": present.Tally,
+		"labels": labels, "severities": severities,
+
+		"barChart": newBarChart, "strip": historyStrip, "timeline": newTimeline,
+		"labelBar":    func(n map[evidence.Label]int) []segment { return segments(labels(), n) },
+		"severityBar": severityBar,
+		"changeLines": changeLines, "image": image,
+	}
+}
+
+// href takes the parameters as pairs of name and value.
+func href(page string, parameters ...string) string {
+	query := url.Values{}
+	for pair := range slices.Chunk(parameters, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	return link(page, query)
+}
+
+func testHref(project string, t evidence.Test) string {
+	return href("test", "project", project, "suite", t.Suite, "name", t.Name, "variant", t.Variant)
+}
+
+func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// percent never rounds something to nothing.
+func percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share < 0.1:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+func left(now, end time.Time) string {
+	if d := end.Sub(now); d < 2*day {
+		return text.Count(int(math.Ceil(d.Hours())), "hour")
+	}
+	return text.Count(int(end.Sub(now).Round(day)/day), "day")
+}
+
+type changeLine struct{ Class, Text string }
+
+// changeLines returns all of the diff or of the new text, and nothing for a binary file.
+func changeLines(c *route.Change) []changeLine {
+	if !utf8.Valid(c.Content) || bytes.IndexByte(c.Content, 0) >= 0 {
+		return nil
+	}
+	var lines []changeLine
+	class := "header"
+	for line := range strings.Lines(cmp.Or(c.Diff, string(c.Content))) {
+		switch {
+		case c.Diff == "":
+			class = "added"
+		case strings.HasPrefix(line, "@@"):
+			class = "hunk"
+		case class != "header":
+			class = map[byte]string{'+': "added", '-': "removed"}[line[0]]
+		}
+		lines = append(lines, changeLine{class, text.SpelledOut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))})
+	}
+	return lines
+}
+
+// image puts a new baseline into the page itself, so that it is the one that the
+// digest covers. Sniffing never answers SVG, which could hold a script.
+func image(c *route.Change) template.URL {
+	kind := http.DetectContentType(c.Content)
+	if !strings.HasPrefix(kind, "image/") {
+		return ""
+	}
+	return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(c.Content))
+}

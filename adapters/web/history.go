@@ -1,0 +1,194 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/insight"
+	"github.com/flakewarden/flakewarden/internal/renames"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// tests lists those that ever failed. A search also finds those that only passed of late.
+func (d *dashboard) tests(r *request) (any, error) {
+	s, err := d.survey(r)
+	if err != nil {
+		return nil, err
+	}
+	matches := r.search()
+	rows := keep(s.tests, func(t testRow) bool { return matches(t.Test.String(), t.Message) })
+	if r.query.Get("q") == "" {
+		return paginate(r, rows)
+	}
+	listed := map[testKey]bool{}
+	for _, row := range rows {
+		listed[testKey{row.Project, row.Test}] = true
+	}
+	for _, project := range s.projects {
+		for run, err := range d.engine.Store().Runs(r.Context(), evidence.RunQuery{Projects: []string{project}, Limit: searchedRuns}) {
+			if err != nil {
+				return nil, err
+			}
+			for _, result := range run.Results {
+				if key := (testKey{project, result.Test}); !listed[key] && matches(result.Test.String()) {
+					listed[key], rows = true, append(rows, testRow{Project: project, Test: result.Test})
+				}
+			}
+		}
+	}
+	return paginate(r, rows)
+}
+
+// searchedRuns is how many of a project's latest runs are searched for tests that never failed.
+const searchedRuns = 5
+
+type testData struct {
+	*insight.Story
+	Proposals []route.Proposal `json:"proposals"`
+	// Failed are the runs in which it failed, newest first.
+	Failed paged[insight.Event] `json:"-"`
+}
+
+func (d *dashboard) test(r *request) (any, error) {
+	project, err := d.project(r)
+	if err != nil {
+		return nil, err
+	}
+	test := evidence.Test{Suite: r.query.Get("suite"), Name: r.query.Get("name"), Variant: r.query.Get("variant")}
+	story, err := insight.Explain(r.Context(), d.engine.Store(), project, test, insight.Options{MainBranch: d.MainBranch, Owners: d.owners()})
+	if err != nil {
+		return nil, err
+	}
+	proposals, err := d.engine.Queue().List(r.Context(), route.Filter{Projects: []string{project}})
+	if err != nil {
+		return nil, err
+	}
+	t := testData{Story: story, Proposals: append([]route.Proposal{}, keep(proposals, func(p route.Proposal) bool { return p.Test == test })...)}
+	failed := keep(story.Timeline, func(e insight.Event) bool { return e.Outcome != insight.Passed })
+	slices.Reverse(failed)
+	t.Failed, err = paginate(r, failed)
+	return t, err
+}
+
+// From is the test's first run.
+func (t testData) From() insight.Event { return t.Timeline[0] }
+
+// Until is the test's latest run.
+func (t testData) Until() insight.Event { return t.Timeline[len(t.Timeline)-1] }
+
+// Messages returns what each signature says.
+func (t testData) Messages() map[string]string {
+	messages := map[string]string{}
+	for _, s := range t.Signatures {
+		if s.Signature != "" {
+			messages[s.Signature] = s.Message
+		}
+	}
+	return messages
+}
+
+func (d *dashboard) runs(r *request) (any, error) {
+	s, err := d.survey(r)
+	if err != nil {
+		return nil, err
+	}
+	matches, only := r.search(), r.query.Get("only")
+	return paginate(r, keep(s.runs, func(run runRow) bool {
+		if only == "failures" && run.Failed == 0 && run.Status == flakewarden.Green || only == "lost" && !run.Lost {
+			return false
+		}
+		return matches(run.ID, run.Commit, run.Branch, run.Author, run.Project)
+	}))
+}
+
+type runData struct {
+	evidence.Run
+	// Results hides the run's own, of which Failures has those that matter.
+	Results  []evidence.Result  `json:"results,omitempty"`
+	Status   flakewarden.Status `json:"status"`
+	Counts   evidence.Counts    `json:"counts"`
+	Failures paged[failure]     `json:"failures"`
+
+	Assessment *flakewarden.Assessment `json:"-"`
+}
+
+type failure struct {
+	evidence.Test
+	// Verdict is nil if the run was only imported.
+	Verdict  *evidence.Verdict `json:"verdict"`
+	Attempts []evidence.Result `json:"attempts"`
+	// History ends with this run.
+	History evidence.History `json:"-"`
+}
+
+// First returns the first failed attempt. A job that died has none.
+func (f failure) First() evidence.Result {
+	if len(f.Attempts) == 0 {
+		return evidence.Result{Message: f.Verdict.Message}
+	}
+	return firstFailure(f.Attempts)
+}
+
+func (d *dashboard) run(r *request) (any, error) {
+	project, err := d.project(r)
+	if err != nil {
+		return nil, err
+	}
+	run, err := d.findRun(r.Context(), project, r.query.Get("id"))
+	if err != nil {
+		return nil, err
+	}
+	a, err := d.assessment(r.Context(), project, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	data, matches := runData{Run: run, Status: status(&run, a), Counts: run.Counts(), Assessment: a}, r.search()
+	found := keep(runFailures(&run, a), func(f failure) bool { return matches(f.Test.String(), f.First().Message) })
+	if data.Failures, err = paginate(r, found); err != nil {
+		return nil, err
+	}
+	return data, d.addHistories(r.Context(), &run, data.Failures.Items)
+}
+
+func (d *dashboard) findRun(ctx context.Context, project, id string) (evidence.Run, error) {
+	if id != "" {
+		for run, err := range d.engine.Store().Runs(ctx, evidence.RunQuery{Projects: []string{project}, ID: id}) {
+			return run, err
+		}
+	}
+	return evidence.Run{}, evidence.ErrNotFound
+}
+
+// runFailures keeps the order of the verdicts, which has what blocks first.
+func runFailures(run *evidence.Run, a *flakewarden.Assessment) []failure {
+	var all []failure
+	attempts := failures(run)
+	for _, v := range cmp.Or(a, &flakewarden.Assessment{}).Verdicts {
+		all = append(all, failure{Test: v.Test(), Verdict: &v, Attempts: append([]evidence.Result{}, attempts[v.Test()]...)})
+		delete(attempts, v.Test())
+	}
+	for _, test := range slices.SortedFunc(maps.Keys(attempts), evidence.Test.Compare) {
+		all = append(all, failure{Test: test, Attempts: attempts[test]})
+	}
+	return all
+}
+
+func (d *dashboard) addHistories(ctx context.Context, run *evidence.Run, failed []failure) error {
+	renamed, err := renames.Load(ctx, d.engine.Store(), run.Project)
+	if err != nil {
+		return err
+	}
+	q := evidence.HistoryQuery{Project: run.Project, Until: run.Time, Limit: stripRuns}
+	for _, f := range failed {
+		q.Tests = append(q.Tests, f.Test)
+	}
+	histories, err := renamed.Histories(ctx, d.engine.Store(), q)
+	for i, h := range histories {
+		failed[i].History = h.Fresh()
+	}
+	return err
+}

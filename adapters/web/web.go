@@ -1,0 +1,204 @@
+// Package web is the dashboard: pages about flakes, runs, the review queue and
+// the source scan, with a read-only JSON API and Prometheus metrics.
+//
+// Pages are rendered on the server, run no script and ask no other host for
+// anything. Every link is relative, so the handler works under any prefix:
+//
+//	mux.Handle("/flakes/", http.StripPrefix("/flakes", dashboard))
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"html/template"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/owners"
+	"github.com/flakewarden/flakewarden/scan"
+)
+
+// Options are a dashboard's settings. With the zero value, only this machine can
+// read it and nobody can decide a proposal.
+type Options struct {
+	// Projects are the only ones that can be seen or decided on. Nil means all.
+	Projects []string
+	// MainBranch is the projects' main branch. The default is main or master.
+	MainBranch string
+	// Checkout is a folder of the git checkout in which owners are looked up. The
+	// default is the working directory. Without one, owners come from runs' authors.
+	Checkout string
+
+	// Scan returns the source scan to show. It is called for each page of the scan,
+	// perhaps from several goroutines, and the result is not changed.
+	Scan func(context.Context) (*scan.Result, error)
+	// Source holds the scanned files, under the paths that the scan gives them. No
+	// other file is read from it. If it is nil, findings are shown without their source.
+	Source fs.FS
+
+	// Tokens are the secrets by which people and programs identify themselves.
+	Tokens []Token
+	// Identify is the embedding program's own authentication. It returns the name of
+	// the person behind the request, who may then read and decide, or "" for nobody.
+	Identify func(*http.Request) string
+	// Readers says who may read without an identity.
+	Readers Readers
+	// Hosts are the names, without a port, under which the dashboard is reached.
+	// Loopback and the address of the connection itself need not be listed. A request
+	// for any other host is refused, which defeats DNS rebinding.
+	Hosts []string
+
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
+	// Logger, if set, is told why a request failed. Visitors are not.
+	Logger *slog.Logger
+}
+
+type dashboard struct {
+	Options
+	engine    *flakewarden.Engine
+	templates map[string]*template.Template
+	routes    map[string]endpoint
+	crossSite http.CrossOriginProtection
+
+	surveys surveys
+
+	mu         sync.Mutex
+	finder     *owners.Finder
+	finderMade time.Time
+}
+
+// New returns the dashboard of the engine's store.
+func New(engine *flakewarden.Engine, options Options) (http.Handler, error) {
+	if engine == nil {
+		return nil, errors.New("a dashboard needs an engine")
+	}
+	if err := options.checkAccess(); err != nil {
+		return nil, err
+	}
+	options.Projects, options.Tokens, options.Hosts = slices.Clone(options.Projects), slices.Clone(options.Tokens), slices.Clone(options.Hosts)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	d := &dashboard{Options: options, engine: engine, surveys: newSurveys()}
+	d.routes = d.endpoints()
+	var err error
+	if d.templates, err = parseTemplates(); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// endpoint answers one method at one path.
+type endpoint struct {
+	serve func(http.ResponseWriter, *request) error
+	// open endpoints show nothing of the store, and need no right to read.
+	open bool
+}
+
+// endpoints are found by their exact path, since http.ServeMux's redirects would
+// lose the prefix. Pages are all on one level, so that one relative link fits all.
+func (d *dashboard) endpoints() map[string]endpoint {
+	routes := map[string]endpoint{
+		"GET style.css": {serve: asset, open: true},
+		"GET icon.svg":  {serve: asset, open: true},
+		"GET login":     {serve: d.loginPage, open: true},
+		"POST login":    {serve: d.login, open: true},
+		"POST logout":   {serve: d.logout, open: true},
+		"POST decide":   {serve: d.decide},
+		"GET metrics":   {serve: d.metrics},
+	}
+	for name, load := range map[string]loader{
+		"overview": d.overview, "tests": d.tests, "test": d.test, "runs": d.runs, "run": d.run,
+		"proposals": d.proposals, "proposal": d.proposal, "quarantines": d.quarantines, "audit": d.audit,
+		"scan": d.scan, "source": d.source,
+	} {
+		routes["GET "+name] = endpoint{serve: d.page(name, load)}
+		routes["GET "+apiPrefix+name] = endpoint{serve: api(load)}
+	}
+	routes["GET "] = routes["GET overview"]
+	return routes
+}
+
+const apiPrefix = "api/v1/"
+
+func (d *dashboard) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
+	if !d.knownHost(hr) {
+		http.Error(w, "This dashboard is not served under that host name. Add it with --allow-host, or to Options.Hosts.", http.StatusForbidden)
+		return
+	}
+	// Relative links need the front page's address to end in a slash.
+	if asked, _, _ := strings.Cut(hr.RequestURI, "?"); hr.URL.Path == "" && asked != "" && !strings.HasSuffix(asked, "/") {
+		redirect(w, link("./"+path.Base(asked)+"/", hr.URL.Query()))
+		return
+	}
+	r := &request{Request: hr, path: strings.TrimPrefix(hr.URL.Path, "/"), query: hr.URL.Query(), visitor: d.identify(hr)}
+	if err := d.route(w, r); err != nil {
+		d.fail(w, r, err)
+	}
+}
+
+func (d *dashboard) route(w http.ResponseWriter, r *request) error {
+	method := r.Method
+	if method == http.MethodHead {
+		method = http.MethodGet
+	}
+	e, found := d.routes[method+" "+r.path]
+	if !found {
+		return d.noRoute(w, r)
+	}
+	if d.crossSite.Check(r.Request) != nil {
+		return refuse(http.StatusForbidden, "That request came from another site. Use the dashboard's own page.")
+	}
+	if !e.open && !d.mayRead(r) {
+		return errUnidentified
+	}
+	if method == http.MethodPost {
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		if r.ParseForm() != nil {
+			return refuse(http.StatusBadRequest, "The form is malformed, or longer than 16 KiB.")
+		}
+	}
+	return e.serve(w, r)
+}
+
+const maxForm = 16 << 10
+
+func (d *dashboard) noRoute(w http.ResponseWriter, r *request) error {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if _, found := d.routes[method+" "+r.path]; found {
+			w.Header().Add("Allow", method)
+		}
+	}
+	if w.Header().Get("Allow") != "" {
+		return refuse(http.StatusMethodNotAllowed, "This address does not take that method.")
+	}
+	return refuse(http.StatusNotFound, "There is no such page.")
+}
+
+// ownersLife is how long git's word on owners is reused. A pull shows after that.
+const ownersLife = 10 * time.Minute
+
+func (d *dashboard) owners() *owners.Finder {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if now := d.Now(); d.finder == nil || now.Sub(d.finderMade) > ownersLife {
+		d.finder, d.finderMade = owners.New(owners.Options{Dir: d.Checkout, MainBranch: d.MainBranch}), now
+	}
+	return d.finder
+}

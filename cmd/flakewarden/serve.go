@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/web"
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the dashboard, its JSON API and its metrics",
+		Long: `Serves the dashboard until it is interrupted.
+
+On loopback, reading needs no login. Deciding a proposal always needs a token. On any
+other address, or with --allow-host, so does reading. Tokens come from --tokens-file and
+from $FLAKEWARDEN_TOKENS, one a line or between commas, as NAME:TOKEN or
+NAME:TOKEN:read-only.`,
+		Example: "  flakewarden serve --scan .\n  flakewarden serve --addr :8080 --allow-host flakes.example.com --tokens-file tokens.txt",
+		Args:    cobra.NoArgs,
+	}
+	storeFlags(cmd)
+	judgingFlags(cmd)
+	addr := cmd.Flags().String("addr", "127.0.0.1:8080", "listen on `HOST:PORT`; port 0 takes a free one")
+	hosts := cmd.Flags().StringSlice("allow-host", nil, "also answer to this host `NAME` (repeatable)")
+	tokensFile := cmd.Flags().String("tokens-file", "", "read tokens from this `FILE`")
+	history := cmd.Flags().String("history", "", "first triage the runs of this run `FILE` that are not yet recorded")
+	paths := cmd.Flags().StringArray("scan", nil, "show a scan of the tests under this `PATH` (repeatable)")
+	result := cmd.Flags().String("scan-result", "", "show the scan in this `FILE`, written by 'scan --format json'")
+	cmd.MarkFlagsMutuallyExclusive("scan", "scan-result")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		options := web.Options{Projects: projects(cmd), MainBranch: a.mainBranch(cmd), Hosts: *hosts, Logger: a.logger()}
+		if options.Tokens, err = readTokens(*tokensFile); err != nil {
+			return err
+		}
+		address, err := admit(*addr, &options)
+		if err != nil {
+			return err
+		}
+		if err := a.addScan(cmd.Context(), &options, *paths, *result); err != nil {
+			return err
+		}
+		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+			dashboard, err := web.New(e, options)
+			if err != nil {
+				return err
+			}
+			if *history != "" {
+				if err := a.triageHistory(cmd, e, *history); err != nil {
+					return err
+				}
+			}
+			return a.serve(cmd.Context(), address, dashboard)
+		})
+	}
+	return cmd
+}
+
+// admit resolves the address, and settles who may read there.
+func admit(addr string, options *web.Options) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("--addr takes HOST:PORT, such as 127.0.0.1:8080: %w", err)
+	}
+	if address.IP.IsLoopback() && len(options.Hosts) == 0 {
+		return address, nil
+	}
+	// Another host name on loopback means a proxy, whose visitors are not local.
+	if len(options.Tokens) == 0 {
+		return nil, errors.New("off loopback, or with --allow-host, the dashboard needs authentication: set FLAKEWARDEN_TOKENS=NAME:TOKEN, or give --tokens-file")
+	}
+	options.Readers = web.IdentifiedReaders
+	if host, _, _ := net.SplitHostPort(addr); host != "" {
+		options.Hosts = append(options.Hosts, host)
+	}
+	return address, nil
+}
+
+func readTokens(path string) ([]web.Token, error) {
+	tokens, err := parseTokens("FLAKEWARDEN_TOKENS", os.Getenv("FLAKEWARDEN_TOKENS"))
+	if err != nil || path == "" {
+		return tokens, err
+	}
+	content, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the tokens: %w", err)
+	}
+	more, err := parseTokens(path, string(content))
+	return append(tokens, more...), err
+}
+
+// parseTokens never quotes what it was given, which may be a secret.
+func parseTokens(source, content string) ([]web.Token, error) {
+	var tokens []web.Token
+	for line := range strings.Lines(content) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		for entry := range strings.SplitSeq(line, ",") {
+			name, rest, named := strings.Cut(entry, ":")
+			secret, right, limited := strings.Cut(rest, ":")
+			if !named || limited && !strings.EqualFold(strings.TrimSpace(right), "read-only") {
+				return nil, fmt.Errorf("%s: token %d is neither NAME:TOKEN nor NAME:TOKEN:read-only", source, len(tokens)+1)
+			}
+			tokens = append(tokens, web.Token{Name: strings.TrimSpace(name), Secret: strings.TrimSpace(secret), ReadOnly: limited})
+		}
+	}
+	return tokens, nil
+}
+
+// triageHistory passes over runs that are recorded, so that a restart changes no verdict.
+func (a *app) triageHistory(cmd *cobra.Command, e *flakewarden.Engine, name string) error {
+	project := a.project(cmd)
+	for run, err := range a.runFile(cmd, name) {
+		if err != nil {
+			return err
+		}
+		if run.Project == "" {
+			run.Project = project
+		}
+		recorded := false
+		for _, err := range e.Store().Runs(cmd.Context(), evidence.RunQuery{Projects: []string{run.Project}, ID: run.ID, FailedTestsOnly: true}) {
+			if recorded = true; err != nil {
+				return err
+			}
+		}
+		if recorded {
+			err = e.Record(cmd.Context(), run) // It may be another shard.
+		} else {
+			_, err = e.Triage(cmd.Context(), run)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (a *app) serve(ctx context.Context, address *net.TCPAddr, handler http.Handler) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address.String())
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --addr", err)
+	}
+	shown := listener.Addr().String()
+	if address.IP == nil || address.IP.IsUnspecified() {
+		_, port, _ := net.SplitHostPort(shown)
+		shown = net.JoinHostPort("localhost", port)
+	}
+	if !address.IP.IsLoopback() {
+		a.notef("listening on %s in plain HTTP; put a proxy with TLS in front, or tokens cross the network unencrypted", listener.Addr())
+	}
+	fmt.Fprintf(a.stdout, "The dashboard is at http://%s/\n", shown)
+
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(a.logger().Handler(), slog.LevelError),
+		ReadTimeout: 30 * time.Second, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	_ = server.Shutdown(grace) // What outlasts the grace is cut off.
+	return server.Close()
+}
