@@ -13,6 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // ReadOptions says how workflow runs become runs of tests.
@@ -29,6 +30,8 @@ type ReadOptions struct {
 type attempt struct {
 	*gh.WorkflowRun
 	artifacts []*gh.Artifact
+	// unread names the artifacts that could not be used, and may have held any failure.
+	unread []string
 	// runs has one for each matrix cell or job that left results, and one for each other job that failed.
 	runs []evidence.Run
 	// unsettled names the jobs that did not pass, and of which runs says nothing.
@@ -97,6 +100,7 @@ func (c *Client) readUploads(ctx context.Context, a *attempt, options ReadOption
 		case err == nil:
 			uploads = append(uploads, u)
 		case errors.Is(err, errUnusable):
+			a.unread = append(a.unread, artifact.GetName())
 			c.config.Logger.WarnContext(ctx, "an artifact was passed over", "run", a.GetID(), "artifact", artifact.GetName(), "error", err)
 		case !errors.Is(err, report.ErrNoReport):
 			return nil, fmt.Errorf("read artifact %q: %w", artifact.GetName(), err)
@@ -140,9 +144,9 @@ func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, mat
 			if err != nil {
 				return err
 			}
-			if !explainFailure(uploads, log) {
+			if !explainFailure(uploads, log) || slices.ContainsFunc(a.unread, func(name string) bool { return uploadedBy(log, name) }) {
 				run := evidence.Run{ID: fmt.Sprintf("%sjob-%d", a.idPrefix(), job.GetID()), Variant: job.GetName(), Log: log}
-				run.MarkIncomplete(fmt.Sprintf("the job %q failed, and no report of it was found", job.GetName()))
+				run.MarkIncomplete(fmt.Sprintf("the job %q failed, and its reports are missing or cannot all be read", job.GetName()))
 				alone = append(alone, run)
 			}
 		}
@@ -155,6 +159,7 @@ func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, mat
 		} else if !strings.HasPrefix(run.ID, a.idPrefix()) { // It must not add to another workflow run's.
 			run.ID = a.idPrefix() + run.ID
 		}
+		run.ID = text.Line(run.ID, nameLimit)
 		if i := slices.IndexFunc(a.runs, func(r evidence.Run) bool { return r.ID == run.ID }); i >= 0 {
 			a.runs[i], _ = a.runs[i].Merge(run)
 		} else {
@@ -169,12 +174,12 @@ func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, mat
 }
 
 // explainFailure gives a failed job's log to the results that it uploaded, and reports
-// whether there are any. Only the log tells which job an artifact came from.
+// whether there are any.
 func explainFailure(uploads []upload, log string) bool {
 	var own []*upload
 	var together evidence.Run
 	for i, u := range uploads {
-		if strings.Contains(log, "Artifact "+u.name+" has been successfully uploaded") {
+		if uploadedBy(log, u.name) {
 			own, together.Results = append(own, &uploads[i]), append(together.Results, u.run.Results...)
 		}
 	}
@@ -186,6 +191,12 @@ func explainFailure(uploads []upload, log string) bool {
 		}
 	}
 	return len(own) > 0
+}
+
+// uploadedBy looks for the line that actions/upload-artifact prints: nothing else tells
+// which job an artifact came from.
+func uploadedBy(log, artifact string) bool {
+	return strings.Contains(log, "Artifact "+artifact+" has been successfully uploaded")
 }
 
 func variant(artifact string, matrix bool, pattern *regexp.Regexp) string {

@@ -16,12 +16,16 @@ import (
 
 var approveCommand = regexp.MustCompile(`/flakewarden approve \w+`)
 
-func TestLifeOfAFlake(t *testing.T) {
-	for name, prepare := range map[string]func(*world){
+func conditions() map[string]func(*world) {
+	return map[string]func(*world){
 		"plain":                        func(*world) {},
 		"a 502 after every write":      func(w *world) { w.LoseReplies = true },
 		"against GitHub's description": func(w *world) { w.Validate() },
-	} {
+	}
+}
+
+func TestLifeOfAFlake(t *testing.T) {
+	for name, prepare := range conditions() {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			prepare(w)

@@ -33,7 +33,7 @@ func (c *Client) Triage(ctx context.Context, e *flakewarden.Engine, workflowRun 
 		}
 	}
 	a := attempts[len(attempts)-1]
-	r := &Report{Name: a.GetName(), Commit: a.GetHeadSHA(), Source: a.source(), URL: a.url(), Runs: a.runs, workflowRun: workflowRun, attempt: a.GetRunAttempt()}
+	r := &Report{Name: a.checkName(), Commit: a.GetHeadSHA(), Source: a.source(), URL: a.url(), Runs: a.runs, workflowRun: workflowRun, attempt: a.GetRunAttempt()}
 	whole := flakewarden.Assessment{
 		Run: strings.TrimSuffix(a.idPrefix(), "-"), Project: options.Project, Time: a.GetRunStartedAt().UTC(), Commit: a.GetHeadSHA(),
 		Status: flakewarden.Green, Verdicts: []evidence.Verdict{},
@@ -51,6 +51,15 @@ func (c *Client) Triage(ctx context.Context, e *flakewarden.Engine, workflowRun 
 	}
 	r.Assessment = &whole
 	return r, nil
+}
+
+// checkName keeps a push's run, which tested other code, from overwriting the check of
+// the same commit's pull request. A merge queue needs the name that a pull request has.
+func (a *attempt) checkName() string {
+	if event := a.GetEvent(); event != "pull_request" && event != "merge_group" {
+		return a.GetName() + " (" + event + ")"
+	}
+	return a.GetName()
 }
 
 // unaccounted says why the attempt cannot be called green on its runs' word, if it cannot.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -95,7 +94,9 @@ func (s *githubSession) jobReport(e *flakewarden.Engine, verdicts, saveRun strin
 	}
 	job, _ := ci.Detect(os.Getenv)
 	r := &github.Report{Assessment: assessment, Commit: job.Commit, URL: job.URL}
-	r.Name = strings.Trim(os.Getenv("GITHUB_WORKFLOW")+" / "+os.Getenv("GITHUB_JOB"), " /")
+	if job.System == "github" {
+		r.Name = os.ExpandEnv("$GITHUB_WORKFLOW / $GITHUB_JOB ($GITHUB_EVENT_NAME)")
+	}
 	var event struct {
 		PullRequest struct{ Head struct{ SHA, Label string } } `json:"pull_request"`
 	}
