@@ -209,10 +209,6 @@ func (c *counter) subject(t *syntax.Test, hits []rules.Hit) subject {
 			s.declaredErrors += float64(len(throws.Kids))
 		}
 	}
-	at := func(line int32) int {
-		i, _ := slices.BinarySearchFunc(t.File.Comments, int(line), func(c syntax.Comment, line int) int { return c.Line - line })
-		return i
-	}
-	s.comments = float64(at(t.Node.EndLine) - at(t.Node.Line))
+	s.comments = float64(len(t.File.CommentsOn(t.Node.Line, t.Node.EndLine)))
 	return s
 }

@@ -2,10 +2,14 @@ package rules
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
+
+// clockTick is the length of sleep that, where a test starts no other work, only makes two timestamps differ.
+const clockTick = 0.0101
 
 func sleep() *Rule {
 	return &Rule{
@@ -26,7 +30,7 @@ func checkSleep(t *syntax.Test, report reporter) {
 	inStep := sync.OnceValue(func() []*syntax.Node { return stepsOf(t) })
 	for n := range t.With(syntax.Sleep) {
 		seconds, known := n.Duration()
-		if known && seconds == 0 || n.Within(syntax.Poll|syntax.Sleep) {
+		if known && seconds == 0 || n.Within(syntax.Poll|syntax.Sleep) || racesWork(n) {
 			continue
 		}
 		sleeps := "Sleeps for a fixed time"
@@ -38,8 +42,10 @@ func checkSleep(t *syntax.Test, report reporter) {
 			if !bounded(l) && !t.Has(syntax.Deadline) {
 				report(n, Low, 0.6, "Polls with no deadline of its own, so a missed condition hangs the test.")
 			}
-		case !inline(n) || !t.Node.Contains(n) && !slices.ContainsFunc(inStep(), func(fn *syntax.Node) bool { return fn.Contains(n) }):
+		case !inline(n) || n.Parent.Kind == syntax.Member || !t.Node.Contains(n) && !slices.ContainsFunc(inStep(), func(fn *syntax.Node) bool { return fn.Contains(n) }):
 			report(n, Low, 0.5, sleeps+" in a callback, so the order of events depends on the machine's speed.")
+		case agesSomething(t, n), known && seconds <= clockTick && !t.Has(syntax.Spawn):
+			report(n, Medium, 0.7, sleeps+", so the outcome depends on how much really happens in that time.")
 		case l == nil && !t.InCleanup(n) && checkedAfter(n):
 			report(n, Critical, 0.9, sleeps+" and then checks a result, which a slow machine may not have reached.")
 		default:
@@ -48,10 +54,16 @@ func checkSleep(t *syntax.Test, report reporter) {
 	}
 }
 
+// racesWork reports whether a sleep is the time limit in a Promise.race.
+func racesWork(sleep *syntax.Node) bool {
+	list := sleep.Enclosing(syntax.Collection)
+	return list != nil && list.Parent.Path == "Promise.race"
+}
+
 // polls reports whether a loop runs until a condition holds.
 func polls(l *syntax.Node) bool {
-	conditional := l.Kind == syntax.Loop && len(l.Kids) > 1 &&
-		(l.Text != "for" || slices.ContainsFunc(l.Kids[:len(l.Kids)-1], func(k *syntax.Node) bool { return k.Text == "&&" }))
+	counts := l.Text == "for" && slices.ContainsFunc(l.Kids, func(k *syntax.Node) bool { return k.Kind == syntax.Binary && strings.ContainsAny(k.Text, "<>") })
+	conditional := l.Kind == syntax.Loop && len(l.Kids) > 1 && !counts
 	return conditional || slices.ContainsFunc(l.All(), func(k *syntax.Node) bool {
 		return (k.Kind == syntax.Exit || k.Kind == syntax.Return && !k.Is(syntax.Fail)) && l.Enclosing(syntax.Func) == k.Enclosing(syntax.Func)
 	})
@@ -75,15 +87,33 @@ func stepsOf(t *syntax.Test) []*syntax.Node {
 	return steps
 }
 
-// checkedAfter reports whether an assertion comes soon after a sleep, with no real wait between.
+// agesSomething reports whether the words around a sleep suggest that it waits for the clock, and not for other work.
+func agesSomething(t *syntax.Test, sleep *syntax.Node) bool {
+	const nodes, lines = 150, 3
+	texts := []string{t.Name}
+	for _, k := range sleep.Around(body(sleep), nodes) {
+		texts = append(texts, k.Text)
+	}
+	for _, comment := range t.File.CommentsOn(sleep.Line-lines, sleep.Line+lines) {
+		texts = append(texts, comment.Text)
+	}
+	text := strings.ReplaceAll(strings.ToLower(strings.Join(texts, " ")), "settl", "") // which is no TTL
+	return slices.ContainsFunc([]string{"expir", "ttl", "stale", "timestamp", "mtime", "window", "idle", "cooldown"}, func(word string) bool {
+		return strings.Contains(text, word)
+	})
+}
+
+// checkedAfter reports whether a sleep leads straight to an assertion. With a real
+// wait or a further action between them, it may be there for something else.
 func checkedAfter(sleep *syntax.Node) bool {
-	const soon = 12 // lines
+	const soon = 5 // lines
 	for _, k := range sleep.After(body(sleep)) {
+		acts := k.Kind == syntax.Statement && !k.Has(syntax.Assert|syntax.Fail)
 		switch {
-		case k.Line > sleep.Line+soon, k.Is(syntax.Poll | syntax.Sleep), k.Is(syntax.Join) && k.Kind == syntax.Call, k.Kind == syntax.Select:
+		case acts, k.Line > sleep.Line+soon, k.Is(syntax.Poll | syntax.Sleep), k.Is(syntax.Join) && k.Kind == syntax.Call, k.Kind == syntax.Select:
 			return false
-		case k.Is(syntax.Assert|syntax.Fail) && !k.Has(syntax.Since|syntax.Poll):
-			return true
+		case k.Is(syntax.Assert | syntax.Fail):
+			return !k.Has(syntax.Since|syntax.Poll) && !mentions(k, "elapsed", "duration")
 		}
 	}
 	return false

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -137,8 +138,14 @@ type Comment struct {
 	Text          string
 }
 
-// Class returns the file's class of that name, or nil.
-func (f *File) Class(name string) *Node { return f.classes[name] }
+// CommentsOn returns the comments that start on a line from first up to, but not including, end.
+func (f *File) CommentsOn(first, end int32) []Comment {
+	at := func(line int32) int {
+		i, _ := slices.BinarySearchFunc(f.Comments, int(line), func(c Comment, line int) int { return c.Line - line })
+		return i
+	}
+	return f.Comments[at(first):at(max(first, end))]
+}
 
 // Lineage returns a class and those of its bases that the file declares.
 func (f *File) Lineage(class *Node) []*Node {

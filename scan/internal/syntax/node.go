@@ -92,6 +92,11 @@ func (n *Node) All() []*Node { return n.file.nodes[n.start:n.end] }
 // After returns everything that follows n in scope, in source order.
 func (n *Node) After(scope *Node) []*Node { return n.file.nodes[n.end:max(n.end, scope.end)] }
 
+// Around returns the nodes of scope that are at most so many places from n.
+func (n *Node) Around(scope *Node, places int32) []*Node {
+	return n.file.nodes[max(scope.start, n.start-places):min(scope.end, n.end+places)]
+}
+
 // Contains reports whether other is n or is under it.
 func (n *Node) Contains(other *Node) bool { return n.start <= other.start && other.start < n.end }
 
