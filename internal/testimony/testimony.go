@@ -24,113 +24,8 @@ type Log struct {
 	faults []Statement
 	// reports are operators' statements.
 	reports []Statement
-	// broken is set if the log shows a failure that is the change's own.
+	// broken is set if the log shows a failure that no fault explains.
 	broken bool
-}
-
-const (
-	// nearby is how many lines a tool may take from naming a transfer to saying what became of it.
-	nearby = 12
-	// ending is how far from the log's end the fault that ended the job may be.
-	ending = 400
-	// kept bounds the statements of each kind, and so the work for each failure.
-	kept        = 50
-	longestLine = 4000
-)
-
-var (
-	linePrefix = regexp.MustCompile(`^(?:\s*(?:\[?(?:\d{4}-\d\d-\d\d[t ])?\d\d:\d\d:\d\d[\d.,]*z?\]?:?|#\d+ [\d.]+))*`)
-	// ownFailure is a compiler, linter or test framework reporting on the code.
-	ownFailure = regexp.MustCompile(`^(?:--- fail: |fail\s+\S|failed \S+::|not ok \d|panic: runtime error|e +assert|• \[failed\]|\d+ failing|error\[e\d+\]|` +
-		`\S+\.go:\d+:\d+: |\S+:\d+:\d+: [a-z]\d{3} |\d+:\d+ +error |\S+:\d+(?::\d+)?: (?:fatal )?error: )`)
-	ownFailureWords = anyOf("compilation error", "compilation failure", "compilation failed", "could not compile", "error ts", "error cs", "syntaxerror", "assertionerror",
-		"assertionfailederror", "nullpointerexception", "<<< failure!", "there are test failures", "there were failing tests", "test result: failed", "undefined reference to",
-		"would reformat", "modulenotfounderror")
-	serverStatus = regexp.MustCompile(`\b(?:status(?: code)?|http(?: error)?|error|code(?: is)?|returned|responded with|response|got)[:= ]+(?:50[0234]|429)\b`)
-	clientStatus = regexp.MustCompile(`\b(?:status(?: code)?|http|error|returned)[:= ]+40[134]\b`)
-	loopback     = anyOf("localhost", "127.0.0.1", "[::1]")
-	// testOutput is a line that a test logged, a traced command, or a passing test's title.
-	testOutput = regexp.MustCompile(`^(?:\S+_test\.go:\d+: |\++ |\$ |✓|✔|ok \d|at \S+\(\S+\)$)`)
-)
-
-// Read reads a log, in time linear in its length.
-func Read(log string) Log {
-	var l Log
-	var r reader
-	number := 0
-	for line := range strings.Lines(log) {
-		number++
-		line = text.Ends(text.Clean(strings.TrimRight(line, "\r\n")), longestLine)
-		lower := strings.ToLower(line)
-		lower = strings.TrimSpace(lower[len(linePrefix.FindString(lower)):])
-		l.take(&r, Statement{Line: strings.TrimSpace(line), LineNumber: number}, lower)
-	}
-	l.faults = slices.DeleteFunc(l.faults, func(s Statement) bool { return number-s.LineNumber > ending })
-	return l
-}
-
-// reader remembers the transfer that the last few lines were about.
-type reader struct {
-	until            int
-	image, wellKnown bool
-}
-
-func (l *Log) take(r *reader, s Statement, line string) {
-	switch {
-	case testOutput.MatchString(line):
-		return
-	case ownFailure.MatchString(line) && !has(line, transfer) || has(line, ownFailureWords):
-		l.broken = true
-		return
-	case has(line, echo):
-		return
-	case has(line, warning) || strings.HasPrefix(line, "w: "):
-		return
-	}
-	image := has(line, imageTransfer)
-	if image || has(line, transfer) && !strings.Contains(line, ".go: ") {
-		*r = reader{until: s.LineNumber + nearby, image: image, wellKnown: s.LineNumber <= r.until && r.wellKnown || has(line, wellKnownHost)}
-	}
-	if has(line, changesFault) || s.LineNumber <= r.until && clientStatus.MatchString(line) {
-		l.faults, r.until = nil, 0 // Whatever went wrong before, the job got as far as this.
-		return
-	}
-	if s.Cause = r.fault(line, s.LineNumber); s.Cause != "" {
-		l.faults = append(l.faults[max(len(l.faults)-kept, 0):], s)
-	} else if has(line, recovery) && !strings.Contains(line, "not ") {
-		// Clean-up goes well after a runner is lost or its disk is full, which mends neither.
-		l.faults = slices.DeleteFunc(l.faults, func(f Statement) bool { return isRemote(f.Cause) })
-	} else if len(l.reports) < kept && reportsOutage(line) {
-		s.Cause = evidence.Outage
-		l.reports = append(l.reports, s)
-	}
-}
-
-func isRemote(c evidence.Cause) bool {
-	return c != evidence.DiskFull && c != evidence.OutOfMemory && c != evidence.LostRunner
-}
-
-// fault returns the cause that the line testifies to, if any.
-func (r *reader) fault(line string, number int) evidence.Cause {
-	transferring := number <= r.until && !has(line, loopback)
-	var cause evidence.Cause
-	for _, row := range catalogue {
-		if row.weight == inTransfer && !transferring || !has(line, row.says) {
-			continue
-		}
-		if row.says == unknownName && !r.wellKnown && !has(line, wellKnownHost) {
-			return ""
-		}
-		cause = row.cause
-		break
-	}
-	if cause == "" && transferring && serverStatus.MatchString(line) {
-		cause = evidence.Outage
-	}
-	if transferring && r.image && (cause == evidence.Network || cause == evidence.Outage) {
-		return evidence.ImagePull
-	}
-	return cause
 }
 
 // Explain returns the testimony that explains the failure, if there is any.
@@ -142,13 +37,15 @@ func (l Log) Explain(failure evidence.Result) (Statement, bool) {
 		}
 		return l.faults[len(l.faults)-1], true
 	}
-	if blamesCode(said) {
+	m := mark(said)
+	if m.any(blame) {
 		return Statement{}, false
 	}
-	for _, row := range catalogue {
-		if row.weight == anywhere && has(said, row.says) && !strings.Contains(said, "/dev/full") {
-			return Statement{Cause: row.cause, Line: text.Line(lineWith(failure, row.says), longestLine)}, true
-		}
+	switch {
+	case m.any(noSpace) && !strings.Contains(said, "/dev/full"):
+		return Statement{Cause: evidence.DiskFull, Line: lineWith(failure, noSpace)}, true
+	case m.any(pullLimited):
+		return Statement{Cause: evidence.ImagePull, Line: lineWith(failure, pullLimited)}, true
 	}
 	if failure.Name == "" { // A build's or set-up's output is the tools speaking.
 		if s, ok := Read(failure.Message + "\n" + failure.Stack).Explain(evidence.Result{}); ok {
@@ -156,34 +53,43 @@ func (l Log) Explain(failure evidence.Result) (Statement, bool) {
 			return s, true
 		}
 	}
-	if !IsSymptom(failure) {
+	if !isSymptom(said, m) {
 		return Statement{}, false
 	}
-	for _, s := range slices.Concat(l.faults, l.reports) {
+	for _, s := range slices.Concat(l.faultsThatFit(m), l.reports) {
 		// A log repeats what its tests said, and a failure is no witness for itself.
-		if s.Cause != evidence.ImagePull && !repeats(s.Line, failure) {
+		if !repeats(s.Line, failure) {
 			return s, true
 		}
 	}
 	return Statement{}, false
 }
 
+// faultsThatFit leaves out a failed download where the symptom is on the machine itself.
+func (l Log) faultsThatFit(symptom marks) []Statement {
+	return slices.DeleteFunc(slices.Clone(l.faults), func(s Statement) bool {
+		return s.Cause == evidence.ImagePull || isRemote(s.Cause) && symptom.any(loopback|diskSymptom)
+	})
+}
+
 // IsSymptom reports whether the failure reads like one of the infrastructure:
 // a connection, a name, a 5xx, a full disk. A defect can read so too.
 func IsSymptom(failure evidence.Result) bool {
 	said := words(failure)
-	return (has(said, symptom) || gatewayStatus.MatchString(said)) && !blamesCode(said)
+	return isSymptom(said, mark(said))
 }
+
+func isSymptom(said string, m marks) bool {
+	return !m.any(blame) && (m.any(symptom|diskSymptom) || m.any(statusCode) && gatewayStatus.MatchString(said))
+}
+
+// blame marks a failure that is about the code, whatever else it mentions.
+const blame = expectation | pretence | codeFault | ownFailure | failureSummary
 
 var (
 	silentDeath   = regexp.MustCompile(`^(?:exit (?:status|code) \d+|signal: (?:killed|terminated))$`)
 	gatewayStatus = regexp.MustCompile(`\b(?:status(?: code)?|http(?: error)?|error|returned|responded with)[:= ]+50[234]\b`)
-	codeFault     = anyOf("nil pointer", "nullpointer", "nullreference", "typeerror", "index out of", "data race", "not equal", "to equal", "mismatch")
 )
-
-func blamesCode(said string) bool {
-	return has(said, echo) || has(said, codeFault) || has(said, ownFailureWords)
-}
 
 // words returns what the failure said, without the output that came with it.
 func words(failure evidence.Result) string {
@@ -194,13 +100,13 @@ func words(failure evidence.Result) string {
 	return strings.ToLower(text.Clean(text.Head(said, longestLine)))
 }
 
-func lineWith(failure evidence.Result, p phrases) string {
+func lineWith(failure evidence.Result, m marks) string {
 	for line := range strings.Lines(failure.Message + "\n" + failure.Stack) {
-		if has(strings.ToLower(line), p) {
-			return line
+		if mark(strings.ToLower(line)).any(m) {
+			return text.Line(line, longestLine)
 		}
 	}
-	return failure.Message
+	return text.Line(failure.Message, longestLine)
 }
 
 func repeats(line string, failure evidence.Result) bool {
