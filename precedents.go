@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	nearestTexts  = 8
+	nearestTexts  = 16
 	maxPrecedents = 8
 	// leastSimilarity keeps out precedents that share only common words.
 	leastSimilarity = 0.5
@@ -81,12 +81,12 @@ type recollection struct {
 	fresh bool
 	// confirmed holds people's precedents, which are few, by loose signature.
 	confirmed map[string][]evidence.Precedent
-	index     func() (*retrieval.Index, error) // nil without retrieval
-	found     map[string][]evidence.Precedent  // by text
+	index     func() (*retrieval.Index, error)   // nil without retrieval
+	found     map[[2]string][]evidence.Precedent // by failure and DOM diff
 }
 
 func (e *Engine) recall(ctx context.Context, run *evidence.Run, fresh bool) (*recollection, error) {
-	m := &recollection{fresh: fresh, confirmed: map[string][]evidence.Precedent{}, found: map[string][]evidence.Precedent{}}
+	m := &recollection{fresh: fresh, confirmed: map[string][]evidence.Precedent{}, found: map[[2]string][]evidence.Precedent{}}
 	if e.noRetrieval {
 		return m, nil
 	}
@@ -117,17 +117,18 @@ func (m *recollection) precedents(ctx context.Context, c *evidence.Case) ([]evid
 	if err != nil {
 		return nil, err
 	}
-	query := retrieval.Text(c.Failure(), c.Run)
-	found, known := m.found[query]
+	failure := c.Failure()
+	said := [2]string{cmp.Or(failure.Signature.Exact, failure.Message+failure.Stack), failure.DOMDiff}
+	found, known := m.found[said]
 	if !known {
-		if found, err = index.Search(ctx, query, nearestTexts); err != nil {
+		if found, err = index.Search(ctx, retrieval.Text(failure, c.Run), nearestTexts); err != nil {
 			return nil, err
 		}
-		m.found[query] = found
+		m.found[said] = found
 	}
 	// People's come first, then this test's own, so that a failure common to many tests cannot crowd them out.
 	var groups [4][]evidence.Precedent
-	for _, p := range found {
+	for _, p := range slices.Concat(m.missed(failure.Signature, found), found) {
 		rank := 0
 		if p.By == "" {
 			rank += 2
@@ -143,13 +144,18 @@ func (m *recollection) precedents(ctx context.Context, c *evidence.Case) ([]evid
 	return kept[:min(len(kept), maxPrecedents)], nil
 }
 
+// missed returns what people said of failures with an alike signature, where the search did not find it.
+func (m *recollection) missed(signature evidence.Signature, found []evidence.Precedent) []evidence.Precedent {
+	return slices.DeleteFunc(slices.Clone(m.confirmed[signature.Loose]), func(p evidence.Precedent) bool {
+		return !p.Signature.Alike(signature) || slices.ContainsFunc(found, func(q evidence.Precedent) bool { return q.Text == p.Text })
+	})
+}
+
 // admissible keeps a change from being its own precedent, and the future out of the past.
 func (m *recollection) admissible(c *evidence.Case, p evidence.Precedent) bool {
-	if p.Similarity < leastSimilarity {
-		return false
-	} else if p.By != "" {
-		return true
+	if p.By != "" {
+		return p.Similarity >= leastSimilarity || p.Signature.Alike(c.Failure().Signature)
 	}
 	ownBranch := p.Branch == c.Run.Branch && !past.IsMain(p.Branch, c.MainBranch)
-	return p.Run != c.Run.ID && !ownBranch && (m.fresh || !p.Time.After(c.Run.Time))
+	return p.Similarity >= leastSimilarity && p.Run != c.Run.ID && !ownBranch && (m.fresh || !p.Time.After(c.Run.Time))
 }

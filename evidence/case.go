@@ -113,6 +113,7 @@ type Precedent struct {
 	// By is who confirmed the label. It is empty for proof by a pass.
 	By   string `json:"by,omitempty"`
 	Note string `json:"note,omitempty"`
-	// Similarity, from 0 to 1, is to the failure that it was retrieved for.
+	// Similarity, from 0 to 1, is to the failure that it was retrieved for, or 0 if
+	// it was found by its signature alone.
 	Similarity float64 `json:"-"`
 }

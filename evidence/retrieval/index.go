@@ -62,17 +62,22 @@ func (x *Index) Set(ctx context.Context, key string, p evidence.Precedent) error
 	return nil
 }
 
-// Search returns the precedents of the n texts nearest to query, the most
+// Search returns the precedents of up to n texts nearest to query, the most
 // similar first and the latest first among equals.
 func (x *Index) Search(ctx context.Context, query string, n int) ([]evidence.Precedent, error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	if n = min(n, x.collection.Count()); n <= 0 || query == "" {
+	if n <= 0 || x.collection.Count() == 0 || query == "" {
 		return nil, nil
 	}
-	nearest, err := x.collection.Query(ctx, query, n, nil, nil)
+	nearest, err := x.collection.Query(ctx, query, min(n+1, x.collection.Count()), nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("search the precedents: %w", err)
+	}
+	// chromem-go breaks ties by chance, so all that tie with the first text too many are left out.
+	if len(nearest) > n {
+		cut := nearest[n].Similarity
+		nearest = slices.DeleteFunc(nearest, func(r chromem.Result) bool { return r.Similarity <= cut && r.ID != query })
 	}
 	var found []evidence.Precedent
 	for _, result := range nearest {
@@ -82,7 +87,7 @@ func (x *Index) Search(ctx context.Context, query string, n int) ([]evidence.Pre
 		}
 	}
 	slices.SortFunc(found, func(a, b evidence.Precedent) int {
-		return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), b.Time.Compare(a.Time), a.Test.Compare(b.Test), cmp.Compare(a.Run, b.Run), cmp.Compare(a.By, b.By))
+		return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), b.Time.Compare(a.Time), a.Test.Compare(b.Test), cmp.Compare(a.Run, b.Run), cmp.Compare(a.By, b.By), cmp.Compare(a.Text, b.Text))
 	})
 	return found, nil
 }

@@ -95,12 +95,16 @@ func DescribeTestimony(t *evidence.Testimony) string {
 	if t.LineNumber > 0 {
 		where = fmt.Sprintf("Line %d of the runner's log", t.LineNumber)
 	}
-	return fmt.Sprintf("%s reports a fault of the infrastructure (%s): %q.", where, strings.ReplaceAll(string(t.Cause), "_", " "), text.Line(t.Line, 200))
+	return fmt.Sprintf("%s reports a fault of the infrastructure: %q.", where, text.Line(t.Line, 200))
 }
 
 // DescribePrecedent says who or what settled a precedent.
 func DescribePrecedent(p evidence.Precedent) string {
-	failure := fmt.Sprintf("failure of %s in run %s (%s, %.0f%% similar)", p.Test, p.Run, p.Time.Format(time.DateOnly), 100*p.Similarity)
+	likeness := "alike in signature"
+	if p.Similarity > 0 {
+		likeness = fmt.Sprintf("%.0f%% similar", 100*p.Similarity)
+	}
+	failure := fmt.Sprintf("failure of %s in run %s (%s, %s)", p.Test, p.Run, p.Time.Format(time.DateOnly), likeness)
 	if p.By == "" {
 		return fmt.Sprintf("A %s on %s was proved flaky by a pass on the same commit.", failure, cmp.Or(p.Branch, "the main branch"))
 	}

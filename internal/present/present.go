@@ -22,6 +22,7 @@ func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
 	}
 	var groups [][]evidence.Verdict
 	at := map[cause]int{}
+	statements := map[string]string{} // by signature
 	for _, v := range verdicts {
 		if v.FollowsSubtests {
 			continue
@@ -32,11 +33,10 @@ func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
 		case v.Signature == "":
 			key.said = v.Test().String() // A generic message is no common cause.
 		default:
-			key.said, _, _ = strings.Cut(evidence.Describe(v.Message, ""), "\nat ")
-			key.said = cmp.Or(key.said, v.Signature)
-			if evidence.Sign(key.said, "") == (evidence.Signature{}) {
-				key.said = v.Signature
+			if _, known := statements[v.Signature]; !known {
+				statements[v.Signature] = cmp.Or(statement(v.Message), v.Signature)
 			}
+			key.said = statements[v.Signature]
 		}
 		if _, ok := at[key]; !ok {
 			at[key], groups = len(groups), append(groups, nil)
@@ -44,6 +44,12 @@ func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
 		groups[at[key]] = append(groups[at[key]], v)
 	}
 	return groups
+}
+
+// statement returns what the message says apart from its frames, or nothing if that is generic.
+func statement(message string) string {
+	said, _, _ := strings.Cut(evidence.Describe(message, ""), "\nat ")
+	return evidence.Sign(said, "").Exact
 }
 
 // Kind returns the label and cause in words, as "flaky (shared state)".

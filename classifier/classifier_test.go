@@ -1,0 +1,76 @@
+package classifier_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flakewarden/flakewarden/classifier"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/evidence/retrieval"
+	"github.com/flakewarden/flakewarden/internal/fact"
+)
+
+const inCluster = "at com.shop.Cluster.start(Cluster.java:9)"
+
+func failure(suite, name, message, stack string) evidence.Result {
+	return evidence.Result{Test: evidence.Test{Suite: suite, Name: name}, Outcome: evidence.Fail, Message: message, Stack: stack, Signature: evidence.Sign(message, stack)}
+}
+
+func classify(t *testing.T, c *evidence.Case, now evidence.Result, proved ...evidence.Result) evidence.Label {
+	c.Test, c.Attempts = now.Test, []evidence.Result{now}
+	for _, r := range proved {
+		c.Precedents = append(c.Precedents, evidence.Precedent{Test: r.Test, Signature: r.Signature, Label: evidence.Flaky, Text: retrieval.Text(r, c.Run), Similarity: 0.7})
+	}
+	c.Facts = fact.Of(c)
+	j, err := classifier.Offline{}.Classify(t.Context(), c)
+	require.NoError(t, err)
+	require.NoError(t, fact.Check(j, c.Facts))
+	return j.Label
+}
+
+func TestWhenAProvedFailureSpeaksForAnother(t *testing.T) {
+	crash := func(suite string) evidence.Result { return failure(suite, "", "the forked VM crashed", "") }
+	for name, tc := range map[string]struct {
+		now    evidence.Result
+		proved []evidence.Result
+		flaky  bool
+	}{
+		"the same test":               {failure("a", "x", "no leader", ""), []evidence.Result{failure("a", "x", "no leader", "")}, true},
+		"once without its trace":      {failure("a", "x", "no leader", inCluster), []evidence.Result{failure("a", "x", "no leader", "")}, true},
+		"the same test, another way":  {failure("a", "x", "no leader", ""), []evidence.Result{failure("a", "x", "no follower", "")}, false},
+		"another test in shared code": {failure("a", "x", "no leader", inCluster), []evidence.Result{failure("b", "y", "no leader", inCluster)}, true},
+		"only the words in common":    {failure("a", "x", "timed out", ""), []evidence.Result{failure("b", "y", "timed out", ""), failure("c", "z", "timed out", "")}, false},
+		"only a file in common":       {failure("a", "x", "a_test.go:1: got 1, want 2", ""), []evidence.Result{failure("a", "y", "a_test.go:9: got 1, want 2", "")}, false},
+		"a crash in one other suite":  {crash("a"), []evidence.Result{crash("b")}, false},
+		"a crash in several":          {crash("a"), []evidence.Result{crash("b"), crash("c")}, true},
+	} {
+		assert.Equal(t, tc.flaky, classify(t, &evidence.Case{Run: &evidence.Run{}}, tc.now, tc.proved...) == evidence.Flaky, name)
+		implicated := &evidence.Case{Run: &evidence.Run{}, Hints: []evidence.Hint{{Kind: evidence.StackChanged, Text: "Changed."}}}
+		assert.Equal(t, evidence.RealDefect, classify(t, implicated, tc.now, tc.proved...), name)
+	}
+}
+
+func TestAVariedFlakeMayFailAnewOnlyUnderAHarmlessChange(t *testing.T) {
+	var history evidence.History
+	for _, message := range []string{"the overlay is in the way", "the node is detached"} {
+		history = append(history, evidence.Observation{Run: &evidence.RunInfo{}, Attempts: []evidence.Attempt{
+			{Outcome: evidence.Fail, Signature: evidence.Sign(message, "")}, {Outcome: evidence.Pass},
+		}})
+	}
+	for _, tc := range []struct {
+		run     evidence.Run
+		message string
+		want    evidence.Label
+	}{
+		{evidence.Run{ChangedFiles: []string{"README.md"}}, "the element is stale", evidence.Flaky},
+		{evidence.Run{CommitMessages: []string{"docs: add a page"}}, "the element is stale", evidence.Flaky},
+		{evidence.Run{CommitMessages: []string{"docs: add a page"}, ChangedFiles: []string{"cart.js"}}, "the element is stale", evidence.RealDefect},
+		{evidence.Run{CommitMessages: []string{"chore(deps): bump react"}}, "the element is stale", evidence.RealDefect},
+		{evidence.Run{}, "the element is stale", evidence.RealDefect},
+		{evidence.Run{ChangedFiles: []string{"README.md"}}, "got 3, want 4", evidence.RealDefect},
+	} {
+		assert.Equal(t, tc.want, classify(t, &evidence.Case{Run: &tc.run, History: history}, failure("a", "x", tc.message, "")), "%+v", tc)
+	}
+}
