@@ -181,8 +181,8 @@ func TestJudgeRecordsNothing(t *testing.T) {
 	a, err := p.engine.Judge(t.Context(), p.run("main", fail(lateReply), pass()))
 	require.NoError(t, err)
 	p.expect(a, evidence.Flaky, 0)
-	for range p.engine.Store().Runs(t.Context(), evidence.RunQuery{}) {
-		t.Error("a run was recorded")
+	for run, err := range p.engine.Store().Runs(t.Context(), evidence.RunQuery{}) {
+		t.Errorf("run %q was recorded (%v)", run.ID, err)
 	}
 	records, err := p.engine.Store().List(t.Context(), "")
 	require.NoError(t, err)

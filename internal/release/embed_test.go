@@ -64,7 +64,7 @@ func TestAnotherModuleEmbedsTheLibrary(t *testing.T) {
 	// Its own module cache keeps the snapshot out of the user's, whose downloads serve for the rest.
 	downloads := filepath.Join(must(t, user, nil, "go", "env", "GOMODCACHE"), "cache", "download")
 	env := []string{
-		"CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-modcacherw -mod=mod -trimpath -buildvcs=false", "GOSUMDB=off", "GOPRIVATE=" + module,
+		"CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-modcacherw -mod=mod -buildvcs=false", "GOSUMDB=off", "GOPRIVATE=" + module,
 		"GOMODCACHE=" + t.TempDir(), "GOPROXY=" + fileURL(downloads) + "," + must(t, user, nil, "go", "env", "GOPROXY"),
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url." + fileURL(origin) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 	}
