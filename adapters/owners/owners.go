@@ -30,6 +30,7 @@ type Basis string
 
 // The bases, in the order in which they are tried.
 const (
+	Assigned     Basis = "assigned" // by Options.Assigned
 	ChangePoint  Basis = "change_point"
 	Blame        Basis = "blame"
 	CodeOwners   Basis = "codeowners"
@@ -57,6 +58,9 @@ type Options struct {
 	Dir string
 	// MainBranch is the project's main branch. The default is main or master.
 	MainBranch string
+	// Assigned names the owners of the suites that start with each key. The longest
+	// key that fits wins, and outranks every other basis.
+	Assigned map[string]string
 }
 
 // Finder suggests owners. It reads the checkout when first asked and remembers
@@ -97,7 +101,10 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 	})
 	place, found := c.index.Find(failure)
 
-	s := c.atChangePoint(ctx, main, failure, place.File)
+	s := f.assigned(failure.Suite)
+	if s.Owner == "" {
+		s = c.atChangePoint(ctx, main, failure, place.File)
+	}
 	if s.Owner == "" && found {
 		s = f.blame(ctx, c.repo, place)
 	}
@@ -112,6 +119,15 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 	}
 	s.File, s.Line = place.File, place.First
 	return s, ctx.Err()
+}
+
+func (f *Finder) assigned(suite string) Suggestion {
+	for end := len(suite); end >= 0; end-- {
+		if owner := f.opts.Assigned[suite[:end]]; owner != "" {
+			return Suggestion{Owner: owner, Basis: Assigned, Reason: fmt.Sprintf("The settings name them for suites that start with %q.", suite[:end])}
+		}
+	}
+	return Suggestion{}
 }
 
 func (f *Finder) open(ctx context.Context) (*checkout, error) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/flakewarden/flakewarden/route"
 )
 
 const defaultConfigPath = ".flakewarden.yaml"
@@ -26,7 +28,9 @@ type config struct {
 		MaxNewFailures int `yaml:"max_new_failures"`
 		SteadyRuns     int `yaml:"steady_runs"`
 	} `yaml:"thresholds"`
-	Model modelSettings `yaml:"model"`
+	QuarantineDays int               `yaml:"quarantine_days"`
+	Owners         map[string]string `yaml:"owners"`
+	Model          modelSettings     `yaml:"model"`
 }
 
 // flagDefaults returns the settings that stand in for a flag, by the flag's name.
@@ -73,6 +77,9 @@ func (c *config) read(path string) error {
 	}
 	if c.Thresholds.MaxNewFailures < 0 || c.Thresholds.SteadyRuns < 0 {
 		return fmt.Errorf("%s: thresholds cannot be negative; leave one out to get its default", path)
+	}
+	if c.QuarantineDays < 0 || c.QuarantineDays > route.MaxDays {
+		return fmt.Errorf("%s: quarantine_days is %d; use 1 to %d", path, c.QuarantineDays, route.MaxDays)
 	}
 	return nil
 }

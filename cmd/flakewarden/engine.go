@@ -97,7 +97,7 @@ func (a *app) checkoutOptions(cmd *cobra.Command, records evidence.Records) []fl
 	notes := newSourceNotes(cmd.Context())
 	options = append(options, flakewarden.WithAnnotator(notes.annotate))
 
-	policy := route.Policy{Logger: a.logger()}
+	policy := route.Policy{Logger: a.logger(), Days: a.config.QuarantineDays}
 	policy.Drafters = append(policy.Drafters, a.repairAgent(cmd, notes, records))
 	policy.Owner = a.ownerFinder(cmd).Owner
 

@@ -65,7 +65,7 @@ func (a *app) insightOptions(cmd *cobra.Command) insight.Options {
 }
 
 func (a *app) ownerFinder(cmd *cobra.Command) *owners.Finder {
-	return owners.New(owners.Options{MainBranch: a.mainBranch(cmd)})
+	return owners.New(owners.Options{MainBranch: a.mainBranch(cmd), Assigned: a.config.Owners})
 }
 
 func writeRanking(w io.Writer, r *insight.Ranking) error {
