@@ -70,11 +70,7 @@ func New(engine *flakewarden.Engine, config Config) (*Project, error) {
 	if !config.NoDefects {
 		scopes = append(scopes, "TM.Defects")
 	}
-	writer, err := tenant.TestManager(tenant.Config(config.Tenant), config.Logger, scopes...)
-	if err != nil {
-		return nil, err
-	}
-	return &Project{config: config, engine: engine, reader: reader, writer: writer}, nil
+	return &Project{config: config, engine: engine, reader: reader, writer: reader.WithScopes(scopes...)}, nil
 }
 
 var uuid = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)

@@ -36,6 +36,8 @@ type Client struct {
 	http        *http.Client
 	logger      *slog.Logger
 	credentials clientcredentials.Config
+	// ownScopes means that the user chose the scopes.
+	ownScopes bool
 
 	// renewing guards token. It is a channel so that waiting for it can be cancelled.
 	renewing chan struct{}
@@ -57,6 +59,17 @@ type Request struct {
 	Creates bool
 
 	blob *Blob // replaces the address and headers
+}
+
+// WithScopes returns a client with a token of its own. Asking for a scope that was
+// not granted fails, so the calls that need one must not share a token with the rest.
+func (c *Client) WithScopes(scopes ...string) *Client {
+	if c.ownScopes {
+		return c
+	}
+	other := &Client{base: c.base, header: c.header, http: c.http, logger: c.logger, credentials: c.credentials, renewing: make(chan struct{}, 1)}
+	other.credentials.Scopes = scopes
+	return other
 }
 
 // Address returns the full address of a path.
@@ -235,16 +248,16 @@ func (b *Blob) header() http.Header {
 	return header
 }
 
-// Transfer gets or puts a blob's content. The token goes along only if the blob asks for it.
-func (c *Client) Transfer(ctx context.Context, method string, blob Blob, content []byte) (reply []byte, err error) {
+// Download gets a blob's content. The token goes along only if the blob asks for it.
+func (c *Client) Download(ctx context.Context, blob Blob) (reply []byte, err error) {
 	const name = "the attachment's content"
 	u, err := url.Parse(blob.URI)
 	if err != nil || u.Host == "" {
-		return nil, Unexpected(method, name, `"BlobFileAccess" has no usable "Uri"`)
+		return nil, Unexpected(http.MethodGet, name, `"BlobFileAccess" has no usable "Uri"`)
 	}
 	if err := requireTLS(u); err != nil {
 		return nil, err
 	}
-	err = c.Do(ctx, Request{Method: method, Path: name, Body: content, blob: &blob}, &reply)
+	err = c.Do(ctx, Request{Method: http.MethodGet, Path: name, blob: &blob}, &reply)
 	return reply, err
 }

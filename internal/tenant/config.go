@@ -72,6 +72,7 @@ func newClient(config Config, address, service string, logger *slog.Logger, scop
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{
 		base: strings.TrimRight(base.String(), "/"), http: &client, logger: Logger(logger), renewing: make(chan struct{}, 1),
+		ownScopes: len(config.Scopes) > 0,
 		credentials: clientcredentials.Config{
 			ClientID: config.ClientID, ClientSecret: config.ClientSecret,
 			TokenURL: token.String(), Scopes: scopes, AuthStyle: oauth2.AuthStyleInParams,

@@ -2,7 +2,6 @@ package tenanttest
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -209,9 +208,6 @@ func (f *Tenant) serveJobs(mux *http.ServeMux) {
 		}
 		replyOData(w, r, rows)
 	})
-	mux.HandleFunc("POST "+orchestrator+"/odata/Attachments", func(w http.ResponseWriter, _ *http.Request) {
-		reply(w, http.StatusCreated, f.attachmentJSON(f.nextUUID()))
-	})
 	// The mux has no wildcard for part of a segment, as in Jobs(1).
 	mux.HandleFunc("GET "+orchestrator+"/odata/{entity}", func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.PathValue("entity"), "Attachments(") {
@@ -226,7 +222,7 @@ func (f *Tenant) serveJobs(mux *http.ServeMux) {
 			j.State = "Stopped"
 		}
 	})
-	mux.HandleFunc(blobPath+"{key}", f.serveBlob)
+	mux.HandleFunc("GET "+blobPath+"{key}", f.serveBlob)
 }
 
 func (f *Tenant) job(w http.ResponseWriter, r *http.Request) *Job {
@@ -241,7 +237,7 @@ func (f *Tenant) job(w http.ResponseWriter, r *http.Request) *Job {
 
 func (f *Tenant) startJob(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		StartInfo struct{ ReleaseName, InputArguments, InputFile, Reference string }
+		StartInfo struct{ ReleaseName, InputArguments, Reference string }
 	}
 	f.decode(r, &request)
 	switch info := request.StartInfo; {
@@ -250,7 +246,7 @@ func (f *Tenant) startJob(w http.ResponseWriter, r *http.Request) {
 	case tooLong(info.InputArguments):
 		reply(w, http.StatusBadRequest, object{"message": "InputArguments is too long."})
 	default:
-		j := &Job{ID: f.nextID(), State: "Pending", Reference: info.Reference, Input: info.InputArguments + string(f.blobs[info.InputFile])}
+		j := &Job{ID: f.nextID(), State: "Pending", Reference: info.Reference, Input: info.InputArguments}
 		f.jobs = append(f.jobs, j)
 		reply(w, http.StatusCreated, object{"value": []object{j.json()}})
 	}
@@ -267,9 +263,5 @@ func (f *Tenant) serveBlob(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") != "" || r.Header.Get("x-ms-blob-type") == "" {
 		f.t.Errorf("blob storage got the token, or not its own header")
 	}
-	if r.Method == http.MethodPut {
-		f.blobs[r.PathValue("key")], _ = io.ReadAll(r.Body) // It is in memory already.
-	} else {
-		_, _ = w.Write(f.blobs[r.PathValue("key")])
-	}
+	_, _ = w.Write(f.blobs[r.PathValue("key")])
 }
