@@ -63,6 +63,7 @@ Exit codes:
 	root.AddCommand(a.githubCommand())
 
 	// UiPath.
+	root.AddCommand(a.uipathCommand())
 
 	return root
 }
