@@ -60,7 +60,7 @@ func TestTheWholeLoop(t *testing.T) {
 	s.Fail(tenanttest.Fault{Call: "/testexecutions", Status: 429, Times: 2}, tenanttest.Fault{Call: "/paged", Status: 503})
 	assert.Equal(t, testmanager.Synced{Executions: 11, Attempts: 44}, s.sync())
 	e := s.Execute(passed("Search"), failed("Pay", notReady), failed("Total", wrongTotal), tenanttest.Log{
-		Name: "Export", Result: "Failed", Info: "Write CSV: the file could not be saved", RobotError: "System.IO.IOException: There is not enough space on the disk.",
+		Name: "Export", Result: "Failed", Info: "Write CSV: There is not enough space on the disk.", RobotError: "Export.xaml faulted",
 	})
 	s.ExpireTokens()
 	assert.Equal(t, testmanager.Synced{Executions: 1, Attempts: 4}, s.sync())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -128,4 +129,11 @@ func TestAStartThatMayHaveGotThroughIsNotRepeated(t *testing.T) {
 	fake.Fail(tenanttest.Fault{Call: "StartJobs", Status: 504})
 	assert.Equal(t, evidence.RealDefect, judge(t, newClassifier(t, fake, 0), "").Label)
 	assert.Equal(t, 1, fake.Calls("StartJobs"))
+}
+
+func TestNoModelLibraryIsLinked(t *testing.T) {
+	deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "../testmanager").Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(deps), "internal/prompt")
+	assert.NotContains(t, string(deps), "langchaingo")
 }

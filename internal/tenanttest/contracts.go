@@ -33,11 +33,8 @@ type contractRoute struct {
 
 var readOnce = sync.OnceValues(func() (*contracts, error) { return readContracts(os.Getenv(contractsVariable)) })
 
-// Validating reports whether requests are checked against the contracts.
-func Validating() bool { return os.Getenv(contractsVariable) != "" }
-
 func loadContracts(t testing.TB) *contracts {
-	if !Validating() {
+	if os.Getenv(contractsVariable) == "" {
 		t.Logf("validation against UiPath's OpenAPI files is off: %s does not name their folder", contractsVariable)
 		return nil
 	}
