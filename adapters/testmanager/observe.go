@@ -148,7 +148,7 @@ func (s *session) add(ctx context.Context, o *observation, l *caseLog) {
 			r.Stage = evidence.StageRetry
 		} else {
 			r.Cached = true
-			s.config.Logger.WarnContext(ctx, "a pass does not excuse the failure before it", "execution", o.run.ID, "test", r.Test.String(), "why", doubt)
+			s.config.Logger.WarnContext(ctx, "a pass does not excuse the failure before it", "execution", o.run.ID, "test", r.String(), "why", doubt)
 		}
 	}
 	o.run.Results = append(o.run.Results, r)

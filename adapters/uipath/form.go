@@ -55,14 +55,14 @@ func newTask(p route.Proposal, catalog string) (taskRequest, error) {
 		return taskRequest{}, err
 	}
 	t := taskRequest{
-		Title:    text.Line(fmt.Sprintf("flakewarden: %s for %s", p.Kind, visible(p.Test.String())), 500),
+		Title:    text.Line(fmt.Sprintf("flakewarden: %s for %s", p.Kind, visible(p.String())), 500),
 		Priority: "Medium", Catalog: catalog, Data: map[string]string{reasonField: ""},
 		// With the time, a new store that proposes the same again does not inherit an old approval.
 		ExternalTag: contentTag(p) + p.Proposed.UTC().Format(time.RFC3339),
 	}
 	for _, field := range []struct{ key, label, value string }{
 		{"summary", "If you approve", p.Summary},
-		{"test", "Test", p.Test.String()},
+		{"test", "Test", p.String()},
 		{"project", "Project", p.Project},
 		{"owner", "Owner", p.Owner},
 		{"message", "Failure", text.Ends(p.Message, 4<<10)},

@@ -71,9 +71,9 @@ func (s *uipathSettings) load(a *app, cmd *cobra.Command) (err error) {
 // lateReviewer lets an engine be given a reviewer that needs the engine's own store.
 type lateReviewer struct{ flakewarden.Reviewer }
 
-// withUiPath calls use with an engine that has the agent and the reviewer that the
+// withTenant calls use with an engine that has the agent and the reviewer that the
 // flags name, and with the Test Manager project, which is nil without --prefix.
-func (a *app) withUiPath(cmd *cobra.Command, s *uipathSettings, use func(*flakewarden.Engine, *testmanager.Project) error) error {
+func (a *app) withTenant(cmd *cobra.Command, s *uipathSettings, use func(*flakewarden.Engine, *testmanager.Project) error) error {
 	if err := s.load(a, cmd); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ A retry overwrites the log in Test Manager, so sync or triage before you retry.`
 	storeFlags(cmd)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withUiPath(cmd, &s, func(_ *flakewarden.Engine, project *testmanager.Project) error {
+		return a.withTenant(cmd, &s, func(_ *flakewarden.Engine, project *testmanager.Project) error {
 			synced, err := project.Sync(cmd.Context())
 			if err != nil {
 				return err
@@ -159,7 +159,7 @@ come from the flags alone.`,
 	f.StringArrayVar(&about.ChangedFiles, "changed-file", nil, "a `FILE` that the change touched; repeatable")
 	f.StringArrayVar(&about.CommitMessages, "commit-message", nil, "a commit `MESSAGE` of the change; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withUiPath(cmd, &s, func(_ *flakewarden.Engine, project *testmanager.Project) error {
+		return a.withTenant(cmd, &s, func(_ *flakewarden.Engine, project *testmanager.Project) error {
 			ctx := cmd.Context()
 			if _, err := project.Sync(ctx); err != nil {
 				return err
@@ -221,7 +221,7 @@ With --prefix it then brings the quarantine labels in Test Manager up to date.`,
 	f.StringVar(&s.reviewer.Catalog, "catalog", "", "the `NAME` of an existing task catalog")
 	_ = cmd.MarkFlagRequired("approver") // The flag exists.
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withUiPath(cmd, &s, func(e *flakewarden.Engine, project *testmanager.Project) error {
+		return a.withTenant(cmd, &s, func(e *flakewarden.Engine, project *testmanager.Project) error {
 			ctx, only := cmd.Context(), []string{s.project.Project}
 			decided, reviewErr := e.CollectReviews(ctx, only)
 			pending, err := e.Queue().List(ctx, route.Filter{Projects: only, States: []route.State{route.Pending}})
@@ -233,13 +233,13 @@ With --prefix it then brings the quarantine labels in Test Manager up to date.`,
 				labelled, err = project.LabelQuarantines(ctx)
 			}
 			result := uipathReviews{Decided: append([]route.Proposal{}, decided...), Pending: len(pending), Labels: labelled.Labels}
-			return errors.Join(reviewErr, err, a.showUiPathReviews(*format, result))
+			return errors.Join(reviewErr, err, a.showCollected(*format, result))
 		})
 	}
 	return cmd
 }
 
-func (a *app) showUiPathReviews(format string, r uipathReviews) error {
+func (a *app) showCollected(format string, r uipathReviews) error {
 	if format == "json" {
 		return a.writeJSON(r)
 	}
