@@ -10,7 +10,7 @@ var faultPhrases = map[marks][]string{
 	killedForMemory: {"oomkilled", "oom-killed", "oom-kill:", "out of memory: kill", "low on resource: memory", "killed signal terminated program",
 		"internal compiler error: killed", "unable to execute command: killed", "terminated with signal 9", "compile: signal: killed", "link: signal: killed",
 		"fork: cannot allocate memory", "virtual memory exhausted", "paging file is too small", "insufficient memory for the java runtime",
-		"error='cannot allocate memory'", "exceeded its memory limit", "exceeded memory limit"},
+		"error='cannot allocate memory'", "error=12, cannot allocate memory", "exceeded its memory limit", "exceeded memory limit"},
 	runnerLost: {
 		// GitHub Actions and Azure Pipelines.
 		"runner has received a shutdown signal", "agent has received a shutdown signal", "lost communication with the server",
@@ -62,7 +62,7 @@ var faultPhrases = map[marks][]string{
 		"http2: client connection lost"},
 
 	lookupFailed: {"temporary failure in name resolution", "temporary failure resolving", "eai_again", "server misbehaving", "dns lookup error"},
-	// An unknown name is also what a misspelt host gives, so it counts only for a well-known one.
+	// An unknown name is also what a misspelt host gives, so it counts only for a well-known host or a repository.
 	unknownName: {"could not resolve host", "couldn't resolve host", "unable to resolve host", "no such host", "unknown host", "unknownhostexception",
 		"enotfound", "name or service not known", "nodename nor servname", "could not resolve '", "no such name", "failed to lookup address",
 		"remote name could not be resolved", "no address associated with hostname", "getaddrinfo failed", "unable to look up"},
@@ -85,14 +85,14 @@ var faultPhrases = map[marks][]string{
 		"ssl connection could not be established", "gnutls recv error", "non-properly terminated", "error in the pull function", "bad record mac",
 		"forcibly closed", "operation too slow", "network error", "trouble with your network", "socket disconnected", "did not properly respond",
 		"error reading from server", "use of closed network connection", "read/write on closed pipe", "no data was received", "other side closed",
-		"end of file before message length", "could not reach host", "> connection to http", "connection was lost"},
+		"end of file before message length", "could not reach host", "> connection to http", "connection was lost", "could not create connection to"},
 }
 
 // transferPhrases tell a tool that is fetching or sending something from a program that talks to its own server.
 var transferPhrases = map[marks][]string{
 	transfer: {"failed to fetch", "failed to download", "fail to download", "error downloading", "could not download", "couldn't download", "unable to download",
 		"cannot download", "download failed", "download error", "download of", "downloading http", "downloading from", "downloading '", "not be downloaded",
-		"error fetching", "unable to fetch", "could not fetch", "couldn't fetch", "failed to upload", "upload failed", "error uploading", "failed to install",
+		"error fetching", "unable to fetch", "could not fetch", "couldn't fetch", "failed to upload", "upload failed", "error uploading", "failed to install", "error while installing",
 		// git, curl and ssh.
 		"unable to access '", "rpc failed", "cloning into", "failed to clone", "ssh: ", "kex_exchange_identification", "ssh_exchange_identification",
 		"curl: (", "curl error", "wget: ", "http request sent", "invoke-webrequest", "invoke-restmethod", "exception calling \"download", "keyserver",
@@ -114,6 +114,8 @@ var transferPhrases = map[marks][]string{
 		"failed to fetch anonymous token", "failed to do request", "received unexpected http status", "reading blob", "writing blob", "copying blob",
 		"failed to push", "error pushing", "the push refers to", "pulling fs layer", "unable to find image '", "error parsing http ", "failed to authorize:",
 		"failed to copy: ", "unexpected status from ", "unexpected status: ", "reading manifest", "error writing layer blob"},
+	// A build's repositories are set once, unlike the addresses in a script, so their names are seldom misspelt.
+	repository: {"could not transfer", "could not get '", "could not head '", "unable to load the service index"},
 	wellKnownHost: {"github.com", "githubusercontent.com", "gitlab.com", "bitbucket.org", "googlesource.com", "docker.io", "docker.com", "quay.io", "ghcr.io", "gcr.io",
 		"pkg.dev", "ecr.aws", "k8s.io", "npmjs.org", "npmjs.com", "yarnpkg.com", "nodejs.org", "pypi.org", "python.org", "pythonhosted.org", "anaconda.org",
 		"anaconda.com", "golang.org", "maven.org", "apache.org", "gradle.org", "sonatype.org", "jitpack.io", "crates.io", "rust-lang.org", "rubygems.org",
@@ -122,7 +124,7 @@ var transferPhrases = map[marks][]string{
 		"sourceforge.net", "chocolatey.org", "terraform.io", "hashicorp.com", "codecov.io", "coveralls.io"},
 	// How HTTP clients name the request that failed. A bare address may be a link that the change added.
 	request: {"get \"http", "head \"http", "post \"http", "put \"http", "get http", "for url", "connectionpool(host=", "request to http", "url: http", "url=http",
-		"getaddrinfo", "dial tcp"},
+		"getaddrinfo e", "dial tcp"},
 	address:    {"http://", "https://", "host='"},
 	loopback:   {"localhost", "127.0.0.1", "[::1]", "::1:", "//0.0.0.0"},
 	statusCode: {"500", "502", "503", "504", "520", "521", "522", "523", "524", "408", "429", "401", "403", "404"},
@@ -152,19 +154,23 @@ var outcomePhrases = map[marks][]string{
 
 // codePhrases are compilers, linters and tests speaking of the code.
 var codePhrases = map[marks][]string{
-	ownFailure: {"compilation error", "compilation failure", "error ts", "error cs", "syntaxerror", "assertionerror", "assertionfailederror", "comparisonfailure",
-		"nullpointerexception", "<<< failure!", "<<< error!", "there are test failures", "there were failing tests", "test result: failed", "undefined reference to",
+	ownFailure: {"compilation error", "compilation failure", "error ts", "error cs",
+		"<<< failure!", "<<< error!", "there are test failures", "there were failing tests", "test result: failed", "undefined reference to",
 		"would reformat", "failure/error:", "*** failed ***", "the following tests failed", "failed (failures=", "failed (errors=", "failed asserting that",
 		"** test failed **", "warning: data race", "error: addresssanitizer", "code style issues found", "checkstyle violation", "format violations",
 		"cannot find symbol", "conflict (content)", "failed!  - failed:", "short test summary info", "npm err! test failed", "[  failed  ]", "#   failed test"},
+	// Tests that pass log these too, so they count only near the end.
+	exception:       {"syntaxerror", "assertionerror", "assertionfailederror", "comparisonfailure", "nullpointerexception"},
 	maybeOwnFailure: {"fail", "not ok", "panic", "error", "assert", "offense", "problem"},
 	// A missing module or a failed compiler is the code's fault, unless a fault came first.
 	failureSummary: {"could not compile", "compilation failed", "modulenotfounderror", "[build failed]", "[setup failed]"},
 	expectation: {"expected ", "expected:", "expect(", "expecting", "want ", "want:", "=== run", "--- pass", "console.log", "console.error", "echo ", "grep ",
 		"raise ", "throw new", "errors.new("},
-	// Packages have such names too.
-	pretence:  {"assert", "simulat", "inject", "mock", "fake", "stub", "should"},
-	codeFault: {"nil pointer", "nullpointer", "nullreference", "typeerror", "index out of", "data race", "not equal", "to equal", "mismatch", "expected", "want"},
+	// Whole words, since packages have such names too.
+	pretence: {"assert ", "assert(", "assert.", "assertion", "simulated", "simulating", "simulate ", "inject ", "injected ", "injected:", "injecting", "injection ",
+		"mock ", "mock:", "mock]", "mocked", "fake ", "fake:", "stub ", "stub:", "stubbed", "should "},
+	codeFault: {"nil pointer", "nullpointer", "nullreference", "typeerror", "index out of", "data race", "not equal", "to equal", "mismatch", "expected", "want",
+		"assert", "simulat", "inject", "mock", "fake", "stub", "should"},
 	// How a test fails when something that it needs is away.
 	symptom: {"connection refused", "connection reset", "connection timed out", "connect timed out", "could not connect", "cannot connect", "unable to connect",
 		"failed to connect", "establish connection", "establish a connection", "establish a new connection", "connectexception", "connectionerror", "econnrefused",

@@ -20,6 +20,10 @@ func newLine(text string, number int) line {
 
 // withoutPrefix drops timestamps and BuildKit's step numbers.
 func withoutPrefix(s string) string {
+	// gh run view --log puts the job and the step before the timestamp.
+	if i := strings.Index(s, "\t20"); i > 0 && strings.Count(s[:i], "\t") == 1 && strings.Contains(s[i:], "z ") {
+		s = s[i:]
+	}
 	for {
 		s = strings.TrimSpace(s)
 		word, rest, _ := strings.Cut(s, " ")

@@ -20,7 +20,7 @@ var (
 	lastingOutage = regexp.MustCompile(`\w (?:(?:return|answer|respond|serv)(?:ed|ing) (?:with )?(?:http )?(?:50[234]|5xx)s?(?: [a-z-]+){0,2}|` +
 		`(?:was|were|is|are|been) (?:unavailable|unreachable|down|offline)) ` +
 		`(?:for (?:about |over |nearly |the (?:last|past) |~)?\d+ ?(?:[smh]|secs?|seconds|mins?|minutes?|hours?)(?:\b|\d)|(?:from|between|since) \d\d?:\d\d)`)
-	negation  = regexp.MustCompile(`\b(?:no|not|none|never|without|zero|resolved|closed|if|test\w*|drill)\b|(?:^| )0 |[/_.](?:incident|outage)|(?:incident|outage)s?[/_.]\w`)
+	negation  = regexp.MustCompile(`\b(?:no|not|none|never|without|zero|resolved|closed|if|test\w*|drill)\b|(?:^| )0 |(?:/\S*|[_.-])(?:incident|outage)|(?:incident|outage)s?[/_.]\w`)
 	clauseEnd = regexp.MustCompile(`;|\. `)
 )
 

@@ -27,6 +27,7 @@ const (
 	// What a line is about.
 	transfer
 	imageTransfer
+	repository
 	wellKnownHost
 	request
 	address
@@ -45,6 +46,7 @@ const (
 
 	// The code's own failures, and tests that talk of faults.
 	ownFailure
+	exception
 	maybeOwnFailure
 	failureSummary
 	expectation

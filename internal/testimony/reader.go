@@ -42,32 +42,6 @@ type reader struct {
 	anyFailed bool
 }
 
-// step is what is known of the current step. A log that marks no steps is one step.
-type step struct {
-	// progress counts the lines so far, without filler.
-	progress int
-	faults   []fault
-	// suspect is the last fault that was only warned of, or named no transfer.
-	suspect fault
-	// The transfer that the last few lines were about.
-	transferUntil    int
-	image, wellKnown bool
-
-	// failed is set if the CI system said so, and exited if it was a command that failed.
-	failed, exited bool
-	broken         bool
-	timeLimited    bool
-	// inScript is set while the CI system lists the step's script, and cleaning after the job's own commands.
-	inScript, cleaning bool
-}
-
-type fault struct {
-	Statement
-	at int
-	// fatal is set once a build tool has stopped over it.
-	fatal bool
-}
-
 func (r *reader) take(l line) {
 	if r.followSteps(l) {
 		return
@@ -79,6 +53,8 @@ func (r *reader) take(l line) {
 	switch {
 	case l.blamesCode():
 		s.broken = true
+	case l.any(exception):
+		s.doubtUntil = s.progress + pastFault
 	case l.marks&^(maybeOwnFailure|codeFault) == 0 || l.quotes():
 	case s.cleaning && !l.any(runnerLost):
 	default:
@@ -98,6 +74,7 @@ func (r *reader) followSteps(l line) bool {
 	case l.startsWith("##[group]run "):
 		r.endStep()
 		s.inScript = true
+		s.fetches = l.startsWith("##[group]run actions/", "##[group]run docker/login", "##[group]run docker/setup") && !strings.Contains(l.says, "script")
 	case l.startsWith("##[endgroup]"):
 		s.inScript = false
 	case l.startsWith("post job cleanup", "##[section]starting: "):
@@ -134,108 +111,11 @@ func (r *reader) endStep() {
 		return since > pastFault || since > pastTransfer && isRemote(f.Cause) && !f.fatal
 	})
 	// A fault explains neither an earlier step's failure nor a later command's.
-	r.log.broken = r.log.broken || s.broken || len(s.faults) == 0 && (s.exited || !r.anyFailed)
+	r.log.broken = r.log.broken || s.broken || s.progress < s.doubtUntil || len(s.faults) == 0 && (s.exited || !r.anyFailed)
 	if !r.anyFailed {
 		for _, f := range s.faults {
 			r.log.faults = append(r.log.faults, f.Statement)
 		}
 	}
 	r.anyFailed = true
-}
-
-// hear notes a fault that the line tells of, or what became of one.
-func (s *step) hear(l line) {
-	s.timeLimited = s.timeLimited || l.any(timeLimit)
-	s.followTransfer(l)
-	cause, certain := s.cause(l)
-	l.Cause = cause
-	switch warns := l.onlyWarns(); {
-	case cause != "" && certain && !warns:
-		s.add(l.Statement)
-	case cause != "":
-		s.suspect = fault{Statement: l.Statement, at: s.progress}
-	case warns:
-	case l.any(gaveUp) && s.suspect.Cause != "" && s.progress-s.suspect.at <= nearby && !s.answered(l):
-		s.add(s.suspect.Statement)
-	case l.any(refused) || s.answered(l):
-		// Whatever went wrong before, the job got as far as this.
-		s.faults, s.suspect, s.transferUntil = nil, fault{}, 0
-	case l.any(failureSummary):
-		s.broken = s.broken || len(s.faults) == 0
-	case l.any(buildFailed):
-		for i := range s.faults {
-			s.faults[i].fatal = s.faults[i].fatal || s.progress-s.faults[i].at <= nearby
-		}
-	case l.any(recovery|built) && !s.failed && !strings.Contains(l.says, "not "):
-		// Clean-up goes well after a build has stopped, a runner is lost or its disk is full.
-		s.faults = slices.DeleteFunc(s.faults, func(f fault) bool {
-			return l.any(built) && f.Cause != evidence.LostRunner || isRemote(f.Cause) && !f.fatal
-		})
-		s.suspect = fault{}
-	}
-}
-
-func (s *step) add(statement Statement) {
-	s.faults = append(s.faults[max(len(s.faults)-kept, 0):], fault{Statement: statement, at: s.progress})
-}
-
-func (s *step) transferring() bool { return s.progress < s.transferUntil }
-
-// answered reports whether a server turned the transfer down, as it does a wrong name or key.
-func (s *step) answered(l line) bool {
-	return l.any(statusCode) && s.transferring() && (l.any(refused) || clientStatus.MatchString(l.says))
-}
-
-func (s *step) followTransfer(l line) {
-	if l.any(imageTransfer) || l.any(transfer) && !strings.Contains(l.says, ".go: ") {
-		s.wellKnown = s.transferring() && s.wellKnown || l.any(wellKnownHost)
-		s.transferUntil, s.image = s.progress+nearby, l.any(imageTransfer)
-	}
-}
-
-// cause returns the fault that the line tells of, if any, and whether it is surely the infrastructure's.
-func (s *step) cause(l line) (cause evidence.Cause, certain bool) {
-	switch {
-	case l.any(noSpace | lowDisk):
-		return evidence.DiskFull, true
-	case l.any(killedForMemory) && !strings.Contains(l.says, "false"), l.any(killed) && !s.timeLimited:
-		return evidence.OutOfMemory, true
-	case l.any(runnerLost):
-		return evidence.LostRunner, true
-	case l.any(pullLimited):
-		return evidence.ImagePull, true
-	case l.any(serviceFault), l.any(refused) && staleIndex.MatchString(l.says):
-		return evidence.Outage, true
-	}
-	if cause = s.transferFault(l); cause == "" {
-		return "", false
-	}
-	if s.transferring() && s.image && cause != evidence.DNS {
-		cause = evidence.ImagePull
-	}
-	return cause, l.any(networkFault) || s.transferring() || l.any(request) && (l.namesPublicHost() || l.any(wellKnownHost) && !l.any(address))
-}
-
-func (s *step) transferFault(l line) evidence.Cause {
-	wellKnown := l.any(wellKnownHost) || s.transferring() && s.wellKnown && !l.any(address)
-	switch {
-	case l.any(lookupFailed): // The resolver is often on localhost.
-		return evidence.DNS
-	case l.any(unknownName):
-		if wellKnown {
-			return evidence.DNS
-		}
-	case l.any(badCertificate) && wellKnown:
-		return evidence.Network
-	case l.any(loopback):
-	case l.any(serverError), l.any(statusCode) && serverStatus.MatchString(l.says):
-		return evidence.Outage
-	case l.any(networkFault | brokenConnection):
-		return evidence.Network
-	}
-	return ""
-}
-
-func isRemote(c evidence.Cause) bool {
-	return c != evidence.DiskFull && c != evidence.OutOfMemory && c != evidence.LostRunner
 }

@@ -34,7 +34,14 @@ func TestToolsWording(t *testing.T) {
 		"a.c:9:1: fatal error: error writing to /tmp/a.s: No space left on device":                                             evidence.DiskFull,
 		"The command \"make\" exited with 137.":                                                                                evidence.OutOfMemory,
 
-		"tests timed out\nThe command \"make\" exited with 137.":                  "",
+		"Could not transfer artifact a:b:pom:1 from/to a (https://repo.shop.io): Unknown host repo.shop.io":          evidence.DNS,
+		"[ERROR] Failed to execute goal (inject-version): No space left on device":                                   evidence.DiskFull,
+		"build\tfetch\t2026-03-01T09:00:00Z ##[group]Run actions/setup-go@v5\n##[endgroup]\n##[error]read timed out": evidence.Network,
+
+		"Could not transfer artifact a:b:pom:1-SNAPSHOT from/to a (https://repo.shop.io): Unknown host repo.shop.io": "",
+		"##[group]Run actions/github-script@v7\n##[endgroup]\n##[error]read timed out":                               "",
+		"the window timed out\ntoo many attempts, giving up":                                                         "",
+		"tests timed out\nThe command \"make\" exited with 137.":                                                     "",
 		"\"OOMKilled\": false,":                                                   "",
 		"Downloading https://shop.io/a.jar (503 KB)":                              "",
 		"3. https://shop.io/docs Connection timed out":                            "",
@@ -89,9 +96,11 @@ func TestOnlyTheFailedStepTestifies(t *testing.T) {
 func TestFaultMustBeWhatEndedTheJob(t *testing.T) {
 	const full = "cp: error writing 'a': No space left on device\n"
 	assertCauses(t, map[string]evidence.Cause{
-		gitDNS + "make: *** [all] Error 1\nremoved successfully": evidence.DNS,
-		gitDNS + strings.Repeat("\tat a.B.c(B.java:1)\n", 500):   evidence.DNS,
-		full + "error: could not compile `a`":                    evidence.DiskFull,
+		gitDNS + "make: *** [all] Error 1\nremoved successfully":    evidence.DNS,
+		gitDNS + strings.Repeat("\tat a.B.c(B.java:1)\n", 500):      evidence.DNS,
+		"AssertionError\n" + strings.Repeat("passed\n", 500) + full: evidence.DiskFull,
+		"AssertionError\n" + full:                                   "",
+		full + "error: could not compile `a`":                       evidence.DiskFull,
 
 		"error: could not compile `a`\n" + full:           "",
 		gitDNS + "make: *** [all] Error 1\nBUILD SUCCESS": "",

@@ -84,7 +84,7 @@ func isSymptom(said string, m marks) bool {
 }
 
 // blame marks a failure that is about the code, whatever else it mentions.
-const blame = expectation | pretence | codeFault | ownFailure | failureSummary
+const blame = expectation | pretence | codeFault | ownFailure | exception | failureSummary
 
 var (
 	silentDeath   = regexp.MustCompile(`^(?:exit (?:status|code) \d+|signal: (?:killed|terminated))$`)

@@ -63,6 +63,7 @@ func TestFailedTest(t *testing.T) {
 		{refused, "gave up waiting: app was unavailable for 2 minutes", ""},
 		{refused, "alert if orders is unavailable for 5m", ""},
 		{refused, "", ""},
+		{refused, "creating data/cloud-incidents", ""},
 		{"dial tcp 127.0.0.1:80: connection refused", gitDNS, ""},
 		{"out of disk space", gitDNS, ""},
 		{refused, "no incidents today", ""},
