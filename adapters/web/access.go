@@ -72,9 +72,9 @@ type visitor struct {
 	Session bool
 }
 
-func (d *dashboard) identify(r *http.Request) visitor {
-	if d.Identify != nil {
-		if name := strings.TrimSpace(d.Identify(r)); name != "" {
+func (d *Dashboard) identify(r *http.Request) visitor {
+	if d.options.Identify != nil {
+		if name := strings.TrimSpace(d.options.Identify(r)); name != "" {
 			return visitor{Name: name, MayDecide: true}
 		}
 	}
@@ -86,8 +86,8 @@ func (d *dashboard) identify(r *http.Request) visitor {
 	for _, cookie := range r.CookiesNamed(sessionCookie) {
 		until, _, _ := strings.Cut(cookie.Value, ".")
 		end, _ := strconv.ParseInt(until, 10, 64)
-		for _, t := range d.Tokens {
-			if d.Now().Unix() < end && hmac.Equal([]byte(cookie.Value), []byte(t.session(end))) {
+		for _, t := range d.options.Tokens {
+			if d.options.Now().Unix() < end && hmac.Equal([]byte(cookie.Value), []byte(t.session(end))) {
 				return visitor{Name: t.Name, MayDecide: !t.ReadOnly, Session: true}
 			}
 		}
@@ -96,9 +96,9 @@ func (d *dashboard) identify(r *http.Request) visitor {
 }
 
 // token compares digests, so that the time taken tells nothing of a secret or its length.
-func (d *dashboard) token(secret string) (Token, bool) {
+func (d *Dashboard) token(secret string) (Token, bool) {
 	given := sha256.Sum256([]byte(strings.TrimSpace(secret)))
-	for _, t := range d.Tokens {
+	for _, t := range d.options.Tokens {
 		if want := sha256.Sum256([]byte(t.Secret)); hmac.Equal(given[:], want[:]) {
 			return t, true
 		}
@@ -114,17 +114,17 @@ func (t Token) session(end int64) string {
 	return fmt.Sprintf("%d.%s", end, hex.EncodeToString(mac.Sum(nil)))
 }
 
-func (d *dashboard) mayRead(r *request) bool {
+func (d *Dashboard) mayRead(r *request) bool {
 	local := isLoopback(hostname(r.RemoteAddr)) && isLoopback(hostname(r.Host))
-	return r.visitor.Name != "" || d.Readers == AllReaders || d.Readers == LocalReaders && local
+	return r.visitor.Name != "" || d.options.Readers == AllReaders || d.options.Readers == LocalReaders && local
 }
 
-func (d *dashboard) knownHost(r *http.Request) bool {
+func (d *Dashboard) knownHost(r *http.Request) bool {
 	host := hostname(r.Host)
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && host == hostname(local.String()) {
 		return true
 	}
-	return isLoopback(host) || slices.ContainsFunc(d.Hosts, func(known string) bool { return hostname(known) == host })
+	return isLoopback(host) || slices.ContainsFunc(d.options.Hosts, func(known string) bool { return hostname(known) == host })
 }
 
 func hostname(hostPort string) string {
@@ -141,17 +141,17 @@ func isLoopback(host string) bool {
 
 type loginForm struct{ Next, Problem string }
 
-func (d *dashboard) loginPage(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) loginPage(w http.ResponseWriter, r *request) error {
 	return d.render(w, r, http.StatusOK, "login", loginForm{Next: r.query.Get("next")})
 }
 
-func (d *dashboard) login(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) login(w http.ResponseWriter, r *request) error {
 	next := r.PostForm.Get("next")
 	t, ok := d.token(r.PostForm.Get("token"))
 	if !ok {
 		return d.render(w, r, http.StatusUnauthorized, "login", loginForm{Next: next, Problem: "That token is not known here."})
 	}
-	setSession(w, r, t.session(d.Now().Add(sessionLife).Unix()), int(sessionLife.Seconds()))
+	setSession(w, r, t.session(d.options.Now().Add(sessionLife).Unix()), int(sessionLife.Seconds()))
 	// Only a page of the dashboard may follow, whatever the form says.
 	page, query, _ := strings.Cut(strings.TrimPrefix(next, "./"), "?")
 	values, err := url.ParseQuery(query)
@@ -162,7 +162,7 @@ func (d *dashboard) login(w http.ResponseWriter, r *request) error {
 	return nil
 }
 
-func (d *dashboard) logout(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) logout(w http.ResponseWriter, r *request) error {
 	setSession(w, r, "", -1)
 	redirect(w, "./")
 	return nil

@@ -14,7 +14,7 @@ import (
 )
 
 // tests lists those that ever failed. A search also finds those that only passed of late.
-func (d *dashboard) tests(r *request) (any, error) {
+func (d *Dashboard) tests(r *request) (any, error) {
 	s, err := d.survey(r)
 	if err != nil {
 		return nil, err
@@ -53,13 +53,13 @@ type testData struct {
 	Failed paged[insight.Event] `json:"-"`
 }
 
-func (d *dashboard) test(r *request) (any, error) {
+func (d *Dashboard) test(r *request) (any, error) {
 	project, err := d.project(r)
 	if err != nil {
 		return nil, err
 	}
 	test := evidence.Test{Suite: r.query.Get("suite"), Name: r.query.Get("name"), Variant: r.query.Get("variant")}
-	story, err := insight.Explain(r.Context(), d.engine.Store(), project, test, insight.Options{MainBranch: d.MainBranch, Owners: d.owners()})
+	story, err := insight.Explain(r.Context(), d.engine.Store(), project, test, insight.Options{MainBranch: d.options.MainBranch, Owners: d.owners()})
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (t testData) Messages() map[string]string {
 	return messages
 }
 
-func (d *dashboard) runs(r *request) (any, error) {
+func (d *Dashboard) runs(r *request) (any, error) {
 	s, err := d.survey(r)
 	if err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func (f failure) First() evidence.Result {
 	return firstFailure(f.Attempts)
 }
 
-func (d *dashboard) run(r *request) (any, error) {
+func (d *Dashboard) run(r *request) (any, error) {
 	project, err := d.project(r)
 	if err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (d *dashboard) run(r *request) (any, error) {
 	return data, d.addHistories(r.Context(), &run, data.Failures.Items)
 }
 
-func (d *dashboard) findRun(ctx context.Context, project, id string) (evidence.Run, error) {
+func (d *Dashboard) findRun(ctx context.Context, project, id string) (evidence.Run, error) {
 	if id != "" {
 		for run, err := range d.engine.Store().Runs(ctx, evidence.RunQuery{Projects: []string{project}, ID: id}) {
 			return run, err
@@ -177,7 +177,7 @@ func runFailures(run *evidence.Run, a *flakewarden.Assessment) []failure {
 	return all
 }
 
-func (d *dashboard) addHistories(ctx context.Context, run *evidence.Run, failed []failure) error {
+func (d *Dashboard) addHistories(ctx context.Context, run *evidence.Run, failed []failure) error {
 	renamed, err := renames.Load(ctx, d.engine.Store(), run.Project)
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func (g *gauge) add(value float64, labels ...string) {
 // impactSeries bounds how many tests become label values.
 const impactSeries = 20
 
-func (d *dashboard) metrics(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) metrics(w http.ResponseWriter, r *request) error {
 	s, err := d.survey(r)
 	if err != nil {
 		return err

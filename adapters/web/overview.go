@@ -46,7 +46,7 @@ type period struct {
 	tally
 }
 
-func (d *dashboard) overview(r *request) (any, error) {
+func (d *Dashboard) overview(r *request) (any, error) {
 	s, err := d.survey(r)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func asset(w http.ResponseWriter, r *request) error {
 // A loader reads the data behind a page, which is also what the API gives.
 type loader func(*request) (any, error)
 
-func (d *dashboard) page(name string, load loader) func(http.ResponseWriter, *request) error {
+func (d *Dashboard) page(name string, load loader) func(http.ResponseWriter, *request) error {
 	return func(w http.ResponseWriter, r *request) error {
 		data, err := load(r)
 		if err != nil {
@@ -94,10 +94,10 @@ func (v view) Here() string { return link("./"+v.r.path, v.r.query) }
 // To returns the address of another listing of the same project.
 func (v view) To(page string) string { return href(v.Root+page, "project", v.Param("project")) }
 
-func (d *dashboard) render(w http.ResponseWriter, r *request, status int, name string, data any) error {
+func (d *Dashboard) render(w http.ResponseWriter, r *request, status int, name string, data any) error {
 	v := view{
-		Data: data, Page: name, Visitor: r.visitor, HasTokens: len(d.Tokens) > 0,
-		Root: "./" + strings.Repeat("../", strings.Count(r.path, "/")), Now: d.Now(), r: r,
+		Data: data, Page: name, Visitor: r.visitor, HasTokens: len(d.options.Tokens) > 0,
+		Root: "./" + strings.Repeat("../", strings.Count(r.path, "/")), Now: d.options.Now(), r: r,
 	}
 	var page bytes.Buffer
 	if err := d.templates[name].Execute(&page, v); err != nil {
@@ -139,7 +139,7 @@ func refuse(status int, message string) error { return refusal{status, message} 
 
 var errUnidentified = refuse(http.StatusUnauthorized, "This needs an identity. Sign in, or send a token as \"Authorization: Bearer TOKEN\".")
 
-func (d *dashboard) fail(w http.ResponseWriter, r *request, err error) {
+func (d *Dashboard) fail(w http.ResponseWriter, r *request, err error) {
 	shown, ok := errors.AsType[refusal](err)
 	switch {
 	case ok:
@@ -148,13 +148,13 @@ func (d *dashboard) fail(w http.ResponseWriter, r *request, err error) {
 	default:
 		shown = refusal{http.StatusInternalServerError, "The dashboard could not answer. The server's log says why."}
 		if r.Context().Err() == nil {
-			d.Logger.ErrorContext(r.Context(), "a dashboard request failed", "path", r.path, "error", err)
+			d.options.Logger.ErrorContext(r.Context(), "a dashboard request failed", "path", r.path, "error", err)
 		}
 	}
 	switch {
 	case strings.HasPrefix(r.path, "api/") || r.path == "metrics":
 		err = sendJSON(w, shown.Status, shown)
-	case shown.Status == http.StatusUnauthorized && len(d.Tokens) > 0:
+	case shown.Status == http.StatusUnauthorized && len(d.options.Tokens) > 0:
 		err = d.render(w, r, shown.Status, "login", loginForm{Next: link("./"+r.path, r.query)})
 	default:
 		err = d.render(w, r, shown.Status, "error", shown)

@@ -19,19 +19,19 @@ type request struct {
 }
 
 // scope returns the projects that a listing covers: nil for all.
-func (d *dashboard) scope(r *request) ([]string, error) {
+func (d *Dashboard) scope(r *request) ([]string, error) {
 	if r.query.Get("project") == "" {
-		return d.Projects, nil
+		return d.options.Projects, nil
 	}
 	project, err := d.project(r)
 	return []string{project}, err
 }
 
 // project returns the project that a single test or run belongs to.
-func (d *dashboard) project(r *request) (string, error) {
+func (d *Dashboard) project(r *request) (string, error) {
 	project := r.query.Get("project")
-	if project == "" && len(d.Projects) == 1 {
-		project = d.Projects[0]
+	if project == "" && len(d.options.Projects) == 1 {
+		project = d.options.Projects[0]
 	}
 	if !d.shows(project) {
 		return "", refuse(http.StatusNotFound, "There is no such project here.")
@@ -39,8 +39,8 @@ func (d *dashboard) project(r *request) (string, error) {
 	return project, nil
 }
 
-func (d *dashboard) shows(project string) bool {
-	return d.Projects == nil || slices.Contains(d.Projects, project)
+func (d *Dashboard) shows(project string) bool {
+	return d.options.Projects == nil || slices.Contains(d.options.Projects, project)
 }
 
 // search returns a test of whether some fields hold every word that was searched for.

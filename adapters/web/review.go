@@ -10,7 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden/route"
 )
 
-func (d *dashboard) listProposals(r *request) ([]route.Proposal, error) {
+func (d *Dashboard) listProposals(r *request) ([]route.Proposal, error) {
 	projects, err := d.scope(r)
 	if err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func searchProposals(r *request, all []route.Proposal) (any, error) {
 }
 
 // proposals lists the pending ones, unless another state or "all" is asked for.
-func (d *dashboard) proposals(r *request) (any, error) {
+func (d *Dashboard) proposals(r *request) (any, error) {
 	all, err := d.listProposals(r)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (d *dashboard) proposals(r *request) (any, error) {
 	return searchProposals(r, all)
 }
 
-func (d *dashboard) quarantines(r *request) (any, error) {
+func (d *Dashboard) quarantines(r *request) (any, error) {
 	projects, err := d.scope(r)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (d *dashboard) quarantines(r *request) (any, error) {
 	return searchProposals(r, live)
 }
 
-func (d *dashboard) audit(r *request) (any, error) {
+func (d *Dashboard) audit(r *request) (any, error) {
 	projects, err := d.scope(r)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ type proposalData struct {
 	Trail []route.Event `json:"trail"`
 }
 
-func (d *dashboard) proposal(r *request) (any, error) {
+func (d *Dashboard) proposal(r *request) (any, error) {
 	p, err := d.findProposal(r, r.query.Get("id"))
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (d *dashboard) proposal(r *request) (any, error) {
 	return proposalData{p, trail}, err
 }
 
-func (d *dashboard) findProposal(r *request, id string) (route.Proposal, error) {
+func (d *Dashboard) findProposal(r *request, id string) (route.Proposal, error) {
 	p, err := d.engine.Queue().Get(r.Context(), id)
 	if errors.Is(err, route.ErrAmbiguous) || err == nil && !d.shows(p.Project) {
 		return route.Proposal{}, evidence.ErrNotFound
@@ -93,7 +93,7 @@ func (d *dashboard) findProposal(r *request, id string) (route.Proposal, error) 
 }
 
 // decide takes the name from the visitor's identity, and never from the form.
-func (d *dashboard) decide(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) decide(w http.ResponseWriter, r *request) error {
 	if r.visitor.Name == "" {
 		return errUnidentified
 	} else if !r.visitor.MayDecide {

@@ -31,14 +31,14 @@ type scannedFile struct {
 
 func severities() []scan.Severity { return []scan.Severity{scan.Critical, scan.Medium, scan.Low} }
 
-func (d *dashboard) scanResult(r *request) (*scan.Result, error) {
-	if d.Scan == nil {
+func (d *Dashboard) scanResult(r *request) (*scan.Result, error) {
+	if d.options.Scan == nil {
 		return nil, nil
 	}
-	return d.Scan(r.Context())
+	return d.options.Scan(r.Context())
 }
 
-func (d *dashboard) scan(r *request) (any, error) {
+func (d *Dashboard) scan(r *request) (any, error) {
 	given, err := d.scanResult(r)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ type sourceLine struct {
 const maxSource = 4 << 20
 
 // source looks the name up in the scan before it goes near a file system.
-func (d *dashboard) source(r *request) (any, error) {
+func (d *Dashboard) source(r *request) (any, error) {
 	result, err := d.scanResult(r)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func (d *dashboard) source(r *request) (any, error) {
 	}
 	content, err := d.readSource(name)
 	if err != nil {
-		d.Logger.WarnContext(r.Context(), "cannot show a scanned file", "error", err)
+		d.options.Logger.WarnContext(r.Context(), "cannot show a scanned file", "error", err)
 	}
 	for line := range strings.Lines(content) {
 		number := len(data.Lines) + 1
@@ -126,11 +126,11 @@ func (d *dashboard) source(r *request) (any, error) {
 	return data, nil
 }
 
-func (d *dashboard) readSource(name string) (string, error) {
-	if d.Source == nil {
+func (d *Dashboard) readSource(name string) (string, error) {
+	if d.options.Source == nil {
 		return "", nil
 	}
-	file, err := d.Source.Open(name)
+	file, err := d.options.Source.Open(name)
 	if err != nil {
 		return "", err
 	}

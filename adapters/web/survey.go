@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,20 +15,20 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/insight"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // survey is what takes a pass over the whole history to know. It is shared between
-// requests, and never changed.
+// requests, and never changed once it is taken.
 type survey struct {
-	made        time.Time
-	fingerprint string
-
 	projects []string
 	flakes   []insight.Flake
 	// runs is newest first, and tests has those that failed most first.
 	runs  []runRow
 	tests []testRow
+	// basis is a digest of what the ranking rests on, as far as that is cheap to read.
+	basis string
 }
 
 // The statuses of a run that has no stored verdicts, beside [flakewarden.Green].
@@ -69,64 +70,8 @@ type testKey struct {
 	test    evidence.Test
 }
 
-// surveyLife bounds how late a change shows that the fingerprint misses, such as a late shard.
-const surveyLife = time.Minute
-
-// surveys keeps the latest survey of each scope. Holding turn gives the right to use
-// it, so that requests that come together share one pass.
-type surveys struct {
-	turn    chan struct{}
-	byScope map[string]*survey
-}
-
-func newSurveys() surveys { return surveys{make(chan struct{}, 1), map[string]*survey{}} }
-
-func (d *dashboard) survey(r *request) (*survey, error) {
-	ctx := r.Context()
-	projects, err := d.scope(r)
-	if err != nil {
-		return nil, err
-	}
-	fingerprint, err := d.fingerprint(ctx, projects)
-	if err != nil {
-		return nil, err
-	}
-	select {
-	case d.surveys.turn <- struct{}{}:
-		defer func() { <-d.surveys.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	kept, scope := d.surveys.byScope, fmt.Sprintf("%q", projects)
-	maps.DeleteFunc(kept, func(_ string, s *survey) bool { return d.Now().Sub(s.made).Abs() > surveyLife })
-	if s := kept[scope]; s != nil && s.fingerprint == fingerprint {
-		return s, nil
-	}
-	s, err := d.takeSurvey(ctx, projects)
-	if err == nil && len(s.runs) > 0 {
-		s.made, s.fingerprint, kept[scope] = d.Now(), fingerprint, s
-	}
-	return s, err
-}
-
-// fingerprint changes when a newer run is recorded, and when that is judged.
-func (d *dashboard) fingerprint(ctx context.Context, projects []string) (string, error) {
-	var fingerprint string
-	for run, err := range d.engine.Store().Runs(ctx, evidence.RunQuery{Projects: projects, Limit: 1, FailedTestsOnly: true}) {
-		if err != nil {
-			return "", err
-		}
-		a, err := d.assessment(ctx, run.Project, run.ID)
-		if err != nil {
-			return "", err
-		}
-		fingerprint = fmt.Sprintf("%q %q %d %s", run.Project, run.ID, len(run.Results), status(&run, a))
-	}
-	return fingerprint, nil
-}
-
 // assessment returns nil for a run that has none.
-func (d *dashboard) assessment(ctx context.Context, project, run string) (*flakewarden.Assessment, error) {
+func (d *Dashboard) assessment(ctx context.Context, project, run string) (*flakewarden.Assessment, error) {
 	a, err := d.engine.Assessment(ctx, project, run)
 	if errors.Is(err, evidence.ErrNotFound) {
 		return nil, nil
@@ -134,12 +79,12 @@ func (d *dashboard) assessment(ctx context.Context, project, run string) (*flake
 	return a, err
 }
 
-func (d *dashboard) takeSurvey(ctx context.Context, projects []string) (*survey, error) {
+func (d *Dashboard) takeSurvey(ctx context.Context, projects []string) (*survey, error) {
 	s := &survey{}
 	var ranking *insight.Ranking
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		ranking, err = insight.Top(ctx, d.engine.Store(), insight.Options{Projects: projects, MainBranch: d.MainBranch})
+		ranking, err = insight.Top(ctx, d.engine.Store(), insight.Options{Projects: projects, MainBranch: d.options.MainBranch})
 		return err
 	})
 	group.Go(func() error { return s.read(ctx, d.engine, projects) })
@@ -159,6 +104,7 @@ func (d *dashboard) takeSurvey(ctx context.Context, projects []string) (*survey,
 	return s, nil
 }
 
+// read fills in all but the ranking, at a fraction of its cost.
 func (s *survey) read(ctx context.Context, engine *flakewarden.Engine, projects []string) error {
 	assessments, err := engine.Assessments(ctx, projects)
 	if err != nil {
@@ -180,6 +126,17 @@ func (s *survey) read(ctx context.Context, engine *flakewarden.Engine, projects 
 			tests[key] = testRow{run.Project, test, tests[key].Failures + 1, run.Time, text.Head(cmp.Or(first.Message, first.Stack), 300)}
 		}
 	}
+	basis := sha256.New()
+	fmt.Fprint(basis, s.runs)
+	for _, kind := range []string{"confirmed", "rename"} {
+		records, err := engine.Store().List(ctx, record.Key(kind))
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(basis, records)
+	}
+	s.basis = string(basis.Sum(nil))
+
 	slices.Reverse(s.runs)
 	s.projects = slices.Sorted(maps.Keys(seen))
 	s.tests = slices.SortedFunc(maps.Values(tests), func(a, b testRow) int {

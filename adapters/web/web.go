@@ -62,8 +62,9 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-type dashboard struct {
-	Options
+// Dashboard is an [http.Handler]. It is safe for concurrent use, and does no work between requests.
+type Dashboard struct {
+	options   Options
 	engine    *flakewarden.Engine
 	templates map[string]*template.Template
 	routes    map[string]endpoint
@@ -77,7 +78,7 @@ type dashboard struct {
 }
 
 // New returns the dashboard of the engine's store.
-func New(engine *flakewarden.Engine, options Options) (http.Handler, error) {
+func New(engine *flakewarden.Engine, options Options) (*Dashboard, error) {
 	if engine == nil {
 		return nil, errors.New("a dashboard needs an engine")
 	}
@@ -89,13 +90,19 @@ func New(engine *flakewarden.Engine, options Options) (http.Handler, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	d := &dashboard{Options: options, engine: engine, surveys: newSurveys()}
+	d := &Dashboard{options: options, engine: engine, surveys: newSurveys()}
 	d.routes = d.endpoints()
 	var err error
 	if d.templates, err = parseTemplates(); err != nil {
 		return nil, err
 	}
 	return d, nil
+}
+
+// Preload ranks the flakes ahead of the first visitor, who would otherwise wait for it.
+func (d *Dashboard) Preload(ctx context.Context) error {
+	_, err := d.surveyOf(ctx, d.options.Projects)
+	return err
 }
 
 // endpoint answers one method at one path.
@@ -107,7 +114,7 @@ type endpoint struct {
 
 // endpoints are found by their exact path, since http.ServeMux's redirects would
 // lose the prefix. Pages are all on one level, so that one relative link fits all.
-func (d *dashboard) endpoints() map[string]endpoint {
+func (d *Dashboard) endpoints() map[string]endpoint {
 	routes := map[string]endpoint{
 		"GET style.css": {serve: asset, open: true},
 		"GET icon.svg":  {serve: asset, open: true},
@@ -131,7 +138,8 @@ func (d *dashboard) endpoints() map[string]endpoint {
 
 const apiPrefix = "api/v1/"
 
-func (d *dashboard) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
+// ServeHTTP expects the prefix to be stripped from the request's path.
+func (d *Dashboard) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	h := w.Header()
 	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 	h.Set("X-Content-Type-Options", "nosniff")
@@ -153,7 +161,7 @@ func (d *dashboard) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	}
 }
 
-func (d *dashboard) route(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) route(w http.ResponseWriter, r *request) error {
 	method := r.Method
 	if method == http.MethodHead {
 		method = http.MethodGet
@@ -179,7 +187,7 @@ func (d *dashboard) route(w http.ResponseWriter, r *request) error {
 
 const maxForm = 16 << 10
 
-func (d *dashboard) noRoute(w http.ResponseWriter, r *request) error {
+func (d *Dashboard) noRoute(w http.ResponseWriter, r *request) error {
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		if _, found := d.routes[method+" "+r.path]; found {
 			w.Header().Add("Allow", method)
@@ -194,11 +202,11 @@ func (d *dashboard) noRoute(w http.ResponseWriter, r *request) error {
 // ownersLife is how long git's word on owners is reused. A pull shows after that.
 const ownersLife = 10 * time.Minute
 
-func (d *dashboard) owners() *owners.Finder {
+func (d *Dashboard) owners() *owners.Finder {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if now := d.Now(); d.finder == nil || now.Sub(d.finderMade) > ownersLife {
-		d.finder, d.finderMade = owners.New(owners.Options{Dir: d.Checkout, MainBranch: d.MainBranch}), now
+	if now := d.options.Now(); d.finder == nil || now.Sub(d.finderMade) > ownersLife {
+		d.finder, d.finderMade = owners.New(owners.Options{Dir: d.options.Checkout, MainBranch: d.options.MainBranch}), now
 	}
 	return d.finder
 }

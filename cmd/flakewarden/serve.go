@@ -36,7 +36,7 @@ NAME:TOKEN:read-only.`,
 	addr := cmd.Flags().String("addr", "127.0.0.1:8080", "listen on `HOST:PORT`; port 0 takes a free one")
 	hosts := cmd.Flags().StringSlice("allow-host", nil, "also answer to this host `NAME` (repeatable)")
 	tokensFile := cmd.Flags().String("tokens-file", "", "read tokens from this `FILE`")
-	history := cmd.Flags().String("history", "", "first triage the runs of this run `FILE` that are not yet recorded")
+	history := cmd.Flags().String("history", "", "first triage the runs of this run `FILE` that have no verdicts yet")
 	paths := cmd.Flags().StringArray("scan", nil, "show a scan of the tests under this `PATH` (repeatable)")
 	result := cmd.Flags().String("scan-result", "", "show the scan in this `FILE`, written by 'scan --format json'")
 	cmd.MarkFlagsMutuallyExclusive("scan", "scan-result")
@@ -61,6 +61,9 @@ NAME:TOKEN:read-only.`,
 				if err := a.triageHistory(cmd, e, *history); err != nil {
 					return err
 				}
+			}
+			if err := dashboard.Preload(cmd.Context()); err != nil {
+				return err
 			}
 			return a.serve(cmd.Context(), address, dashboard)
 		})
@@ -120,7 +123,7 @@ func parseTokens(source, content string) ([]web.Token, error) {
 	return tokens, nil
 }
 
-// triageHistory passes over runs that are recorded, so that a restart changes no verdict.
+// triageHistory does not judge a run again, so that a restart changes no verdict.
 func (a *app) triageHistory(cmd *cobra.Command, e *flakewarden.Engine, name string) error {
 	project := a.project(cmd)
 	for run, err := range a.runFile(cmd, name) {
@@ -130,16 +133,10 @@ func (a *app) triageHistory(cmd *cobra.Command, e *flakewarden.Engine, name stri
 		if run.Project == "" {
 			run.Project = project
 		}
-		recorded := false
-		for _, err := range e.Store().Runs(cmd.Context(), evidence.RunQuery{Projects: []string{run.Project}, ID: run.ID, FailedTestsOnly: true}) {
-			if recorded = true; err != nil {
-				return err
-			}
-		}
-		if recorded {
-			err = e.Record(cmd.Context(), run) // It may be another shard.
-		} else {
+		if _, err = e.Assessment(cmd.Context(), run.Project, run.ID); errors.Is(err, evidence.ErrNotFound) {
 			_, err = e.Triage(cmd.Context(), run)
+		} else if err == nil {
+			err = e.Record(cmd.Context(), run) // It may be another shard.
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
