@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/past"
 )
 
 // historyLimit is how many of a test's latest runs are looked at. It keeps the
@@ -116,14 +115,14 @@ func silent(c *evidence.Case) bool {
 }
 
 // countCompany tells each case how many tests failed with it, and how many of those are new.
-func countCompany(cases []*evidence.Case) {
-	company := evidence.Company{Failed: len(cases)}
-	for _, c := range cases {
-		if !c.Current().Passed() && past.Of(c).Alike == 0 {
+func countCompany(failed []*judged) {
+	company := evidence.Company{Failed: len(failed)}
+	for _, j := range failed {
+		if !j.c.Current().Passed() && j.history.Alike == 0 {
 			company.New++
 		}
 	}
-	for _, c := range cases {
-		c.Company = company
+	for _, j := range failed {
+		j.c.Company = company
 	}
 }

@@ -15,8 +15,9 @@ import (
 
 // judged is a case with its verdict.
 type judged struct {
-	c *evidence.Case
-	v evidence.Verdict
+	c       *evidence.Case
+	history past.Summary
+	v       evidence.Verdict
 	// quarantine is what the run's quarantines say about the case.
 	quarantine gate.Cover
 }
@@ -54,12 +55,12 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 	if len(own) == 0 {
 		return t, ctx.Err()
 	}
-	countCompany(own)
+	for _, c := range own {
+		t.own = append(t.own, &judged{c: c, history: past.Of(c)})
+	}
+	countCompany(t.own)
 	if err := e.readSurroundings(ctx, run, own); err != nil {
 		return nil, err
-	}
-	for _, c := range own {
-		t.own = append(t.own, &judged{c: c})
 	}
 	if err := e.findQuarantines(ctx, t); err != nil {
 		return nil, fmt.Errorf("read the quarantines: %w", err)
@@ -81,31 +82,30 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 
 // decide labels one case: the scorer if it is clear, else the classifier, and the guard over both.
 func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
-	c := j.c
+	c, history := j.c, &j.history
 	c.Quarantine = j.quarantine.ID
-	history := past.Of(c)
 	score, err := contain(func() (evidence.Score, error) { return e.scorer.Score(c), nil })
 	if err == nil && score.Label != "" {
 		err = fact.Check(score.Judgement, nil)
 	}
-	c.Score, c.Hints = score, regressionHints(c, &history)
+	c.Score, c.Hints = score, regressionHints(c, history)
 
 	judgement, by := score.Judgement, evidence.ByScorer
-	if defect, ok := provenDefect(c, &history); ok {
+	if defect, ok := provenDefect(c, history); ok {
 		judgement, by = defect, evidence.ByGuard
 	} else if err != nil {
 		judgement, by = e.doubt(c, "scorer", err), evidence.ByGuard
 	} else if j.quarantine.Steady {
 		judgement, by = evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{j.quarantine.Reason}}, evidence.ByGuard
 	} else if c.Quarantine != "" && !c.Current().PassedOnRetry() {
-		judgement, by = quarantined(c, &history)
+		judgement, by = quarantined(c, history)
 	} else if leftOpen(c) || memory.disputes(c) {
-		judgement, by = e.classify(ctx, c, memory)
+		judgement, by = e.classify(ctx, c, history, memory)
 	}
-	if defect, ok := selfExcused(c, &history, judgement); ok {
+	if defect, ok := selfExcused(c, history, judgement); ok {
 		judgement, by = defect, evidence.ByGuard
 	}
-	j.v = verdict(c, &history, judgement, by)
+	j.v = verdict(c, history, judgement, by)
 }
 
 // leftOpen reports whether the scorer abstained, or a hint overrules its
@@ -114,12 +114,12 @@ func leftOpen(c *evidence.Case) bool {
 	return c.Score.Label == "" || c.Score.Label != evidence.RealDefect && len(c.Hints) > 0 && !c.Current().PassedOnRetry()
 }
 
-func (e *Engine) classify(ctx context.Context, c *evidence.Case, memory *recollection) (evidence.Judgement, evidence.Decider) {
+func (e *Engine) classify(ctx context.Context, c *evidence.Case, history *past.Summary, memory *recollection) (evidence.Judgement, evidence.Decider) {
 	var err error
 	if c.Precedents, err = memory.precedents(ctx, c); err != nil {
 		return e.doubt(c, "search for precedents", err), evidence.ByGuard
 	}
-	c.Facts = fact.Of(c)
+	c.Facts = fact.Of(c, history)
 
 	ctx, cancel := context.WithTimeout(ctx, e.classifierTimeout)
 	defer cancel()

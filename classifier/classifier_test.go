@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
 	"github.com/flakewarden/flakewarden/internal/fact"
+	"github.com/flakewarden/flakewarden/internal/past"
 )
 
 const inCluster = "at com.shop.Cluster.start(Cluster.java:9)"
@@ -23,7 +24,7 @@ func classify(t *testing.T, c *evidence.Case, now evidence.Result, proved ...evi
 	for _, r := range proved {
 		c.Precedents = append(c.Precedents, evidence.Precedent{Test: r.Test, Signature: r.Signature, Label: evidence.Flaky, Text: retrieval.Text(r, c.Run), Similarity: 0.7})
 	}
-	c.Facts = fact.Of(c)
+	c.Facts = fact.Of(c, new(past.Of(c)))
 	j, err := classifier.Offline{}.Classify(t.Context(), c)
 	require.NoError(t, err)
 	require.NoError(t, fact.Check(j, c.Facts))

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/internal/insight"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -132,7 +131,7 @@ func storyFacts(s *insight.Story) [][]string {
 	if c := s.ChangePoint; c != nil {
 		where := "run " + c.Run
 		if c.Commit != "" && c.CommitBefore != "" {
-			where = shortCommit(c.CommitBefore) + ".." + shortCommit(c.Commit)
+			where = text.ShortCommit(c.CommitBefore) + ".." + text.ShortCommit(c.Commit)
 		}
 		facts = append(facts, []string{"change", fmt.Sprintf("from %s to %s of runs failing on %s, at %s",
 			percent(c.RateBefore), percent(c.RateAfter), c.Time.Format(time.DateOnly), where)})
@@ -157,15 +156,7 @@ func failureRows(s *insight.Story) (rows [][]string) {
 		} else if e.Flaked {
 			verdict += "; a flake by history"
 		}
-		rows = append(rows, []string{minute(e.Time), e.Run, orDash(e.Branch), orDash(shortCommit(e.Commit)), e.Outcome, orDash(e.Signature), verdict})
+		rows = append(rows, []string{minute(e.Time), e.Run, orDash(e.Branch), orDash(text.ShortCommit(e.Commit)), e.Outcome, orDash(e.Signature), verdict})
 	}
 	return rows
-}
-
-func shortCommit(version string) string {
-	commit := git.Committed(version)
-	if commit != version {
-		return text.ShortCommit(commit) + "+dirty"
-	}
-	return text.ShortCommit(commit)
 }

@@ -38,15 +38,15 @@ func Hint(i int) string { return fmt.Sprintf("hint-%d", i+1) }
 // Precedent returns the ID of the case's precedent at index i.
 func Precedent(i int) string { return fmt.Sprintf("precedent-%d", i+1) }
 
-// Of returns the case's facts.
-func Of(c *evidence.Case) []evidence.Fact {
+// Of returns the facts of a case, whose history s sums up.
+func Of(c *evidence.Case, s *past.Summary) []evidence.Fact {
 	var facts []evidence.Fact
 	add := func(id, s string) {
 		if s != "" {
 			facts = append(facts, evidence.Fact{ID: id, Text: s})
 		}
 	}
-	failure, s := c.Failure(), past.Of(c)
+	failure := c.Failure()
 	add(Message, text.Ends(failure.Message, 1500))
 	add(Stack, text.Head(failure.Stack, 2500))
 	add(DOM, text.Head(failure.DOMDiff, 1500))

@@ -45,7 +45,7 @@ func Digest(parts ...string) string {
 }
 
 // packAbove is the size from which a value is worth compressing.
-const packAbove = 2048
+const packAbove = 1024
 
 // Encode returns the record that holds value. The version is the one read, or 0 for a new key.
 func Encode(key string, version int64, value any) (evidence.Record, error) {
