@@ -28,6 +28,7 @@ func TestAFamiliarFailureIsFlakyButBlocks(t *testing.T) {
 		p.expect(p.on("feature", fail(lateReply)), evidence.RealDefect, 1)
 		v = p.expect(p.on("other", fail(lateReply), fail(lateReply), fail(lateReply), fail(lateReply)), evidence.RealDefect, 1)
 		assert.Equal(p, "It failed all 4 attempts in this run.", v.Reasons[0])
+		p.expect(p.on("third", fail(lateReply), fail(wrongTotal)), evidence.RealDefect, 1)
 	})
 }
 

@@ -46,10 +46,11 @@ func (s *Summary) Objection(c *evidence.Case, maxNewFailures int) string {
 			failed++
 		}
 	}
-	attempts := 0
+	attempts, varied := 0, false
 	for _, a := range c.Attempts {
 		if a.Outcome == evidence.Fail {
 			attempts++
+			varied = varied || a.Signature.Loose != c.Failure().Signature.Loose
 		}
 	}
 	switch {
@@ -57,6 +58,8 @@ func (s *Summary) Objection(c *evidence.Case, maxNewFailures int) string {
 		return fmt.Sprintf("It has now failed in %d runs in a row on this branch.", len(s.Streak)+1)
 	case attempts >= steadyAttempts:
 		return fmt.Sprintf("It failed all %d attempts in this run.", attempts)
+	case varied:
+		return "It failed in another way when it was tried again."
 	case len(s.ElsewhereStreak) >= steadyElsewhere:
 		return fmt.Sprintf("It failed in all of its last %d runs elsewhere too.", len(s.ElsewhereStreak))
 	case failed >= mostlyBroken:

@@ -1,0 +1,12 @@
+package github
+
+import (
+	"testing"
+
+	"github.com/flakewarden/flakewarden/internal/release"
+)
+
+func TestRecordsOfTheFirstReleaseReadWhole(t *testing.T) {
+	release.ReadsWhole[cursor](t, "github-run")
+	release.ReadsWhole[subject](t, "github-issue")
+}

@@ -1,0 +1,13 @@
+package testmanager
+
+import (
+	"testing"
+
+	"github.com/flakewarden/flakewarden/internal/release"
+)
+
+func TestRecordsOfTheFirstReleaseReadWhole(t *testing.T) {
+	release.ReadsWhole[seen](t, "testmanager-execution")
+	release.ReadsWhole[cursor](t, "testmanager-cursor")
+	release.ReadsWhole[written](t, "testmanager-labels", "testmanager-quarantine-labels")
+}
