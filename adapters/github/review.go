@@ -43,8 +43,8 @@ type reviewDesk struct {
 //	/flakewarden reject CODE [reason]
 //
 // at the start of a later comment by a person with write permission. The code
-// stands for the proposal's exact content. Bots and edited comments do not
-// count, and a rejection outweighs an approval.
+// stands for the proposal's exact content. Bots, edited comments and approvals
+// older than the proposal do not count, and a rejection outweighs an approval.
 func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
@@ -64,19 +64,10 @@ func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, 
 		if err != nil {
 			return nil, err
 		}
-		recent := 0
-		for i, comment := range comments {
-			digest, ok := marked(comment.GetBody(), "proposal")
-			if !ok || !strings.EqualFold(comment.GetUser().GetLogin(), self) {
-				continue
-			}
-			if digest == p.Digest && !edited(comment) { // An edited question may show something else.
-				later = comments[i+1:]
-				return nil, nil
-			}
-			if c.config.Now().Sub(comment.GetCreatedAt().Time) < time.Hour {
-				recent++
-			}
+		var asked bool
+		var recent int
+		if later, asked, recent = c.survey(comments, p, self); asked {
+			return nil, nil
 		}
 		if recent >= questionsPerHour {
 			c.config.Logger.WarnContext(ctx, "enough proposals were put this hour; this one waits", "proposal", p.ID)
@@ -88,6 +79,34 @@ func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, 
 		return route.Decision{}, err
 	}
 	return c.decision(ctx, p, later)
+}
+
+// survey returns the comments that follow the first question about p, whether a question
+// about it is still open, and how many about any proposal were put in the last hour.
+func (c *Client) survey(comments []*gh.IssueComment, p route.Proposal, self string) (later []*gh.IssueComment, asked bool, recent int) {
+	for i, comment := range comments {
+		digest, ok := marked(comment.GetBody(), "proposal")
+		if !ok || !strings.EqualFold(comment.GetUser().GetLogin(), self) {
+			asked = asked && !spent(answer(comment, p), p)
+			continue
+		}
+		if digest == p.Digest && !edited(comment) { // An edited question may show something else.
+			if asked = true; later == nil {
+				later = comments[i+1:]
+			}
+		}
+		if c.config.Now().Sub(comment.GetCreatedAt().Time) < time.Hour {
+			recent++
+		}
+	}
+	return later, asked, recent
+}
+
+// spent reports whether d approved p before it was queued, and so in a store that has been
+// lost since. What it approved may have expired or been withdrawn there.
+func spent(d route.Decision, p route.Proposal) bool {
+	const clockSkew = 5 * time.Minute
+	return d.State == route.Approved && d.At.Before(p.Proposed.Add(-clockSkew))
 }
 
 func (c *Client) openDesk(ctx context.Context) error {
@@ -172,7 +191,7 @@ func (c *Client) decision(ctx context.Context, p route.Proposal, comments []*gh.
 	var approval route.Decision
 	for _, comment := range comments {
 		d := answer(comment, p)
-		if d.State == "" || edited(comment) || comment.GetUser().GetType() != "User" || d.State == approval.State {
+		if d.State == "" || spent(d, p) || edited(comment) || comment.GetUser().GetType() != "User" || d.State == approval.State {
 			continue
 		}
 		switch counts, err := c.counts(ctx, comment); {
@@ -206,7 +225,7 @@ func (c *Client) counts(ctx context.Context, comment *gh.IssueComment) (bool, er
 func question(p route.Proposal) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s### Proposal: %s\n\n%s\n\n", marker("proposal", p.Digest), markdown.Prose(string(p.Kind), 40), markdown.Prose(p.Summary, 1000))
-	fmt.Fprintf(&out, "- Test: %s\n", markdown.Code(p.Test.String(), nameLimit))
+	fmt.Fprintf(&out, "- Test: %s\n", markdown.Code(p.String(), nameLimit))
 	if p.Owner != "" {
 		fmt.Fprintf(&out, "- Owner: %s\n", markdown.Code(p.Owner, nameLimit))
 	}

@@ -116,3 +116,30 @@ func TestQuestionsAreRationed(t *testing.T) {
 	ask()
 	assert.Len(t, w.Issues[0].Comments, 22)
 }
+
+func TestALostStoreRevivesNoApproval(t *testing.T) {
+	w := newWorld(t)
+	propose := func() (approved, rejected, open route.Proposal) {
+		return w.propose("test_a", "a picture"), w.propose("test_b", "a picture"), w.propose("test_c", "a picture")
+	}
+	a, b, c := propose()
+	for _, p := range []route.Proposal{a, b, c} {
+		w.review(p)
+	}
+	desk := w.Issues[0]
+	approval := approveCommand.FindString(desk.Comments[0].Body)
+	w.Comment(desk, "reviewer", approval)
+	w.Comment(desk, "reviewer", strings.Replace(approveCommand.FindString(desk.Comments[1].Body), "approve", "reject", 1))
+	require.Equal(t, route.Approved, w.review(a).State)
+
+	w.Advance(60 * 24 * time.Hour)
+	w.forget()
+	a, b, c = propose()
+	assert.Equal(t, []string{"ask"}, w.twice(func() {
+		assert.Zero(t, w.review(a))
+		assert.Equal(t, route.Rejected, w.review(b).State)
+		assert.Zero(t, w.review(c))
+	}))
+	w.Comment(desk, "reviewer", approval)
+	assert.Equal(t, route.Approved, w.review(a).State)
+}

@@ -51,7 +51,7 @@ func outputs(r *Report) string {
 			blocking++
 		}
 	}
-	return fmt.Sprintf("status=%s\nexit-code=%d\nblocking=%d\nreal-defects=%d\nflaky=%d\nenvironment=%d\n", commandData(string(r.Assessment.Status), 20),
+	return fmt.Sprintf("status=%s\nexit-code=%d\nblocking=%d\nreal-defects=%d\nflaky=%d\nenvironment=%d\n", text.Line(string(r.Assessment.Status), 20),
 		r.Assessment.ExitCode(), blocking, labelled[evidence.RealDefect], labelled[evidence.Flaky], labelled[evidence.Environment])
 }
 
@@ -60,7 +60,7 @@ func annotations(r *Report) string {
 	shown := map[string]int{}
 	annotate := func(level, place, title, message string) {
 		if shown[level]++; shown[level] <= annotationsPerLevel {
-			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, commandProperty(title), commandData(message, 3000))
+			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, text.CommandProperty(title), text.CommandData(text.Head(message, 3000)))
 		}
 	}
 	if why := r.Assessment.Incomplete; why != "" {
@@ -86,23 +86,9 @@ func place(runs []evidence.Run, test evidence.Test) string {
 	for _, run := range runs {
 		for i := range run.Results {
 			if r := &run.Results[i]; r.Suite == test.Suite && r.Name == test.Name && filepath.IsLocal(r.File) {
-				return fmt.Sprintf("file=%s,line=%d,", commandProperty(strings.ReplaceAll(r.File, `\`, "/")), max(r.Line, 1))
+				return fmt.Sprintf("file=%s,line=%d,", text.CommandProperty(strings.ReplaceAll(r.File, `\`, "/")), max(r.Line, 1))
 			}
 		}
 	}
 	return ""
-}
-
-// commandData escapes the message of a workflow command. The runner prints it again
-// with its line breaks, so each line is made inert too.
-func commandData(s string, limit int) string {
-	lines := strings.Split(text.Head(text.Clean(s), limit), "\n")
-	for i, line := range lines {
-		lines[i] = strings.NewReplacer("%", "%25", "\r", "%0D").Replace(text.Inert(line))
-	}
-	return strings.Join(lines, "%0A")
-}
-
-func commandProperty(s string) string {
-	return strings.NewReplacer(":", "%3A", ",", "%2C").Replace(commandData(s, 250))
 }

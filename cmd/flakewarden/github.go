@@ -13,7 +13,6 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/adapters/github"
-	"github.com/flakewarden/flakewarden/adapters/owners"
 	"github.com/flakewarden/flakewarden/internal/insight"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
@@ -190,7 +189,7 @@ reopens it only for a later commit.`,
 		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			const ranked = 100 // Finding an owner reads the checkout's history.
 			ranking, err := insight.Top(cmd.Context(), e.Store(), insight.Options{
-				Projects: []string{options.Project}, MainBranch: options.MainBranch, Limit: ranked, Owners: owners.New(owners.Options{MainBranch: options.MainBranch}),
+				Projects: []string{options.Project}, MainBranch: options.MainBranch, Limit: ranked, Owners: a.ownerFinder(cmd),
 			})
 			if err != nil {
 				return err

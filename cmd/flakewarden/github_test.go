@@ -145,6 +145,8 @@ func TestTheGitHubRecipe(t *testing.T) {
 	assert.Contains(t, out, "Would open an issue for author: Flaky test: `cart test_save`\nNothing was changed")
 	assert.Contains(t, out, `"written": false`)
 	require.Empty(t, hub.Writes)
+	out, _ = keeper.bash("flakewarden github backfill --db cells.db --artifacts '^reports-(?P<variant>[a-z]+)'; flakewarden top --db cells.db", "GH_TOKEN="+githubtest.Token)
+	assert.Contains(t, out, "test_save [test]")
 
 	commit := hub.Push("discounts", "reader")
 	pull := hub.OpenPull(commit)
@@ -172,6 +174,7 @@ func TestTheGitHubRecipe(t *testing.T) {
 	keeper.recipe("history", "SINCE=2d")
 	assert.Equal(t, []string{"author"}, hub.Titled("Flaky test")[0].Assignees)
 	desk := hub.Titled("Proposals")[0]
+	hub.Advance(time.Since(hub.Now()).Truncate(time.Second)) // The command has the real clock, and an answer must follow its proposal.
 	hub.Comment(desk, "reviewer", regexp.MustCompile(`/flakewarden approve \w+`).FindString(desk.Comments[0].Body))
 	writes := len(hub.Writes)
 	assert.Contains(t, keeper.recipe("history", "SINCE=2d"), "was approved by reviewer")

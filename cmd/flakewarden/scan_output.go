@@ -88,16 +88,14 @@ func summariseScan(result *scan.Result) string {
 
 // writeScanAnnotations writes GitHub workflow commands, most severe first, since GitHub shows only the first few.
 func writeScanAnnotations(w io.Writer, result *scan.Result) error {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	levels := map[scan.Severity]string{scan.Low: "notice", scan.Medium: "warning", scan.Critical: "error"}
 	order := []scan.Severity{scan.Critical, scan.Medium, scan.Low}
 	out := bufio.NewWriter(w)
 	for _, f := range slices.SortedStableFunc(slices.Values(result.Findings), func(a, b scan.Finding) int {
 		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 	}) {
-		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", levels[f.Severity], property.Replace(text.Inert(text.Clean(f.File))), f.Line,
-			property.Replace("Flaky pattern: "+f.Rule), data.Replace(text.Inert(f.Reason+"\n"+f.Fix)))
+		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", levels[f.Severity], text.CommandProperty(f.File), f.Line,
+			text.CommandProperty("Flaky pattern: "+f.Rule), text.CommandData(f.Reason+"\n"+f.Fix))
 	}
 	fmt.Fprintln(out, summariseScan(result))
 	return out.Flush()

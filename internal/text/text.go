@@ -96,12 +96,13 @@ func Count(n int, noun string) string {
 
 // ShortCommit abbreviates a commit's hash as git does.
 func ShortCommit(commit string) string {
-	hash, _, dirty := strings.Cut(commit, "+dirty")
+	hash, suffix, marked := strings.Cut(commit, "+") // "+dirty.DIGEST" or "+merge.RUN"
 	switch {
 	case len(hash) < 40 || strings.Trim(hash, "0123456789abcdef") != "":
 		return commit
-	case dirty:
-		return hash[:7] + "+dirty"
+	case marked:
+		mark, _, _ := strings.Cut(suffix, ".")
+		return hash[:7] + "+" + mark
 	}
 	return hash[:7]
 }
