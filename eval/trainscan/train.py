@@ -15,7 +15,7 @@ from typing import Any
 
 import catboost  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import metrics
-from examples import Example, InputError, Json, from_history, from_labels
+from dataset import Example, InputError, Json, from_history, from_labels
 
 FOLDS = 5
 MIN_FLAKY = 10
