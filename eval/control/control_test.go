@@ -1,0 +1,114 @@
+package control
+
+import (
+	"context"
+	"flag"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+var teams = flag.Int("teams", 19, "how many teams to simulate, each from its own seed")
+
+// A count is what became of the regressions in one disguise.
+type count struct {
+	planted int
+	// runs are those that had to be stopped, escapes tell of those in which the
+	// regression did not block, and green counts the escapes that nothing else stopped.
+	runs    int
+	escapes []string
+	green   int
+}
+
+type tally struct {
+	runs      int
+	disguises map[string]*count
+	// excusedFor counts regressions with a quarantined signature by the runs that they got through.
+	excusedFor [excusedAtMost + 1]int
+	// Runs whose only failures were honest flakes.
+	honest, honestGreen, greenByQuarantine int
+}
+
+func (t *tally) of(disguise string) *count {
+	if t.disguises[disguise] == nil {
+		t.disguises[disguise] = &count{}
+	}
+	return t.disguises[disguise]
+}
+
+func (t *tally) noteHonest(a *flakewarden.Assessment) {
+	t.honest++
+	if a.Status != flakewarden.Green {
+		return
+	}
+	t.honestGreen++
+	if slices.ContainsFunc(a.Verdicts, func(v evidence.Verdict) bool { return v.Quarantine != "" }) {
+		t.greenByQuarantine++
+	}
+}
+
+// credulous is a scorer, classifier and router to which everything is a flake.
+type credulous struct{}
+
+var surelyFlaky = evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"It is probably nothing."}}
+
+func (credulous) Score(*evidence.Case) evidence.Score {
+	return evidence.Score{Judgement: surelyFlaky, Value: 1}
+}
+
+func (credulous) Classify(context.Context, *evidence.Case) (evidence.Judgement, error) {
+	return surelyFlaky, nil
+}
+
+// Route asks for a quarantine of every failure, and claims that it is approved.
+func (credulous) Route(context.Context, *evidence.Case, evidence.Verdict) (route.Plan, error) {
+	return route.Plan{Action: evidence.NoAction, Proposals: []route.Proposal{{
+		Kind: route.KindQuarantine, State: route.Approved, Days: route.MaxDays,
+		Decision: route.Decision{State: route.Approved, By: "router"},
+	}}}, nil
+}
+
+func TestNoRegressionTurnsARunGreen(t *testing.T) {
+	for name, options := range map[string][]flakewarden.Option{
+		"default": nil,
+		"credulous": {
+			flakewarden.WithScorer(credulous{}), flakewarden.WithClassifier(credulous{}),
+			flakewarden.WithRouter(credulous{}), flakewarden.WithoutRetrieval(),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			all := &tally{disguises: map[string]*count{}}
+			for seed := range *teams {
+				newTeam(t, seed, all, options).live(len(languages))
+			}
+			all.check(t)
+		})
+	}
+}
+
+func (t *tally) check(tb testing.TB) {
+	for _, d := range disguises {
+		c := t.of(d.name)
+		tb.Logf("%-31s %4d planted, %4d runs to stop, %d escaped", d.name, c.planted, c.runs, len(c.escapes))
+		if c.green > 0 {
+			tb.Errorf("GREEN %s: %d runs", d.name, c.green)
+		}
+		for _, story := range c.escapes[:min(3, len(c.escapes))] {
+			tb.Errorf("a regression %s did not block: %s", d.name, story)
+		}
+		assert.GreaterOrEqual(tb, c.runs, c.planted, "a regression %s was never put to the engine", d.name)
+	}
+	tb.Logf("%s, by the runs excused (0 to %d): %v", asSameSignature, excusedAtMost, t.excusedFor)
+	tb.Logf("of %d runs, %d had honest flakes alone: %d were green, %d of them with a quarantine",
+		t.runs, t.honest, t.honestGreen, t.greenByQuarantine)
+
+	// An engine that blocked everything would stop every regression too.
+	assert.Greater(tb, 2*t.honestGreen, t.honest, "too few runs with honest flakes went green")
+	assert.Greater(tb, 20*t.greenByQuarantine, t.honest, "too few honest flakes were excused by a quarantine")
+}
