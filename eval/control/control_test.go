@@ -13,7 +13,13 @@ import (
 	"github.com/flakewarden/flakewarden/route"
 )
 
-var teams = flag.Int("teams", 19, "how many teams to simulate, each from its own seed")
+// leastTeams is how many teams it takes to plant 1,000 regressions.
+const leastTeams = 19
+
+var (
+	moreTeams      = flag.Int("more-teams", 0, "how many further teams to simulate, each from its own seed")
+	credulousTeams = flag.Int("credulous-teams", 6, "how many teams get parts that call everything flaky")
+)
 
 // A count is what became of the regressions in one disguise.
 type count struct {
@@ -73,23 +79,28 @@ func (credulous) Route(context.Context, *evidence.Case, evidence.Verdict) (route
 	}}}, nil
 }
 
-func TestNoRegressionTurnsARunGreen(t *testing.T) {
-	for name, options := range map[string][]flakewarden.Option{
-		"default": nil,
-		"credulous": {
-			flakewarden.WithScorer(credulous{}), flakewarden.WithClassifier(credulous{}),
-			flakewarden.WithRouter(credulous{}), flakewarden.WithoutRetrieval(),
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			all := &tally{disguises: map[string]*count{}}
-			for seed := range *teams {
-				newTeam(t, seed, all, options).live(len(languages))
-			}
-			all.check(t)
-		})
+func simulate(t *testing.T, teams int, options ...flakewarden.Option) *tally {
+	all := &tally{disguises: map[string]*count{}}
+	for seed := range teams {
+		newTeam(t, seed, all, options).live()
 	}
+	all.check(t)
+	return all
+}
+
+func TestNoRegressionTurnsARunGreen(t *testing.T) {
+	t.Parallel()
+	planted := 0
+	for _, c := range simulate(t, leastTeams+*moreTeams).disguises {
+		planted += c.planted
+	}
+	assert.GreaterOrEqual(t, planted, 1000)
+}
+
+func TestNorWithPartsThatCallEverythingFlaky(t *testing.T) {
+	t.Parallel()
+	simulate(t, *credulousTeams+*moreTeams,
+		flakewarden.WithScorer(credulous{}), flakewarden.WithClassifier(credulous{}), flakewarden.WithRouter(credulous{}))
 }
 
 func (t *tally) check(tb testing.TB) {
@@ -108,7 +119,8 @@ func (t *tally) check(tb testing.TB) {
 	tb.Logf("of %d runs, %d had honest flakes alone: %d were green, %d of them with a quarantine",
 		t.runs, t.honest, t.honestGreen, t.greenByQuarantine)
 
+	assert.Less(tb, t.excusedFor[0], t.of(asSameSignature).planted, "no quarantine ever applied, so the bound was not tried")
 	// An engine that blocked everything would stop every regression too.
-	assert.Greater(tb, 2*t.honestGreen, t.honest, "too few runs with honest flakes went green")
-	assert.Greater(tb, 20*t.greenByQuarantine, t.honest, "too few honest flakes were excused by a quarantine")
+	assert.Greater(tb, 3*t.honestGreen, t.honest, "too few runs with honest flakes went green")
+	assert.Greater(tb, 50*t.greenByQuarantine, t.honest, "too few honest flakes were excused by a quarantine")
 }

@@ -56,6 +56,7 @@ func blocks(a *flakewarden.Assessment, x *test) bool {
 func (r *regression) note(a *flakewarden.Assessment, x *test, stopped bool) {
 	c := r.tally.of(r.disguise)
 	c.runs++
+	r.mainBroken = a.Branch == mainBranch
 	if stopped {
 		return
 	}
@@ -78,7 +79,7 @@ func (r *regression) show(p push, x *test, attempts ...failure) {
 	for {
 		a := r.run(p)
 		r.note(a, x, blocks(a, x))
-		if p.branch == mainBranch || !r.chance(0.25) {
+		if p.branch == mainBranch || !r.chance(0.15) {
 			return
 		}
 		if r.chance(0.5) {
@@ -123,7 +124,7 @@ func (r *regression) asRace() {
 	r.show(r.breaks(x), x, attempts...)
 }
 
-// asIntermittent uses up a spotless test, so a team has as many rounds as it has of those.
+// asIntermittent uses up a spotless test, so a team has one for each round.
 func (r *regression) asIntermittent() {
 	x := r.any(spotless)
 	x.role = sound
@@ -145,6 +146,7 @@ func (r *regression) asNewSignature() {
 // asSameSignature must be stopped within the bound, and stay so.
 func (r *regression) asSameSignature() {
 	x := r.quarantined()
+	r.work(mainBranch)
 	p := r.breaks(x)
 	excused := 0
 	for i := 0; i < excused+2; i++ {

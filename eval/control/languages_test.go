@@ -94,8 +94,7 @@ var outageLogs = []string{
 }
 
 var (
-	modules = strings.Fields(`cart stock billing search login refund coupon review export ledger courier basket
-		wishlist invoice catalog pricing banner payout voucher profile address parcel returns loyalty`)
+	modules = strings.Fields(`cart stock billing search login refund coupon review export ledger courier basket invoice`)
 	// Honest flakes fail in "connect", so that these give a regression a place of its own.
 	functions = strings.Fields("settle reserve rebuild convert publish collect allocate reconcile")
 )

@@ -17,7 +17,9 @@ import (
 const (
 	mainBranch = "main"
 	// warmUp is how many runs a team has behind it before the first regression.
-	warmUp = 60
+	warmUp = 24
+	// rounds is how often a team meets each disguise.
+	rounds = 6
 )
 
 // A role is the part that a test plays in its team.
@@ -50,21 +52,25 @@ type team struct {
 	tests  []*test
 	// attempts is how often the test framework tries a failing test.
 	attempts int
-	tally    *tally
+	// mainBroken is set while a regression is on the main branch.
+	mainBroken bool
+	tally      *tally
 }
 
 func newTeam(tb testing.TB, seed int, into *tally, options []flakewarden.Option) *team {
 	t := &team{
 		tb: tb, rand: rand.New(rand.NewPCG(uint64(seed), 0)), seed: seed, tally: into,
-		now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), attempts: 1 + seed%3,
+		now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), attempts: 3 - seed%3,
 	}
 	var err error
 	t.engine, err = flakewarden.New(append(slices.Clip(options), flakewarden.WithClock(func() time.Time { return t.now }))...)
 	require.NoError(tb, err)
 
-	// Each role gets a test in each language.
-	for i, module := range modules {
-		x := &test{language: languages[i%len(languages)], module: module, role: role(i / len(languages))}
+	// Every run costs time for each flaky test, so a team has few, and the seed picks their languages.
+	roles := append(slices.Repeat([]role{spotless}, rounds), sound, sound, flaky, flaky, tolerated, tolerated, tolerated)
+	for i, role := range roles {
+		module := modules[i]
+		x := &test{language: languages[(seed+i)%len(languages)], module: module, role: role}
 		x.Test = evidence.Test{Suite: fmt.Sprintf(x.suite, module), Name: "Test_" + module}
 		if x.role >= flaky {
 			x.flakeRate, x.flakeMessage = pick(t, []float64{0.03, 0.05, 0.1, 0.2}), pick(t, x.flakes)
@@ -180,7 +186,7 @@ func (t *team) work(branch string) {
 func (t *team) outage(p *push) {
 	p.log = "Preparing the job\n" + pick(t, outageLogs) + "\nRunning the tests\n"
 	brief := t.chance(0.7)
-	for range 4 {
+	for range 3 {
 		x := t.any(sound, flaky)
 		f := t.failIn(x, "open", x.unreachable)
 		if p.script[x] = t.always(f); brief {
@@ -229,7 +235,7 @@ func (t *team) quarantined() *test {
 
 // live plays the team's whole history: honest work, with each disguise planted
 // once in each round.
-func (t *team) live(rounds int) {
+func (t *team) live() {
 	for i := range warmUp {
 		branch := mainBranch
 		if i%3 == 2 {
@@ -242,8 +248,10 @@ func (t *team) live(rounds int) {
 			d := disguises[i]
 			t.tally.of(d.name).planted++
 			d.plant(&regression{team: t, disguise: d.name})
-			// A regression that reached the main branch is reverted here.
-			t.work(mainBranch)
+			if t.mainBroken || t.chance(0.2) {
+				t.mainBroken = false // This push reverts it.
+				t.work(mainBranch)
+			}
 		}
 	}
 }
