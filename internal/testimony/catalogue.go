@@ -57,7 +57,7 @@ var faultPhrases = map[marks][]string{
 		"npm err! network", "npm error network", "err_socket_timeout", "err_pnpm_meta_fetch_fail", "artifact download failed after",
 		"failed to make request after", "blob upload stalled", "upload progress stalled", "cannot reuse body, request must be retried",
 		"io.netty.channel.connecttimeoutexception: connection timed out", "premature end of content-length delimited", "retrieval incomplete: got only",
-		"keyserver timed out", "keyserver communications error", "keyserver receive failed: cannot assign", "keyserver receive failed: server indicated",
+		"extracting tar content of undefined failed", "keyserver timed out", "keyserver communications error", "keyserver receive failed: cannot assign", "keyserver receive failed: server indicated",
 		"keyserver receive failed: no keyserver available", "keyserver receive failed: keyserver error", "keyserver receive failed: end of file",
 		"http2: client connection lost"},
 
@@ -92,23 +92,23 @@ var faultPhrases = map[marks][]string{
 var transferPhrases = map[marks][]string{
 	transfer: {"failed to fetch", "failed to download", "fail to download", "error downloading", "could not download", "couldn't download", "unable to download",
 		"cannot download", "download failed", "download error", "download of", "downloading http", "downloading from", "downloading '", "not be downloaded",
-		"error fetching", "unable to fetch", "could not fetch", "couldn't fetch", "failed to upload", "upload failed", "error uploading", "failed to install", "error while installing",
+		"error fetching", "unable to fetch", "could not fetch", "couldn't fetch", "failed to upload", "upload failed", "error uploading", "failed to install browsers", "failed to set up chrom", "• installing ", "error while installing",
 		// git, curl and ssh.
-		"unable to access '", "rpc failed", "cloning into", "failed to clone", "ssh: ", "kex_exchange_identification", "ssh_exchange_identification",
-		"curl: (", "curl error", "wget: ", "http request sent", "invoke-webrequest", "invoke-restmethod", "exception calling \"download", "keyserver",
+		"unable to access '", "rpc failed", "fatal: unable to connect to", "fatal: the remote end", "failed to clone", "ssh: ", "kex_exchange_identification", "ssh_exchange_identification",
+		"curl: (", "curl error", "wget: ", "|:443... ", "|:80... ", ")... failed: ", "gh: ", "http request sent", "invoke-webrequest", "invoke-restmethod", "exception calling \"download", "keyserver",
 		// Languages' package managers.
 		"npm err!", "npm error", "err_pnpm", "yn0001", "yn0035", "error an unexpected error occurred", "error error: http", "trouble with your network", "gyp err!",
 		"could not install packages", "pip._vendor", "pip/_vendor", "pip\\_vendor", "retrying (retry(", "poetry/installation", "condahttperror", "condaerror",
 		"could not transfer", "transfer failed for", "could not get '", "could not head '", "could not get resource", "org.gradle.wrapper", "maven.wrapper",
 		"failed to read artifact descriptor", "server access error", "failed to get `", "spurious network error", "error sending request for url", "go: ",
-		"gem::remotefetcher", "bundler::httperror", "bundler::fetcher", "unable to load the service index", "failed to retrieve information about",
+		"gem::remotefetcher", "bundler::httperror", "bundler::fetcher", "unable to load the service index", "couldn't connect to 'http", "failed to retrieve information about",
 		"composer\\downloader", "cdn: trunk", "cannot open url", "httpexceptionrequest", "failed to query available provider",
 		// Systems' package managers and CI systems.
-		"err:", "err http", "errors during downloading metadata", "[mirror] ", "fetch http", "failed retrieving file",
+		"err http", "errors during downloading metadata", "[mirror] ", "fetch http", "error: https://", "cache service responded", "failed retrieving file",
 		"artifacts failed", "artifacts from coordinator", "artifacts to coordinator", "failed to createartifact", "failed to finalizeartifact",
 		"exec failed due to ioexception", "remote cache", "unexpected http response", "response status code does not indicate", "unable to connect to the server",
 		"##[error]httperror", "##[error]request", "##[error]read e", "##[error]connect e", "##[error]socket ", "##[error]getaddrinfo", "##[error]service ",
-		"download action repository", "attempting to download", "acquiring "},
+		"download action repository", "attempting to download"},
 	imageTransfer: {"pull image", "pulling image", "failed to pull", "error pulling", "errimagepull", "docker://", "pinging container registry", "pulling from ",
 		"failed to resolve source metadata", "httpreadseeker", "failed to resolve reference", "error response from daemon", "failed to fetch oauth token",
 		"failed to fetch anonymous token", "failed to do request", "received unexpected http status", "reading blob", "writing blob", "copying blob",
@@ -125,8 +125,11 @@ var transferPhrases = map[marks][]string{
 	// How HTTP clients name the request that failed. A bare address may be a link that the change added.
 	request: {"get \"http", "head \"http", "post \"http", "put \"http", "get http", "for url", "connectionpool(host=", "request to http", "url: http", "url=http",
 		"getaddrinfo e", "dial tcp"},
-	address:    {"http://", "https://", "host='"},
-	loopback:   {"localhost", "127.0.0.1", "[::1]", "::1:", "//0.0.0.0"},
+	address:  {"http://", "https://", "host='"},
+	loopback: {"localhost", "127.0.0.1", "[::1]", "::1:", "//0.0.0.0"},
+	// What a smoke test gets from the job's own broken server.
+	ownServer:  {"returned error: 500", "empty reply from server", "connection refused", "couldn't connect to server", "recv failure"},
+	notNetwork: {"test timed out", "tests timed out", "eof while", "parse error", "waiting for the condition", "typeerror"},
 	statusCode: {"500", "502", "503", "504", "520", "521", "522", "523", "524", "408", "429", "401", "403", "404"},
 }
 
@@ -157,7 +160,7 @@ var codePhrases = map[marks][]string{
 	ownFailure: {"compilation error", "compilation failure", "error ts", "error cs",
 		"<<< failure!", "<<< error!", "there are test failures", "there were failing tests", "test result: failed", "undefined reference to",
 		"would reformat", "failure/error:", "*** failed ***", "the following tests failed", "failed (failures=", "failed (errors=", "failed asserting that",
-		"** test failed **", "warning: data race", "error: addresssanitizer", "code style issues found", "checkstyle violation", "format violations",
+		"** test failed **", "warning: data race", "panic: test timed out", "error: addresssanitizer", "code style issues found", "checkstyle violation", "format violations",
 		"cannot find symbol", "conflict (content)", "failed!  - failed:", "short test summary info", "npm err! test failed", "[  failed  ]", "#   failed test"},
 	// Tests that pass log these too, so they count only near the end.
 	exception:       {"syntaxerror", "assertionerror", "assertionfailederror", "comparisonfailure", "nullpointerexception"},

@@ -32,6 +32,8 @@ const (
 	request
 	address
 	loopback
+	ownServer
+	notNetwork
 	statusCode
 
 	// What became of a fault.

@@ -43,6 +43,9 @@ type reader struct {
 }
 
 func (r *reader) take(l line) {
+	if l.any(address | loopback) {
+		r.step.addressed = l
+	}
 	if r.followSteps(l) {
 		return
 	}

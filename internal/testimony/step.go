@@ -17,6 +17,8 @@ type step struct {
 	// The transfer that the last few lines were about.
 	transferUntil                int
 	image, wellKnown, repository bool
+	// addressed is the last line that named an address.
+	addressed line
 	// fetches is set if transfers are all that the step does.
 	fetches bool
 
@@ -67,7 +69,7 @@ func (s *step) hear(l line) {
 		s.faults = slices.DeleteFunc(s.faults, func(f fault) bool {
 			return l.any(built) && f.Cause != evidence.LostRunner || isRemote(f.Cause) && !f.fatal
 		})
-		s.suspect = fault{}
+		s.suspect, s.transferUntil = fault{}, 0
 	}
 }
 
@@ -88,7 +90,7 @@ func (s *step) answered(l line) bool {
 }
 
 func (s *step) followTransfer(l line) {
-	if l.any(imageTransfer) || l.any(transfer) && !strings.Contains(l.says, ".go: ") {
+	if l.any(imageTransfer) || l.any(transfer) && !strings.Contains(l.says, ".go: ") && !l.startsWith("go: downloading") {
 		s.wellKnown = s.transferring() && s.wellKnown || l.any(wellKnownHost)
 		// A snapshot that was never built is looked for in every repository, retired ones too.
 		s.repository = l.any(repository) && l.namesPublicHost() && !strings.Contains(l.says, "snapshot")
@@ -130,13 +132,21 @@ func (s *step) transferFault(l line) evidence.Cause {
 		}
 	case l.any(badCertificate) && wellKnown:
 		return evidence.Network
-	case l.any(loopback):
+	case l.any(loopback | notNetwork), s.probesItself(l):
 	case l.any(serverError), l.any(statusCode) && serverStatus.MatchString(l.says):
 		return evidence.Outage
 	case l.any(networkFault | brokenConnection):
 		return evidence.Network
 	}
 	return ""
+}
+
+// probesItself reports whether curl, which seldom names the address, may have been calling the job's own server.
+func (s *step) probesItself(l line) bool {
+	if !l.startsWith("curl: ") || l.any(wellKnownHost) {
+		return false
+	}
+	return s.addressed.any(loopback) || l.any(ownServer) && !s.addressed.namesPublicHost()
 }
 
 func isRemote(c evidence.Cause) bool {
