@@ -31,7 +31,7 @@ func (o overreaching) Classify(_ context.Context, c *evidence.Case) (evidence.Ju
 func (overreaching) Route(_ context.Context, c *evidence.Case, _ evidence.Verdict) (route.Plan, error) {
 	own := route.Proposal{
 		ID: "mine", Project: "other", Kind: route.KindQuarantine, State: route.Approved, Test: evidence.Test{Name: "TestOther"},
-		Days: 3650, Expires: c.Run.Time.AddDate(10, 0, 0), Digest: "mine", Record: route.Record{FlakeRate: 0.99},
+		Days: 3650, Expires: c.Run.Time.AddDate(10, 0, 0), Digest: "mine", Record: route.TrackRecord{FlakeRate: 0.99},
 		Decision: route.Decision{State: route.Approved, By: "router", Digest: "mine"},
 	}
 	foreign, release, file, escape := own, own, own, own

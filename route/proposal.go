@@ -78,7 +78,7 @@ type Proposal struct {
 	// Evidence holds sentences that a reviewer can check.
 	Evidence []string `json:"evidence"`
 	// Record is what history said of the failure. It stays as it was at the decision.
-	Record Record `json:"record,omitzero"`
+	Record TrackRecord `json:"record,omitzero"`
 	// LastSeen is the latest run that led to the proposal before it was decided.
 	LastSeen Sighting `json:"last_seen,omitzero"`
 
@@ -91,8 +91,8 @@ type Proposal struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
-// Record is a failure's track record.
-type Record struct {
+// TrackRecord is how a failure has behaved.
+type TrackRecord struct {
 	// FlakeRate is the share of the test's runs that had the failure.
 	FlakeRate float64 `json:"flake_rate"`
 	// Since is the time of the first of those runs.

@@ -15,9 +15,9 @@ import (
 const maxProofs = 20
 
 // Measure returns the track record of the failure with the given exact signature.
-func Measure(h evidence.History, signature string) route.Record {
+func Measure(h evidence.History, signature string) route.TrackRecord {
 	if len(h) == 0 {
-		return route.Record{}
+		return route.TrackRecord{}
 	}
 	passed := map[string]bool{}
 	for _, o := range h {
@@ -25,7 +25,7 @@ func Measure(h evidence.History, signature string) route.Record {
 			passed[codeOf(o)] = true
 		}
 	}
-	r, failures := route.Record{Since: h[0].Run.Time}, 0
+	r, failures := route.TrackRecord{Since: h[0].Run.Time}, 0
 	for _, o := range slices.Backward(h) {
 		if !has(o, signature) {
 			continue

@@ -29,7 +29,7 @@ func history(strip string) evidence.History {
 func TestMeasure(t *testing.T) {
 	h := history(".r.F.o.F..")
 	h[7].Run.Commit, h[8].Run.Commit = "abc", "abc"
-	assert.Equal(t, route.Record{FlakeRate: 0.3, Since: time.Unix(0, 0), Proofs: []string{"abc", "run 1"}}, Measure(h, "sig"))
+	assert.Equal(t, route.TrackRecord{FlakeRate: 0.3, Since: time.Unix(0, 0), Proofs: []string{"abc", "run 1"}}, Measure(h, "sig"))
 }
 
 func TestPassesToRelease(t *testing.T) {

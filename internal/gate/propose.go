@@ -118,7 +118,7 @@ const minRuns = 10
 // describe sets what a reviewer must be able to trust, whatever the router said.
 func describe(p route.Proposal, r Routed) route.Proposal {
 	c := r.Case
-	p.Project, p.Test, p.LastSeen, p.Record = c.Run.Project, c.Test, sighting(c.Run), route.Record{}
+	p.Project, p.Test, p.LastSeen, p.Record = c.Run.Project, c.Test, sighting(c.Run), route.TrackRecord{}
 	if at := slices.IndexFunc(c.Attempts, func(a evidence.Result) bool {
 		return a.Outcome == evidence.Fail && a.Signature.Exact == p.Signature
 	}); at >= 0 {
