@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,7 @@ func templateFuncs() template.FuncMap {
 		"minute":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
 		"left":    left,
 		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": text.SpelledOut,
+		"base": path.Base, "dir": path.Dir,
 
 		"headline": present.Headline, "tally": present.Tally,
 		"labels": labels, "severities": severities,
