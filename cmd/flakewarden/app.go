@@ -19,13 +19,16 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
+	// interrupted is closed by a signal, which ends a wait for standard input.
+	interrupted <-chan struct{}
+
 	configPath string
 	config     config
 	// model is nil unless the flags or settings name one.
 	model *llm.Classifier
 }
 
-// choice is a flag that takes one of a few words, in any letter case.
+// choice is a flag that takes one of a few words, in any letter case, and with a space or hyphen for an underscore.
 type choice struct {
 	value   string
 	allowed []string
@@ -35,7 +38,7 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
-	value = strings.ToLower(value)
+	value = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(value))
 	if !slices.Contains(c.allowed, value) {
 		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
 	}
@@ -54,7 +57,7 @@ func formatFlag(cmd *cobra.Command, more ...string) *string {
 // open opens the named file, or standard input for "-".
 func (a *app) open(name string) (io.ReadCloser, error) {
 	if name == "-" {
-		return io.NopCloser(a.stdin), nil
+		return io.NopCloser(a.input()), nil
 	}
 	return os.Open(name)
 }

@@ -33,7 +33,7 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 	_ = cmd.MarkFlagRequired("by")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		feedback.Label = evidence.Label(label.value)
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
 			if err := findFailure(cmd, e, strings.Join(args, " "), &feedback); err != nil {
 				return err
 			}

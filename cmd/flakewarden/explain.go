@@ -38,7 +38,7 @@ print it, or any part of that which fits one test.`,
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name := strings.Join(args, " ")
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
 			matches, err := insight.Find(cmd.Context(), e.Store(), projects(cmd), name)
 			if err != nil {
 				return err

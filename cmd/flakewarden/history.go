@@ -81,13 +81,16 @@ func (a *app) runFile(cmd *cobra.Command, name string) iter.Seq2[evidence.Run, e
 			if err != nil {
 				err = fmt.Errorf("%s: %w", name, err)
 			}
-			if !yield(run, err) {
+			if !yield(run, err) || err != nil {
 				return
 			}
 			if n++; time.Since(reported) > progressEvery {
 				a.notef("%s: %s so far", name, text.Count(n, "run"))
 				reported = time.Now()
 			}
+		}
+		if n == 0 {
+			a.notef("%s holds no runs", name)
 		}
 	}
 }
@@ -103,7 +106,7 @@ func (a *app) exportCommand() *cobra.Command {
 	formatFlag(cmd) // A run file is both text and JSON.
 	_ = cmd.Flags().MarkHidden("format")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
 			out := bufio.NewWriter(a.stdout)
 			for run, err := range e.Store().Runs(cmd.Context(), evidence.RunQuery{Projects: projects(cmd)}) {
 				if err == nil {

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/term"
 
@@ -72,12 +74,40 @@ func (p *page) paint(s style, content string) string {
 	return "\x1b[" + string(s) + "m" + content + "\x1b[0m"
 }
 
+// row writes one line of untrusted text under a short heading.
+func (p *page) row(heading, line string) {
+	fmt.Fprintf(p, "    %s %s\n", p.paint(faint, fmt.Sprintf("%-5s", heading)), text.Inert(line))
+}
+
+// message writes what a test said. It keeps the spacing, by which diffs point at
+// a column, and both ends, since tests often log first and fail last.
+func (p *page) message(message string) {
+	const eachEnd, longest = 5, 500
+	var lines []string
+	for line := range strings.Lines(text.Clean(message)) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+			lines = append(lines, strings.ReplaceAll(line, "\t", "    "))
+		}
+	}
+	if left := len(lines) - 2*eachEnd; left > 1 {
+		lines = slices.Replace(lines, eachEnd, eachEnd+left, fmt.Sprintf("… %d more lines …", left))
+	}
+	heading := "said"
+	for _, line := range lines {
+		if runes := []rune(line); len(runes) > longest {
+			line = string(runes[:longest]) + "…"
+		}
+		p.row(heading, line)
+		heading = ""
+	}
+}
+
 // item writes untrusted text under a short heading, wrapped to the terminal.
 func (p *page) item(heading, content string) {
 	const margin = 10
 	line := ""
 	flush := func() {
-		fmt.Fprintf(p, "    %s %s\n", p.paint(faint, fmt.Sprintf("%-5s", heading)), text.Inert(line))
+		p.row(heading, line)
 		heading, line = "", ""
 	}
 	for word := range strings.FieldsSeq(plain(content)) {
@@ -109,7 +139,7 @@ func (p *page) assessment(a *flakewarden.Assessment) {
 }
 
 func (p *page) group(group []evidence.Verdict) {
-	const testsShown, messageLines = 5, 4
+	const testsShown = 5
 	v := group[0]
 	label, cause := present.Kind(v)
 	colour := map[evidence.Label]style{evidence.RealDefect: red, evidence.Flaky: yellow, evidence.Environment: blue}[v.Label]
@@ -119,21 +149,16 @@ func (p *page) group(group []evidence.Verdict) {
 	}
 	p.WriteString("\n")
 
-	var others, said []string
+	var others []string
 	for _, other := range group[1:min(len(group), testsShown)] {
 		others = append(others, other.Test().String())
 	}
 	if more := len(group) - testsShown; more > 0 {
 		others = append(others, fmt.Sprintf("and %d more (--format json lists all)", more))
 	}
-	for line := range strings.Lines(v.Message) {
-		if strings.TrimSpace(line) != "" && len(said) < messageLines {
-			said = append(said, line)
-		}
-	}
 	step, command := present.Next(v)
 	p.items("also", others)
-	p.items("said", said)
+	p.message(v.Message)
 	p.items("why", v.Reasons)
 	p.item("next", step+" "+command)
 	p.WriteString("\n")

@@ -32,7 +32,7 @@ A quarantine is not carried over: it needs a new approval.`,
 	undo := cmd.Flags().Bool("undo", false, "take this rename back")
 	cmd.MarkFlagsMutuallyExclusive("suites", "to-suite")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
 			old, err := findRenamed(cmd, e, args[0], *suites)
 			if err != nil {
 				return err

@@ -55,7 +55,7 @@ func (a *app) onQueue(cmd *cobra.Command, run func(ctx context.Context, q review
 	storeFlags(cmd)
 	cmd.Flags().Lookup("project").Usage = "only the project of this `NAME` (default: all)"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
 			return run(cmd.Context(), reviewQueue{e.Queue(), projects(cmd)}, args)
 		})
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -28,43 +27,24 @@ Exit codes:
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+		return usageError(cmd, err.Error())
 	})
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `FILE` (default "+defaultConfigPath+", if there is one)")
 
-	// Judging a run.
-	root.AddCommand(a.triageCommand(), a.confirmCommand())
-
-	// Reruns.
-	root.AddCommand(a.runCommand(), a.verifyCommand())
-
-	// Acting on verdicts.
-	root.AddCommand(a.reviewCommand(), a.quarantineCommand())
-
-	// Repairs.
-	root.AddCommand(a.repairCommand())
-
-	// Looking at flakes.
-	root.AddCommand(a.topCommand(), a.explainCommand(), a.renameCommand())
-
-	// Source.
-	root.AddCommand(a.scanCommand())
-
-	// The dashboard.
-	root.AddCommand(a.serveCommand())
-
-	// History.
-	root.AddCommand(a.importCommand(), a.exportCommand(), a.replayCommand(), a.evalCommand())
-
-	// Moving and bounding history.
-	root.AddCommand(a.mergeCommand(), a.pruneCommand())
-
-	// GitHub.
-	root.AddCommand(a.githubCommand())
-
-	// UiPath.
-	root.AddCommand(a.uipathCommand())
-
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			explainUsage(cmd)
+			root.AddCommand(cmd)
+		}
+	}
+	group("Judge a build", a.runCommand(), a.triageCommand())
+	group("Act on verdicts", a.reviewCommand(), a.quarantineCommand(), a.confirmCommand(), a.repairCommand(), a.verifyCommand())
+	group("Find the worst flakes", a.topCommand(), a.explainCommand(), a.scanCommand(), a.serveCommand())
+	group("Keep history", a.importCommand(), a.exportCommand(), a.mergeCommand(), a.pruneCommand(), a.renameCommand())
+	group("Try it on past runs", a.replayCommand(), a.evalCommand())
+	group("Work in other systems", a.githubCommand(), a.uipathCommand())
 	return root
 }
 

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -68,7 +66,7 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		}
 		a.connect(&o, *details.format)
 		defer forwardSignals(cmd)()
-		return a.stopped(cmd, a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.stopped(cmd.Context(), a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			o.FlakeRate = func(ctx context.Context, test evidence.Test) float64 {
 				proved, _, _ := flakeRates(ctx, e, described.Project, inVariant(test, described.Variant)) // A store that fails says so at the triage.
 				return proved
@@ -121,41 +119,6 @@ func (a *app) connect(o *rerun.Options, format string) {
 	if file, ok := a.stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		o.Stdin = nil
 	}
-}
-
-// forwardSignals gives the command a context that ends with the signal as its cause.
-func forwardSignals(cmd *cobra.Command) (stop func()) {
-	ctx, cancel := context.WithCancelCause(context.WithoutCancel(cmd.Context()))
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
-	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// Without this, a reader that goes away would end flakewarden and leave the tests running.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if err := cmd.Context().Err(); err != nil {
-		cancel(err)
-	}
-	go func() {
-		select {
-		case s := <-signals:
-			cancel(rerun.Interrupted{Signal: s})
-		case <-ctx.Done():
-		}
-	}()
-	cmd.SetContext(ctx)
-	return func() { signal.Stop(signals); cancel(nil) }
-}
-
-// stopped exits as a shell reports a signal, if one came.
-func (a *app) stopped(cmd *cobra.Command, err error) error {
-	interrupted, ok := errors.AsType[rerun.Interrupted](context.Cause(cmd.Context()))
-	if !ok || err == nil {
-		return err
-	}
-	a.notef("%v", interrupted)
-	number, _ := interrupted.Signal.(syscall.Signal)
-	return exitCode(128 + int(number))
 }
 
 // templateOptions holds the flags that describe a test command which flakewarden does not know.

@@ -42,7 +42,7 @@ Run it in the checkout, so that owners can come from git and CODEOWNERS.`,
 		} else if *format == "text" && !cmd.Flags().Changed("limit") {
 			opts.Limit = topRows
 		}
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
 			ranking, err := insight.Top(cmd.Context(), e.Store(), opts)
 			if err != nil {
 				return err

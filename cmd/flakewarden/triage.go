@@ -61,7 +61,7 @@ func (a *app) readReports(ctx context.Context, names []string) (evidence.Run, er
 	var reports report.Collector
 	var errs []error
 	if slices.Contains(names, "-") {
-		errs = append(errs, reports.Add(ctx, "standard input", a.stdin))
+		errs = append(errs, reports.Add(ctx, "standard input", a.input()))
 	}
 	if files := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "-" }); len(files) > 0 {
 		errs = append(errs, reports.AddFiles(ctx, files...))

@@ -88,23 +88,27 @@ people's precedents and the runs that live quarantines rest on are kept.`,
 			return err
 		}
 		before := time.Now().Add(-age)
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
-			pruned, err := upkeep.Prune(cmd.Context(), e, before, upkeep.PruneOptions{Projects: projects(cmd), DryRun: *dryRun})
-			if err != nil {
+		var pruned upkeep.Pruned
+		if !a.noteMissingStore(cmd) {
+			err = a.withEngine(cmd, func(e *flakewarden.Engine) (err error) {
+				pruned, err = upkeep.Prune(cmd.Context(), e, before, upkeep.PruneOptions{Projects: projects(cmd), DryRun: *dryRun})
 				return err
-			} else if *format == "json" {
-				return a.writeJSON(pruned)
-			}
-			verb := "Dropped"
-			if *dryRun {
-				verb = "Would drop"
-			}
-			fmt.Fprintf(a.stdout, "%s %s and %s from before %s.\n", verb, text.Count(pruned.Runs, "run"), text.Count(pruned.Records, "record"), before.UTC().Format("2006-01-02 15:04 MST"))
-			if pruned.KeptRuns > 0 {
-				fmt.Fprintf(a.stdout, "Live quarantines keep %s.\n", text.Count(pruned.KeptRuns, "older run"))
-			}
-			return nil
-		})
+			})
+		}
+		if err != nil {
+			return err
+		} else if *format == "json" {
+			return a.writeJSON(pruned)
+		}
+		verb := "Dropped"
+		if *dryRun {
+			verb = "Would drop"
+		}
+		fmt.Fprintf(a.stdout, "%s %s and %s from before %s.\n", verb, text.Count(pruned.Runs, "run"), text.Count(pruned.Records, "record"), minute(before))
+		if pruned.KeptRuns > 0 {
+			fmt.Fprintf(a.stdout, "Live quarantines keep %s.\n", text.Count(pruned.KeptRuns, "older run"))
+		}
+		return nil
 	}
 	return cmd
 }

@@ -59,7 +59,7 @@ It exits with 1 at the first failure.`,
 			return err
 		}
 		defer forwardSignals(cmd)()
-		return a.stopped(cmd, a.withEngine(cmd, func(e *flakewarden.Engine) error {
+		return a.stopped(cmd.Context(), a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			v, err := a.verify(cmd.Context(), e, runner, described, args[0], *rate, *format)
 			if err != nil {
 				return err

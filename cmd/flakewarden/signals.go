@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flakewarden/flakewarden/rerun"
+)
+
+// untilSignal returns a context that ends with the first of the signals as its cause.
+func untilSignal(parent context.Context, wanted ...os.Signal) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, wanted...)
+	go func() {
+		select {
+		case s := <-signals:
+			cancel(rerun.Interrupted{Signal: s})
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { signal.Stop(signals); cancel(nil) }
+}
+
+// forwardSignals makes the command's context end with the other signals that tests must get too.
+func forwardSignals(cmd *cobra.Command) (stop func()) {
+	wanted := []os.Signal{syscall.SIGQUIT}
+	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		wanted = append(wanted, syscall.SIGHUP)
+	}
+	// Without this, a reader that goes away would end flakewarden and leave the tests running.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := untilSignal(cmd.Context(), wanted...)
+	cmd.SetContext(ctx)
+	return stop
+}
+
+// stopped exits as a shell reports a signal, if one came.
+func (a *app) stopped(ctx context.Context, err error) error {
+	interrupted, ok := errors.AsType[rerun.Interrupted](context.Cause(ctx))
+	if !ok || err == nil {
+		return err
+	}
+	a.notef("%v", interrupted)
+	number, _ := interrupted.Signal.(syscall.Signal)
+	return exitCode(128 + int(number))
+}
+
+// input returns standard input, for reading to its end. A read of the file
+// itself would go on waiting for a terminal or a quiet pipe after a signal.
+func (a *app) input() io.Reader {
+	r, w := io.Pipe()
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(w, a.stdin)
+		copied <- err
+	}()
+	go func() {
+		select {
+		case err := <-copied:
+			w.CloseWithError(err)
+		case <-a.interrupted:
+			w.CloseWithError(context.Canceled)
+		}
+	}()
+	return r
+}
