@@ -45,7 +45,7 @@ def identify(config: Any, nodeid: str) -> dict[str, str]:
     """Name a test as pytest's JUnit report does, so that both share one history."""
     path, bracket, parameters = nodeid.partition("[")
     names = path.split("::")
-    module = names[0][:-3] if names[0].endswith(".py") else names[0]
+    module = names[0].removesuffix(".py")
     names[0] = module.replace("/", ".")
     prefix = getattr(config.option, "junitprefix", None)
     suite = ([prefix] if prefix else []) + (names[:-1] or names)

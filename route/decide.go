@@ -62,8 +62,11 @@ func (q *Queue) Decide(ctx context.Context, p Proposal, d Decision) (Proposal, e
 
 func (t *transaction) decide(e *entry, d Decision) {
 	d.Why = text.Line(d.Why, maxSentence)
+	// An answer can be older than its proposal, when a lost store is made anew and
+	// the reviewer still has it. The days since then are used up.
+	var used time.Duration
 	if d.At.Before(e.Proposed) && !d.At.IsZero() {
-		d.At = e.Proposed
+		used, d.At = e.Proposed.Sub(d.At), e.Proposed
 	}
 	if d.At.IsZero() || d.At.After(t.now) {
 		d.At = t.now // A date in the future would stretch a quarantine.
@@ -71,7 +74,7 @@ func (t *transaction) decide(e *entry, d Decision) {
 	d.At = d.At.UTC()
 	e.Decision, e.Expires = d, time.Time{}
 	if e.Kind == KindQuarantine && d.State == Approved {
-		e.Expires = d.At.Add(time.Duration(e.Days) * day)
+		e.Expires = d.At.Add(max(time.Duration(e.Days)*day-used, time.Second))
 	}
 	t.moveAt(e, d.State, d.By, d.Why, d.At)
 }

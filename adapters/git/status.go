@@ -32,7 +32,7 @@ type Status struct {
 
 // Committed returns the commit that a [Status.Version] rests on.
 func Committed(version string) string {
-	commit, _, _ := strings.Cut(version, dirtyMark)
+	commit, _, _ := strings.Cut(version, "+") // The mark of a dirty tree, or of a trial merge.
 	return commit
 }
 

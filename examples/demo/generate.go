@@ -50,7 +50,10 @@ func main() {
 			failure := result
 			failure.Outcome, failure.Message = evidence.Fail, cmp.Or(t.message, "discount_test.go:19: got 15% off, want 10%")
 			switch {
-			case t.name == "TestDiscount" && (i == 22 || i == 67):
+			case t.name == "TestDiscount" && i == 22:
+				run.Results = append(run.Results, failure)
+			case t.name == "TestDiscount" && i == 67:
+				failure.Message = "discount_test.go:33: an expired code was accepted"
 				run.Results = append(run.Results, failure)
 			case t.name == "TestWriteArchive" && i == 45:
 				failure.Message = "archive_test.go:24: write /tmp/export/orders.zip: no space left on device"

@@ -67,16 +67,17 @@ func (ix *Index) Find(r evidence.Result) (Place, bool) {
 	suiteFile, _, _ := strings.Cut(r.Suite, "::")
 	nameFile, _, _ := strings.Cut(r.Name, "::")
 	guesses := [][]string{ix.Files(r.File), ix.goPackage(r.Suite), ix.Files(suiteFile), ix.Files(nameFile), ix.class(r.Suite)}
+	named := len(guesses) // The rest go by a bare file name, which any folder may have.
 	for _, frame := range slices.Backward(evidence.Frames(r.Message + "\n" + r.Stack)) {
 		if symptom.IsTestFile(frame.File) {
 			guesses = append(guesses, ix.Files(frame.File))
 		}
 	}
-	for _, candidates := range guesses {
+	for i, candidates := range guesses {
 		var declared []Place
 		for _, file := range candidates {
 			place, found := locate(file, ix.read(file), declaration)
-			if len(candidates) == 1 {
+			if len(candidates) == 1 && (found || i < named) {
 				return place, true
 			} else if found {
 				declared = append(declared, place)

@@ -48,6 +48,7 @@ func TestFind(t *testing.T) {
 		{suite: "cart", name: "cart pays (twice)", file: `C:\build\web\e2e\cart.spec.ts`, want: script},
 		{suite: "cart", name: "cart pays (twice)", stack: "    at Object.<anonymous> (/build/web/e2e/cart.spec.ts:3:5)", want: script},
 		{suite: "Shop.Tests.CartTests", name: "Pays", want: place{File: "Shop.Tests/CartTests.cs", First: 1, Last: 4}},
+		{suite: "example.com/other", name: "TestRefund", stack: "b_test.go:4: no refund"},
 		{suite: "example.com/other", name: "TestPay", file: "../../untracked.go"},
 	} {
 		got, found := ix.Find(evidence.Result{Test: evidence.Test{Suite: tc.suite, Name: tc.name}, File: tc.file, Stack: tc.stack})
