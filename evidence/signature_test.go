@@ -132,7 +132,9 @@ func TestASignatureKeepsErrorsApart(t *testing.T) {
 		assert.False(t, a.Same(b), tc.a)
 		assert.Equal(t, tc.alike, a.Alike(b), tc.a)
 	}
-	wrapped := func(cause string) evidence.Signature { return evidence.Sign("failed to start", jvmTrace+"Caused by: "+cause) }
+	wrapped := func(cause string) evidence.Signature {
+		return evidence.Sign("failed to start", jvmTrace+"Caused by: "+cause)
+	}
 	assert.False(t, wrapped("java.net.BindException: in use").Alike(wrapped("java.lang.NullPointerException")))
 }
 

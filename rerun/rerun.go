@@ -68,7 +68,7 @@ type Result struct {
 	Failing []evidence.Result
 }
 
-// Interrupted, as the cause with which a context is cancelled, names the signal
+// Interrupted is a cause with which to cancel a context. It names the signal
 // to send to the tests. Otherwise they get SIGTERM. Five seconds later they are killed.
 type Interrupted struct{ Signal os.Signal }
 

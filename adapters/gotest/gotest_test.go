@@ -31,7 +31,7 @@ func TestWhatTheRealGoTestWrites(t *testing.T) {
 		require.NoError(t, err)
 		results := map[string]evidence.Result{}
 		for _, r := range run.Results {
-			results[r.Test.String()] = r
+			results[r.String()] = r
 		}
 		return run, results
 	}

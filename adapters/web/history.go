@@ -20,7 +20,7 @@ func (d *Dashboard) tests(r *request) (any, error) {
 		return nil, err
 	}
 	matches := r.search()
-	rows := keep(s.tests, func(t testRow) bool { return matches(t.Test.String(), t.Message) })
+	rows := keep(s.tests, func(t testRow) bool { return matches(t.String(), t.Message) })
 	if r.query.Get("q") == "" {
 		return paginate(r, rows)
 	}
@@ -34,7 +34,7 @@ func (d *Dashboard) tests(r *request) (any, error) {
 				return nil, err
 			}
 			for _, result := range run.Results {
-				if key := (testKey{project, result.Test}); !listed[key] && matches(result.Test.String()) {
+				if key := (testKey{project, result.Test}); !listed[key] && matches(result.String()) {
 					listed[key], rows = true, append(rows, testRow{Project: project, Test: result.Test})
 				}
 			}
@@ -147,7 +147,7 @@ func (d *Dashboard) run(r *request) (any, error) {
 		return nil, err
 	}
 	data, matches := runData{Run: run, Status: status(&run, a), Counts: run.Counts(), Assessment: a}, r.search()
-	found := keep(runFailures(&run, a), func(f failure) bool { return matches(f.Test.String(), f.First().Message) })
+	found := keep(runFailures(&run, a), func(f failure) bool { return matches(f.String(), f.First().Message) })
 	if data.Failures, err = paginate(r, found); err != nil {
 		return nil, err
 	}

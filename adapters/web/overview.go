@@ -74,7 +74,7 @@ func (d *Dashboard) overview(r *request) (any, error) {
 	o.Pending, o.Live = len(keep(proposals, isPending)), len(keep(proposals, isQuarantine))
 
 	matches := r.search()
-	if o.Flakes, err = paginate(r, keep(s.flakes, func(f insight.Flake) bool { return matches(f.Test.String(), f.Message) })); err != nil {
+	if o.Flakes, err = paginate(r, keep(s.flakes, func(f insight.Flake) bool { return matches(f.String(), f.Message) })); err != nil {
 		return nil, err
 	}
 	return o, insight.FindOwners(r.Context(), d.owners(), o.Flakes.Items)

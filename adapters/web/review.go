@@ -21,7 +21,7 @@ func (d *Dashboard) listProposals(r *request) ([]route.Proposal, error) {
 func searchProposals(r *request, all []route.Proposal) (any, error) {
 	matches := r.search()
 	return paginate(r, keep(all, func(p route.Proposal) bool {
-		return matches(p.ID, p.Test.String(), p.Message, p.Owner, string(p.Kind), p.Project)
+		return matches(p.ID, p.String(), p.Message, p.Owner, string(p.Kind), p.Project)
 	}))
 }
 
@@ -66,7 +66,7 @@ func (d *Dashboard) audit(r *request) (any, error) {
 	slices.Reverse(events)
 	matches := r.search()
 	return paginate(r, keep(events, func(e route.Event) bool {
-		return matches(e.Proposal, e.Test.String(), e.By, e.Why, string(e.State), string(e.Kind), e.Project)
+		return matches(e.Proposal, e.String(), e.By, e.Why, string(e.State), string(e.Kind), e.Project)
 	}))
 }
 
