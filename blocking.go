@@ -43,7 +43,7 @@ func verdict(c *evidence.Case, history *past.Summary, j evidence.Judgement, by e
 		Suite: c.Test.Suite, Name: c.Test.Name, Variant: c.Test.Variant,
 		Label: j.Label, Cause: evidence.Cause(text.Line(string(j.Cause), 40)), DecidedBy: by, Blocking: true,
 		Citations: j.Citations, Signature: failure.Signature.Exact,
-		Message:    text.Head(strings.TrimSpace(cmp.Or(failure.Message, failure.Stack)), 500),
+		Message:    excerpt(failure),
 		FlakeScore: c.Score.Value, Features: c.Score.Features,
 	}
 	reasons := slices.Clone(j.Reasons)
@@ -53,6 +53,19 @@ func verdict(c *evidence.Case, history *past.Summary, j evidence.Judgement, by e
 	}
 	v.Reasons = sentences(reasons)
 	return v
+}
+
+// excerpt is what a verdict shows of a failure. A suite's own message is often
+// only "collection failure" or the like, with the cause at the end of its trace.
+func excerpt(failure evidence.Result) string {
+	const limit = 500
+	said := strings.TrimSpace(cmp.Or(failure.Message, failure.Stack))
+	if failure.Name == "" && !strings.Contains(said, "\n") {
+		if cause, _, _ := strings.Cut(evidence.Describe("", failure.Stack), "\nat "); !strings.HasPrefix(cause, "at ") && !strings.Contains(cause, evidence.Describe(said, "")) {
+			said = strings.TrimSpace(said + "\n" + cause)
+		}
+	}
+	return text.Head(said, limit)
 }
 
 // settleBlocking lets a failure go only on proof, and sets the action that follows from its label.

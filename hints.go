@@ -22,7 +22,7 @@ func regressionHints(c *evidence.Case, history *past.Summary) []evidence.Hint {
 	case failure.Signature == evidence.Signature{}:
 		add(evidence.NewSignature, "The failure says too little to be matched with earlier ones.")
 	default:
-		add(evidence.NewSignature, "This way of failing is new: it is in none of %s apart from this change.", text.Count(len(history.Elsewhere), "earlier run"))
+		add(evidence.NewSignature, "This way of failing is new: it was not seen in %s apart from this change.", text.Count(len(history.Elsewhere), "earlier run"))
 	}
 	if failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late) {
 		add(evidence.PageChanged, "The page changed since the last pass: %q.", text.Line(failure.DOMDiff, 120))

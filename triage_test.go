@@ -92,6 +92,16 @@ func TestReasonsTellWhoBrokeIt(t *testing.T) {
 	})
 }
 
+func TestASuitesOwnFailureShowsItsCause(t *testing.T) {
+	p := newProject(t)
+	collection := with(named("", fail("collection failure")), func(r *evidence.Result) {
+		r.Stack = "test_cart.py:1: in <module>\n    import cart\nE   ModuleNotFoundError: No module named 'cart'"
+	})
+	v := p.expect(p.on("main", collection), evidence.RealDefect, 1)
+	assert.Equal(t, "collection failure\nModuleNotFoundError: No module named 'cart'", v.Message)
+	assert.Contains(t, v.Reasons[0], "outside any test")
+}
+
 func TestAProofOutlivesTheHistoryWindow(t *testing.T) {
 	for label, options := range map[evidence.Label][]flakewarden.Option{evidence.Flaky: nil, evidence.RealDefect: {flakewarden.WithoutRetrieval()}} {
 		p := newProject(t, options...)

@@ -125,13 +125,16 @@ func (h *hearing) variedFlake() (evidence.Judgement, bool) {
 
 func (h *hearing) doubt() evidence.Judgement {
 	j := evidence.Judgement{Label: evidence.RealDefect}
+	if h.Test.Name == "" {
+		j.Reasons = append(j.Reasons, "It failed outside any test, as a build, set-up or crash does, and nothing that the runner said explains that.")
+	}
 	for i, hint := range h.Hints {
 		j.Reasons, j.Citations = append(j.Reasons, hint.Text), append(j.Citations, fact.Hint(i))
 	}
 	if h.objection != "" {
 		j.Reasons = append(j.Reasons, h.objection)
 	}
-	if len(j.Reasons) == 0 {
+	if !slices.ContainsFunc(h.Hints, func(hint evidence.Hint) bool { return hint.Kind == evidence.NewSignature }) && h.objection == "" {
 		j.Reasons = append(j.Reasons, h.past.Record()+" Nothing shows the failure to be noise, and doubt is a defect.")
 	}
 	if recoveries := h.past.Recoveries(); recoveries != "" {

@@ -77,9 +77,6 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 			}
 			if !reports {
 				a.notef("no reruns are possible: %s is %v; say where it reports with --report", args[0], rerun.ErrUnknownRunner)
-				if result.Status == 0 {
-					return a.showUnjudged(*details.format, described)
-				}
 			}
 			if *atBase && len(result.Failing) > 0 && len(result.Failing) <= o.MaxFailures {
 				if err := a.runAtMergeBase(cmd, e, runner, o, described, result.Failing); err != nil {
@@ -98,14 +95,6 @@ func (a *app) describeExecution(cmd *cobra.Command, d *runDetails) (evidence.Run
 	run, err := a.describe(cmd, d)
 	run.ID = cmp.Or(run.ID, "local-"+strings.ToLower(rand.Text()[:12]))
 	return run, err
-}
-
-// showUnjudged answers for a command that succeeded and was not expected to report.
-func (a *app) showUnjudged(format string, run evidence.Run) error {
-	if format != "json" {
-		return nil
-	}
-	return a.show(format, &flakewarden.Assessment{Run: run.ID, Time: time.Now().UTC(), Status: flakewarden.Green, Verdicts: []evidence.Verdict{}})
 }
 
 // connect gives the tests the command's streams. Standard output is kept for a result that programs read.

@@ -128,7 +128,7 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 	if p.Kind == route.KindQuarantine {
 		h := append(slices.Clip(c.History), c.Current())
 		p.Record = flakerate.Measure(h, p.Signature)
-		sentences = append(sentences, fmt.Sprintf("This exact failure came in %.0f of the last %s (%s).",
+		sentences = append(sentences, fmt.Sprintf("This exact failure came in %.0f of its %s (%s).",
 			math.Round(p.Record.FlakeRate*float64(len(h))), text.Count(len(h), "run"), percent(p.Record.FlakeRate)))
 		if len(h) < minRuns {
 			p.Record.FlakeRate *= float64(len(h)) / minRuns

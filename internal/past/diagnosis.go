@@ -17,10 +17,10 @@ func (s *Summary) Blame(c *evidence.Case) (cause evidence.Cause, reason string) 
 		failure, _ := last.Failure()
 		signature := c.Failure().Signature
 		if signature != failure.Signature && !FailedAlike(last, signature) {
-			return "", fmt.Sprintf("It also failed in the last %s of the main branch, but in another way.", text.Count(n, "run"))
+			return "", fmt.Sprintf("It also failed in the %s of the main branch, but in another way.", text.Last(n, "run"))
 		}
 		if !s.OnMain || first.Commit != c.Run.Commit {
-			return evidence.AlreadyBroken, fmt.Sprintf("Already broken on main: it failed in the last %s there, %s.", text.Count(n, "run"), s.breakingRange(first))
+			return evidence.AlreadyBroken, fmt.Sprintf("Already broken on main: it failed in the %s there, %s.", text.Last(n, "run"), s.breakingRange(first))
 		}
 	}
 	switch {
@@ -58,7 +58,7 @@ func (s *Summary) Record() string {
 	case s.Failures == 0:
 		return fmt.Sprintf("It never failed in %s %s.", text.Count(len(s.Elsewhere), "earlier run"), where)
 	}
-	return fmt.Sprintf("It failed in %d of %s %s, %d of them in this way.", s.Failures, text.Count(len(s.Elsewhere), "earlier run"), where, s.Alike)
+	return fmt.Sprintf("In %s %s it failed %s, %d in this way.", text.Count(len(s.Elsewhere), "earlier run"), where, text.Count(s.Failures, "time"), s.Alike)
 }
 
 // Recovery returns the judgement that a pass within the case's own run supports, if there was one.

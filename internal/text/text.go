@@ -94,6 +94,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Last returns "last run" or "last 3 runs".
+func Last(n int, noun string) string {
+	if n == 1 {
+		return "last " + noun
+	}
+	return "last " + Count(n, noun)
+}
+
 // ShortCommit abbreviates a commit's hash as git does.
 func ShortCommit(commit string) string {
 	hash, suffix, marked := strings.Cut(commit, "+") // "+dirty.DIGEST" or "+merge.RUN"
