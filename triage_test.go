@@ -37,6 +37,22 @@ func TestWhatIsNoEvidenceOfAFlake(t *testing.T) {
 		"one failure and a later commit": func(p *project) string { p.on("main", fail(lateReply)); return lateReply },
 		"a generic message":              func(p *project) string { p.knownFlake("exit status 1"); return "exit status 1" },
 		"another failure of the test":    func(p *project) string { p.knownFlake(lateReply); return wrongTotal },
+		"a broken main that branches inherited": func(p *project) string {
+			for _, result := range []evidence.Result{fail(lateReply), pass()} {
+				for _, branch := range []string{"one", "two", "three", "four"} {
+					p.on(branch, result)
+				}
+			}
+			return lateReply
+		},
+		"recoveries long ago, with no proof": func(p *project) string {
+			for range 2 {
+				p.on("main", fail(lateReply))
+				p.steady(1)
+			}
+			p.now = p.now.AddDate(1, 0, 0)
+			return lateReply
+		},
 		"a fork's runs": func(p *project) string {
 			for range 3 {
 				run := p.run("fork:main", fail(lateReply), pass())

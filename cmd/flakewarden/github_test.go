@@ -24,23 +24,28 @@ type ciJob struct {
 	t   *testing.T
 	dir string
 	env []string
+	hub *githubtest.Server // nil outside GitHub
 }
 
 func newCIJob(t *testing.T, env ...string) *ciJob {
 	dir := t.TempDir()
-	return &ciJob{t, dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GORACE=atexit_sleep_ms=0", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}, env...)}
+	return &ciJob{t: t, dir: dir, env: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GORACE=atexit_sleep_ms=0", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}, env...)}
 }
 
 func newActionsJob(t *testing.T, hub *githubtest.Server, env ...string) *ciJob {
 	j := newCIJob(t, "GITHUB_ACTIONS=true", "GITHUB_REPOSITORY="+githubtest.Repository, "GITHUB_API_URL="+hub.URL, "GITHUB_RUN_ATTEMPT=1", "GITHUB_JOB=test",
 		"GITHUB_STEP_SUMMARY=summary.md", "GITHUB_OUTPUT=outputs", "GITHUB_EVENT_PATH=event.json", "RUNNER_TEMP=.")
-	j.env = append(j.env, env...)
+	j.env, j.hub = append(j.env, env...), hub
 	return j
 }
 
 func (j *ciJob) bash(script string, env ...string) (output string, code int) {
 	cmd := exec.CommandContext(j.t.Context(), testenv.Program(j.t, "bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c", script)
 	cmd.Dir, cmd.Env = j.dir, append(append([]string{}, j.env...), env...)
+	if j.hub != nil {
+		j.hub.Handover()
+		defer j.hub.Handover()
+	}
 	out, err := cmd.CombinedOutput()
 	require.NotNil(j.t, cmd.ProcessState, err)
 	return string(out), cmd.ProcessState.ExitCode()

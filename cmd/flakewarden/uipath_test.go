@@ -19,6 +19,7 @@ func TestUiPathScripts(t *testing.T) {
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "tenant": actOnTenant},
 		Setup: func(env *testscript.Env) error {
 			fake := tenanttest.New(env.T().(testing.TB))
+			defer fake.Handover()
 			fake.Now = fake.Now.Add(-time.Hour)
 			fake.Agent = func(string) (string, error) {
 				return `{"label":"real_defect","reasons":["It never failed before."],"citations":["history"]}`, nil
@@ -42,6 +43,8 @@ func TestUiPathScripts(t *testing.T) {
 // actOnTenant runs "tenant pass TEST", "tenant complete ACTION PERSON", "tenant fail CALL STATUS" or "tenant writes N".
 func actOnTenant(ts *testscript.TestScript, _ bool, args []string) {
 	fake := ts.Value("tenant").(*tenanttest.Tenant)
+	fake.Handover()
+	defer fake.Handover()
 	switch args[0] {
 	case "pass":
 		fake.Retry(ts.Value("execution").(*tenanttest.Execution), tenanttest.Passed(args[1]))

@@ -85,6 +85,10 @@ func (s *Server) Now() time.Time {
 	return s.now
 }
 
+// Handover orders the test's use of the fields with the requests of another
+// process, whose start and end the race detector cannot see. Call it before and after.
+func (s *Server) Handover() { s.Advance(0) }
+
 // Advance moves the clock on.
 func (s *Server) Advance(d time.Duration) {
 	s.mu.Lock()

@@ -6,6 +6,7 @@ package past
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -79,7 +80,7 @@ func Of(c *evidence.Case) Summary {
 			s.OwnFailures++
 		}
 	}
-	s.findSightings(c.History, signature)
+	s.findSightings(c, signature)
 	return s
 }
 
@@ -110,12 +111,14 @@ func FailedAlike(o evidence.Observation, signature evidence.Signature) bool {
 const (
 	longestBlip = 2
 	massFailure = 40
+	// weakMemory is how long a recovery with no proof counts.
+	weakMemory = 90 * 24 * time.Hour
 )
 
-func (s *Summary) findSightings(all evidence.History, signature evidence.Signature) {
+func (s *Summary) findSightings(c *evidence.Case, signature evidence.Signature) {
 	passedCommits := sync.OnceValue(func() map[string]bool { // Most failures were never seen before.
-		commits := make(map[string]bool, len(all))
-		for _, o := range all {
+		commits := make(map[string]bool, len(c.History))
+		for _, o := range c.History {
 			if o.Run.Commit != "" && o.Passed() {
 				commits[o.Run.Commit] = true
 			}
@@ -124,8 +127,8 @@ func (s *Summary) findSightings(all evidence.History, signature evidence.Signatu
 	})
 	open := map[string]*Sighting{} // by branch
 	var episodes []*Sighting
-	ended := map[*Sighting]bool{}
-	for _, o := range s.Elsewhere {
+	ended, shared := map[*Sighting]bool{}, map[*Sighting]bool{}
+	for i, o := range s.Elsewhere {
 		episode := open[o.Run.Branch]
 		if o.Failed() {
 			s.Failures++
@@ -137,6 +140,7 @@ func (s *Summary) findSightings(all evidence.History, signature evidence.Signatu
 				open[o.Run.Branch], episodes = episode, append(episodes, episode)
 			}
 			episode.Run = o.Run
+			shared[episode] = shared[episode] || inSteadyStretch(s.Elsewhere, i)
 			episode.Proven = episode.Proven || o.Passed() || passedCommits()[o.Run.Commit]
 		}
 		if episode != nil && Outright(o) {
@@ -148,9 +152,24 @@ func (s *Summary) findSightings(all evidence.History, signature evidence.Signatu
 		}
 	}
 	for _, episode := range episodes {
-		// A long failure, or one among very many, that a later commit ended was fixed.
-		if episode.Proven || ended[episode] && episode.Length <= longestBlip && episode.Run.Failed <= massFailure {
+		// If a later commit ended a failure that was long, one among very many, or
+		// common to all branches at the time, that was a fix.
+		fixed := episode.Length > longestBlip || episode.Run.Failed > massFailure || shared[episode]
+		if episode.Proven || ended[episode] && !fixed && c.Run.Time.Sub(episode.Run.Time) <= weakMemory {
 			s.Sightings = append(s.Sightings, *episode)
 		}
 	}
+}
+
+// inSteadyStretch reports whether h[i] is one of many outright failures in a row, whatever their branches.
+func inSteadyStretch(h evidence.History, i int) bool {
+	n := 0
+	for _, o := range h[max(i-steadyElsewhere+1, 0):min(i+steadyElsewhere, len(h))] {
+		if n++; !Outright(o) {
+			n = 0
+		} else if n == steadyElsewhere {
+			return true
+		}
+	}
+	return false
 }

@@ -307,3 +307,10 @@ func null[T comparable](value T) any {
 	}
 	return value
 }
+
+// Handover orders the test's use of the tenant with the requests of another
+// process, whose start and end the race detector cannot see. Call it before and after.
+func (f *Tenant) Handover() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+}
