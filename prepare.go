@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
@@ -36,8 +37,14 @@ func (e *Engine) prepare(run evidence.Run) (evidence.Run, error) {
 	run.Results = slices.Clone(run.Results)
 	signatures := map[[2]string]evidence.Signature{}
 	logLimit := maxGreenLog
+	safeSuite := "" // Results come suite by suite, so one check serves many.
 	for i := range run.Results {
 		r := &run.Results[i]
+		r.Namesake = r.Namesake && !e.trustNamesakes
+		if r.Suite != safeSuite {
+			redactName(r, &r.Suite)
+			safeSuite = r.Suite
+		}
 		if err := e.prepareResult(r, run.Variant); err != nil {
 			return run, fmt.Errorf("run %q, result %d (%s): %w", run.ID, i+1, r.Test, err)
 		}
@@ -73,12 +80,8 @@ func (e *Engine) prepareResult(r *evidence.Result, runVariant string) error {
 	if r.Stage < evidence.StageFirst || r.Stage > evidence.StageElsewhere {
 		return fmt.Errorf("the stage is %d; use 0 to 3", r.Stage)
 	}
-	r.Namesake = r.Namesake && !e.trustNamesakes
-	for _, part := range []*string{&r.Suite, &r.Name, &r.Variant} {
-		if safe := evidence.Redact(storable(*part)); safe != *part {
-			*part, r.Namesake = safe, true // Two tests may now have one name.
-		}
-	}
+	redactName(r, &r.Name)
+	redactName(r, &r.Variant)
 	switch {
 	case runVariant == "", r.Variant == runVariant, strings.HasPrefix(r.Variant, runVariant+"/"):
 	case r.Variant == "":
@@ -106,6 +109,16 @@ func (e *Engine) prepareResult(r *evidence.Result, runVariant string) error {
 	return nil
 }
 
+// redactName makes a part of the result's identity safe. Two tests may then have one name.
+func redactName(r *evidence.Result, part *string) {
+	if *part == "" {
+		return
+	}
+	if safe := evidence.Redact(storable(*part)); safe != *part {
+		*part, r.Namesake = safe, true
+	}
+}
+
 // scrub redacts before it cuts, so that no secret is cut out of recognition.
 func scrub(s string, limit int) string {
 	if s == "" {
@@ -124,6 +137,9 @@ func scrubAll(all []string) []string {
 
 // storable changes an identifier as little as databases and JSON require.
 func storable(s string) string {
+	if s == "" || utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {
+		return s
+	}
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 

@@ -40,28 +40,29 @@ func (e *event) parseAny(line []byte) bool {
 // no allocation and ten times as fast as parseAny, to which it leaves the rest.
 func (e *event) parseCompact(line []byte) bool {
 	*e = event{scratch: e.scratch}
-	for separator := byte('{'); len(line) > 2 && line[0] == separator && line[1] == '"'; separator = ',' {
-		key, rest, ok := plainString(line[1:])
-		if !ok || len(rest) < 2 || rest[0] != ':' {
-			return false
-		}
-		switch rest = rest[1:]; string(key) {
-		case "Time":
-			_, line, ok = plainString(rest)
-		case "Action":
-			e.action, line, ok = plainString(rest)
-		case "Package":
-			e.pkg, line, ok = plainString(rest)
-		case "Test":
-			e.test, line, ok = plainString(rest)
-		case "Output":
-			e.scratch, line, ok = appendString(e.scratch[:0], rest)
+	// A string that ends before the line's first backslash has no escapes.
+	escaped := 0
+	if at := bytes.IndexByte(line, '\\'); at >= 0 {
+		escaped = len(line) - at
+	}
+	for separator := byte('{'); len(line) > 2 && line[0] == separator; separator = ',' {
+		ok := false
+		switch line = line[1:]; {
+		case starts(line, `"Time":"`):
+			_, line, ok = plainString(line[len(`"Time":"`):], escaped)
+		case starts(line, `"Action":"`):
+			e.action, line, ok = plainString(line[len(`"Action":"`):], escaped)
+		case starts(line, `"Package":"`):
+			e.pkg, line, ok = plainString(line[len(`"Package":"`):], escaped)
+		case starts(line, `"Test":"`):
+			e.test, line, ok = plainString(line[len(`"Test":"`):], escaped)
+		case starts(line, `"Output":"`):
+			e.scratch, line, ok = appendString(e.scratch[:0], line[len(`"Output":`):])
 			e.output = e.scratch
-		case "Elapsed":
-			line = bytes.TrimLeft(rest, "0123456789.")
+		case starts(line, `"Elapsed":`):
+			rest := line[len(`"Elapsed":`):]
+			line, ok = bytes.TrimLeft(rest, "0123456789."), true
 			e.elapsed = rest[:len(rest)-len(line)]
-		default:
-			return false
 		}
 		if !ok {
 			return false
@@ -70,13 +71,18 @@ func (e *event) parseCompact(line []byte) bool {
 	return len(line) == 1 && line[0] == '}' && e.action != nil
 }
 
-// plainString cuts a JSON string that has no escapes off the start of b.
-func plainString(b []byte) (value, rest []byte, ok bool) {
-	end := bytes.IndexByte(b[1:], '"') + 1
-	if b[0] != '"' || end == 0 || bytes.IndexByte(b[:end], '\\') >= 0 {
+func starts(b []byte, prefix string) bool {
+	return len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix
+}
+
+// plainString cuts the rest of a JSON string off the start of b, unless it
+// reaches into the last bytes of b, where there may be escapes.
+func plainString(b []byte, escaped int) (value, rest []byte, ok bool) {
+	end := bytes.IndexByte(b, '"')
+	if end < 0 || len(b)-end <= escaped {
 		return nil, nil, false
 	}
-	return b[1:end], b[end+1:], true
+	return b[:end], b[end+1:], true
 }
 
 // appendString cuts a JSON string off the start of b, and appends its value to dst.

@@ -6,8 +6,6 @@ package report
 import (
 	"bufio"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -96,7 +94,8 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if c.buffer == nil {
 		c.buffer, c.held = bufio.NewReaderSize(nil, reading.BufferSize), map[string]bool{}
 	}
-	in, hash := reading.NewEndlessInput(ctx, r), sha256.New()
+	in, hash := reading.NewEndlessInput(ctx, r), newDigest()
+	defer hash.sum()
 	c.buffer.Reset(io.TeeReader(unbroken{in}, hash))
 	head, err := c.buffer.Peek(reading.BufferSize)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -119,7 +118,7 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if c.attempts+len(run.Results) > reading.MaxAttempts {
 		return reading.ErrAttempts
 	}
-	c.keep(run, evidence.DigestPrefix+hex.EncodeToString(hash.Sum(nil)[:8]), filepath.Dir(name), err == nil)
+	c.keep(run, evidence.DigestPrefix+hash.sum(), filepath.Dir(name), err == nil)
 	return err
 }
 
