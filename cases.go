@@ -19,23 +19,22 @@ const jobSuite = "job"
 // cases returns a case for each test that failed. A run that got its time just
 // now is judged by all history, whatever other machines' clocks said.
 func (e *Engine) cases(ctx context.Context, run *evidence.Run, fresh bool) ([]*evidence.Case, error) {
-	q := evidence.HistoryQuery{Project: run.Project, Tests: run.Failed(), Limit: historyLimit + 1}
-	if !fresh {
-		q.Until = run.Time
-	}
-	histories, err := e.histories(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	cases := make([]*evidence.Case, len(q.Tests))
-	attempts := attemptsOf(run, q.Tests)
-	for i, test := range q.Tests {
-		c := &evidence.Case{Test: test, Run: run, Attempts: attempts[test], MainBranch: e.mainBranch}
-		c.Attempts = withImpliedPass(c)
-		c.History = evidenceFor(c, histories[i])
-		cases[i] = c
-	}
-	return cases, nil
+	failed := run.Failed()
+	cases, attempts := make([]*evidence.Case, len(failed)), attemptsOf(run, failed)
+	return cases, inParts(len(failed), failuresPerCore, func(from, to int) error {
+		q := evidence.HistoryQuery{Project: run.Project, Tests: failed[from:to], Limit: historyLimit + 1}
+		if !fresh {
+			q.Until = run.Time
+		}
+		histories, err := e.histories(ctx, q)
+		for i, history := range histories {
+			c := &evidence.Case{Test: q.Tests[i], Run: run, Attempts: attempts[q.Tests[i]], MainBranch: e.mainBranch}
+			c.Attempts = withImpliedPass(c)
+			c.History = evidenceFor(c, history)
+			cases[from+i] = c
+		}
+		return err
+	})
 }
 
 // attemptsOf returns the attempts of the given tests, reruns after first runs.

@@ -15,9 +15,10 @@ import (
 
 // judged is a case with its verdict.
 type judged struct {
-	c       *evidence.Case
-	history past.Summary
-	v       evidence.Verdict
+	c         *evidence.Case
+	history   past.Summary
+	scorerErr error
+	v         evidence.Verdict
 	// quarantine is what the run's quarantines say about the case.
 	quarantine gate.Cover
 }
@@ -56,8 +57,9 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 		return t, ctx.Err()
 	}
 	for _, c := range own {
-		t.own = append(t.own, &judged{c: c, history: past.Of(c)})
+		t.own = append(t.own, &judged{c: c})
 	}
+	forEach(t.own, func(j *judged) { j.history = past.Of(j.c) })
 	countCompany(t.own)
 	if err := e.readSurroundings(ctx, run, own); err != nil {
 		return nil, err
@@ -69,6 +71,7 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 	if err != nil {
 		return nil, err
 	}
+	forEach(t.own, e.score)
 	for _, j := range t.own {
 		e.decide(ctx, j, memory)
 		t.settleBlocking(j)
@@ -80,21 +83,24 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 	return t, nil
 }
 
-// decide labels one case: the scorer if it is clear, else the classifier, and the guard over both.
-func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
-	c, history := j.c, &j.history
+func (e *Engine) score(j *judged) {
+	c := j.c
 	c.Quarantine = j.quarantine.ID
 	score, err := contain(func() (evidence.Score, error) { return e.scorer.Score(c), nil })
 	if err == nil && score.Label != "" {
 		err = fact.Check(score.Judgement, nil)
 	}
-	c.Score, c.Hints = score, regressionHints(c, history)
+	c.Score, c.Hints, j.scorerErr = score, regressionHints(c, &j.history), err
+}
 
-	judgement, by := score.Judgement, evidence.ByScorer
+// decide labels one case: the scorer if it is clear, else the classifier, and the guard over both.
+func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
+	c, history := j.c, &j.history
+	judgement, by := c.Score.Judgement, evidence.ByScorer
 	if defect, ok := provenDefect(c, history); ok {
 		judgement, by = defect, evidence.ByGuard
-	} else if err != nil {
-		judgement, by = e.doubt(c, "scorer", err), evidence.ByGuard
+	} else if j.scorerErr != nil {
+		judgement, by = e.doubt(c, "scorer", j.scorerErr), evidence.ByGuard
 	} else if j.quarantine.Steady {
 		judgement, by = evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{j.quarantine.Reason}}, evidence.ByGuard
 	} else if c.Quarantine != "" && !c.Current().PassedOnRetry() {

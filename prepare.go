@@ -34,31 +34,17 @@ func (e *Engine) prepare(run evidence.Run) (evidence.Run, error) {
 	run.ID, run.Project = storable(run.ID), storable(run.Project)
 	run.ChangedFiles, run.CommitMessages = scrubAll(run.ChangedFiles), scrubAll(run.CommitMessages)
 
-	run.Results = slices.Clone(run.Results)
-	signatures := map[[2]string]evidence.Signature{}
-	logLimit := maxGreenLog
-	safeSuite := "" // Results come suite by suite, so one check serves many.
-	for i := range run.Results {
-		r := &run.Results[i]
-		r.Namesake = r.Namesake && !e.trustNamesakes
-		if r.Suite != safeSuite {
-			redactName(r, &r.Suite)
-			safeSuite = r.Suite
-		}
-		if err := e.prepareResult(r, run.Variant); err != nil {
-			return run, fmt.Errorf("run %q, result %d (%s): %w", run.ID, i+1, r.Test, err)
-		}
-		if r.Outcome != evidence.Fail {
-			continue
-		}
-		logLimit = maxLog
-		said := [2]string{r.Message, r.Stack}
-		if _, known := signatures[said]; !known {
-			signatures[said] = evidence.Sign(r.Message, r.Stack)
-		}
-		r.Signature = signatures[said]
+	given := run.Results
+	run.Results = make([]evidence.Result, len(given))
+	err := inParts(len(given), resultsPerCore, func(from, to int) error {
+		copy(run.Results[from:to], given[from:to])
+		return e.prepareResults(run.Results[from:to], run.Variant)
+	})
+	if err != nil {
+		return run, fmt.Errorf("run %q: %w", run.ID, err)
 	}
-	if run.Incomplete != "" || len(run.Results) == 0 || len(run.Reports) < run.ExpectedReports {
+	logLimit := maxGreenLog
+	if run.Counts().Failed > 0 || run.Incomplete != "" || len(run.Results) == 0 || len(run.Reports) < run.ExpectedReports {
 		logLimit = maxLog
 	}
 	run.Log = scrub(run.Log, logLimit)
@@ -73,7 +59,32 @@ func (e *Engine) prepare(run evidence.Run) (evidence.Run, error) {
 	return run, nil
 }
 
-func (e *Engine) prepareResult(r *evidence.Result, runVariant string) error {
+func (e *Engine) prepareResults(results []evidence.Result, runVariant string) error {
+	signatures := map[[2]string]evidence.Signature{}
+	safeSuite := "" // Results come suite by suite, so one check serves many.
+	for i := range results {
+		r := &results[i]
+		r.Namesake = r.Namesake && !e.trustNamesakes
+		if r.Suite != safeSuite {
+			redactName(r, &r.Suite)
+			safeSuite = r.Suite
+		}
+		if err := prepareResult(r, runVariant); err != nil {
+			return fmt.Errorf("%s: %w", evidence.Redact(r.String()), err)
+		}
+		if r.Outcome != evidence.Fail {
+			continue
+		}
+		said := [2]string{r.Message, r.Stack}
+		if _, known := signatures[said]; !known {
+			signatures[said] = evidence.Sign(r.Message, r.Stack)
+		}
+		r.Signature = signatures[said]
+	}
+	return nil
+}
+
+func prepareResult(r *evidence.Result, runVariant string) error {
 	if r.Outcome != evidence.Pass && r.Outcome != evidence.Fail && r.Outcome != evidence.Skip {
 		return fmt.Errorf("the outcome is %q; use pass, fail or skip", r.Outcome)
 	}

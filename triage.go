@@ -61,6 +61,7 @@ func (e *Engine) Record(ctx context.Context, run evidence.Run) error {
 
 // record returns the whole run as stored, and whether it got its time just now.
 func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence.Run, fresh bool, err error) {
+	undated := given.Time.IsZero()
 	run, err := e.prepare(given)
 	if err != nil {
 		return whole, false, err
@@ -74,7 +75,7 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	if err := e.learn(ctx, &whole); err != nil {
 		return whole, false, fmt.Errorf("learn from run %q: %w", run.ID, err)
 	}
-	return withAttachments(whole, &run), given.Time.IsZero() && whole.Time.Equal(run.Time), nil
+	return withAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
 }
 
 const assessmentKind = "assessment"

@@ -277,6 +277,27 @@ func TestExportThenImportGivesTheSameVerdicts(t *testing.T) {
 	}
 }
 
+func TestALargeRunIsJudgedWhole(t *testing.T) {
+	scenario(t, func(p *project) {
+		results := func(retry bool) (all []evidence.Result) {
+			for i := range 12_000 {
+				name := fmt.Sprint("Test", i)
+				if i%50 == 0 {
+					all = append(all, named(name, fail(lateReply)))
+				}
+				if i%50 != 0 || retry {
+					all = append(all, named(name, pass()))
+				}
+			}
+			return all
+		}
+		p.expect(p.on("main", results(true)...), evidence.Flaky, 0)
+		a := p.on("feature", results(false)...)
+		p.expect(a, evidence.Flaky, 3) // A defect would come first.
+		assert.Len(p, a.Verdicts, 240)
+	})
+}
+
 func TestAnEngineIsSafeForConcurrentUse(t *testing.T) {
 	p := newProject(t)
 	var group sync.WaitGroup

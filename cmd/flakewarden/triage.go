@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,10 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
 )
+
+// triageGCPercent trades a little of a spare core's time for a tenth less memory
+// at the peak, which counts on a small runner.
+const triageGCPercent = 70
 
 func (a *app) triageCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -35,6 +41,9 @@ A job that died before it wrote a report is judged by its --log alone.`,
 		if details.log == "-" && slices.Contains(args, "-") {
 			return errors.New("standard input cannot be both a report and the log")
 		}
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(triageGCPercent)
+		}
 		described, err := a.describe(cmd, details)
 		if err != nil {
 			return err
@@ -51,7 +60,10 @@ A job that died before it wrote a report is judged by its --log alone.`,
 					return err
 				}
 			}
-			return a.judge(cmd, details, e, described, results)
+			// The engine works on a copy, so letting go of this one halves what a large run holds.
+			taken := results
+			results = evidence.Run{}
+			return a.judge(cmd, details, e, described, taken)
 		})
 	}
 	return cmd

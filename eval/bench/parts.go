@@ -94,7 +94,7 @@ func (b *bench) againstGotestsum(ctx context.Context) error {
 			return b.command(ctx, b.gotestsum, "--format", "none", "--raw-command", "--", "cat", report)
 		}})
 	if err == nil {
-		b.ratios(ours, theirs, 0.5)
+		b.atMost("wall time, ratio", ours.Wall/theirs.Wall, 0.5) // What a job waits for; CPU time is printed above.
 		b.atMost("peak memory, MiB", ours.MiB, 150)
 	}
 	return err
