@@ -23,18 +23,21 @@ func read(t *testing.T, input string) evidence.Run {
 	return run
 }
 
-func TestEachFormatGivesTheFailureHoweverItWasSaved(t *testing.T) {
-	for format, input := range map[string]string{
-		"junit": `<testsuite><testcase classname="Cart" name="adds" time="1,5"><failure message="&#27;[31mzu spät">at Cart.add</failure></testcase></testsuite>`,
-		"trx": `<TestRun><Results><UnitTestResult testId="1" testName="adds" outcome="Failed" duration="00:00:01.5"><Output><ErrorInfo><Message>zu spät</Message>
+// failures holds one failure, the same in each format.
+var failures = map[string]string{
+	"junit": `<testsuite><testcase classname="Cart" name="adds" time="1,5"><failure message="&#27;[31mzu spät">at Cart.add</failure></testcase></testsuite>`,
+	"trx": `<TestRun><Results><UnitTestResult testId="1" testName="adds" outcome="Failed" duration="00:00:01.5"><Output><ErrorInfo><Message>zu spät</Message>
 <StackTrace>at Cart.add</StackTrace></ErrorInfo></Output></UnitTestResult></Results>
 <TestDefinitions><UnitTest id="1"><TestMethod className="Cart" name="adds"/></UnitTest></TestDefinitions></TestRun>`,
-		"nunit": `<test-run><test-case classname="Cart" name="adds" result="Failed" duration="1.5"><failure><message>zu spät</message>
+	"nunit": `<test-run><test-case classname="Cart" name="adds" result="Failed" duration="1.5"><failure><message>zu spät</message>
 <stack-trace>at Cart.add</stack-trace></failure></test-case></test-run>`,
-		"ctrf": `{"results":{"tests":[{"suite":"Cart","name":"adds","status":"failed","duration":1500,"message":"zu spät","trace":"at Cart.add"}]}}`,
-		"playwright": `{"suites":[{"title":"Cart","file":"Cart","specs":[{"title":"adds","file":"Cart","tests":[{"expectedStatus":"passed",
+	"ctrf": `{"results":{"tests":[{"suite":"Cart","name":"adds","status":"failed","duration":1500,"message":"zu spät","trace":"at Cart.add"}]}}`,
+	"playwright": `{"suites":[{"title":"Cart","file":"Cart","specs":[{"title":"adds","file":"Cart","tests":[{"expectedStatus":"passed",
 "results":[{"status":"failed","duration":1500,"error":{"message":"\u001b[31mzu spät","stack":"at Cart.add"}}]}]}]}]}`,
-	} {
+}
+
+func TestEachFormatGivesTheFailureHoweverItWasSaved(t *testing.T) {
+	for format, input := range failures {
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(input, "\n", "\r\n"))
 		require.NoError(t, err)
 		for _, saved := range []string{input, wide} {

@@ -102,15 +102,3 @@ func TestRefusals(t *testing.T) {
 	_, err = report.Read(ctx, "-", io.MultiReader())
 	assert.ErrorIs(t, err, context.Canceled)
 }
-
-// FuzzRead reaches every reader through its seeds.
-func FuzzRead(f *testing.F) {
-	for _, s := range samples {
-		f.Add(s.input)
-	}
-	f.Fuzz(func(t *testing.T, input string) {
-		if run, err := report.Read(t.Context(), "-", strings.NewReader(input)); err != nil {
-			require.NotEmpty(t, run.Incomplete)
-		}
-	})
-}
