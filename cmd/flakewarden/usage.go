@@ -36,6 +36,6 @@ func explainUsage(cmd *cobra.Command) {
 		if check(cmd, args) == nil {
 			problem = cmd.ValidateRequiredFlags().Error()
 		}
-		return fmt.Errorf("%s\nUsage: %s", usageError(cmd, problem), cmd.UseLine())
+		return fmt.Errorf("%w\nUsage: %s", usageError(cmd, problem), cmd.UseLine())
 	}
 }
