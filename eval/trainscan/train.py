@@ -22,10 +22,10 @@ MIN_FLAKY = 10
 # Many timid, randomised trees: what holds across projects is weak and spread over many features.
 PARAMETERS = {
     "depth": 6,
-    "learning_rate": 0.04,
+    "learning_rate": 0.025,
     "l2_leaf_reg": 10,
     "rsm": 0.1,
-    "random_strength": 15,
+    "random_strength": 30,
     "border_count": 16,
     "boosting_type": "Plain",
     "leaf_estimation_iterations": 1,
@@ -37,12 +37,12 @@ PARAMETERS = {
 
 
 def pool(examples: list[Example]) -> Any:
-    """Weigh down the rows of large groups a little, so that no one project sets the rules."""
+    """Weigh up the rare flaky rows, and weigh down large groups a little, so that no one project sets the rules."""
     names, sizes = sorted(examples[0].features), Counter(e.group for e in examples)
     return catboost.Pool(
         [[e.features[name] for name in names] for e in examples],
         label=[int(e.flaky) for e in examples],
-        weight=[min(1, 500 / sizes[e.group]) ** 0.25 for e in examples],
+        weight=[(2 if e.flaky else 1) * min(1, 500 / sizes[e.group]) ** 0.25 for e in examples],
         feature_names=names,
     )
 
@@ -146,7 +146,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--labels", type=Path, nargs="+", default=[], metavar="FILE", help="labelled tests")
     parser.add_argument("--clones", type=Path, metavar="DIR", help="the labels' git directories, as OWNER+NAME/repo")
-    parser.add_argument("--trees", type=int, default=1000, metavar="N", help="how many trees to grow")
+    parser.add_argument("--trees", type=int, default=1500, metavar="N", help="how many trees to grow")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="where to write the model")
     parser.add_argument("--parity", type=Path, metavar="FILE", help="where to write predictions for the Go tests")
     arguments = parser.parse_args()
