@@ -37,8 +37,8 @@ func skipped(path string, err error) Problem {
 	return Problem{File: filepath.ToSlash(path), Message: err.Error(), Skipped: true}
 }
 
-func (s *Scanner) scanFile(ctx context.Context, src source) report {
-	r, err := s.readFile(ctx, src.path)
+func (s *Scanner) scanFile(ctx context.Context, src source, m *model) report {
+	r, err := s.readFile(ctx, src.path, m)
 	if err == nil && src.before != nil {
 		err = s.keepNew(ctx, &r, src)
 	}
@@ -49,7 +49,7 @@ func (s *Scanner) scanFile(ctx context.Context, src source) report {
 	return r
 }
 
-func (s *Scanner) readFile(ctx context.Context, path string) (report, error) {
+func (s *Scanner) readFile(ctx context.Context, path string, m *model) (report, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return report{}, err
@@ -61,10 +61,11 @@ func (s *Scanner) readFile(ctx context.Context, path string) (report, error) {
 		return report{}, err
 	}
 	defer file.Close()
-	return s.analyse(ctx, filepath.ToSlash(path), file)
+	return s.analyse(ctx, filepath.ToSlash(path), file, m)
 }
 
-func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader) (report, error) {
+// analyse gives the tests a risk only if there is a model.
+func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader, m *model) (report, error) {
 	language := s.language(name)
 	if language == nil {
 		return report{}, errors.New("not Go, Python, Java, JavaScript or TypeScript")
@@ -95,9 +96,12 @@ func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader) (
 			return report{}, err
 		}
 		hits[i] = rules.Check(s.rules, t)
+		r.tests = append(r.tests, newTest(name, t))
 	}
-	for i, vector := range s.features.Extract(file, hits) {
-		r.tests = append(r.tests, s.test(name, file.Tests[i], vector))
+	if m != nil {
+		for i, vector := range s.features.Extract(file, hits) {
+			s.rate(&r.tests[i], vector, m)
+		}
 	}
 	s.addFindings(&r, name, file, rules.Merge(file.Tests, hits))
 	return r, nil
@@ -107,19 +111,21 @@ func (s *Scanner) language(path string) *syntax.Language {
 	return s.languages[strings.ToLower(filepath.Ext(path))]
 }
 
-func (s *Scanner) test(name string, t *syntax.Test, vector []float32) Test {
-	test := Test{
+func newTest(name string, t *syntax.Test) Test {
+	return Test{
 		File: name, Suite: strings.Clone(strings.Join(t.Suite, " > ")), Name: strings.Clone(t.Name), Language: t.File.Language.Name,
 		Line: int(t.Node.Line), EndLine: int(t.Node.EndLine),
 	}
-	test.Risk, test.Drivers = s.model.risk(vector)
+}
+
+func (s *Scanner) rate(test *Test, vector []float32, m *model) {
+	test.Risk, test.Drivers = m.risk(vector)
 	if s.options.Features {
 		test.Features = make(map[string]float64, len(vector))
 		for i, value := range vector {
 			test.Features[s.features.Names[i]] = float64(value)
 		}
 	}
-	return test
 }
 
 func (s *Scanner) addFindings(r *report, name string, file *syntax.File, found []rules.Finding) {

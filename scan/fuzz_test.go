@@ -26,8 +26,10 @@ func FuzzAnalyse(f *testing.F) {
 			}
 		}
 	}
+	m, err := scanner.model()
+	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, extension, source string) {
-		r, err := scanner.analyse(t.Context(), "a"+extension, strings.NewReader(source))
+		r, err := scanner.analyse(t.Context(), "a"+extension, strings.NewReader(source), m)
 		if err != nil {
 			return
 		}

@@ -12,7 +12,7 @@ import (
 // severe first. name is as a test report gives it: it may include the test's
 // suite, a subtest or parameters. A test that the file lacks has no findings.
 func (s *Scanner) Findings(ctx context.Context, file, name string) ([]Finding, error) {
-	r, err := s.readFile(ctx, file)
+	r, err := s.readFile(ctx, file, nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot scan %s: %w", file, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,7 +34,8 @@ type Scanner struct {
 	languages map[string]*syntax.Language // by file extension
 	rules     []*rules.Rule
 	features  *features.Extractor
-	model     *model
+	// model is read when first needed, since that takes longer than scanning a file.
+	model func() (*model, error)
 }
 
 // New returns a Scanner. It fails only if Options.Model cannot be used.
@@ -45,14 +47,15 @@ func New(options Options) (*Scanner, error) {
 		s.languages[extension] = javaScript
 	}
 	s.features = features.NewExtractor(s.rules)
-	data := options.Model
-	if data == nil {
-		data = []byte(embeddedModel)
+	if options.Model == nil {
+		s.model = sync.OnceValues(func() (*model, error) { return readModel([]byte(embeddedModel), s.features.Names) })
+		return s, nil
 	}
-	var err error
-	if s.model, err = readModel(data, s.features.Names); err != nil {
+	given, err := readModel(options.Model, s.features.Names)
+	if err != nil {
 		return nil, fmt.Errorf("cannot use the model: %w; train it again with this release", err)
 	}
+	s.model = func() (*model, error) { return given, nil }
 	return s, nil
 }
 
@@ -64,6 +67,10 @@ func (s *Scanner) Scan(ctx context.Context, paths ...string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	m, err := s.model()
+	if err != nil {
+		return nil, err
+	}
 	reports := make([]report, len(sources))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -72,18 +79,18 @@ func (s *Scanner) Scan(ctx context.Context, paths ...string) (*Result, error) {
 			break
 		}
 		group.Go(func() error {
-			reports[i] = s.scanFile(ctx, src)
+			reports[i] = s.scanFile(ctx, src, m)
 			return ctx.Err()
 		})
 	}
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	return s.result(reports, problems), nil
+	return gather(reports, problems, m.Threshold), nil
 }
 
-func (s *Scanner) result(reports []report, problems []Problem) *Result {
-	result := &Result{Threshold: s.model.Threshold, Tests: []Test{}, Findings: []Finding{}, Problems: append([]Problem{}, problems...)}
+func gather(reports []report, problems []Problem, threshold float64) *Result {
+	result := &Result{Threshold: threshold, Tests: []Test{}, Findings: []Finding{}, Problems: append([]Problem{}, problems...)}
 	for _, r := range reports {
 		if r.read {
 			result.Files++
