@@ -71,12 +71,16 @@ func excerpt(failure evidence.Result) string {
 // settleBlocking lets a failure go only on proof, and sets the action that follows from its label.
 func (t *trial) settleBlocking(j *judged) {
 	v, now := &j.v, j.c.Current()
+	stop, stopped := t.log.StoppedEarly()
 	switch {
 	case v.Label == evidence.RealDefect:
 	case t.incomplete != "" && crashed(j.c):
 		v.Reasons = append(v.Reasons, "It blocks because tests were lost with it.")
 	case now.PassedOnRetry():
 		v.Blocking = false
+	case j.quarantine.ID != "" && stopped:
+		v.Reasons = append(v.Reasons, fmt.Sprintf("It blocks because the tests stopped at a failure, so others may never have run (line %d of the log: %q). "+
+			"Let them go on past failures.", stop.LineNumber, text.Line(stop.Line, 120)))
 	case j.quarantine.ID != "" && t.incomplete == "":
 		v.Blocking, v.Quarantine = false, j.quarantine.ID
 	case v.Label == evidence.Flaky:

@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/fact"
 	"github.com/flakewarden/flakewarden/internal/gate"
 	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/testimony"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -28,6 +29,8 @@ type trial struct {
 	run *evidence.Run
 	// incomplete says why the run lost tests, if it did.
 	incomplete string
+	// log is what the runner's log says. It is read only if a test failed.
+	log testimony.Log
 	// own holds the tests that failed by themselves.
 	own []*judged
 	// parents holds those that failed only through their subtests.
@@ -61,7 +64,8 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 	}
 	forEach(t.own, func(j *judged) { j.history = past.Of(j.c) })
 	countCompany(t.own)
-	if err := e.readSurroundings(ctx, run, own); err != nil {
+	t.log = testimony.Read(run.Log)
+	if err := e.readSurroundings(ctx, run, t.log, own); err != nil {
 		return nil, err
 	}
 	if err := e.findQuarantines(ctx, t); err != nil {

@@ -151,6 +151,28 @@ func TestAnApprovedQuarantineExcusesNothingElse(t *testing.T) {
 	}
 }
 
+func TestAQuarantineDoesNotExcuseTestsThatStoppedEarly(t *testing.T) {
+	for log, stopped := range map[string]bool{
+		"!!!!!!!!!!!!!!!!!!!!!!!!!! stopping after 1 failures !!!!!!!!!!!!!!!!!!!!!!!!!!!":                      true,
+		"2026-03-01T09:00:00Z \x1b[31m!!!! xdist.dsession.Interrupted: stopping after 1 failures !!!!\x1b[0m\r": true,
+		"Testing stopped early after 5 maximum allowed failures.":                                               true,
+		"[INFO] billing ............................................ SKIPPED":                                   true,
+		"[INFO] Tests are skipped.":     false,
+		"CartTest > total() SKIPPED":    false,
+		"worker: stopping after 3 jobs": false,
+	} {
+		g, _ := quarantined(t)
+		run := g.next("topic", knownFlake)
+		run.Log = "collected 2 items\n" + log + "\n"
+		if a := g.triage(run); stopped {
+			assert.Equal(t, flakewarden.Retryable, a.Status, log)
+			assert.Contains(t, fmt.Sprint(a.Verdicts[0].Reasons), "line 2 of the log")
+		} else {
+			assert.Equal(t, flakewarden.Green, a.Status, log)
+		}
+	}
+}
+
 func TestSteadyFailureOnABranchBlocksThatBranch(t *testing.T) {
 	g, _ := quarantined(t)
 	for _, green := range []bool{true, true, false, false} {

@@ -17,8 +17,7 @@ const (
 )
 
 // readSurroundings tells each case what the runner said, and what else failed alike at the time.
-func (e *Engine) readSurroundings(ctx context.Context, run *evidence.Run, cases []*evidence.Case) error {
-	log := testimony.Read(run.Log)
+func (e *Engine) readSurroundings(ctx context.Context, run *evidence.Run, log testimony.Log, cases []*evidence.Case) error {
 	symptoms := map[string]*spread{}
 	of := map[*evidence.Case]*spread{}
 	for _, c := range cases {

@@ -46,6 +46,9 @@ func (r *reader) take(l line) {
 	if l.any(address | loopback) {
 		r.step.addressed = l
 	}
+	if r.log.stop.Line == "" && l.stopsEarly() {
+		r.log.stop = l.Statement
+	}
 	if r.followSteps(l) {
 		return
 	}

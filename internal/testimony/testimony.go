@@ -26,7 +26,12 @@ type Log struct {
 	reports []Statement
 	// broken is set if the log shows a failure that no fault explains.
 	broken bool
+	// stop is the line in which a test tool said that it stopped at a failure.
+	stop Statement
 }
+
+// StoppedEarly returns a test tool's word that a failure kept it from running the rest, which its report does not show.
+func (l Log) StoppedEarly() (Statement, bool) { return l.stop, l.stop.Line != "" }
 
 // Explain returns the testimony that explains the failure, if there is any.
 func (l Log) Explain(failure evidence.Result) (Statement, bool) {
