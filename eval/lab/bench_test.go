@@ -84,13 +84,15 @@ func BenchmarkGotestsum(b *testing.B) {
 	})
 }
 
-// greenSuites each have 200 tests that hash for about 15 ms.
+// greenSuites each have 200 tests that keep a core busy for 20 ms. A fixed amount of
+// work would not do: on a shared machine its time varies by more than the wrapper adds.
 var greenSuites = map[string]struct{ file, head, test string }{
-	"go": {"green/it_test.go", "package green\nimport (\"crypto/sha512\"; \"testing\")\nvar data = make([]byte, 8<<20)\n",
-		"func Test%d(t *testing.T) { sha512.Sum512(data) }\n"},
-	"pytest": {"test_green.py", "import hashlib\ndata = bytes(8 << 20)\n", "def test_%d(): hashlib.sha512(data)\n"},
-	"jest": {"green.test.js", "const data = Buffer.alloc(8 << 20);\n",
-		"test('%d', () => { require('crypto').createHash('sha512').update(data).digest(); });\n"},
+	"go": {"green/it_test.go", "package green\nimport (\"testing\"; \"time\")\nfunc work() { for t := time.Now(); time.Since(t) < 20*time.Millisecond; {} }\n",
+		"func Test%d(t *testing.T) { work() }\n"},
+	"pytest": {"test_green.py", "from time import monotonic\ndef work():\n    t = monotonic()\n    while monotonic() - t < 0.02: pass\n",
+		"def test_%d(): work()\n"},
+	"jest": {"green.test.js", "function work() { for (const t = performance.now(); performance.now() - t < 20; ); }\n",
+		"test('%d', work);\n"},
 }
 
 // BenchmarkOverhead runs a green suite bare and wrapped, in turns, and reports the median ratios.
