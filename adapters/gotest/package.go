@@ -102,7 +102,9 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 		res := &evidence.Result{Test: evidence.Test{Suite: p.name, Name: name}, Outcome: outcome, Seconds: seconds}
 		s.Add(res)
 		if outcome == evidence.Fail {
-			p.failures = append(p.failures, failure{Result: res, said: reading.GoSaid(t.output.String())})
+			said := reading.Clip(reading.GoSaid(t.output.String()), 2*reading.MaxStackBytes)
+			s.Hold(said)
+			p.failures = append(p.failures, failure{Result: res, said: said})
 			t.alarmed = false
 		}
 	}

@@ -21,10 +21,11 @@ type testcase struct {
 	ofSuite     bool
 	hasClass    bool
 	skipped     bool
-	saysFailed  bool    // by its status attribute
-	faults      []fault // failure and error: all of one attempt
-	flaky       []fault // each an attempt before that one
-	reruns      []fault // each an attempt after it
+	saysFailed  bool         // by its status attribute
+	faults      []fault      // failure and error: all of one attempt
+	flaky       []fault      // each an attempt before that one
+	reruns      []fault      // each an attempt after it
+	retries     reading.Size // of flaky and reruns
 	output      string
 	attachments []evidence.Attachment
 }
@@ -82,9 +83,9 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 			c.faults = append(c.faults, p.readFault())
 		}
 	case "flakyFailure", "flakyError":
-		c.flaky = append(c.flaky, p.readFault())
+		c.flaky = append(c.flaky, p.readRetry(c))
 	case "rerunFailure", "rerunError":
-		c.reruns = append(c.reruns, p.readFault())
+		c.reruns = append(c.reruns, p.readRetry(c))
 	case "skipped":
 		c.skipped = true
 	case "system-out", "system-err":
@@ -92,10 +93,18 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 	default:
 		p.readStray(s, name)
 	}
-	if len(c.flaky)+len(c.reruns) > reading.MaxAttempts {
-		p.xml.Stop(reading.ErrAttempts)
+	if err := c.retries.Err(); err != nil {
+		p.xml.Stop(err)
 		c.flaky, c.reruns = nil, nil
 	}
+}
+
+// readRetry counts the attempt at once, since one testcase can hold any number.
+func (p *parser) readRetry(c *testcase) fault {
+	f := p.readFault()
+	c.retries.Count(&evidence.Result{Message: f.message, Stack: f.trace})
+	c.retries.Hold(f.output)
+	return f
 }
 
 func isOneOf(value []byte, words ...string) bool {

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -92,4 +93,21 @@ func TestAnEndlessLineIsRefusedAtTheLimit(t *testing.T) {
 	_, err := report.Read(t.Context(), "-", io.MultiReader(strings.NewReader(events("run A")), line))
 	assert.ErrorIs(t, err, report.ErrTooLarge)
 	assert.Less(t, line.given, reading.MaxPieceBytes*11/10)
+}
+
+func TestFailuresThatSayTooMuchInAllAreRefused(t *testing.T) {
+	// Each retry repeats the text of its test, so a small report stands for a large one.
+	reportOf := func(tests int, name string) io.Reader {
+		test := fmt.Sprintf(`{"name":%q,"status":"failed","retries":999,"message":%q}`, name, strings.Repeat("x", 16_000))
+		return strings.NewReader(`{"results":{"tool":{"name":"t"},"tests":[` + strings.Repeat(test+",", tests-1) + test + `]}}`)
+	}
+	_, err := report.Read(t.Context(), "one.json", reportOf(40, "a"))
+	assert.ErrorIs(t, err, report.ErrTooLarge)
+	assert.ErrorContains(t, err, "512 MiB")
+
+	var reports report.Collector
+	require.NoError(t, reports.Add(t.Context(), "a.json", reportOf(20, "a")))
+	require.NoError(t, reports.Add(t.Context(), "copy.json", reportOf(20, "a")))
+	assert.ErrorIs(t, reports.Add(t.Context(), "b.json", reportOf(20, "b")), report.ErrTooLarge)
+	assert.NotEmpty(t, reports.Run().Incomplete)
 }

@@ -5,6 +5,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,12 +54,12 @@ func ReadFiles(ctx context.Context, patterns ...string) (evidence.Run, error) {
 // content it holds already adds nothing, and every error marks the run
 // incomplete. The zero value is ready; it is for one goroutine at a time.
 type Collector struct {
-	parts    [][]evidence.Result
-	attempts int
-	digests  []string
-	held     map[string]bool
-	losses   reading.Losses
-	buffer   *bufio.Reader
+	parts   [][]evidence.Result
+	size    reading.Size
+	digests []string
+	held    map[string]bool
+	losses  reading.Losses
+	buffer  *bufio.Reader
 }
 
 // Add reads one report, as [Read] does.
@@ -115,11 +116,7 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if err == nil {
 		_, err = io.Copy(io.Discard, c.buffer) // The digest covers what follows the report too.
 	}
-	if c.attempts+len(run.Results) > reading.MaxAttempts {
-		return reading.ErrAttempts
-	}
-	c.keep(run, evidence.DigestPrefix+hash.sum(), filepath.Dir(name), err == nil)
-	return err
+	return cmp.Or(c.keep(run, evidence.DigestPrefix+hash.sum(), filepath.Dir(name), err == nil), err)
 }
 
 // unbroken leaves the limits to the reader of the format.
@@ -130,11 +127,18 @@ func (u unbroken) Read(p []byte) (int, error) {
 	return u.Input.Read(p)
 }
 
-func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) {
+func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) error {
 	if c.held[digest] {
-		return
+		return nil
 	}
-	c.held[digest] = true
+	size := c.size
+	for i := range run.Results {
+		size.Count(&run.Results[i])
+	}
+	if err := size.Err(); err != nil {
+		return err
+	}
+	c.size, c.held[digest] = size, true
 	if whole {
 		c.digests = append(c.digests, digest)
 		if run.Incomplete != "" {
@@ -151,5 +155,5 @@ func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) {
 		}
 	}
 	c.parts = append(c.parts, run.Results)
-	c.attempts += len(run.Results)
+	return nil
 }

@@ -14,8 +14,8 @@ import (
 // a quarter of the space until it can allocate the run's results at once.
 type Builder struct {
 	Losses
+	Size
 	chunks [][]entry
-	count  int
 }
 
 type entry struct {
@@ -32,37 +32,32 @@ func (b *Builder) AddPass(suite, name string, seconds float64) {
 }
 
 // Add adds an attempt, which the caller may go on changing until [Builder.Results].
-func (b *Builder) Add(res *evidence.Result) { b.add(entry{full: res}) }
+func (b *Builder) Add(res *evidence.Result) {
+	b.add(entry{full: res})
+	b.Hold(res.Message, res.Stack)
+}
 
 func (b *Builder) add(e entry) {
 	switch {
-	case b.count == 0:
+	case b.attempts == 0:
 		b.chunks = [][]entry{nil} // The first grows as needed: many reports are tiny.
-	case b.count%chunkSize == 0:
+	case b.attempts%chunkSize == 0:
 		b.chunks = append(b.chunks, make([]entry, 0, chunkSize))
 	}
 	last := &b.chunks[len(b.chunks)-1]
 	*last = append(*last, e)
-	b.count++
+	b.attempts++
 }
 
 // Len returns the number of attempts, which is the index of the next.
-func (b *Builder) Len() int { return b.count }
-
-// Err reports whether there are too many attempts.
-func (b *Builder) Err() error {
-	if b.count > MaxAttempts {
-		return ErrAttempts
-	}
-	return nil
-}
+func (b *Builder) Len() int { return b.attempts }
 
 // Results returns the attempts. Call it once, when all are in.
 func (b *Builder) Results() []evidence.Result {
 	if b.Err() != nil {
 		return nil
 	}
-	results := make([]evidence.Result, b.count)
+	results := make([]evidence.Result, b.attempts)
 	for c, chunk := range b.chunks {
 		for i, e := range chunk {
 			res := &results[c*chunkSize+i]

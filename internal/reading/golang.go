@@ -34,6 +34,9 @@ func GoSaid(output string) string {
 // GoCrash returns the end of said from where the runtime reports a panic or a
 // fatal error with its trace, or "".
 func GoCrash(said string) string {
+	if !strings.Contains(said, "goroutine ") && !strings.Contains(said, "runtime stack:") {
+		return "" // This spares most output the far slower patterns.
+	}
 	if at := goCrash.FindStringIndex(said); at != nil && goTrace.MatchString(said[at[0]:]) {
 		return said[at[0]:]
 	}

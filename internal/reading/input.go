@@ -19,6 +19,7 @@ const (
 	MaxPieceBytes  = 200 << 20 // what must be in memory at once: a line, an XML text, a JSON value
 	MaxDepth       = 256
 	MaxAttempts    = 2_000_000
+	MaxSaidBytes   = 512 << 20 // what all the failures of a run said, as it is kept
 )
 
 // The kinds of bad input.
@@ -30,6 +31,7 @@ var (
 	ErrEmpty      = fmt.Errorf("%w: it is empty; check that the test command ran to its end", ErrCutOff)
 	ErrReportSize = fmt.Errorf("%w: it is over %d GiB; split it into shards", ErrTooLarge, MaxReportBytes>>30)
 	ErrAttempts   = fmt.Errorf("%w: it has over %d attempts; split it into shards", ErrTooLarge, MaxAttempts)
+	ErrSaid       = fmt.Errorf("%w: its failures say over %d MiB in all; fix what they share, or split it into shards", ErrTooLarge, MaxSaidBytes>>20)
 	ErrDepth      = fmt.Errorf("%w: it nests over %d levels deep", ErrTooLarge, MaxDepth)
 	errPiece      = fmt.Errorf("%w: one line or text is over %d MiB; have the tests print less", ErrTooLarge, MaxPieceBytes>>20)
 )
