@@ -74,6 +74,8 @@ func (t *trial) settleBlocking(j *judged) {
 	stop, stopped := t.log.StoppedEarly()
 	switch {
 	case v.Label == evidence.RealDefect:
+	case j.c.Test.Name == "" && now.PassedOnRetry(): // The suite then ran whole, so any loss is another's.
+		v.Blocking = false
 	case t.incomplete != "" && crashed(j.c):
 		v.Reasons = append(v.Reasons, "It blocks because tests were lost with it.")
 	case now.PassedOnRetry():
