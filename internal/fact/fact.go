@@ -58,7 +58,11 @@ func Of(c *evidence.Case, s *past.Summary) []evidence.Fact {
 	if len(s.MainStreak) == 0 {
 		blame = "" // It presumes a defect.
 	}
-	add(History, strings.TrimSpace(fmt.Sprintf("%s It failed in the %s just before this one on this branch. %s", s.Record(), text.Count(len(s.Streak), "run"), blame)))
+	streak := "It was not failing on this branch before this run."
+	if len(s.Streak) > 0 {
+		streak = fmt.Sprintf("It failed in the %s on this branch before this one.", text.Last(len(s.Streak), "run"))
+	}
+	add(History, strings.TrimSpace(s.Record()+" "+streak+" "+blame))
 	if j, ok := past.Recovery(c); ok {
 		add(Retry, j.Reasons[0])
 	}
