@@ -6,13 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/flakewarden/flakewarden/internal/testenv"
 )
 
 // A cut takes one safety rule out of a copy of the engine's source. So that one
@@ -116,11 +116,7 @@ func buildUnguarded(t *testing.T) string {
 	require.NoError(t, err)
 
 	binary := filepath.Join(dir, "unguarded.exe")
-	args := []string{"test", "-c", "-vet=off", "-overlay", write("overlay.json", overlay), "-o", binary}
-	// Building as this test was built finds all else in the cache.
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
+	args := []string{"test", "-c", testenv.RaceFlag(), "-vet=off", "-overlay", write("overlay.json", overlay), "-o", binary}
 	out, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
 	require.NoError(t, err, "building the copy:\n%s", out)
 	return binary

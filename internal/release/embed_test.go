@@ -82,7 +82,7 @@ func fileURL(path string) string { return "file:///" + strings.TrimPrefix(filepa
 
 func TestTheInstalledCommandWorksOutsideTheCheckout(t *testing.T) {
 	bin, elsewhere := t.TempDir(), t.TempDir()
-	must(t, root, []string{"GOBIN=" + bin}, "go", "install", "./cmd/flakewarden")
+	must(t, root, []string{"GOBIN=" + bin}, "go", "install", testenv.RaceFlag(), "./cmd/flakewarden")
 	require.NoError(t, os.CopyFS(elsewhere, os.DirFS(filepath.Join(root, "examples/demo"))))
 
 	out, exit := command(t, elsewhere, []string{"FLAKEWARDEN_DB="}, filepath.Join(bin, "flakewarden"), "triage", "--history", "history.jsonl", "--log", "job.log", "report.xml")

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
@@ -36,6 +38,16 @@ func NodeModules(t testing.TB) string {
 	t.Helper()
 	Program(t, "node")
 	return Variable(t, "FLAKEWARDEN_TEST_NODE_MODULES", "a node_modules folder installed from .ci/node/package.json")
+}
+
+// RaceFlag returns the -race flag that this test was built with.
+// A build that is given it finds the dependencies in the cache.
+func RaceFlag() string {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return "-race=true"
+	}
+	return "-race=false"
 }
 
 // WriteFiles writes each file under dir, making folders as needed.
