@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -37,7 +37,7 @@ func lostTests(run *evidence.Run, cases []*evidence.Case) string {
 func crashed(c *evidence.Case) bool { return slices.ContainsFunc(failures(c), symptom.Crash) }
 
 // verdict starts from a judgement, and blocks until settleBlocking finds proof.
-func verdict(c *evidence.Case, history *past.Summary, j evidence.Judgement, by evidence.Decider) evidence.Verdict {
+func verdict(c *evidence.Case, past *history.Summary, j evidence.Judgement, by evidence.Decider) evidence.Verdict {
 	failure := c.Failure()
 	v := evidence.Verdict{
 		Suite: c.Test.Suite, Name: c.Test.Name, Variant: c.Test.Variant,
@@ -48,7 +48,7 @@ func verdict(c *evidence.Case, history *past.Summary, j evidence.Judgement, by e
 	}
 	reasons := slices.Clone(j.Reasons)
 	if v.Label == evidence.RealDefect && !c.Current().Passed() {
-		cause, blame := history.Blame(c)
+		cause, blame := past.Blame(c)
 		v.Cause, reasons = cmp.Or(v.Cause, cause), append(reasons, blame)
 	}
 	v.Reasons = sentences(reasons)
@@ -61,7 +61,7 @@ func excerpt(failure evidence.Result) string {
 	const limit = 500
 	said := strings.TrimSpace(cmp.Or(failure.Message, failure.Stack))
 	if failure.Name == "" && !strings.Contains(said, "\n") {
-		if cause, _, _ := strings.Cut(evidence.Describe("", failure.Stack), "\nat "); !strings.HasPrefix(cause, "at ") && !strings.Contains(cause, evidence.Describe(said, "")) {
+		if cause, _, _ := strings.Cut(symptom.Describe("", failure.Stack), "\nat "); !strings.HasPrefix(cause, "at ") && !strings.Contains(cause, symptom.Describe(said, "")) {
 			said = strings.TrimSpace(said + "\n" + cause)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -25,7 +25,7 @@ func failures(c *evidence.Case) []evidence.Result {
 }
 
 // provenDefect returns the judgement on a failure that is a defect on its own evidence.
-func provenDefect(c *evidence.Case, history *past.Summary) (evidence.Judgement, bool) {
+func provenDefect(c *evidence.Case, past *history.Summary) (evidence.Judgement, bool) {
 	now := c.Current()
 	for _, failure := range failures(c) {
 		if symptom.Race(failure) {
@@ -38,7 +38,7 @@ func provenDefect(c *evidence.Case, history *past.Summary) (evidence.Judgement, 
 			continue
 		}
 		// The exceptions of rule 6: the test passed too, and is a defect all the same.
-		if j, ok := newInChangedCode(c, history, failure); ok {
+		if j, ok := newInChangedCode(c, past, failure); ok {
 			return j, true
 		}
 		if hint := announcedChange(c, failure); hint != "" && c.Quarantine == "" {
@@ -67,18 +67,18 @@ func lostElement(el *evidence.Element) (evidence.Judgement, bool) {
 }
 
 // newInChangedCode finds a new intermittent bug: a never-seen failure of a long-steady test, through changed code.
-func newInChangedCode(c *evidence.Case, history *past.Summary, failure evidence.Result) (evidence.Judgement, bool) {
+func newInChangedCode(c *evidence.Case, past *history.Summary, failure evidence.Result) (evidence.Judgement, bool) {
 	files := slices.DeleteFunc(symptom.ChangedInStack(failure, c.Run.ChangedFiles), symptom.IsTestFile)
 	if len(files) == 0 {
 		return evidence.Judgement{}, false
 	}
 	steady := 0
 	seenOn := map[string]bool{}
-	for _, o := range history.Elsewhere {
-		onMain := past.IsMain(o.Run.Branch, c.MainBranch)
-		if past.FailedAlike(o, failure.Signature) {
+	for _, o := range past.Elsewhere {
+		onMain := history.IsMain(o.Run.Branch, c.MainBranch)
+		if history.FailedAlike(o, failure.Signature) {
 			// On main, one other branch that failed so may be this very change before it was merged.
-			if seenOn[o.Run.Branch] = true; onMain || !history.OnMain || len(seenOn) > 1 {
+			if seenOn[o.Run.Branch] = true; onMain || !past.OnMain || len(seenOn) > 1 {
 				return evidence.Judgement{}, false
 			}
 		}
@@ -96,19 +96,19 @@ func newInChangedCode(c *evidence.Case, history *past.Summary, failure evidence.
 }
 
 // quarantined takes a person's word that this very failure is flaky.
-func quarantined(c *evidence.Case, history *past.Summary) (evidence.Judgement, evidence.Decider) {
+func quarantined(c *evidence.Case, past *history.Summary) (evidence.Judgement, evidence.Decider) {
 	if c.Score.Label == evidence.Flaky {
 		return c.Score.Judgement, evidence.ByScorer
 	}
-	return evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"A person approved this very failure as flaky.", history.Recoveries()}}, evidence.ByGuard
+	return evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"A person approved this very failure as flaky.", past.Recoveries()}}, evidence.ByGuard
 }
 
 // selfExcused is rule 5: a branch's own earlier failures are no evidence of noise.
-func selfExcused(c *evidence.Case, history *past.Summary, j evidence.Judgement) (evidence.Judgement, bool) {
-	independent := c.Current().Passed() || history.CommitPasses > 0 || history.Alike > 0 || c.Testimony != nil || c.Quarantine != "" ||
+func selfExcused(c *evidence.Case, past *history.Summary, j evidence.Judgement) (evidence.Judgement, bool) {
+	independent := c.Current().Passed() || past.CommitPasses > 0 || past.Alike > 0 || c.Testimony != nil || c.Quarantine != "" ||
 		slices.ContainsFunc(c.Precedents, func(p evidence.Precedent) bool { return p.By != "" && p.Label == j.Label })
-	if j.Label == evidence.RealDefect || history.OwnFailures == 0 || independent {
+	if j.Label == evidence.RealDefect || past.OwnFailures == 0 || independent {
 		return evidence.Judgement{}, false
 	}
-	return defect("", "It failed in %s of this change and nowhere else in this way, and a change cannot excuse itself.", text.Count(history.OwnFailures, "earlier run")), true
+	return defect("", "It failed in %s of this change and nowhere else in this way, and a change cannot excuse itself.", text.Count(past.OwnFailures, "earlier run")), true
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/renames"
+	"github.com/flakewarden/flakewarden/internal/history"
 )
 
 // histories is the engine's one way of reading tests' histories.
@@ -13,7 +13,7 @@ func (e *Engine) histories(ctx context.Context, q evidence.HistoryQuery) ([]evid
 	if len(q.Tests) == 0 {
 		return nil, nil
 	}
-	renamed, err := renames.Load(ctx, e.store, q.Project)
+	renamed, err := history.LoadRenames(ctx, e.store, q.Project)
 	if err != nil {
 		return nil, fmt.Errorf("read the renamed tests: %w", err)
 	}

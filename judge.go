@@ -7,17 +7,18 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/fact"
 	"github.com/flakewarden/flakewarden/internal/gate"
-	"github.com/flakewarden/flakewarden/internal/past"
-	"github.com/flakewarden/flakewarden/internal/testimony"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/joblog"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // judged is a case with its verdict.
 type judged struct {
 	c         *evidence.Case
-	history   past.Summary
+	history   history.Summary
 	scorerErr error
 	v         evidence.Verdict
 	// quarantine is what the run's quarantines say about the case.
@@ -30,7 +31,7 @@ type trial struct {
 	// incomplete says why the run lost tests, if it did.
 	incomplete string
 	// log is what the runner's log says. It is read only if a test failed.
-	log testimony.Log
+	log joblog.Log
 	// own holds the tests that failed by themselves.
 	own []*judged
 	// parents holds those that failed only through their subtests.
@@ -62,9 +63,9 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 	for _, c := range own {
 		t.own = append(t.own, &judged{c: c})
 	}
-	forEach(t.own, func(j *judged) { j.history = past.Of(j.c) })
+	forEach(t.own, func(j *judged) { j.history = history.Of(j.c) })
 	countCompany(t.own)
-	t.log = testimony.Read(run.Log)
+	t.log = joblog.Read(run.Log)
 	if err := e.readSurroundings(ctx, run, t.log, own); err != nil {
 		return nil, err
 	}
@@ -92,30 +93,30 @@ func (e *Engine) score(j *judged) {
 	c.Quarantine = j.quarantine.ID
 	score, err := contain(func() (evidence.Score, error) { return e.scorer.Score(c), nil })
 	if err == nil && score.Label != "" {
-		err = fact.Check(score.Judgement, nil)
+		err = grounding.Check(score.Judgement, nil)
 	}
 	c.Score, c.Hints, j.scorerErr = score, regressionHints(c, &j.history), err
 }
 
 // decide labels one case: the scorer if it is clear, else the classifier, and the guard over both.
 func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
-	c, history := j.c, &j.history
+	c, past := j.c, &j.history
 	judgement, by := c.Score.Judgement, evidence.ByScorer
-	if defect, ok := provenDefect(c, history); ok {
+	if defect, ok := provenDefect(c, past); ok {
 		judgement, by = defect, evidence.ByGuard
 	} else if j.scorerErr != nil {
 		judgement, by = e.doubt(c, "scorer", j.scorerErr), evidence.ByGuard
 	} else if j.quarantine.Steady {
 		judgement, by = evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{j.quarantine.Reason}}, evidence.ByGuard
 	} else if c.Quarantine != "" && !c.Current().PassedOnRetry() {
-		judgement, by = quarantined(c, history)
+		judgement, by = quarantined(c, past)
 	} else if leftOpen(c) || memory.disputes(c) {
-		judgement, by = e.classify(ctx, c, history, memory)
+		judgement, by = e.classify(ctx, c, past, memory)
 	}
-	if defect, ok := selfExcused(c, history, judgement); ok {
+	if defect, ok := selfExcused(c, past, judgement); ok {
 		judgement, by = defect, evidence.ByGuard
 	}
-	j.v = verdict(c, history, judgement, by)
+	j.v = verdict(c, past, judgement, by)
 }
 
 // leftOpen reports whether the scorer abstained, or a hint overrules its
@@ -124,12 +125,12 @@ func leftOpen(c *evidence.Case) bool {
 	return c.Score.Label == "" || c.Score.Label != evidence.RealDefect && len(c.Hints) > 0 && !c.Current().PassedOnRetry()
 }
 
-func (e *Engine) classify(ctx context.Context, c *evidence.Case, history *past.Summary, memory *recollection) (evidence.Judgement, evidence.Decider) {
+func (e *Engine) classify(ctx context.Context, c *evidence.Case, past *history.Summary, memory *recollection) (evidence.Judgement, evidence.Decider) {
 	var err error
 	if c.Precedents, err = memory.precedents(ctx, c); err != nil {
 		return e.doubt(c, "search for precedents", err), evidence.ByGuard
 	}
-	c.Facts = fact.Of(c, history)
+	c.Facts = grounding.Facts(c, past)
 
 	ctx, cancel := context.WithTimeout(ctx, e.classifierTimeout)
 	defer cancel()
@@ -148,7 +149,7 @@ func (e *Engine) classify(ctx context.Context, c *evidence.Case, history *past.S
 	case <-ctx.Done():
 		r.err = fmt.Errorf("no answer in time: %w", ctx.Err())
 	}
-	if err := cmp.Or(r.err, fact.Check(r.judgement, c.Facts)); err != nil {
+	if err := cmp.Or(r.err, grounding.Check(r.judgement, c.Facts)); err != nil {
 		return e.doubt(c, "classifier", err), evidence.ByGuard
 	}
 	return r.judgement, evidence.ByClassifier
@@ -166,7 +167,7 @@ func contain[T any](call func() (T, error)) (result T, err error) {
 
 // doubt is safety rule 1: a part that fails gives a real defect.
 func (e *Engine) doubt(c *evidence.Case, part string, err error) evidence.Judgement {
-	cause := text.Line(evidence.Redact(err.Error()), 300)
+	cause := text.Line(redact.Secrets(err.Error()), 300)
 	e.logger.Warn("the "+part+" failed, so the failure counts as a real defect", "test", c.Test.String(), "error", cause)
 	return defect("", "The %s failed (%s), and doubt is a defect.", part, cause)
 }
@@ -187,7 +188,7 @@ func (e *Engine) annotate(ctx context.Context, j *judged) {
 func sentences(reasons []string) []string {
 	var clean []string
 	for _, reason := range reasons {
-		if s := text.Line(evidence.Redact(text.Clean(reason)), 600); s != "" && !slices.Contains(clean, s) {
+		if s := text.Line(redact.Secrets(text.Clean(reason)), 600); s != "" && !slices.Contains(clean, s) {
 			clean = append(clean, s)
 		}
 	}

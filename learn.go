@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/evidence/retrieval"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
@@ -44,9 +44,9 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 		if at < 0 {
 			break
 		}
-		p := precedent(run.Results[at], &run, f.Label)
+		p := newPrecedent(run.Results[at], &run, f.Label)
 		p.By, p.Note, p.Time = scrub(strings.TrimSpace(f.By), maxDetail), scrub(f.Note, maxDetail), e.now().UTC()
-		key := record.Key(confirmedKind, f.Project, record.Digest(f.Test.Suite, f.Test.Name, f.Test.Variant, p.Text))
+		key := record.Key(record.Confirmed, f.Project, record.Digest(f.Test.Suite, f.Test.Name, f.Test.Variant, p.Text))
 		return record.Update(ctx, e.store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
 			*stored = p
 			return true, nil
@@ -55,9 +55,9 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 	return fmt.Errorf("a failure of %s in run %q: %w", f.Test, f.Run, evidence.ErrNotFound)
 }
 
-func precedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {
+func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {
 	return evidence.Precedent{
-		Test: failure.Test, Signature: failure.Signature, Label: label, Text: retrieval.Text(failure, run),
+		Test: failure.Test, Signature: failure.Signature, Label: label, Text: precedent.Text(failure, run),
 		Run: run.ID, Commit: run.Commit, Branch: run.Branch, Time: run.Time,
 	}
 }
@@ -137,7 +137,7 @@ type proof struct {
 func (s proofSet) add(attempts []evidence.Result, run *evidence.Run) {
 	for _, r := range attempts {
 		if r.Signature.Exact != "" && !symptom.Race(r) {
-			key := record.Key(provedKind, run.Project, record.Digest(r.Suite, r.Name, r.Variant, r.Signature.Exact, run.Branch))
+			key := record.Key(record.Proved, run.Project, record.Digest(r.Suite, r.Name, r.Variant, r.Signature.Exact, run.Branch))
 			if old, ok := s[key]; !ok || old.run.Time.Before(run.Time) {
 				s[key] = proof{r, run}
 			}
@@ -160,7 +160,7 @@ func (e *Engine) keepProofs(ctx context.Context, proofs proofSet) error {
 			if version != 0 && p.run.Time.Sub(stored.Time) < proofRefresh {
 				continue
 			}
-			r, err := record.Encode(key, version, precedent(p.failure, p.run, evidence.Flaky))
+			r, err := record.Encode(key, version, newPrecedent(p.failure, p.run, evidence.Flaky))
 			if err != nil {
 				return err
 			}

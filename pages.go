@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pages"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/snapshot"
 )
 
 // comparePages fills in what page snapshots show about the failures of a
@@ -18,11 +18,11 @@ func (e *Engine) comparePages(ctx context.Context, run *evidence.Run, keep bool)
 			run.Results[i].Attachments = nil
 		}
 	}
-	if !pages.Any(run) {
+	if !snapshot.Any(run) {
 		return ctx.Err()
 	}
-	keeper := pages.Keeper{Records: e.store, Logger: e.logger}
-	if !past.IsMain(run.Branch, e.mainBranch) {
+	keeper := snapshot.Keeper{Records: e.store, Logger: e.logger}
+	if !history.IsMain(run.Branch, e.mainBranch) {
 		keeper.Branch = run.Branch
 	}
 	err := keeper.Compare(ctx, run)

@@ -8,15 +8,9 @@ import (
 	"sync"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/evidence/retrieval"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/record"
-)
-
-// The kinds of record that hold an [evidence.Precedent].
-const (
-	confirmedKind = "confirmed" // by a person
-	provedKind    = "proved"    // by a pass on the same commit
 )
 
 const (
@@ -29,12 +23,12 @@ const (
 // projectIndex is one project's precedents, loaded when a case is first left open.
 type projectIndex struct {
 	mu       sync.Mutex
-	index    *retrieval.Index
+	index    *precedent.Index
 	versions map[string]int64 // of the records that it holds, by key
 }
 
 // index returns the project's index, with what other processes have stored since it was last used.
-func (e *Engine) index(ctx context.Context, project string) (*retrieval.Index, error) {
+func (e *Engine) index(ctx context.Context, project string) (*precedent.Index, error) {
 	e.indexesMu.Lock()
 	p := e.indexes[project]
 	if p == nil {
@@ -46,7 +40,7 @@ func (e *Engine) index(ctx context.Context, project string) (*retrieval.Index, e
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var records []evidence.Record
-	for _, kind := range []string{confirmedKind, provedKind} {
+	for _, kind := range []string{record.Confirmed, record.Proved} {
 		some, err := e.store.List(ctx, record.Key(kind, project))
 		if err != nil {
 			return nil, err
@@ -54,7 +48,7 @@ func (e *Engine) index(ctx context.Context, project string) (*retrieval.Index, e
 		records = append(records, some...)
 	}
 	if pruned := len(records) < len(p.versions); p.index == nil || pruned {
-		index, err := retrieval.New(e.embedder)
+		index, err := precedent.NewIndex(e.embedder)
 		if err != nil {
 			return nil, err
 		}
@@ -64,9 +58,9 @@ func (e *Engine) index(ctx context.Context, project string) (*retrieval.Index, e
 		if p.versions[r.Key] == r.Version {
 			continue
 		}
-		precedent, err := record.Decode[evidence.Precedent](r)
+		stored, err := record.Decode[evidence.Precedent](r)
 		if err == nil {
-			err = cmp.Or(ctx.Err(), p.index.Set(ctx, r.Key, precedent))
+			err = cmp.Or(ctx.Err(), p.index.Set(ctx, r.Key, stored))
 		}
 		if err != nil {
 			return nil, err
@@ -81,7 +75,7 @@ type recollection struct {
 	fresh bool
 	// confirmed holds people's precedents, which are few, by loose signature.
 	confirmed map[string][]evidence.Precedent
-	index     func() (*retrieval.Index, error)   // nil without retrieval
+	index     func() (*precedent.Index, error)   // nil without retrieval
 	found     map[[2]string][]evidence.Precedent // by failure and DOM diff
 }
 
@@ -90,8 +84,8 @@ func (e *Engine) recall(ctx context.Context, run *evidence.Run, fresh bool) (*re
 	if e.noRetrieval {
 		return m, nil
 	}
-	m.index = sync.OnceValues(func() (*retrieval.Index, error) { return e.index(ctx, run.Project) })
-	confirmed, err := record.List[evidence.Precedent](ctx, e.store, record.Key(confirmedKind, run.Project))
+	m.index = sync.OnceValues(func() (*precedent.Index, error) { return e.index(ctx, run.Project) })
+	confirmed, err := record.List[evidence.Precedent](ctx, e.store, record.Key(record.Confirmed, run.Project))
 	if err != nil {
 		return nil, fmt.Errorf("read the confirmed verdicts: %w", err)
 	}
@@ -121,7 +115,7 @@ func (m *recollection) precedents(ctx context.Context, c *evidence.Case) ([]evid
 	said := [2]string{cmp.Or(failure.Signature.Exact, failure.Message+failure.Stack), failure.DOMDiff}
 	found, known := m.found[said]
 	if !known {
-		if found, err = index.Search(ctx, retrieval.Text(failure, c.Run), nearestTexts); err != nil {
+		if found, err = index.Search(ctx, precedent.Text(failure, c.Run), nearestTexts); err != nil {
 			return nil, err
 		}
 		m.found[said] = found
@@ -156,6 +150,6 @@ func (m *recollection) admissible(c *evidence.Case, p evidence.Precedent) bool {
 	if p.By != "" {
 		return p.Similarity >= leastSimilarity || p.Signature.Alike(c.Failure().Signature)
 	}
-	ownBranch := p.Branch == c.Run.Branch && !past.IsMain(p.Branch, c.MainBranch)
+	ownBranch := p.Branch == c.Run.Branch && !history.IsMain(p.Branch, c.MainBranch)
 	return p.Similarity >= leastSimilarity && p.Run != c.Run.ID && !ownBranch && (m.fresh || !p.Time.After(c.Run.Time))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -70,14 +71,14 @@ func (e *Engine) prepareResults(results []evidence.Result, runVariant string) er
 			safeSuite = r.Suite
 		}
 		if err := prepareResult(r, runVariant); err != nil {
-			return fmt.Errorf("%s: %w", evidence.Redact(r.String()), err)
+			return fmt.Errorf("%s: %w", redact.Secrets(r.String()), err)
 		}
 		if r.Outcome != evidence.Fail {
 			continue
 		}
 		said := [2]string{r.Message, r.Stack}
 		if _, known := signatures[said]; !known {
-			signatures[said] = evidence.Sign(r.Message, r.Stack)
+			signatures[said] = symptom.Sign(r.Message, r.Stack)
 		}
 		r.Signature = signatures[said]
 	}
@@ -125,7 +126,7 @@ func redactName(r *evidence.Result, part *string) {
 	if *part == "" {
 		return
 	}
-	if safe := evidence.Redact(storable(*part)); safe != *part {
+	if safe := redact.Secrets(storable(*part)); safe != *part {
 		*part, r.Namesake = safe, true
 	}
 }
@@ -135,7 +136,7 @@ func scrub(s string, limit int) string {
 	if s == "" {
 		return ""
 	}
-	return text.Ends(evidence.Redact(text.Clean(s)), limit)
+	return text.Ends(redact.Secrets(text.Clean(s)), limit)
 }
 
 func scrubAll(all []string) []string {

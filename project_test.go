@@ -11,7 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/postgres"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
 )
 
 // project drives an engine through a history, an hour and a commit for each run.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/gate"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -43,7 +44,7 @@ func (e *Engine) propose(ctx context.Context, t *trial) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			e.logger.WarnContext(ctx, "the router failed, so the failure is escalated", "test", j.c.Test.String(), "error", evidence.Redact(err.Error()))
+			e.logger.WarnContext(ctx, "the router failed, so the failure is escalated", "test", j.c.Test.String(), "error", redact.Secrets(err.Error()))
 			plan = route.Plan{Action: evidence.Escalate}
 		}
 		j.v.Action = plan.Action

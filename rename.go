@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/renames"
 )
 
 // Rename gives the test to the history that from has so far, for every variant
@@ -23,11 +23,11 @@ func (e *Engine) Rename(ctx context.Context, project string, from, to evidence.T
 	case (from.Name == "") != (to.Name == ""):
 		return errors.New("rename a test to a test, or a suite to a suite")
 	}
-	renamed, err := renames.Load(ctx, e.store, project)
+	renamed, err := history.LoadRenames(ctx, e.store, project)
 	if err != nil {
 		return err
 	}
-	r := renames.Rename{From: from, To: to, Time: e.now().UTC()}
+	r := history.Rename{From: from, To: to, Time: e.now().UTC()}
 	for run, err := range e.store.Runs(ctx, evidence.RunQuery{Projects: []string{project}, Limit: 1, FailedTestsOnly: true}) {
 		if err != nil {
 			return err
@@ -38,7 +38,7 @@ func (e *Engine) Rename(ctx context.Context, project string, from, to evidence.T
 	if n := len(renamed); n > 0 && !r.Time.After(renamed[n-1].Time) { // Renames apply in order.
 		r.Time = renamed[n-1].Time.Add(time.Millisecond)
 	}
-	return record.Update(ctx, e.store, r.Key(project), func(stored *renames.Rename, _ bool) (bool, error) {
+	return record.Update(ctx, e.store, r.Key(project), func(stored *history.Rename, _ bool) (bool, error) {
 		*stored = r
 		return true, nil
 	})
@@ -46,7 +46,7 @@ func (e *Engine) Rename(ctx context.Context, project string, from, to evidence.T
 
 // UndoRename takes back a [Engine.Rename]. If there was none, the error wraps [evidence.ErrNotFound].
 func (e *Engine) UndoRename(ctx context.Context, project string, from, to evidence.Test) error {
-	stored, err := e.store.Get(ctx, renames.Rename{From: from, To: to}.Key(project))
+	stored, err := e.store.Get(ctx, history.Rename{From: from, To: to}.Key(project))
 	if errors.Is(err, evidence.ErrNotFound) {
 		return fmt.Errorf("the rename of %q to %q: %w", from, to, evidence.ErrNotFound)
 	} else if err != nil {

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/testimony"
+	"github.com/flakewarden/flakewarden/internal/joblog"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // Other runs are "at the same time" if they are among the latest of the hour before.
@@ -17,12 +18,12 @@ const (
 )
 
 // readSurroundings tells each case what the runner said, and what else failed alike at the time.
-func (e *Engine) readSurroundings(ctx context.Context, run *evidence.Run, log testimony.Log, cases []*evidence.Case) error {
+func (e *Engine) readSurroundings(ctx context.Context, run *evidence.Run, log joblog.Log, cases []*evidence.Case) error {
 	symptoms := map[string]*spread{}
 	of := map[*evidence.Case]*spread{}
 	for _, c := range cases {
 		c.Testimony = explainAll(log, failures(c))
-		if failure := c.Failure(); c.Testimony == nil && failure.Signature.Exact != "" && testimony.IsSymptom(failure) {
+		if failure := c.Failure(); c.Testimony == nil && failure.Signature.Exact != "" && joblog.IsSymptom(failure) {
 			said := firstLine(failure)
 			if symptoms[said] == nil {
 				symptoms[said] = &spread{suites: map[string]bool{}, branches: map[string]bool{run.Branch: true}}
@@ -47,7 +48,7 @@ func (e *Engine) readSurroundings(ctx context.Context, run *evidence.Run, log te
 
 // explainAll returns testimony only if there is some for each failed attempt, so
 // that a retry which met a full disk does not explain away the attempt before it.
-func explainAll(log testimony.Log, failures []evidence.Result) *evidence.Testimony {
+func explainAll(log joblog.Log, failures []evidence.Result) *evidence.Testimony {
 	var first *evidence.Testimony
 	for _, failure := range failures {
 		statement, explained := log.Explain(failure)
@@ -91,7 +92,7 @@ func (e *Engine) findSpread(ctx context.Context, run *evidence.Run, symptoms map
 
 // firstLine is what a failure says, without what ties it to one test.
 func firstLine(failure evidence.Result) string {
-	line, _, _ := strings.Cut(evidence.Describe(failure.Message, failure.Stack), "\n")
+	line, _, _ := strings.Cut(symptom.Describe(failure.Message, failure.Stack), "\n")
 	if _, rest, found := strings.Cut(line, ".go: "); found {
 		return rest
 	}

@@ -78,11 +78,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	return withAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
 }
 
-const assessmentKind = "assessment"
-
 // keep stores the assessment, unless it says no more than that the run was green.
 func (e *Engine) keep(ctx context.Context, a *Assessment) error {
-	key := record.Key(assessmentKind, a.Project, a.Run)
+	key := record.Key(record.Assessment, a.Project, a.Run)
 	return record.Update(ctx, e.store, key, func(stored *Assessment, exists bool) (bool, error) {
 		// A shard that was judged earlier, and so saw less, may get here later.
 		stale := stored.Counts.Attempts > a.Counts.Attempts
@@ -94,7 +92,7 @@ func (e *Engine) keep(ctx context.Context, a *Assessment) error {
 // Assessment returns the latest assessment of a run. The error wraps
 // [evidence.ErrNotFound] if the run was never triaged, or was green with no failed attempt.
 func (e *Engine) Assessment(ctx context.Context, project, run string) (*Assessment, error) {
-	a, version, err := record.Get[Assessment](ctx, e.store, record.Key(assessmentKind, project, run))
+	a, version, err := record.Get[Assessment](ctx, e.store, record.Key(record.Assessment, project, run))
 	if err != nil {
 		return nil, err
 	} else if version == 0 {
@@ -106,11 +104,11 @@ func (e *Engine) Assessment(ctx context.Context, project, run string) (*Assessme
 // Assessments returns the stored assessments of the projects, or of all if nil,
 // oldest first. Runs that were green with no failed attempt have none.
 func (e *Engine) Assessments(ctx context.Context, projects []string) ([]Assessment, error) {
-	prefixes := []string{record.Key(assessmentKind)}
+	prefixes := []string{record.Key(record.Assessment)}
 	if projects != nil {
 		prefixes = nil
 		for _, project := range projects {
-			prefixes = append(prefixes, record.Key(assessmentKind, project))
+			prefixes = append(prefixes, record.Key(record.Assessment, project))
 		}
 	}
 	var all []Assessment

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/fact"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -26,15 +26,15 @@ type Offline struct {
 // hearing is one case before the classifier.
 type hearing struct {
 	*evidence.Case
-	past past.Summary
+	past history.Summary
 	// objection says why earlier flakes cannot speak for this failure, if they cannot.
 	objection string
 }
 
 // Classify implements flakewarden.Classifier. It never returns an error.
 func (o Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
-	h := &hearing{Case: c, past: past.Of(c)}
-	h.objection = h.past.Objection(c, cmp.Or(o.MaxNewFailures, past.MaxNewFailures))
+	h := &hearing{Case: c, past: history.Of(c)}
+	h.objection = h.past.Objection(c, cmp.Or(o.MaxNewFailures, history.MaxNewFailures))
 	for _, rule := range []func() (evidence.Judgement, bool){
 		h.confirmedDefect, h.testimony, h.recovery, h.sharedFault, h.sameCommit, h.confirmedNoise, h.provedPrecedent, h.variedFlake,
 	} {
@@ -70,14 +70,14 @@ func (h *hearing) testimony() (evidence.Judgement, bool) {
 	if h.Testimony == nil || h.followsBranch() && !h.Current().Passed() {
 		return evidence.Judgement{}, false
 	}
-	j, ok := judgement(evidence.Environment, fact.Testimony, fact.DescribeTestimony(h.Testimony))
+	j, ok := judgement(evidence.Environment, grounding.TestimonyID, grounding.DescribeTestimony(h.Testimony))
 	j.Cause = h.Testimony.Cause
 	return j, ok
 }
 
 func (h *hearing) recovery() (evidence.Judgement, bool) {
-	j, ok := past.Recovery(h.Case)
-	j.Citations = []string{fact.Retry}
+	j, ok := history.Recovery(h.Case)
+	j.Citations = []string{grounding.RetryID}
 	return j, ok
 }
 
@@ -85,10 +85,10 @@ func (h *hearing) recovery() (evidence.Judgement, bool) {
 // everyone alike, so main must be sound, or have passed on the commit that now fails.
 func (h *hearing) sharedFault() (evidence.Judgement, bool) {
 	mainSuspect := (h.past.OnMain || len(h.past.MainStreak) > 0) && h.past.CommitPasses == 0
-	if !past.Widespread(h.Company) || mainSuspect || h.past.LastMainPass == nil || h.changeImplicated() || h.followsBranch() {
+	if !history.Widespread(h.Company) || mainSuspect || h.past.LastMainPass == nil || h.changeImplicated() || h.followsBranch() {
 		return evidence.Judgement{}, false
 	}
-	j, ok := judgement(evidence.Environment, fact.Company, fact.DescribeCompany(h.Company), "Changes that have nothing in common do not break alike at once.")
+	j, ok := judgement(evidence.Environment, grounding.CompanyID, grounding.DescribeCompany(h.Company), "Changes that have nothing in common do not break alike at once.")
 	j.Cause = evidence.Outage
 	return j, ok
 }
@@ -98,7 +98,7 @@ func (h *hearing) sameCommit() (evidence.Judgement, bool) {
 	if h.past.CommitPasses == 0 || h.past.CommitFailures >= steady {
 		return evidence.Judgement{}, false
 	}
-	return judgement(evidence.Flaky, fact.Commit, h.past.SameCommit(), h.past.Recoveries())
+	return judgement(evidence.Flaky, grounding.CommitID, h.past.SameCommit(), h.past.Recoveries())
 }
 
 // variedFlake accepts one more way of failing from a test that has flaked in
@@ -119,7 +119,7 @@ func (h *hearing) variedFlake() (evidence.Judgement, bool) {
 		!symptom.Harmless(h.Run) || symptom.WrongValue(failure) || symptom.Crash(failure) {
 		return evidence.Judgement{}, false
 	}
-	return judgement(evidence.Flaky, fact.History, fmt.Sprintf(
+	return judgement(evidence.Flaky, grounding.HistoryID, fmt.Sprintf(
 		"The test has failed in %d different ways and passed on retry in %d runs, it met no wrong value, and this change is only to prose or declares itself housekeeping.", len(ways), proved))
 }
 
@@ -129,7 +129,7 @@ func (h *hearing) doubt() evidence.Judgement {
 		j.Reasons = append(j.Reasons, "It failed outside any test, as a build, set-up or crash does, and nothing that the runner said explains that.")
 	}
 	for i, hint := range h.Hints {
-		j.Reasons, j.Citations = append(j.Reasons, hint.Text), append(j.Citations, fact.Hint(i))
+		j.Reasons, j.Citations = append(j.Reasons, hint.Text), append(j.Citations, grounding.HintID(i))
 	}
 	if h.objection != "" {
 		j.Reasons = append(j.Reasons, h.objection)
@@ -140,6 +140,6 @@ func (h *hearing) doubt() evidence.Judgement {
 	if recoveries := h.past.Recoveries(); recoveries != "" {
 		j.Reasons = append(j.Reasons, recoveries+" That does not settle this failure; a pass on retry would.")
 	}
-	j.Citations = append(j.Citations, fact.History)
+	j.Citations = append(j.Citations, grounding.HistoryID)
 	return j
 }

@@ -8,26 +8,27 @@ import (
 
 	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/evidence/retrieval"
-	"github.com/flakewarden/flakewarden/internal/fact"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/precedent"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 const inCluster = "at com.shop.Cluster.start(Cluster.java:9)"
 
 func failure(suite, name, message, stack string) evidence.Result {
-	return evidence.Result{Test: evidence.Test{Suite: suite, Name: name}, Outcome: evidence.Fail, Message: message, Stack: stack, Signature: evidence.Sign(message, stack)}
+	return evidence.Result{Test: evidence.Test{Suite: suite, Name: name}, Outcome: evidence.Fail, Message: message, Stack: stack, Signature: symptom.Sign(message, stack)}
 }
 
 func classify(t *testing.T, c *evidence.Case, now evidence.Result, proved ...evidence.Result) evidence.Label {
 	c.Test, c.Attempts = now.Test, []evidence.Result{now}
 	for _, r := range proved {
-		c.Precedents = append(c.Precedents, evidence.Precedent{Test: r.Test, Signature: r.Signature, Label: evidence.Flaky, Text: retrieval.Text(r, c.Run), Similarity: 0.7})
+		c.Precedents = append(c.Precedents, evidence.Precedent{Test: r.Test, Signature: r.Signature, Label: evidence.Flaky, Text: precedent.Text(r, c.Run), Similarity: 0.7})
 	}
-	c.Facts = fact.Of(c, new(past.Of(c)))
+	c.Facts = grounding.Facts(c, new(history.Of(c)))
 	j, err := classifier.Offline{}.Classify(t.Context(), c)
 	require.NoError(t, err)
-	require.NoError(t, fact.Check(j, c.Facts))
+	require.NoError(t, grounding.Check(j, c.Facts))
 	return j.Label
 }
 
@@ -57,7 +58,7 @@ func TestAVariedFlakeMayFailAnewOnlyUnderAHarmlessChange(t *testing.T) {
 	var history evidence.History
 	for _, message := range []string{"the overlay is in the way", "the node is detached"} {
 		history = append(history, evidence.Observation{Run: &evidence.RunInfo{}, Attempts: []evidence.Attempt{
-			{Outcome: evidence.Fail, Signature: evidence.Sign(message, "")}, {Outcome: evidence.Pass},
+			{Outcome: evidence.Fail, Signature: symptom.Sign(message, "")}, {Outcome: evidence.Pass},
 		}})
 	}
 	for _, tc := range []struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/fact"
+	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -23,7 +23,7 @@ func (h *hearing) cite(at int) (evidence.Judgement, bool) {
 		return evidence.Judgement{}, false
 	}
 	p := h.Precedents[at]
-	return judgement(p.Label, fact.Precedent(at), fact.DescribePrecedent(p), h.past.Recoveries())
+	return judgement(p.Label, grounding.PrecedentID(at), grounding.DescribePrecedent(p), h.past.Recoveries())
 }
 
 // latestConfirmed returns the place of the latest word of a person on a failure
@@ -86,8 +86,8 @@ func (h *hearing) provedPrecedent() (evidence.Judgement, bool) {
 		return evidence.Judgement{}, false
 	}
 	failure := h.Failure()
-	said, framed := splitFrames(evidence.Describe(failure.Message, failure.Stack))
-	inSharedCode := slices.ContainsFunc(evidence.Frames(failure.Stack), func(f evidence.Frame) bool { return f.Function != "" })
+	said, framed := splitFrames(symptom.Describe(failure.Message, failure.Stack))
+	inSharedCode := slices.ContainsFunc(symptom.Frames(failure.Stack), func(f symptom.Frame) bool { return f.Function != "" })
 	others := map[string]bool{} // Tests of one suite are one sighting.
 	return h.cite(slices.IndexFunc(h.Precedents, func(p evidence.Precedent) bool {
 		if p.By != "" || p.Test.Variant != h.Test.Variant || failure.Signature == (evidence.Signature{}) {

@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
+	"github.com/flakewarden/flakewarden/internal/redact"
 )
 
 // Replay triages each run from the runs before it alone, in a throw-away store,
@@ -51,7 +52,7 @@ func restoreNames(a *flakewarden.Assessment, run *evidence.Run) {
 	type name struct{ suite, name string }
 	given := map[name][]name{} // Redaction can give several tests one name.
 	for _, t := range run.Failed() {
-		redacted, original := name{evidence.Redact(t.Suite), evidence.Redact(t.Name)}, name{t.Suite, t.Name}
+		redacted, original := name{redact.Secrets(t.Suite), redact.Secrets(t.Name)}, name{t.Suite, t.Name}
 		if redacted != original && !slices.Contains(given[redacted], original) {
 			given[redacted] = append(given[redacted], original)
 		}

@@ -16,7 +16,7 @@ import (
 	"syscall"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/rerun/internal/process"
 )
 
@@ -164,7 +164,7 @@ func stopSignal(ctx context.Context) os.Signal {
 // transcript keeps the ends of what two streams show, and lets them share a writer.
 type transcript struct {
 	mu   sync.Mutex
-	kept reading.Output
+	kept parse.Output
 }
 
 type writerFunc func([]byte) (int, error)

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func folder(t *testing.T, files map[string]string) string {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 // goTest drives `go test`.
@@ -158,7 +158,7 @@ func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 		r.Run.MarkIncomplete("go test stopped at its first failure (-failfast)")
 	}
 	// A race outside any test stands, and a go command that was killed may have lost whole packages unseen.
-	if out.Status != 1 || strings.Contains(r.Run.Incomplete, reading.RaceMarker) {
+	if out.Status != 1 || strings.Contains(r.Run.Incomplete, parse.RaceMarker) {
 		r.Redo = 0
 	}
 	return r

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -148,7 +148,7 @@ func (f jestFile) addTo(r *Report, suite string) {
 	failed := false
 	for _, a := range f.AssertionResults {
 		res := base
-		res.Name, res.Line = reading.Name(a.FullName), a.Location.Line
+		res.Name, res.Line = parse.Name(a.FullName), a.Location.Line
 		for i := range a.Invocations - 1 {
 			said := any("the attempt failed; jest.retryTimes keeps why only with logErrorsBeforeRetry")
 			if i < len(a.RetryMessages) {
@@ -167,7 +167,7 @@ func (f jestFile) addTo(r *Report, suite string) {
 		}
 		results = append(results, res)
 	}
-	reading.MarkNamesakes(results)
+	parse.MarkNamesakes(results)
 
 	_, own, broke := strings.Cut(text.Clean(f.Message), "Test suite failed to run")
 	if broke || f.Status == "failed" && !failed {
@@ -189,6 +189,6 @@ func jestFailure(res evidence.Result, retried bool, said ...any) evidence.Result
 		message = stack[:at[0]]
 	}
 	res.Outcome, res.Retried = evidence.Fail, retried
-	reading.Explain(&res, message, stack)
+	parse.Explain(&res, message, stack)
 	return res
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -102,7 +102,7 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 
 func addPytestResult(run *evidence.Run, r evidence.Result) {
 	if r.Outcome == evidence.Fail {
-		reading.Explain(&r, r.Message, r.Stack)
+		parse.Explain(&r, r.Message, r.Stack)
 	}
 	run.Results = append(run.Results, r)
 }

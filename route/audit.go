@@ -64,7 +64,7 @@ func (e Event) step() int {
 // Audit returns the audit trail of the given projects or, for nil, of all, oldest first.
 func (q *Queue) Audit(ctx context.Context, projects []string) ([]Event, error) {
 	// Proposals are read first, so that an expiry stored in between is a repeat, not a gap.
-	proposals, err := listIn[Proposal](ctx, q.records, proposalKind, projects)
+	proposals, err := listIn[Proposal](ctx, q.records, record.Proposal, projects)
 	if err != nil {
 		return nil, err
 	}

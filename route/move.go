@@ -27,7 +27,7 @@ func Move(records []evidence.Record, project string) (ids map[string]string, err
 	}
 	// A release names its quarantine's digest, so quarantines go first.
 	for _, releases := range []bool{false, true} {
-		if err := rewrite(records, proposalKind, func(p *Proposal) string {
+		if err := rewrite(records, record.Proposal, func(p *Proposal) string {
 			if (p.Kind == KindRelease) != releases {
 				return proposalKey("", p.ID)
 			}

@@ -208,34 +208,3 @@ func (p Proposal) inForce() bool {
 func (p Proposal) overdue(now time.Time) bool {
 	return (p.State == Pending || p.State == Approved) && !p.Expires.IsZero() && !now.Before(p.Expires)
 }
-
-// Merge returns the one to keep of two stores' copies of a proposal, whichever
-// comes first. The later revision wins. Within one, an answer outranks none, and
-// whatever ends an approval outranks it, so that merging revives nothing.
-func Merge(a, b Proposal) Proposal {
-	expiry := a.Expires.Compare(b.Expires)
-	if a.State == Approved {
-		expiry = -expiry // Of two approvals, the shorter.
-	}
-	if cmp.Or(
-		cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.finality(), b.finality()), cmp.Compare(a.State, b.State),
-		expiry, a.LastSeen.Time.Compare(b.LastSeen.Time), cmp.Compare(jsonText(a), jsonText(b)),
-	) < 0 {
-		return b
-	}
-	return a
-}
-
-func (p Proposal) finality() int {
-	switch {
-	case p.State == Expired && p.Decision.State == "":
-		return 0 // The other copy may have seen the failure since.
-	case p.State == Pending:
-		return 1
-	case p.State == Approved:
-		return 2
-	case p.State == Rejected, p.State == Withdrawn:
-		return 4
-	}
-	return 3
-}

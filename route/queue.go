@@ -47,7 +47,7 @@ type Filter struct {
 // List returns the proposals that match: the pending ones first, then the
 // approved ones, then the rest, and each group oldest first.
 func (q *Queue) List(ctx context.Context, f Filter) ([]Proposal, error) {
-	stored, err := listIn[Proposal](ctx, q.records, proposalKind, f.Projects)
+	stored, err := listIn[Proposal](ctx, q.records, record.Proposal, f.Projects)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (q *Queue) Get(ctx context.Context, id string) (Proposal, error) {
 	if len(id) < minPrefix {
 		return Proposal{}, fmt.Errorf("%q is under %d characters: %w", id, minPrefix, ErrAmbiguous)
 	}
-	records, err := q.records.List(ctx, record.Key(proposalKind))
+	records, err := q.records.List(ctx, record.Key(record.Proposal))
 	if err != nil {
 		return Proposal{}, err
 	}

@@ -317,30 +317,6 @@ func TestProposalsAreFoundByPrefixAcrossProjects(t *testing.T) {
 	assert.Len(t, one, 1, "shop-10 is another project")
 }
 
-func TestMergeRevivesNothing(t *testing.T) {
-	f := newFixture(t)
-	pending := f.submit(quarantine("TestTotal"))
-	approved := f.decide(pending, route.Approved)
-	withdrawn, err := f.Withdraw(t.Context(), approved, "reviewer", "")
-	require.NoError(t, err)
-	reopened, err := f.Reopen(t.Context(), withdrawn, "reviewer", "")
-	require.NoError(t, err)
-
-	other := newFixture(t)
-	other.now = start.Add(day)
-	approvedLater := other.approved(quarantine("TestTotal"))
-	lapsed, tripped, rejected := pending, approved, pending
-	lapsed.State, tripped.State, rejected.State = route.Expired, route.Tripped, route.Rejected
-
-	ascending := []route.Proposal{lapsed, pending, approvedLater, approved, tripped, rejected, withdrawn, reopened}
-	for i, loser := range ascending {
-		for _, winner := range ascending[i:] {
-			assert.Equal(t, winner, route.Merge(loser, winner))
-			assert.Equal(t, winner, route.Merge(winner, loser))
-		}
-	}
-}
-
 func TestQuarantineLimits(t *testing.T) {
 	valid := route.Quarantine{
 		Test: evidence.Test{Name: "TestTotal"}, Signature: "sig", ApprovedBy: "reviewer", ApprovedAt: start, Expires: start.Add(30 * day),

@@ -10,14 +10,13 @@ import (
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
-// The kinds of record that a queue keeps.
+// The kinds of record that a queue keeps beside its proposals, which go by project and ID.
 const (
-	proposalKind = "proposal"   // by project and ID
-	auditKind    = "audit"      // by project, ID and the event's own digest: never changed, so stores merge by union
-	markerKind   = "quarantine" // by project, ID and expiry: an index of the approved quarantines
+	auditKind  = "audit"      // by project, ID and the event's own digest: never changed, so stores merge by union
+	markerKind = "quarantine" // by project, ID and expiry: an index of the approved quarantines
 )
 
-func proposalKey(project, id string) string { return record.Key(proposalKind, project, id) }
+func proposalKey(project, id string) string { return record.Key(record.Proposal, project, id) }
 
 // marker points to an approved quarantine, so that a triage need not read the
 // whole queue. The proposal has the last word: a stale marker does nothing.

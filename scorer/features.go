@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
 )
 
 // flakeScore weighs the features of the test's history, this run included. The
 // weights add up to 1, and favour what only a flake does: recover on the same code.
-func flakeScore(c *evidence.Case, s *past.Summary) evidence.Score {
+func flakeScore(c *evidence.Case, s *history.Summary) evidence.Score {
 	h := append(slices.Clip(c.History), c.Current())
-	_, broke := FindChangePoint(h)
+	_, broke := history.FindChangePoint(h)
 	var score evidence.Score
 	for _, f := range []struct {
 		name          string

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/scorer"
 )
 
@@ -16,8 +18,8 @@ import (
 // "f" failed and passed on retry, and "X" failed in another way.
 func strip(runs string) evidence.History {
 	passed := evidence.Attempt{Outcome: evidence.Pass, Seconds: 1}
-	failed := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Sign("the queue is empty", "")}
-	other := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Sign("the cart is closed", "")}
+	failed := evidence.Attempt{Outcome: evidence.Fail, Signature: symptom.Sign("the queue is empty", "")}
+	other := evidence.Attempt{Outcome: evidence.Fail, Signature: symptom.Sign("the cart is closed", "")}
 	var h evidence.History
 	for i, c := range runs {
 		attempts := map[rune][]evidence.Attempt{'.': {passed}, 'F': {failed}, 'f': {failed, passed}, 'X': {other}}[c]
@@ -27,7 +29,7 @@ func strip(runs string) evidence.History {
 }
 
 func scoreAfter(runs string) evidence.Score {
-	failure := evidence.Result{Outcome: evidence.Fail, Seconds: 2.5, Signature: evidence.Sign("the queue is empty", "")}
+	failure := evidence.Result{Outcome: evidence.Fail, Seconds: 2.5, Signature: symptom.Sign("the queue is empty", "")}
 	return scorer.Rules{}.Score(&evidence.Case{Run: &evidence.Run{Commit: "now", Branch: "main"}, Attempts: []evidence.Result{failure}, History: strip(runs)})
 }
 
@@ -64,12 +66,12 @@ func TestFeaturesAreExactAndAddUp(t *testing.T) {
 
 func TestAChangePointNamesItsCommits(t *testing.T) {
 	for _, runs := range []string{strings.Repeat(".", 20) + "FFFFFF", "..f....f.....f..f...FFFFFFF", strings.Repeat(".", 20) + "fff.fff.ffff.ff"} {
-		point, found := scorer.FindChangePoint(strip(runs))
+		point, found := history.FindChangePoint(strip(runs))
 		require.True(t, found, runs)
 		assert.Equal(t, "c19..c20", point.Before.Commit+".."+point.After.Commit, runs)
 	}
 	for _, runs := range []string{"", "F", "..f....f.....f..f...f", strings.Repeat(".", 30) + "F", "FFFFFFFF........"} {
-		_, found := scorer.FindChangePoint(strip(runs))
+		_, found := history.FindChangePoint(strip(runs))
 		assert.False(t, found, runs)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/git"
 )
 
 // Options says where to look.

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/adapters/ci"
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/gittest"
+	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/testutil/gittest"
 )
 
 type files = map[string]string

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -18,9 +18,9 @@ import (
 // of its retries and then its status. With an error, the run holds what was
 // read before it and is marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	var b reading.Builder
+	var b parse.Builder
 	var hasTests bool
-	doc := reading.NewJSON(ctx, r)
+	doc := parse.NewJSON(ctx, r)
 	readTest := func() {
 		var t test
 		if doc.Decode(&t) {
@@ -38,10 +38,10 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 		})
 	})
 	if err == nil && !hasTests {
-		err = fmt.Errorf(`%w: it has no "results" with "tests", as CTRF has`, reading.ErrFormat)
+		err = fmt.Errorf(`%w: it has no "results" with "tests", as CTRF has`, parse.ErrFormat)
 	}
 	results := b.Results()
-	reading.MarkNamesakes(results)
+	parse.MarkNamesakes(results)
 	return b.Run(results, err)
 }
 
@@ -78,16 +78,16 @@ func (s *suitePath) UnmarshalJSON(data []byte) error {
 // maxRetries keeps one number in a small file from filling memory.
 const maxRetries = 1000
 
-func (t *test) add(b *reading.Builder) error {
-	base := evidence.Result{File: reading.Name(t.FilePath), Line: max(t.Line, 0)}
-	base.Suite, base.Name = cmp.Or(reading.Name(string(t.Suite)), base.File), reading.Name(t.Name)
-	base.Variant = reading.Name(strings.Trim(t.Browser+"/"+t.Device, "/"))
+func (t *test) add(b *parse.Builder) error {
+	base := evidence.Result{File: parse.Name(t.FilePath), Line: max(t.Line, 0)}
+	base.Suite, base.Name = cmp.Or(parse.Name(string(t.Suite)), base.File), parse.Name(t.Name)
+	base.Variant = parse.Name(strings.Trim(t.Browser+"/"+t.Device, "/"))
 	outcome, known := outcomeOf(t.Status)
 	switch {
 	case !known:
 		return fmt.Errorf("the status of %q is %q; CTRF allows passed, failed, skipped, pending and other", text.Head(base.Name, 80), text.Head(t.Status, 40))
 	case t.Retries > maxRetries:
-		return fmt.Errorf("%w: %q has over %d retries", reading.ErrTooLarge, text.Head(base.Name, 80), maxRetries)
+		return fmt.Errorf("%w: %q has over %d retries", parse.ErrTooLarge, text.Head(base.Name, 80), maxRetries)
 	case t.RawStatus == "interrupted":
 		b.Lose("the run was interrupted during %s", base.Test)
 	}
@@ -119,11 +119,11 @@ func (t *test) retry(n int, base evidence.Result, final *evidence.Result) *evide
 func (a attempt) result(res evidence.Result, outcome evidence.Outcome) *evidence.Result {
 	res.Outcome, res.Seconds = outcome, max(a.Duration, 0)/1000
 	if outcome == evidence.Fail {
-		reading.Explain(&res, a.Message, a.Trace)
+		parse.Explain(&res, a.Message, a.Trace)
 	}
 	for _, file := range a.Attachments {
 		if file.Path != "" {
-			res.Attachments = append(res.Attachments, evidence.Attachment{Name: reading.Name(file.Name), ContentType: file.ContentType, Path: file.Path})
+			res.Attachments = append(res.Attachments, evidence.Attachment{Name: parse.Name(file.Name), ContentType: file.ContentType, Path: file.Path})
 		}
 	}
 	return &res

@@ -58,7 +58,7 @@ func (c *Client) Backfill(ctx context.Context, e *flakewarden.Engine, options Ba
 	// Other artifacts are other history, so a corrected pattern reads the runs again.
 	selection := record.Digest(strings.ToLower(c.config.Repository), fmt.Sprint(options.Artifacts))[:8]
 	key := func(run *gh.WorkflowRun) string {
-		return record.Key("github-run", options.Project, selection, strconv.FormatInt(run.GetID(), 10))
+		return record.Key(record.GitHubRun, options.Project, selection, strconv.FormatInt(run.GetID(), 10))
 	}
 	var unread []*gh.WorkflowRun
 	read := map[int64]int{}

@@ -13,14 +13,14 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/scorer"
 )
 
 // Flake is an entry of the impact ranking, and whose it is.
 type Flake struct {
-	scorer.Impact
+	insight.Impact
 	// Message is what the test says when it fails.
 	Message string
 	// Owner is a login, "@login" or an email address. An address gets the issue only if

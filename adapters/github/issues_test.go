@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/adapters/github"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/githubtest"
-	"github.com/flakewarden/flakewarden/scorer"
+	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
 )
 
 func (w *world) issues() {
@@ -27,7 +27,7 @@ func filed(t *testing.T) (*world, *githubtest.Issue) {
 }
 
 func flakeOf(score float64, names ...string) github.Flake {
-	f := github.Flake{Impact: scorer.Impact{Score: score}}
+	f := github.Flake{Impact: insight.Impact{Score: score}}
 	for _, name := range names {
 		f.Tests = append(f.Tests, evidence.Test{Suite: "cart", Name: name})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 const (
@@ -106,7 +107,7 @@ func (c *Client) comment(ctx context.Context, r *Report, body string) error {
 		return nil
 	}
 	mark := marker("report", record.Digest(r.Name))
-	body = fmt.Sprintf("%s%s\n%s on %s.\n", mark, body, link(markdown.Code(r.title(), nameLimit), r.URL), markdown.Code(text.ShortCommit(r.Commit), nameLimit))
+	body = fmt.Sprintf("%s%s\n%s on %s.\n", mark, body, link(escape.Code(r.title(), nameLimit), r.URL), escape.Code(text.ShortCommit(r.Commit), nameLimit))
 	quiet := r.Assessment.Status == flakewarden.Green && len(r.Assessment.Verdicts) == 0
 
 	// A workflow run lists no pull requests for a fork, so they are found by their branch.

@@ -15,7 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/github"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/githubtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
 )
 
 func (w *world) publish(run *githubtest.WorkflowRun) {

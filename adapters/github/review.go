@@ -13,8 +13,8 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
-	"github.com/flakewarden/flakewarden/internal/markdown"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -224,22 +224,22 @@ func (c *Client) counts(ctx context.Context, comment *gh.IssueComment) (bool, er
 
 func question(p route.Proposal) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s### Proposal: %s\n\n%s\n\n", marker("proposal", p.Digest), markdown.Prose(string(p.Kind), 40), markdown.Prose(p.Summary, 1000))
-	fmt.Fprintf(&out, "- Test: %s\n", markdown.Code(p.String(), nameLimit))
+	fmt.Fprintf(&out, "%s### Proposal: %s\n\n%s\n\n", marker("proposal", p.Digest), escape.Prose(string(p.Kind), 40), escape.Prose(p.Summary, 1000))
+	fmt.Fprintf(&out, "- Test: %s\n", escape.Code(p.String(), nameLimit))
 	if p.Owner != "" {
-		fmt.Fprintf(&out, "- Owner: %s\n", markdown.Code(p.Owner, nameLimit))
+		fmt.Fprintf(&out, "- Owner: %s\n", escape.Code(p.Owner, nameLimit))
 	}
 	out.WriteString(bullets(p.Evidence))
 	if p.Message != "" {
-		out.WriteString("\n" + markdown.Fence(p.Message, "text", 1000))
+		out.WriteString("\n" + escape.Fence(p.Message, "text", 1000))
 	}
 	if change := p.Change; change != nil {
 		if change.Diff != "" {
-			out.WriteString("\n" + markdown.Fence(change.Diff, "diff", diffLimit))
+			out.WriteString("\n" + escape.Fence(change.Diff, "diff", diffLimit))
 		}
 		if change.Diff == "" || len(change.Diff) > diffLimit {
 			fmt.Fprintf(&out, "\n**The change to %s is not shown in full.** See it with %s before you answer.\n",
-				markdown.Code(change.Path, nameLimit), markdown.Code("flakewarden review show "+p.ID, nameLimit))
+				escape.Code(change.Path, nameLimit), escape.Code("flakewarden review show "+p.ID, nameLimit))
 		}
 	}
 	fmt.Fprintf(&out, "\nAnswer in a new comment with `/flakewarden approve %s` or `/flakewarden reject %[1]s`, and a reason if you like.\n", code(p))
@@ -250,7 +250,7 @@ func question(p route.Proposal) string {
 func bullets(sentences []string) string {
 	var out strings.Builder
 	for _, sentence := range sentences[:min(len(sentences), 10)] {
-		fmt.Fprintf(&out, "- %s\n", markdown.Prose(sentence, 500))
+		fmt.Fprintf(&out, "- %s\n", escape.Prose(sentence, 500))
 	}
 	return out.String()
 }

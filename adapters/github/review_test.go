@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/githubtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
 	"github.com/flakewarden/flakewarden/route"
 )
 

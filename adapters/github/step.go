@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/markdown"
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 const (
@@ -60,7 +61,7 @@ func annotations(r *Report) string {
 	shown := map[string]int{}
 	annotate := func(level, place, title, message string) {
 		if shown[level]++; shown[level] <= annotationsPerLevel {
-			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, text.CommandProperty(title), text.CommandData(text.Head(message, 3000)))
+			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, escape.CommandProperty(title), escape.CommandData(text.Head(message, 3000)))
 		}
 	}
 	if why := r.Assessment.Incomplete; why != "" {
@@ -86,7 +87,7 @@ func place(runs []evidence.Run, test evidence.Test) string {
 	for _, run := range runs {
 		for i := range run.Results {
 			if r := &run.Results[i]; r.Suite == test.Suite && r.Name == test.Name && filepath.IsLocal(r.File) {
-				return fmt.Sprintf("file=%s,line=%d,", text.CommandProperty(strings.ReplaceAll(r.File, `\`, "/")), max(r.Line, 1))
+				return fmt.Sprintf("file=%s,line=%d,", escape.CommandProperty(strings.ReplaceAll(r.File, `\`, "/")), max(r.Line, 1))
 			}
 		}
 	}

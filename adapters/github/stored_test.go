@@ -3,7 +3,7 @@ package github
 import (
 	"testing"
 
-	"github.com/flakewarden/flakewarden/internal/release"
+	"github.com/flakewarden/flakewarden/internal/testutil/release"
 )
 
 func TestRecordsOfTheFirstReleaseReadWhole(t *testing.T) {

@@ -12,13 +12,11 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/flakerate"
-	"github.com/flakewarden/flakewarden/internal/markdown"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
-	"github.com/flakewarden/flakewarden/scorer"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 const (
@@ -101,7 +99,7 @@ func (t *tracker) flakeTopic(f Flake) topic {
 		fmt.Fprintf(&body, "- Last seen %s.\n", sighting(f.Runs[len(f.Runs)-1]))
 	}
 	if f.Owner != "" {
-		fmt.Fprintf(&body, "- Suggested owner: %s. %s\n", markdown.Code(f.Owner, nameLimit), markdown.Prose(f.OwnerReason, 500))
+		fmt.Fprintf(&body, "- Suggested owner: %s. %s\n", escape.Code(f.Owner, nameLimit), escape.Prose(f.OwnerReason, 500))
 	}
 	body.WriteString("\nflakewarden rewrites this text, and closes the issue once enough runs have passed.\n")
 	return topic{s, title("Flaky test", tests), body.String(), f.Owner, f.OwnerCommit, f.Runs, f.Score < t.options.MinImpact}
@@ -109,7 +107,7 @@ func (t *tracker) flakeTopic(f Flake) topic {
 
 // title needs little escaping: GitHub shows a title as text, but for code spans.
 func title(kind string, tests []evidence.Test) string {
-	name := text.Inert(strings.ReplaceAll(text.Line(tests[0].String(), 180), "`", "'"))
+	name := escape.Inert(strings.ReplaceAll(text.Line(tests[0].String(), 180), "`", "'"))
 	if len(tests) > 1 {
 		return fmt.Sprintf("%s: `%s` and %d more", kind, name, len(tests)-1)
 	}
@@ -119,21 +117,21 @@ func title(kind string, tests []evidence.Test) string {
 func testList(tests []evidence.Test, message string) string {
 	var out strings.Builder
 	for _, test := range tests[:min(len(tests), testsShown)] {
-		fmt.Fprintf(&out, "- %s\n", markdown.Code(test.String(), nameLimit))
+		fmt.Fprintf(&out, "- %s\n", escape.Code(test.String(), nameLimit))
 	}
 	if more := len(tests) - testsShown; more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
 	}
 	if message != "" {
-		out.WriteString("\n" + markdown.Fence(message, "text", 1000))
+		out.WriteString("\n" + escape.Fence(message, "text", 1000))
 	}
 	return out.String()
 }
 
 func sighting(run *evidence.RunInfo) string {
-	said := fmt.Sprintf("on %s in run %s", run.Time.UTC().Format(time.DateOnly), markdown.Code(run.ID, nameLimit))
+	said := fmt.Sprintf("on %s in run %s", run.Time.UTC().Format(time.DateOnly), escape.Code(run.ID, nameLimit))
 	if run.Commit != "" {
-		said += ", at " + markdown.Code(text.ShortCommit(run.Commit), nameLimit)
+		said += ", at " + escape.Code(text.ShortCommit(run.Commit), nameLimit)
 	}
 	return said
 }
@@ -147,7 +145,7 @@ func (t *tracker) defects(ctx context.Context, e *flakewarden.Engine) ([]topic, 
 	var verdicts []evidence.Verdict
 	seen := map[evidence.Test]bool{}
 	for _, a := range slices.Backward(assessments) {
-		if !past.IsMain(a.Branch, t.options.MainBranch) || t.config.Now().Sub(a.Time) > defectAge {
+		if !history.IsMain(a.Branch, t.options.MainBranch) || t.config.Now().Sub(a.Time) > defectAge {
 			continue
 		}
 		for _, v := range a.Verdicts {
@@ -180,7 +178,7 @@ func (t *tracker) defects(ctx context.Context, e *flakewarden.Engine) ([]topic, 
 func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []*evidence.RunInfo) topic {
 	s, first := t.newSubject(defectKind, tests), hits[0]
 	body := fmt.Sprintf("%sA real defect fails on %s, first %s.\n\n%s\n**Why:**\n\n%s\nflakewarden rewrites this text, and closes the issue once the branch passes.\n",
-		s.marker(), markdown.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first), testList(tests, v.Message), bullets(v.Reasons))
+		s.marker(), escape.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first), testList(tests, v.Message), bullets(v.Reasons))
 	return topic{subject: s, title: title("Broken on the main branch", tests), body: body, owner: first.Author, ownerCommit: first.Commit, hits: hits}
 }
 
@@ -197,7 +195,7 @@ func (t *tracker) histories(ctx context.Context, tests []evidence.Test) ([]evide
 func (t *tracker) failingOnMain(h evidence.History) (hits []*evidence.RunInfo) {
 	for _, o := range h {
 		switch {
-		case !past.IsMain(o.Run.Branch, t.options.MainBranch):
+		case !history.IsMain(o.Run.Branch, t.options.MainBranch):
 		case o.Failed():
 			hits = append(hits, o.Run)
 		case o.Passed():
@@ -231,7 +229,7 @@ func (t *tracker) gone(ctx context.Context, s subject) (why string, err error) {
 		case len(failing) > 0:
 		case s.Kind == flakeKind:
 			reason = t.stoppedFlaking(s.Tests[i], h)
-		case slices.ContainsFunc(h, func(o evidence.Observation) bool { return past.IsMain(o.Run.Branch, t.options.MainBranch) }):
+		case slices.ContainsFunc(h, func(o evidence.Observation) bool { return history.IsMain(o.Run.Branch, t.options.MainBranch) }):
 			reason = "it passes on the main branch again."
 		}
 		if reason == "" {
@@ -244,7 +242,7 @@ func (t *tracker) gone(ctx context.Context, s subject) (why string, err error) {
 
 // stoppedFlaking asks for so many passes that a test which still flaked as before would seldom get them.
 func (t *tracker) stoppedFlaking(test evidence.Test, h evidence.History) string {
-	flaked := scorer.Track{Test: test, History: h}.Flaked(t.options.MainBranch)
+	flaked := history.Track{Test: test, History: h}.Flaked(t.options.MainBranch)
 	after := 0
 	if len(flaked) > 0 {
 		after = 1 + slices.IndexFunc(h, func(o evidence.Observation) bool { return o.Run == flaked[len(flaked)-1].Run })
@@ -256,7 +254,7 @@ func (t *tracker) stoppedFlaking(test evidence.Test, h evidence.History) string 
 		}
 	}
 	const fewestRuns = 10 // A short history must not make the rate look high, and the proof easy.
-	if passes < flakerate.PassesToRelease(float64(len(flaked))/float64(max(after, fewestRuns))) {
+	if passes < history.PassesToRelease(float64(len(flaked))/float64(max(after, fewestRuns))) {
 		return ""
 	}
 	return fmt.Sprintf("it has passed %s since it last flaked, which makes a fix 95%% certain.", text.Count(passes, "run"))
@@ -271,7 +269,7 @@ func (t *tracker) suiteRan(ctx context.Context, suite evidence.Test, failed *evi
 		passed := func(r evidence.Result) bool {
 			return r.Suite == suite.Suite && r.Variant == suite.Variant && r.Outcome == evidence.Pass
 		}
-		if !run.Untrusted && past.IsMain(run.Branch, t.options.MainBranch) && slices.ContainsFunc(run.Results, passed) {
+		if !run.Untrusted && history.IsMain(run.Branch, t.options.MainBranch) && slices.ContainsFunc(run.Results, passed) {
 			return "the suite runs on the main branch again.", nil
 		}
 	}

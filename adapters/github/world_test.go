@@ -9,9 +9,9 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/github"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/githubtest"
-	"github.com/flakewarden/flakewarden/internal/insight"
+	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -24,7 +24,7 @@ import (
 // read before it.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	s := stream{open: map[string]*packageRun{}, builds: map[string]*build{}}
-	err := reading.NewInput(ctx, r).Lines(func(_ int, line []byte) bool {
+	err := parse.NewInput(ctx, r).Lines(func(_ int, line []byte) bool {
 		// JSON has no bare carriage return, so one always ends a line.
 		for part := range bytes.SplitSeq(line, []byte("\r")) {
 			if s.line(bytes.TrimSpace(part)); s.Err() != nil || s.crowded() {
@@ -38,9 +38,9 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	case s.crowded():
 		err = errCrowded
 	case !s.recognized && s.chatter.String() == "":
-		err = reading.ErrEmpty
+		err = parse.ErrEmpty
 	case !s.recognized:
-		err = fmt.Errorf("%w: it has no event of `go test -json`, and says %q", reading.ErrFormat, text.Line(s.chatter.String(), 200))
+		err = fmt.Errorf("%w: it has no event of `go test -json`, and says %q", parse.ErrFormat, text.Line(s.chatter.String(), 200))
 	}
 	return s.finish(err)
 }
@@ -48,14 +48,14 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 // maxTracked bounds the package runs, builds and running tests held at once.
 const maxTracked = 1_000_000
 
-var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; split it into shards", reading.ErrTooLarge, maxTracked)
+var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; split it into shards", parse.ErrTooLarge, maxTracked)
 
 type stream struct {
-	reading.Builder
+	parse.Builder
 	event      event
 	recognized bool
-	midLine    bool           // the last line is the start of an event
-	chatter    reading.Output // lines that are not events
+	midLine    bool         // the last line is the start of an event
+	chatter    parse.Output // lines that are not events
 	open       map[string]*packageRun
 	last       *packageRun // spares most events a look-up
 	runs       []*packageRun
@@ -66,7 +66,7 @@ type stream struct {
 
 // build is the compiler's work on one import path.
 type build struct {
-	output        reading.Output
+	output        parse.Output
 	failed, named bool
 }
 
@@ -106,7 +106,7 @@ func (s *stream) plainLine(line []byte) {
 		return
 	}
 	s.recognized = true
-	s.failBuild(reading.Name(string(m[1])), reading.Join(s.chatter.String(), string(line)))
+	s.failBuild(parse.Name(string(m[1])), parse.Join(s.chatter.String(), string(line)))
 	s.chatter.Reset()
 }
 
@@ -155,7 +155,7 @@ func (s *stream) end(e *event, outcome evidence.Outcome) {
 	p := s.packageRun(e.pkg)
 	switch {
 	case len(e.test) > 0:
-		s.endTest(p, s.test(p, e.test), outcome, reading.Seconds(string(e.elapsed)))
+		s.endTest(p, s.test(p, e.test), outcome, parse.Seconds(string(e.elapsed)))
 	case len(e.failedBuild) > 0:
 		s.endPackage(p, outcome, s.build(e.failedBuild))
 	default:
@@ -170,7 +170,7 @@ func (s *stream) packageRun(name []byte) *packageRun {
 	p := s.open[string(name)]
 	if p == nil {
 		key := string(name)
-		p = &packageRun{key: key, name: reading.Name(key), tests: map[string]*test{}}
+		p = &packageRun{key: key, name: parse.Name(key), tests: map[string]*test{}}
 		s.open[key] = p
 		s.runs = append(s.runs, p)
 	}
@@ -196,7 +196,7 @@ func (s *stream) finish(err error) (evidence.Run, error) {
 	for _, path := range slices.Sorted(maps.Keys(s.builds)) {
 		if b := s.builds[path]; b.failed && !b.named {
 			name, _, _ := strings.Cut(path, " ") // "pkg [pkg.test]"
-			s.failBuild(reading.Name(name), b.output.String())
+			s.failBuild(parse.Name(name), b.output.String())
 		}
 	}
 	if s.midLine && s.recognized {

@@ -10,7 +10,8 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/gotest"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func TestWhatTheRealGoTestWrites(t *testing.T) {
@@ -41,7 +42,7 @@ func TestWhatTheRealGoTestWrites(t *testing.T) {
 	assert.Equal(t, "a_test.go:5: got 3, want 4", results["m/nested TestA/b"].Message)
 	assert.Empty(t, results["m/nested TestA"].Message+results["m/nested TestA"].Stack, "a parent has no failure of its own")
 	assert.Contains(t, results["m/panics TestA"].Message, "assignment to entry in nil map")
-	assert.Equal(t, "m/panics.TestA", evidence.Frames(results["m/panics TestA"].Stack)[0].Function)
+	assert.Equal(t, "m/panics.TestA", symptom.Frames(results["m/panics TestA"].Stack)[0].Function)
 	assert.Contains(t, results["m/broken"].Message, "undefined: missing")
 	assert.Contains(t, run.Incomplete, "m/panics crashed")
 	assert.Contains(t, run.Incomplete, "m/broken did not build")

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -21,7 +21,7 @@ type packageRun struct {
 	begun     int
 	attempts  []int32 // indexes into the run's results
 	failures  []failure
-	output    reading.Output // its own, and any alarm that was put down to a test that did not fail
+	output    parse.Output // its own, and any alarm that was put down to a test that did not fail
 
 	ended, cached bool
 	summed        bool // the binary printed its closing PASS or FAIL, so it ran to its end
@@ -37,7 +37,7 @@ type test struct {
 	order   int
 	started bool
 	alarmed bool // its output has a race report or a crash
-	output  reading.Output
+	output  parse.Output
 }
 
 // failure is a failed attempt that waits for the package's end to be explained.
@@ -70,7 +70,7 @@ func (s *stream) test(p *packageRun, name []byte) *test {
 
 func (s *stream) output(p *packageRun, e *event) {
 	line := bytes.TrimRight(e.output, "\r\n")
-	raced := p.ruled && string(line) == reading.RaceMarker
+	raced := p.ruled && string(line) == parse.RaceMarker
 	p.raced = p.raced || raced
 	p.ruled = bytes.HasSuffix(line, []byte("=================="))
 	crashed := bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: "))
@@ -94,7 +94,7 @@ func (s *stream) output(p *packageRun, e *event) {
 }
 
 func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, seconds float64) {
-	name := reading.Name(t.key)
+	name := parse.Name(t.key)
 	p.attempts = append(p.attempts, int32(s.Len()))
 	if outcome == evidence.Pass {
 		s.AddPass(p.name, name, seconds)
@@ -102,7 +102,7 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 		res := &evidence.Result{Test: evidence.Test{Suite: p.name, Name: name}, Outcome: outcome, Seconds: seconds}
 		s.Add(res)
 		if outcome == evidence.Fail {
-			said := reading.Clip(reading.GoSaid(t.output.String()), 2*reading.MaxStackBytes)
+			said := parse.Clip(parse.GoSaid(t.output.String()), 2*parse.MaxStackBytes)
 			s.Hold(said)
 			p.failures = append(p.failures, failure{Result: res, said: said})
 			t.alarmed = false
@@ -123,8 +123,8 @@ func (s *stream) addRetried(p *packageRun, e *event) {
 		attempt.Message = e.value
 	}
 	res := &evidence.Result{Outcome: evidence.Fail, Retried: true, Seconds: max(attempt.Seconds, 0)}
-	res.Suite, res.Name = p.name, reading.Name(string(e.test))
-	reading.Explain(res, attempt.Message, attempt.Stack)
+	res.Suite, res.Name = p.name, parse.Name(string(e.test))
+	parse.Explain(res, attempt.Message, attempt.Stack)
 	p.attempts = append(p.attempts, int32(s.Len()))
 	s.Add(res)
 }
@@ -143,14 +143,14 @@ func (s *stream) release(p *packageRun, t *test) {
 func (s *stream) endPackage(p *packageRun, outcome evidence.Outcome, failedBuild *build) {
 	broke := outcome == evidence.Fail || outcome == ""
 	unfinished := s.endUnfinished(p, broke)
-	said := reading.GoSaid(p.output.String())
+	said := parse.GoSaid(p.output.String())
 	crash := ""
 	if broke && (!p.summed || unfinished > 0) {
 		crash = p.crash(said)
 	}
 	if failedBuild != nil {
 		failedBuild.named = true
-		p.lost, said = "did not build", reading.Join(failedBuild.output.String(), said)
+		p.lost, said = "did not build", parse.Join(failedBuild.output.String(), said)
 	}
 	p.lost = cmp.Or(p.lost, p.loss(outcome, crash, unfinished))
 	p.explain(crash, said)
@@ -160,14 +160,14 @@ func (s *stream) endPackage(p *packageRun, outcome evidence.Outcome, failedBuild
 		s.failPackage(p, said)
 	case p.raced && !slices.ContainsFunc(p.failures, failure.showsRace):
 		// No attempt may be added for it, and yet it must block.
-		s.Lose("the race detector reported a data race in %s, and no test failed for it (%s)", p.name, reading.RaceMarker)
+		s.Lose("the race detector reported a data race in %s, and no test failed for it (%s)", p.name, parse.RaceMarker)
 	}
 	delete(s.open, p.key)
-	p.ended, p.tests, p.failures, p.output = true, nil, nil, reading.Output{}
+	p.ended, p.tests, p.failures, p.output = true, nil, nil, parse.Output{}
 }
 
 func (f failure) showsRace() bool {
-	return strings.Contains(f.Message, reading.RaceMarker) || strings.Contains(f.Message, "race detected during execution")
+	return strings.Contains(f.Message, parse.RaceMarker) || strings.Contains(f.Message, "race detected during execution")
 }
 
 // endUnfinished fails the tests that started and never ended, if the package broke.
@@ -188,7 +188,7 @@ func (s *stream) endUnfinished(p *packageRun, broke bool) (count int) {
 // failPackage adds the failure of the package itself.
 func (s *stream) failPackage(p *packageRun, said string) {
 	res := &evidence.Result{Test: evidence.Test{Suite: p.name}, Outcome: evidence.Fail}
-	reading.ExplainGo(res, cmp.Or(said, "the package failed, and no test did"))
+	parse.ExplainGo(res, cmp.Or(said, "the package failed, and no test did"))
 	p.failedItself = true
 	p.attempts = append(p.attempts, int32(s.Len()))
 	s.Add(res)
@@ -198,11 +198,11 @@ func (s *stream) failPackage(p *packageRun, said string) {
 // the stream it landed.
 func (p *packageRun) crash(said string) string {
 	for _, f := range slices.Backward(p.failures) {
-		if crash := reading.GoCrash(f.said); crash != "" {
+		if crash := parse.GoCrash(f.said); crash != "" {
 			return crash
 		}
 	}
-	return reading.GoCrash(said)
+	return parse.GoCrash(said)
 }
 
 func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int) string {
@@ -212,7 +212,7 @@ func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int
 		return "crashed (" + text.Head(headline, 120) + ")"
 	case outcome == "":
 		return "has no result: the stream stops before it"
-	case slices.ContainsFunc(p.failures, func(f failure) bool { return reading.GoAborted(f.said) }):
+	case slices.ContainsFunc(p.failures, func(f failure) bool { return parse.GoAborted(f.said) }):
 		return "has a subtest that stopped its parent, so that later subtests never ran"
 	case outcome != evidence.Fail:
 		return ""
@@ -230,7 +230,7 @@ func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int
 func (p *packageRun) explain(crash, said string) {
 	parents, holders := map[string]bool{}, map[string]bool{}
 	for _, f := range p.failures {
-		for parent := range reading.GoParents(f.Name) {
+		for parent := range parse.GoParents(f.Name) {
 			parents[parent] = true
 		}
 		if crash != "" && strings.HasSuffix(f.said, crash) {
@@ -240,7 +240,7 @@ func (p *packageRun) explain(crash, said string) {
 	// A subtest's panic is printed after its parents fail, and so is put down to one of them.
 	heir := -1
 	for i, f := range p.failures {
-		if !parents[f.Name] && f.said == "" && slices.ContainsFunc(slices.Collect(reading.GoParents(f.Name)), func(n string) bool { return holders[n] }) {
+		if !parents[f.Name] && f.said == "" && slices.ContainsFunc(slices.Collect(parse.GoParents(f.Name)), func(n string) bool { return holders[n] }) {
 			heir = i
 		}
 	}
@@ -255,12 +255,12 @@ func (p *packageRun) explain(crash, said string) {
 		}
 		switch {
 		case own == "" && parents[f.Name]:
-		case !f.unfinished || reading.GoCrash(own) != "":
-			reading.ExplainGo(f.Result, own)
+		case !f.unfinished || parse.GoCrash(own) != "":
+			parse.ExplainGo(f.Result, own)
 		default:
 			if shared[own] == nil {
 				shared[own] = f.Result
-				reading.ExplainGo(f.Result, reading.Join(own, cmp.Or(crash, reading.Join(neverEnded, text.Ends(said, 2<<10)))))
+				parse.ExplainGo(f.Result, parse.Join(own, cmp.Or(crash, parse.Join(neverEnded, text.Ends(said, 2<<10)))))
 			}
 			f.Message, f.Stack = shared[own].Message, shared[own].Stack
 		}

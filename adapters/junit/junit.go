@@ -9,14 +9,14 @@ import (
 	"regexp"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 // Read returns every attempt in the report, those of one test in the order in
 // which they ran. With an error, the run holds what was read before it and is
 // marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: reading.NewXML(ctx, r)}
+	p := parser{xml: parse.NewXML(ctx, r)}
 	err := p.xml.Read("JUnit XML", []string{"testsuites", "testsuite"}, func([]byte) { p.readSuite(&suite{}) })
 	results := p.Results()
 	if results != nil {
@@ -26,11 +26,11 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 }
 
 type parser struct {
-	reading.Builder
-	xml    *reading.XML
+	parse.Builder
+	xml    *parse.XML
 	suites []*suite // those with a failure, or with failures to infer
 	class  string   // the last classname, which the next testcase mostly shares
-	output reading.Output
+	output parse.Output
 }
 
 // suite is a testsuite or testsuites element, with the marks of its producer.
@@ -54,16 +54,16 @@ var script = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
 func (p *parser) readSuite(parent *suite) {
 	x := p.xml
 	s := &suite{
-		name:    cmp.Or(reading.Name(x.Attr("name")), parent.name),
-		file:    cmp.Or(reading.Name(x.Attr("file")), parent.file),
+		name:    cmp.Or(parse.Name(x.Attr("name")), parent.name),
+		file:    cmp.Or(parse.Name(x.Attr("file")), parent.file),
 		hasID:   x.AttrBytes("id") != nil,
 		hasHost: x.AttrBytes("hostname") != nil,
 	}
 	// Playwright has a suite for each file and project, and gives the project as the host.
 	if parent.hasID && !s.hasID && s.hasHost && script.MatchString(s.name) {
-		s.variant = reading.Name(x.Attr("hostname"))
+		s.variant = parse.Name(x.Attr("hostname"))
 	}
-	var log reading.Output
+	var log parse.Output
 	x.Children(func(name []byte) { p.readSuiteChild(s, name, &log) })
 	if len(s.failed) > 0 {
 		s.log = log.String()
@@ -73,7 +73,7 @@ func (p *parser) readSuite(parent *suite) {
 	}
 }
 
-func (p *parser) readSuiteChild(s *suite, name []byte, log *reading.Output) {
+func (p *parser) readSuiteChild(s *suite, name []byte, log *parse.Output) {
 	switch string(name) {
 	case "testcase":
 		p.readCase(s)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -130,23 +130,23 @@ func (f *failedCase) beforeAll() bool {
 func (p *parser) explainGo(s *suite, results []evidence.Result) {
 	parents := map[string]bool{}
 	for _, f := range s.failed {
-		for parent := range reading.GoParents(f.label) {
+		for parent := range parse.GoParents(f.label) {
 			parents[parent] = true
 		}
 	}
-	crash := reading.GoCrash(s.log)
+	crash := parse.GoCrash(s.log)
 	for _, f := range s.failed {
 		if !f.isGo || !goVerdict(f.message) && f.message != "" {
 			continue
 		}
-		res, said := &results[f.last], reading.GoSaid(reading.Join(f.trace, f.output))
-		if reading.ExplainGo(res, said); said == "" && parents[res.Name] {
+		res, said := &results[f.last], parse.GoSaid(parse.Join(f.trace, f.output))
+		if parse.ExplainGo(res, said); said == "" && parents[res.Name] {
 			res.Message = ""
 		}
-		crash = cmp.Or(crash, reading.GoCrash(said))
+		crash = cmp.Or(crash, parse.GoCrash(said))
 		switch {
 		case f.ofSuite:
-		case reading.GoAborted(said):
+		case parse.GoAborted(said):
 			p.Lose("%s stopped its parent, so that later subtests never ran", res.Test)
 		case f.message == "No test result found", strings.Contains(f.trace, "=== RUN") && !strings.Contains(f.trace, "--- FAIL"):
 			p.Lose("%s exited with tests unfinished", res.Suite)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 // settle works out what only the whole report shows: which repeated names are
@@ -31,14 +31,14 @@ func (p *parser) settle(results []evidence.Result) {
 // whole target and puts its log on the suite.
 func (s *suite) explainFromLog(results []evidence.Result) {
 	if res := &results[s.failed[0].last]; len(s.cases) == 1 && res.Stack == "" && !s.failed[0].isGo {
-		reading.Explain(res, res.Message, s.log)
+		parse.Explain(res, res.Message, s.log)
 	}
 }
 
 // markRepeats sorts the repeated names that failed into retries and namesakes.
 // A name that other suites bear too is always a namesake.
 func (p *parser) markRepeats(results []evidence.Result) {
-	reading.MarkNamesakes(results)
+	parse.MarkNamesakes(results)
 	total := map[evidence.Test]int32{}
 	for i := range results {
 		if results[i].Namesake {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 // testcase is a testcase element, or a failure directly under a suite.
@@ -21,11 +21,11 @@ type testcase struct {
 	ofSuite     bool
 	hasClass    bool
 	skipped     bool
-	saysFailed  bool         // by its status attribute
-	faults      []fault      // failure and error: all of one attempt
-	flaky       []fault      // each an attempt before that one
-	reruns      []fault      // each an attempt after it
-	retries     reading.Size // of flaky and reruns
+	saysFailed  bool       // by its status attribute
+	faults      []fault    // failure and error: all of one attempt
+	flaky       []fault    // each an attempt before that one
+	reruns      []fault    // each an attempt after it
+	retries     parse.Size // of flaky and reruns
 	output      string
 	attachments []evidence.Attachment
 }
@@ -50,16 +50,16 @@ type failedCase struct {
 func (p *parser) readCase(s *suite) {
 	x := p.xml
 	c := testcase{
-		Test:    evidence.Test{Suite: s.name, Name: reading.Name(x.Attr("name")), Variant: s.variant},
-		seconds: reading.Seconds(string(x.AttrBytes("time"))),
+		Test:    evidence.Test{Suite: s.name, Name: parse.Name(x.Attr("name")), Variant: s.variant},
+		seconds: parse.Seconds(string(x.AttrBytes("time"))),
 	}
 	if class := x.AttrBytes("classname"); len(class) > 0 {
 		if string(class) != p.class {
-			p.class = reading.Name(string(class))
+			p.class = parse.Name(string(class))
 		}
 		c.Suite, c.hasClass = p.class, true
 	}
-	c.place(cmp.Or(reading.Name(x.Attr("file")), s.file), x.Attr("line"), s)
+	c.place(cmp.Or(parse.Name(x.Attr("file")), s.file), x.Attr("line"), s)
 	status := x.AttrBytes("status")
 	c.skipped = isOneOf(status, "notrun", "disabled", "ignored", "skipped") || isOneOf(x.AttrBytes("result"), "skipped", "suppressed")
 	c.saysFailed = isOneOf(status, "fail", "failed", "failure", "error")
@@ -135,8 +135,8 @@ var spelledEscape = regexp.MustCompile(`(?:&#27;|&?#x1[Bb];?)\[[0-9;]*m`)
 
 func (p *parser) readFault() fault {
 	x := p.xml
-	f := fault{message: x.Attr("message"), kind: reading.Name(x.Attr("type")), seconds: reading.Seconds(x.Attr("time"))}
-	var trace, output reading.Output
+	f := fault{message: x.Attr("message"), kind: parse.Name(x.Attr("type")), seconds: parse.Seconds(x.Attr("time"))}
+	var trace, output parse.Output
 	x.Content(trace.Add, func(name []byte) {
 		if strings.HasPrefix(string(name), "system-") {
 			f.attachments = p.readOutput(&output, f.attachments)
@@ -144,7 +144,7 @@ func (p *parser) readFault() fault {
 			x.Content(trace.Add, nil)
 		}
 	})
-	f.message = strings.TrimSpace(uncolour(reading.Clip(f.message, reading.MaxStackBytes)))
+	f.message = strings.TrimSpace(uncolour(parse.Clip(f.message, parse.MaxStackBytes)))
 	f.trace, f.output = uncolour(trace.String()), output.String()
 	return f
 }
@@ -159,11 +159,11 @@ func uncolour(s string) string {
 var attachmentMark = regexp.MustCompile(`\[\[ATTACHMENT\|([^\n|]+?)(?:\|[^\n]*?)?\]\]`)
 
 // readOutput reads a system-out or system-err, and appends the files that it names.
-func (p *parser) readOutput(out *reading.Output, files []evidence.Attachment) []evidence.Attachment {
+func (p *parser) readOutput(out *parse.Output, files []evidence.Attachment) []evidence.Attachment {
 	p.xml.Content(func(piece []byte) {
 		out.Add(piece)
-		for _, m := range attachmentMark.FindAllSubmatch(piece, reading.MaxAttachments) {
-			files = reading.Attach(files, "", string(m[1]))
+		for _, m := range attachmentMark.FindAllSubmatch(piece, parse.MaxAttachments) {
+			files = parse.Attach(files, "", string(m[1]))
 		}
 	}, nil)
 	return files
@@ -227,10 +227,10 @@ func explain(res *evidence.Result, faults []fault, output string) {
 		if strings.Contains(f.trace, f.message) {
 			f.message = ""
 		}
-		stack = reading.Clip(reading.Join(stack, f.message, f.trace), reading.MaxStackBytes)
+		stack = parse.Clip(parse.Join(stack, f.message, f.trace), parse.MaxStackBytes)
 	}
-	if strings.TrimSpace(stack) == "" || strings.Contains(output, reading.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer") {
-		stack = reading.Join(stack, output)
+	if strings.TrimSpace(stack) == "" || strings.Contains(output, parse.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer") {
+		stack = parse.Join(stack, output)
 	}
 	message := first.message
 	if isErrorType(first.kind) && !strings.Contains(message, first.kind) && !strings.Contains(first.trace, first.kind) {
@@ -238,7 +238,7 @@ func explain(res *evidence.Result, faults []fault, output string) {
 			message = strings.TrimSuffix(first.kind+": "+message, ": ")
 		}
 	}
-	reading.Explain(res, message, stack)
+	parse.Explain(res, message, stack)
 }
 
 // isErrorType tells a type such as TypeError from a word such as "failure".

@@ -8,29 +8,29 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // Read returns an attempt for each test case in the report. With an error, the
 // run holds what was read before it and is marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: reading.NewXML(ctx, r)}
+	p := parser{xml: parse.NewXML(ctx, r)}
 	err := p.xml.Read("NUnit 3", []string{"test-run"}, func([]byte) { p.readSuite("") })
 	results := p.Results()
-	reading.MarkNamesakes(results)
+	parse.MarkNamesakes(results)
 	return p.Run(results, err)
 }
 
 type parser struct {
-	reading.Builder
-	xml      *reading.XML
+	parse.Builder
+	xml      *parse.XML
 	failures int
 }
 
 func (p *parser) readSuite(fixture string) {
 	x := p.xml
-	name := reading.Name(cmp.Or(x.Attr("fullname"), x.Attr("name"), "the test run"))
+	name := parse.Name(cmp.Or(x.Attr("fullname"), x.Attr("name"), "the test run"))
 	// A fixture's full name has its arguments, which its cases' classname lacks.
 	if x.Attr("type") == "TestFixture" {
 		fixture = name
@@ -59,8 +59,8 @@ func (p *parser) readSuite(fixture string) {
 
 func (p *parser) readCase(fixture string) {
 	x := p.xml
-	res := &evidence.Result{Outcome: outcomeOf(x.Attr("result")), Seconds: reading.Seconds(x.Attr("duration"))}
-	res.Suite, res.Name = cmp.Or(fixture, reading.Name(x.Attr("classname"))), reading.Name(cmp.Or(x.Attr("name"), x.Attr("fullname")))
+	res := &evidence.Result{Outcome: outcomeOf(x.Attr("result")), Seconds: parse.Seconds(x.Attr("duration"))}
+	res.Suite, res.Name = cmp.Or(fixture, parse.Name(x.Attr("classname"))), parse.Name(cmp.Or(x.Attr("name"), x.Attr("fullname")))
 	if x.Attr("label") == "Cancelled" {
 		p.Lose("the run was cancelled during %s", res.Test)
 	}
@@ -77,7 +77,7 @@ func (p *parser) readCase(fixture string) {
 		}
 	})
 	if res.Outcome == evidence.Fail {
-		reading.Explain(res, message, cmp.Or(stack, output))
+		parse.Explain(res, message, cmp.Or(stack, output))
 		p.failures++
 	}
 	p.Add(res)
@@ -106,7 +106,7 @@ func (p *parser) readAttachment(res *evidence.Result) {
 			description = p.xml.Text()
 		}
 	})
-	res.Attachments = reading.Attach(res.Attachments, description, file)
+	res.Attachments = parse.Attach(res.Attachments, description, file)
 }
 
 // outcomeOf takes a result that it does not know for a failure.

@@ -6,10 +6,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
-	"github.com/flakewarden/flakewarden/scorer"
 )
 
 // maxStackFiles bounds the files of a failure's stack that are suspected.
@@ -17,7 +18,7 @@ const maxStackFiles = 10
 
 // atChangePoint returns the author of the commit from which the test failed more often on the main branch.
 func (c *checkout) atChangePoint(ctx context.Context, main evidence.History, failure evidence.Result, file string) Suggestion {
-	point, found := scorer.FindChangePoint(main)
+	point, found := history.FindChangePoint(main)
 	if !found {
 		return Suggestion{}
 	}
@@ -84,7 +85,7 @@ func (c *checkout) filesOf(failure evidence.Result, file string) (files []string
 	if file != "" {
 		files = append(files, file)
 	}
-	for _, frame := range evidence.Frames(failure.Message + "\n" + failure.Stack) {
+	for _, frame := range symptom.Frames(failure.Message + "\n" + failure.Stack) {
 		if found := c.index.Files(frame.File); len(found) == 1 && len(files) < maxStackFiles && !slices.Contains(files, found[0]) {
 			files = append(files, found[0])
 		}

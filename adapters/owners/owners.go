@@ -17,11 +17,10 @@ import (
 
 	"github.com/hmarr/codeowners"
 
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/attachment"
-	"github.com/flakewarden/flakewarden/internal/past"
-	"github.com/flakewarden/flakewarden/internal/testfile"
+	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/testsource"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -70,13 +69,13 @@ type Finder struct {
 
 	mu       sync.Mutex
 	checkout *checkout
-	blamed   sync.Map // Suggestion by testfile.Place
+	blamed   sync.Map // Suggestion by testsource.Place
 }
 
 // checkout has no repo outside of one.
 type checkout struct {
 	repo  *git.Repo
-	index *testfile.Index
+	index *testsource.Index
 	rules codeowners.Ruleset
 }
 
@@ -97,7 +96,7 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 		return Suggestion{}, err
 	}
 	main := slices.DeleteFunc(slices.Clone(h), func(o evidence.Observation) bool {
-		return o.Run.Untrusted || !past.IsMain(o.Run.Branch, f.opts.MainBranch)
+		return o.Run.Untrusted || !history.IsMain(o.Run.Branch, f.opts.MainBranch)
 	})
 	place, found := c.index.Find(failure)
 
@@ -136,13 +135,13 @@ func (f *Finder) open(ctx context.Context) (*checkout, error) {
 	if f.checkout != nil {
 		return f.checkout, nil
 	}
-	c := &checkout{index: testfile.NewIndex(nil, nil)}
+	c := &checkout{index: testsource.NewIndex(nil, nil)}
 	if repo, err := git.Open(ctx, f.opts.Dir); !errors.Is(err, git.ErrNoCheckout) {
 		if err != nil {
 			return nil, err
 		}
 		files, _ := repo.Files(ctx) // Without them, no test is found.
-		c = &checkout{repo, testfile.NewIndex(os.DirFS(repo.Root()), files), readCodeOwners(repo.Root())}
+		c = &checkout{repo, testsource.NewIndex(os.DirFS(repo.Root()), files), readCodeOwners(repo.Root())}
 	}
 	if ctx.Err() == nil {
 		f.checkout = c
@@ -151,7 +150,7 @@ func (f *Finder) open(ctx context.Context) (*checkout, error) {
 }
 
 // blame picks the person who last changed most of the test's lines, and among equals the latest.
-func (f *Finder) blame(ctx context.Context, repo *git.Repo, place testfile.Place) Suggestion {
+func (f *Finder) blame(ctx context.Context, repo *git.Repo, place testsource.Place) Suggestion {
 	if s, ok := f.blamed.Load(place); ok {
 		return s.(Suggestion)
 	}
@@ -183,7 +182,7 @@ const maxCodeOwners = 3 << 20
 // readCodeOwners reads the first file that there is and skips invalid lines, as GitHub does.
 func readCodeOwners(root string) (rules codeowners.Ruleset) {
 	for _, name := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"} {
-		data, err := attachment.ReadFile(os.DirFS(root), name, maxCodeOwners)
+		data, err := testsource.ReadFile(os.DirFS(root), name, maxCodeOwners)
 		if err != nil {
 			continue
 		}

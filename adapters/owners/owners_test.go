@@ -11,7 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/owners"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/gittest"
+	"github.com/flakewarden/flakewarden/internal/testutil/gittest"
 	"github.com/flakewarden/flakewarden/route"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -24,7 +24,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	var p parser
 	var hasSuites bool
 	var topErrors []testError
-	doc := reading.NewJSON(ctx, r)
+	doc := parse.NewJSON(ctx, r)
 	err := doc.Read(func(key string) {
 		switch key {
 		case "config":
@@ -35,18 +35,18 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 			hasSuites = doc.Array(func() {
 				var file suite
 				if doc.Decode(&file) {
-					doc.Stop(p.addSuite(&file, reading.Name(cmp.Or(file.File, file.Title)), nil))
+					doc.Stop(p.addSuite(&file, parse.Name(cmp.Or(file.File, file.Title)), nil))
 				}
 			})
 		}
 	})
 	if err == nil && !hasSuites {
-		err = fmt.Errorf(`%w: it has no "suites", as Playwright's JSON report has`, reading.ErrFormat)
+		err = fmt.Errorf(`%w: it has no "suites", as Playwright's JSON report has`, parse.ErrFormat)
 		topErrors = nil
 	}
 	p.noteLosses(topErrors)
 	results := p.Results()
-	reading.MarkNamesakes(results)
+	parse.MarkNamesakes(results)
 	p.placeFiles(results)
 	return p.Run(results, err)
 }
@@ -77,7 +77,7 @@ type (
 )
 
 type parser struct {
-	reading.Builder
+	parse.Builder
 	config struct {
 		RootDir, ConfigFile string
 		MaxFailures         int
@@ -87,22 +87,22 @@ type parser struct {
 }
 
 func (p *parser) addSuite(s *suite, file string, titles []string) error {
-	if len(titles) > reading.MaxDepth {
-		return reading.ErrDepth
+	if len(titles) > parse.MaxDepth {
+		return parse.ErrDepth
 	}
 	for _, sp := range s.Specs {
-		base := evidence.Result{File: cmp.Or(reading.Name(sp.File), file), Line: max(sp.Line, 0)}
+		base := evidence.Result{File: cmp.Or(parse.Name(sp.File), file), Line: max(sp.Line, 0)}
 		base.Suite = strings.ReplaceAll(file, `\`, "/")
-		base.Name = reading.Name(strings.Join(append(slices.Clip(titles), sp.Title), " › "))
+		base.Name = parse.Name(strings.Join(append(slices.Clip(titles), sp.Title), " › "))
 		for _, t := range sp.Tests {
-			base.Variant = reading.Name(t.ProjectName)
+			base.Variant = parse.Name(t.ProjectName)
 			if p.addTest(base, t); p.Err() != nil {
 				return p.Err()
 			}
 		}
 	}
 	for i := range s.Suites {
-		if err := p.addSuite(&s.Suites[i], file, append(slices.Clip(titles), reading.Name(s.Suites[i].Title))); err != nil {
+		if err := p.addSuite(&s.Suites[i], file, append(slices.Clip(titles), parse.Name(s.Suites[i].Title))); err != nil {
 			return err
 		}
 	}
@@ -151,7 +151,7 @@ func (r result) explain(res *evidence.Result, expected string) {
 		errs = append([]testError{*r.Error}, errs[min(1, len(errs)):]...)
 	}
 	if len(errs) == 0 {
-		reading.Explain(res, fmt.Sprintf("the test's status was %q, and %q was expected", r.Status, expected), "")
+		parse.Explain(res, fmt.Sprintf("the test's status was %q, and %q was expected", r.Status, expected), "")
 		return
 	}
 	explain(res, errs)
@@ -170,13 +170,13 @@ func explain(res *evidence.Result, errs []testError) {
 		}
 		messages, stacks = append(messages, strings.TrimSpace(message)), append(stacks, stack)
 	}
-	reading.Explain(res, reading.Join(messages...), reading.Join(stacks...))
+	parse.Explain(res, parse.Join(messages...), parse.Join(stacks...))
 }
 
 func (r result) attachments() []evidence.Attachment {
 	var files []evidence.Attachment
 	for _, a := range r.Attachments {
-		file := evidence.Attachment{Name: reading.Name(a.Name), ContentType: a.ContentType, Path: a.Path}
+		file := evidence.Attachment{Name: parse.Name(a.Name), ContentType: a.ContentType, Path: a.Path}
 		if body, err := base64.StdEncoding.DecodeString(a.Body); err == nil && len(body) > 0 {
 			file.Body = body
 		}
@@ -217,7 +217,7 @@ func (p *parser) placeFiles(results []evidence.Result) {
 	}
 	for i := range results {
 		if res := &results[i]; res.File != "" {
-			res.File = path.Join(reading.Name(folder), slashed(res.File))
+			res.File = path.Join(parse.Name(folder), slashed(res.File))
 		}
 	}
 }

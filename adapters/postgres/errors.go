@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/flakewarden/flakewarden/internal/pack"
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 const connectTimeout = 15 * time.Second
@@ -84,7 +84,7 @@ func (s *Store) explain(err error) error {
 	}
 	var problem, remedy string
 	switch code := state(err); {
-	case errors.Is(err, pack.ErrDamaged):
+	case errors.Is(err, codec.ErrDamaged):
 		problem, remedy = "is damaged", "restore the database from a backup"
 	case strings.HasPrefix(code, loginClass):
 		problem, remedy = "refused the login", "check the user and the password"

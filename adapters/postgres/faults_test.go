@@ -16,8 +16,8 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/postgres"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 func TestManyRunnersStartAtOnce(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/postgres"
 	"github.com/flakewarden/flakewarden/adapters/storetest"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
 )
 
 func open(t testing.TB, address string) *postgres.Store {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 func read(t *testing.T, input string) evidence.Run {
@@ -92,7 +92,7 @@ func TestAnEndlessLineIsRefusedAtTheLimit(t *testing.T) {
 	line := &endless{text: strings.Repeat("x", 1<<20)}
 	_, err := report.Read(t.Context(), "-", io.MultiReader(strings.NewReader(events("run A")), line))
 	assert.ErrorIs(t, err, report.ErrTooLarge)
-	assert.Less(t, line.given, reading.MaxPieceBytes*11/10)
+	assert.Less(t, line.given, parse.MaxPieceBytes*11/10)
 }
 
 func TestFailuresThatSayTooMuchInAllAreRefused(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/playwright"
 	"github.com/flakewarden/flakewarden/adapters/trx"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -57,7 +57,7 @@ func detect(raw []byte) format {
 	case head[0] == '<':
 		f = detectXML(head)
 	case head[0] == '{', head[0] == '[':
-		f = detectJSON(head, len(raw) < reading.BufferSize)
+		f = detectJSON(head, len(raw) < parse.BufferSize)
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0, bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		f.read = refusal(fmt.Errorf("%w: it is binary, compressed, or UTF-16 with no byte order mark; save it as UTF-8 text", ErrFormat))
 	}

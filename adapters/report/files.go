@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 // maxErrors is how many bad files one error names.
@@ -83,8 +83,8 @@ func (c *Collector) addFile(ctx context.Context, name string, found bool) error 
 		return errors.Unwrap(err) // The caller names the file.
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > reading.MaxReportBytes && (!found || !(format{}).passOver(name)) {
-		return reading.ErrReportSize
+	if info, err := file.Stat(); err == nil && info.Size() > parse.MaxReportBytes && (!found || !(format{}).passOver(name)) {
+		return parse.ErrReportSize
 	}
 	return c.add(ctx, name, file, found)
 }

@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 // The errors that callers may tell apart with [errors.Is]. The readers of
@@ -23,11 +23,11 @@ var (
 	// ErrNoReport is a missing file, or a folder or pattern that holds no report.
 	ErrNoReport = errors.New("no test report found")
 	// ErrCutOff is a report that is empty, or stops before its end.
-	ErrCutOff = reading.ErrCutOff
+	ErrCutOff = parse.ErrCutOff
 	// ErrFormat is input in no supported format.
-	ErrFormat = reading.ErrFormat
+	ErrFormat = parse.ErrFormat
 	// ErrTooLarge is a report past one of the limits in docs/reports.md.
-	ErrTooLarge = reading.ErrTooLarge
+	ErrTooLarge = parse.ErrTooLarge
 )
 
 // Read reads one report. Errors start with its name, and relative paths of
@@ -55,10 +55,10 @@ func ReadFiles(ctx context.Context, patterns ...string) (evidence.Run, error) {
 // incomplete. The zero value is ready; it is for one goroutine at a time.
 type Collector struct {
 	parts   [][]evidence.Result
-	size    reading.Size
+	size    parse.Size
 	digests []string
 	held    map[string]bool
-	losses  reading.Losses
+	losses  parse.Losses
 	buffer  *bufio.Reader
 }
 
@@ -93,12 +93,12 @@ var errPassedOver = errors.New("passed over")
 
 func (c *Collector) add(ctx context.Context, name string, r io.Reader, found bool) error {
 	if c.buffer == nil {
-		c.buffer, c.held = bufio.NewReaderSize(nil, reading.BufferSize), map[string]bool{}
+		c.buffer, c.held = bufio.NewReaderSize(nil, parse.BufferSize), map[string]bool{}
 	}
-	in, hash := reading.NewEndlessInput(ctx, r), newDigest()
+	in, hash := parse.NewEndlessInput(ctx, r), newDigest()
 	defer hash.sum()
 	c.buffer.Reset(io.TeeReader(unbroken{in}, hash))
-	head, err := c.buffer.Peek(reading.BufferSize)
+	head, err := c.buffer.Peek(parse.BufferSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -120,7 +120,7 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 }
 
 // unbroken leaves the limits to the reader of the format.
-type unbroken struct{ *reading.Input }
+type unbroken struct{ *parse.Input }
 
 func (u unbroken) Read(p []byte) (int, error) {
 	u.EndPiece()

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -22,13 +22,13 @@ import (
 // error, which names the line. Blank lines and unknown fields are passed over.
 func Read(ctx context.Context, r io.Reader) iter.Seq2[evidence.Run, error] {
 	return func(yield func(evidence.Run, error) bool) {
-		err := reading.NewEndlessInput(ctx, r).Lines(func(number int, line []byte) bool {
+		err := parse.NewEndlessInput(ctx, r).Lines(func(number int, line []byte) bool {
 			// Files that were joined end to end have a byte order mark each.
 			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 			if len(line) == 0 {
 				return true
 			}
-			run, err := parse(line)
+			run, err := parseLine(line)
 			if ctx.Err() != nil {
 				err = ctx.Err()
 			}
@@ -82,10 +82,10 @@ func (rs *results) UnmarshalJSON(data []byte) error {
 		return errors.New(`"results" must be a list`)
 	}
 	const shortestResult = len(`{"outcome":"pass"}`)
-	*rs = make(results, 0, min(bytes.Count(data, []byte(`"outcome"`)), len(data)/shortestResult, reading.MaxAttempts))
+	*rs = make(results, 0, min(bytes.Count(data, []byte(`"outcome"`)), len(data)/shortestResult, parse.MaxAttempts))
 	for dec.More() {
-		if len(*rs) == reading.MaxAttempts {
-			return reading.ErrAttempts
+		if len(*rs) == parse.MaxAttempts {
+			return parse.ErrAttempts
 		}
 		*rs = append(*rs, evidence.Result{})
 		res := &(*rs)[len(*rs)-1]
@@ -113,7 +113,7 @@ func check(res *evidence.Result) error {
 	return fmt.Errorf(`"outcome" is %q; it must be pass, fail or skip`, text.Head(string(res.Outcome), 40))
 }
 
-func parse(line []byte) (evidence.Run, error) {
+func parseLine(line []byte) (evidence.Run, error) {
 	var rec record
 	if line[0] != '{' {
 		return evidence.Run{}, errors.New("not a JSON object; a run file has one run on each line")

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 // BenchmarkTriageCalls times what the engine asks of a store that has 200 runs of 100,000 tests.

@@ -11,8 +11,8 @@ import (
 	driver "modernc.org/sqlite"
 	lib "modernc.org/sqlite/lib"
 
-	"github.com/flakewarden/flakewarden/internal/pack"
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 const (
@@ -54,7 +54,7 @@ func (s *Store) explain(err error) error {
 	}
 	var problem, remedy string
 	switch c := code(err); {
-	case c == corrupt, errors.Is(err, pack.ErrDamaged):
+	case c == corrupt, errors.Is(err, codec.ErrDamaged):
 		problem, remedy = "is damaged or cut short", "restore it from a copy, or delete it to start a new history"
 	case c == notADB, errors.Is(err, errForeign):
 		problem, remedy = "is not a flakewarden store, or is damaged, and was left as it is", "name another file, or delete this one to start a new history"

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakewarden/flakewarden/internal/pack"
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 //go:embed schema.sql
@@ -118,7 +118,7 @@ func (s *Store) diagnoseOddSize(ctx context.Context, path string) error {
 		if ready, err := identify(ctx, s.db); err != nil {
 			return err
 		} else if ready {
-			return pack.ErrDamaged
+			return codec.ErrDamaged
 		}
 		return errForeign
 	})

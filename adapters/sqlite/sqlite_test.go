@@ -21,7 +21,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/adapters/storetest"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "history.db") }

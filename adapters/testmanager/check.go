@@ -7,7 +7,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 // checklist tries calls until one that the rest depend on gives nothing to go on.
@@ -65,7 +65,7 @@ func (p *Project) Check(ctx context.Context) []uipath.Probe {
 func (s *session) latestFinished(ctx context.Context) (found execution, err error) {
 	path := s.path("testexecutions")
 	var malformed error
-	err = tenant.Pages(ctx, s.reader, path, newestFirst(), func(page []execution) bool {
+	err = uipathapi.Pages(ctx, s.reader, path, newestFirst(), func(page []execution) bool {
 		for _, e := range page {
 			if malformed = e.check(path); malformed == nil && e.over() {
 				found = e

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 const (
@@ -118,7 +118,7 @@ func (s *session) removeLabel(ctx context.Context, objectType, id, label string,
 	switch still, err := s.lists(ctx, s.path("objectlabels", objectType, id, "all"), label); {
 	case still && removeErr == nil:
 		return fmt.Errorf("POST %s left it on %s %s; remove it by hand", path, objectType, id)
-	case !still && (err == nil || tenant.NotFound(err)):
+	case !still && (err == nil || uipathapi.NotFound(err)):
 		return nil
 	}
 	return removeErr

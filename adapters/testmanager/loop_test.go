@@ -12,7 +12,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/testmanager"
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/tenanttest"
+	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -31,7 +31,7 @@ func (s *site) restart(store flakewarden.Store) {
 		Tenant: tenant, Approvers: []string{"reviewer@example.com"}, Assignee: "reviewer@example.com", Now: s.Clock,
 	})
 	require.NoError(s.t, err)
-	classifier, err := uipath.NewClassifier(uipath.ClassifierConfig{Tenant: tenant, Agent: tenanttest.AgentName})
+	classifier, err := uipath.NewClassifier(uipath.ClassifierConfig{Tenant: tenant, Agent: uipathtest.AgentName})
 	require.NoError(s.t, err)
 	s.engine, err = flakewarden.New(flakewarden.WithStore(store), flakewarden.WithClock(s.Clock),
 		flakewarden.WithReviewer(reviewer), flakewarden.WithClassifier(classifier))
@@ -57,9 +57,9 @@ func TestTheWholeLoop(t *testing.T) {
 	for range 11 {
 		s.Execute(passed("Search"), passed("Pay"), passed("Total"), passed("Export"))
 	}
-	s.Fail(tenanttest.Fault{Call: "/testexecutions", Status: 429, Times: 2}, tenanttest.Fault{Call: "/paged", Status: 503})
+	s.Fail(uipathtest.Fault{Call: "/testexecutions", Status: 429, Times: 2}, uipathtest.Fault{Call: "/paged", Status: 503})
 	assert.Equal(t, testmanager.Synced{Executions: 11, Attempts: 44}, s.sync())
-	e := s.Execute(passed("Search"), failed("Pay", notReady), failed("Total", wrongTotal), tenanttest.Log{
+	e := s.Execute(passed("Search"), failed("Pay", notReady), failed("Total", wrongTotal), uipathtest.Log{
 		Name: "Export", Result: "Failed", Info: "Write CSV: There is not enough space on the disk.", RobotError: "Export.xaml faulted",
 	})
 	s.ExpireTokens()
@@ -69,7 +69,7 @@ func TestTheWholeLoop(t *testing.T) {
 
 	// Triage and publish, though each create is turned away once and then loses its reply.
 	for _, call := range []string{"StartJobs", "CreateFormTask", "/upload", "/defects", "/addlabels"} {
-		s.Fail(tenanttest.Fault{Call: call, Status: 429}, tenanttest.Fault{Call: call, Status: 503, Committed: true})
+		s.Fail(uipathtest.Fault{Call: call, Status: 429}, uipathtest.Fault{Call: call, Status: 503, Committed: true})
 	}
 	first := s.triage(e)
 	done, err := s.project.Publish(t.Context(), first)
@@ -100,7 +100,7 @@ func TestTheWholeLoop(t *testing.T) {
 	require.Len(t, decided, 1)
 	assert.Equal(t, []any{route.Approved, "reviewer@example.com"}, []any{decided[0].State, decided[0].Decision.By})
 	assert.Equal(t, 1, s.labelQuarantines())
-	assert.Equal(t, []string{"flakewarden-quarantined"}, s.Labels(tenanttest.CaseID("Pay")))
+	assert.Equal(t, []string{"flakewarden-quarantined"}, s.Labels(uipathtest.CaseID("Pay")))
 
 	// A second pass changes nothing. It asks the agent again, since verdicts are made afresh.
 	s.restart(store)

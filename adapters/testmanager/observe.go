@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -40,7 +41,7 @@ type failure struct {
 
 // testKey leaves out the name, which people edit, and is the same before and after the engine redacts.
 func testKey(t evidence.Test) string {
-	return evidence.Redact(t.Suite) + " " + evidence.Redact(t.Variant)
+	return redact.Secrets(t.Suite) + " " + redact.Secrets(t.Variant)
 }
 
 // doubt says why a pass is no plain retry of the failure, or nothing if it is one.

@@ -15,7 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/markdown"
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 // Published counts what a call changed in Test Manager.
@@ -84,7 +84,7 @@ func each[T any](all []T, write func(T) (bool, error)) (made int, err error) {
 func (s *session) attach(ctx context.Context, a *flakewarden.Assessment, v evidence.Verdict, f failure) (bool, error) {
 	digest := record.Digest(f.Log, fmt.Sprint(f.RunID, v.Label, v.Blocking))
 	name := "flakewarden-" + digest[:8] + ".md"
-	_, created, err := tenant.Once{
+	_, created, err := uipathapi.Once{
 		Records: s.engine.Store(), Key: s.key("attachment", digest), Now: s.config.Now(),
 		Find: func(ctx context.Context, _ string) (string, error) {
 			if found, err := s.lists(ctx, s.path("attachments", logObject, f.Log, "all"), name); !found {
@@ -115,7 +115,7 @@ func (s *session) upload(ctx context.Context, logID, name, content string) error
 	file, _ := form.CreateFormFile("file", name)
 	_, _ = file.Write([]byte(content))
 	_ = form.Close()
-	return s.writer.Do(ctx, tenant.Request{
+	return s.writer.Do(ctx, uipathapi.Request{
 		Method: http.MethodPost, Path: s.path("attachments", logObject, logID, "upload"),
 		Body: body.Bytes(), ContentType: form.FormDataContentType(), Creates: true,
 	}, nil)
@@ -152,7 +152,7 @@ func (s *session) fileDefect(ctx context.Context, a *flakewarden.Assessment, gro
 	if err != nil || l.Result.Is("Passed") { // It has since been fixed, or a person has passed it.
 		return false, err
 	}
-	_, created, err := tenant.Once{
+	_, created, err := uipathapi.Once{
 		Records: s.engine.Store(), Key: keys[first], Now: s.config.Now(), Place: f.Log,
 		Find: func(ctx context.Context, logID string) (string, error) {
 			l, err := s.log(ctx, logID)

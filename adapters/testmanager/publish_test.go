@@ -9,11 +9,11 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/testmanager"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/tenanttest"
+	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 	"github.com/flakewarden/flakewarden/route"
 )
 
-func (s *site) publish(e *tenanttest.Execution) testmanager.Published {
+func (s *site) publish(e *uipathtest.Execution) testmanager.Published {
 	s.t.Helper()
 	done, err := s.project.Publish(s.t.Context(), s.triage(e))
 	require.NoError(s.t, err)
@@ -38,7 +38,7 @@ func TestANewVerdictReplacesOnlyItsOwnLabel(t *testing.T) {
 	assert.NotContains(t, s.Attachments(log)[0], "hunter2")
 
 	s.Retry(e, passed("Pay"))
-	s.Fail(tenanttest.Fault{Call: "/removelabels", Status: 200})
+	s.Fail(uipathtest.Fault{Call: "/removelabels", Status: 200})
 	_, err := s.project.Publish(t.Context(), s.triage(e))
 	require.ErrorContains(t, err, "remove it by hand", "the call was accepted and did nothing")
 	s.publish(e)
@@ -48,7 +48,7 @@ func TestANewVerdictReplacesOnlyItsOwnLabel(t *testing.T) {
 
 func TestOneDefectForEachBreakage(t *testing.T) {
 	s := newSite(t)
-	broken := func() *tenanttest.Execution {
+	broken := func() *uipathtest.Execution {
 		return s.Execute(failed("Pay", wrongTotal), failed("Refund", wrongTotal))
 	}
 	assert.Equal(t, testmanager.Published{Labels: 2, Attachments: 2, Defects: 1}, s.publish(broken()))
@@ -61,8 +61,8 @@ func TestOneDefectForEachBreakage(t *testing.T) {
 
 func TestNoDefectWhereNoneIsWanted(t *testing.T) {
 	s := newSite(t)
-	s.publish(s.Execute(tenanttest.Log{Name: "Has one", Result: "Failed", Info: wrongTotal, DefectID: "d"}))
-	s.publish(s.Execute(tenanttest.Log{Name: "Overridden", Result: "Passed", OriginalResult: "Failed", Info: wrongTotal}))
+	s.publish(s.Execute(uipathtest.Log{Name: "Has one", Result: "Failed", Info: wrongTotal, DefectID: "d"}))
+	s.publish(s.Execute(uipathtest.Log{Name: "Overridden", Result: "Passed", OriginalResult: "Failed", Info: wrongTotal}))
 	s.DeniedScope = "TM.Defects"
 	s.configure(func(c *testmanager.Config) { c.NoDefects = true })
 	assert.Equal(t, 1, s.publish(s.Execute(failed("Pay", wrongTotal))).Labels)
@@ -71,8 +71,8 @@ func TestNoDefectWhereNoneIsWanted(t *testing.T) {
 
 func TestOneKindOfWriteDoesNotStopTheOthers(t *testing.T) {
 	s := newSite(t)
-	e := s.Execute(tenanttest.Log{Name: "Pay", Variation: "eur", Result: "Failed", Info: wrongTotal})
-	s.Fail(tenanttest.Fault{Call: "/upload", Status: 403})
+	e := s.Execute(uipathtest.Log{Name: "Pay", Variation: "eur", Result: "Failed", Info: wrongTotal})
+	s.Fail(uipathtest.Fault{Call: "/upload", Status: 403})
 	done, err := s.project.Publish(t.Context(), s.triage(e))
 	require.ErrorContains(t, err, "/upload: 403")
 	assert.Equal(t, testmanager.Published{Labels: 1, Defects: 1}, done)
@@ -95,10 +95,10 @@ func TestTheQuarantineLabelFollowsTheApproval(t *testing.T) {
 	_, err = queue.Decide(t.Context(), p, route.Decision{State: route.Approved, By: "reviewer", Digest: p.Digest})
 	require.NoError(t, err)
 	assert.Equal(t, 1, s.labelQuarantines())
-	assert.Equal(t, []string{"flakewarden-quarantined"}, s.Labels(tenanttest.CaseID("Pay")))
+	assert.Equal(t, []string{"flakewarden-quarantined"}, s.Labels(uipathtest.CaseID("Pay")))
 
 	s.Now = s.Now.AddDate(0, 0, route.DefaultDays+1)
 	assert.Equal(t, 1, s.labelQuarantines())
-	assert.Empty(t, s.Labels(tenanttest.CaseID("Pay")))
+	assert.Empty(t, s.Labels(uipathtest.CaseID("Pay")))
 	assert.Zero(t, s.labelQuarantines())
 }

@@ -13,14 +13,14 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 type execution struct {
 	ID                                                  string
-	Status                                              tenant.Enum
+	Status                                              uipathapi.Enum
 	RunID                                               int
-	Created, Updated, ExecutionStart, ExecutionFinished tenant.Time
+	Created, Updated, ExecutionStart, ExecutionFinished uipathapi.Time
 }
 
 // over goes by the time of finishing where the status is one that it does not know.
@@ -35,7 +35,7 @@ func (e *execution) stamp() string {
 
 func (e *execution) check(path string) error {
 	if e.ID == "" || e.Created.IsZero() && e.ExecutionStart.IsZero() || e.Status == "" && e.ExecutionFinished.IsZero() {
-		return tenant.Unexpected(http.MethodGet, path, `an execution lacks "id", "created" or "status"`)
+		return uipathapi.Unexpected(http.MethodGet, path, `an execution lacks "id", "created" or "status"`)
 	}
 	if e.Created.IsZero() {
 		e.Created = e.ExecutionStart
@@ -55,12 +55,12 @@ func (s *session) execution(ctx context.Context, id string) (e execution, err er
 type caseLog struct {
 	ID, TestCaseID, VariationID     string
 	RunID                           int
-	Result, OriginalResult          tenant.Enum
+	Result, OriginalResult          uipathapi.Enum
 	Info, AutomationTestCaseName    string
 	HostMachineName, RobotName      string
 	DetailLink, DefectID            string
 	TestCaseVersion, InputArguments any
-	ExecutionStart, ExecutionEnd    tenant.Time
+	ExecutionStart, ExecutionEnd    uipathapi.Time
 	TestCase                        struct{ ID, Name, ObjKey string }
 }
 
@@ -97,7 +97,7 @@ func (l *caseLog) setup() string {
 // logs returns an execution's logs in the order of their runs, failures first within one.
 func (s *session) logs(ctx context.Context, executionID string) (logs []caseLog, err error) {
 	path := s.path("testcaselogs", "testexecution", executionID, "paged")
-	err = tenant.Pages(ctx, s.reader, path, nil, func(page []caseLog) bool {
+	err = uipathapi.Pages(ctx, s.reader, path, nil, func(page []caseLog) bool {
 		logs = append(logs, page...)
 		return true
 	})
@@ -105,9 +105,9 @@ func (s *session) logs(ctx context.Context, executionID string) (logs []caseLog,
 	case err != nil:
 		return nil, err
 	case slices.ContainsFunc(logs, func(l caseLog) bool { return l.ID == "" || l.caseID() == "" }):
-		return nil, tenant.Unexpected(http.MethodGet, path, `a log lacks "id" or "testCaseId"`)
+		return nil, uipathapi.Unexpected(http.MethodGet, path, `a log lacks "id" or "testCaseId"`)
 	case len(logs) > 0 && !slices.ContainsFunc(logs, func(l caseLog) bool { return l.Result != "" }):
-		return nil, tenant.Unexpected(http.MethodGet, path, `no log has a "result"`)
+		return nil, uipathapi.Unexpected(http.MethodGet, path, `no log has a "result"`)
 	}
 	slices.SortStableFunc(logs, func(a, b caseLog) int {
 		return cmp.Or(cmp.Compare(a.RunID, b.RunID), cmp.Compare(a.outcome(), b.outcome()))
@@ -118,7 +118,7 @@ func (s *session) logs(ctx context.Context, executionID string) (logs []caseLog,
 func (s *session) log(ctx context.Context, id string) (l caseLog, err error) {
 	path := s.path("testcaselogs", id)
 	if err = s.reader.Get(ctx, path, nil, &l); err == nil && l.ID == "" {
-		err = tenant.Unexpected(http.MethodGet, path, `no "id"`)
+		err = uipathapi.Unexpected(http.MethodGet, path, `no "id"`)
 	}
 	return l, err
 }
@@ -127,8 +127,8 @@ func (s *session) log(ctx context.Context, id string) (l caseLog, err error) {
 type remark struct {
 	Message   string
 	Succeeded *bool
-	Level     tenant.Enum
-	Timestamp tenant.Time
+	Level     uipathapi.Enum
+	Timestamp uipathapi.Time
 }
 
 // remarks reads a bare list, or the first page of one.
@@ -142,7 +142,7 @@ func (s *session) remarks(ctx context.Context, path string, query url.Values) (l
 		reply = page.Data
 	}
 	if json.Unmarshal(reply, &list) != nil || len(list) > 0 && !slices.ContainsFunc(list, func(r remark) bool { return r.Message != "" }) {
-		return nil, tenant.Unexpected(http.MethodGet, path, `no list of entries with a "message"`)
+		return nil, uipathapi.Unexpected(http.MethodGet, path, `no list of entries with a "message"`)
 	}
 	return list, nil
 }
@@ -177,7 +177,7 @@ func (s *session) describe(ctx context.Context, executionID string, l *caseLog) 
 			return nil
 		}
 		lines, err := read()
-		if err != nil && ctx.Err() == nil && !tenant.NotFound(err) {
+		if err != nil && ctx.Err() == nil && !uipathapi.NotFound(err) {
 			s.unavailable[what] = true
 			s.config.Logger.WarnContext(ctx, "failures are judged without their "+what, "error", err)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 // ErrUnfinished means that an execution is still running, or that its logs are not listed yet.
@@ -86,7 +86,7 @@ func (s *session) executions(ctx context.Context, from time.Time) ([]execution, 
 	path := s.path("testexecutions")
 	var all []execution
 	var malformed error
-	err := tenant.Pages(ctx, s.reader, path, newestFirst(), func(page []execution) bool {
+	err := uipathapi.Pages(ctx, s.reader, path, newestFirst(), func(page []execution) bool {
 		for i := range page {
 			if malformed = page[i].check(path); malformed != nil {
 				return false

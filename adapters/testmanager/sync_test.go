@@ -12,7 +12,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/testmanager"
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/tenanttest"
+	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 )
 
 const (
@@ -20,17 +20,17 @@ const (
 	wrongTotal = "Verification failed: the order total was 41.00, expected 42.00"
 )
 
-var passed, failed = tenanttest.Passed, tenanttest.Failed
+var passed, failed = uipathtest.Passed, uipathtest.Failed
 
 type site struct {
-	*tenanttest.Tenant
+	*uipathtest.Tenant
 	t       *testing.T
 	engine  *flakewarden.Engine
 	project *testmanager.Project
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{Tenant: tenanttest.New(t), t: t}
+	s := &site{Tenant: uipathtest.New(t), t: t}
 	var err error
 	s.engine, err = flakewarden.New(flakewarden.WithClock(s.Clock))
 	require.NoError(t, err)
@@ -53,7 +53,7 @@ func (s *site) sync() testmanager.Synced {
 	return synced
 }
 
-func (s *site) triage(e *tenanttest.Execution) *flakewarden.Assessment {
+func (s *site) triage(e *uipathtest.Execution) *flakewarden.Assessment {
 	s.t.Helper()
 	a, err := s.project.Triage(s.t.Context(), e.ID, evidence.Run{})
 	require.NoError(s.t, err)
@@ -98,7 +98,7 @@ func TestSinceCanBeWidenedLater(t *testing.T) {
 	s := newSite(t)
 	s.Execute(passed("A"))
 	s.Now = s.Now.AddDate(0, 2, 0)
-	s.configure(func(c *testmanager.Config) { c.Since, c.Prefix = s.Now, tenanttest.ProjectID })
+	s.configure(func(c *testmanager.Config) { c.Since, c.Prefix = s.Now, uipathtest.ProjectID })
 	s.Execute(passed("A"))
 	assert.Equal(t, 1, s.sync().Executions)
 	s.configure(func(*testmanager.Config) {})
@@ -111,7 +111,7 @@ func TestSyncGoesOnAfterAnError(t *testing.T) {
 	broken := s.Execute(passed("A"))
 	s.Now = s.Now.AddDate(0, 2, 0)
 	s.Execute(passed("A"))
-	s.Fail(tenanttest.Fault{Call: broken.ID, Status: 500})
+	s.Fail(uipathtest.Fault{Call: broken.ID, Status: 500})
 	_, err := s.project.Sync(t.Context())
 	require.ErrorContains(t, err, broken.ID+"/paged: 500")
 	assert.Equal(t, 2, s.sync().Executions)
@@ -135,35 +135,35 @@ func TestEachRetryIsKept(t *testing.T) {
 }
 
 func TestAPassThatIsNoPlainRetryHidesNothing(t *testing.T) {
-	for name, then := range map[string]func(*site, *tenanttest.Execution){
-		"after time for a fix": func(s *site, e *tenanttest.Execution) {
+	for name, then := range map[string]func(*site, *uipathtest.Execution){
+		"after time for a fix": func(s *site, e *uipathtest.Execution) {
 			s.Now = s.Now.Add(2 * time.Hour)
 			s.Retry(e, passed("Pay"))
 		},
-		"soon after a late second failure": func(s *site, e *tenanttest.Execution) {
+		"soon after a late second failure": func(s *site, e *uipathtest.Execution) {
 			s.Now = s.Now.Add(2 * time.Hour)
 			s.Retry(e, failed("Pay", notReady))
 			s.sync()
 			s.Retry(e, passed("Pay"))
 		},
-		"of a new version": func(s *site, e *tenanttest.Execution) {
-			s.Retry(e, tenanttest.Log{Name: "Pay", Result: "Passed", Version: "2"})
+		"of a new version": func(s *site, e *uipathtest.Execution) {
+			s.Retry(e, uipathtest.Log{Name: "Pay", Result: "Passed", Version: "2"})
 		},
-		"by an override": func(s *site, e *tenanttest.Execution) {
-			s.Retry(e, tenanttest.Log{Name: "Pay", Result: "Passed", OriginalResult: "Failed", Info: wrongTotal})
+		"by an override": func(s *site, e *uipathtest.Execution) {
+			s.Retry(e, uipathtest.Log{Name: "Pay", Result: "Passed", OriginalResult: "Failed", Info: wrongTotal})
 		},
-		"by finishing the log again": func(_ *site, e *tenanttest.Execution) { e.Logs[0].Result = "Passed" },
-		"in a duplicate log": func(_ *site, e *tenanttest.Execution) {
-			e.Logs = slices.Insert(e.Logs, 0, &tenanttest.Log{ID: "twin", Name: "Pay", Result: "Passed", Ended: e.Finished})
+		"by finishing the log again": func(_ *site, e *uipathtest.Execution) { e.Logs[0].Result = "Passed" },
+		"in a duplicate log": func(_ *site, e *uipathtest.Execution) {
+			e.Logs = slices.Insert(e.Logs, 0, &uipathtest.Log{ID: "twin", Name: "Pay", Result: "Passed", Ended: e.Finished})
 		},
-		"of one of two failed logs": func(s *site, e *tenanttest.Execution) {
-			e.Logs = append(e.Logs, &tenanttest.Log{ID: "twin", Name: "Pay", Result: "Failed", Info: wrongTotal, Ended: e.Finished})
+		"of one of two failed logs": func(s *site, e *uipathtest.Execution) {
+			e.Logs = append(e.Logs, &uipathtest.Log{ID: "twin", Name: "Pay", Result: "Failed", Info: wrongTotal, Ended: e.Finished})
 			s.Retry(e, passed("Pay"))
 		},
-		"of another variation": func(_ *site, e *tenanttest.Execution) {
-			e.Logs = append(e.Logs, &tenanttest.Log{ID: "other", Name: "Pay", Variation: "2", Result: "Passed", RunID: 1, Ended: e.Finished})
+		"of another variation": func(_ *site, e *uipathtest.Execution) {
+			e.Logs = append(e.Logs, &uipathtest.Log{ID: "other", Name: "Pay", Variation: "2", Result: "Passed", RunID: 1, Ended: e.Finished})
 		},
-		"before another failure": func(s *site, e *tenanttest.Execution) {
+		"before another failure": func(s *site, e *uipathtest.Execution) {
 			s.Retry(e, passed("Pay"))
 			s.sync()
 			s.Retry(e, failed("Pay", wrongTotal))
@@ -195,14 +195,14 @@ func TestAFailureAfterAPassIsNotFlaky(t *testing.T) {
 func TestLostResultsAreNeverGreen(t *testing.T) {
 	s := newSite(t)
 	for _, result := range []string{"None", "Restricted", "SomethingNew"} {
-		a := s.triage(s.Execute(passed("A"), tenanttest.Log{Name: "B", Result: result}))
+		a := s.triage(s.Execute(passed("A"), uipathtest.Log{Name: "B", Result: result}))
 		assert.Equal(t, []any{flakewarden.Red, "Test Manager has no result for 1 test"}, []any{a.Status, a.Incomplete})
 	}
 	cancelled := s.Execute(passed("A"))
 	cancelled.Status = "Cancelled"
 	assert.Equal(t, flakewarden.Red, s.triage(cancelled).Status)
 	assert.Equal(t, flakewarden.Red, s.triage(s.Execute()).Status)
-	assert.Equal(t, flakewarden.Green, s.triage(s.Execute(tenanttest.Log{Name: "A", Result: "None"}, passed("A"))).Status, "a blank duplicate")
+	assert.Equal(t, flakewarden.Green, s.triage(s.Execute(uipathtest.Log{Name: "A", Result: "None"}, passed("A"))).Status, "a blank duplicate")
 }
 
 func TestAnExecutionIsNotJudgedEarly(t *testing.T) {
@@ -222,13 +222,13 @@ func TestAnExecutionIsNotJudgedEarly(t *testing.T) {
 
 func TestOptionalEvidence(t *testing.T) {
 	s := newSite(t)
-	log := tenanttest.Log{Name: "Pay", Result: "Failed", FailedAssertion: wrongTotal, RobotError: "Click 'Pay' threw"}
+	log := uipathtest.Log{Name: "Pay", Result: "Failed", FailedAssertion: wrongTotal, RobotError: "Click 'Pay' threw"}
 	s.Execute(log)
 	s.sync()
 	r := s.runs()[0].Results[0]
 	assert.Equal(t, []any{wrongTotal, "Click 'Pay' threw", 2.0}, []any{r.Message, r.Stack, r.Seconds})
 
-	s.Fail(tenanttest.Fault{Call: "/assertions", Status: 403}, tenanttest.Fault{Call: "/robotlogs", Status: 200, Body: `{"rows":1}`})
+	s.Fail(uipathtest.Fault{Call: "/assertions", Status: 403}, uipathtest.Fault{Call: "/robotlogs", Status: 200, Body: `{"rows":1}`})
 	log.Info = notReady
 	s.Execute(log)
 	s.Execute(log)
@@ -249,7 +249,7 @@ func TestAnUnexpectedShapeNamesItsRoute(t *testing.T) {
 	} {
 		s := newSite(t)
 		s.Execute(failed("A", wrongTotal))
-		s.Fail(tenanttest.Fault{Call: tc[0], Status: 200, Body: tc[1]})
+		s.Fail(uipathtest.Fault{Call: tc[0], Status: 200, Body: tc[1]})
 		_, err := s.project.Sync(t.Context())
 		require.ErrorContains(t, err, tc[0]+": unexpected reply")
 		assert.Empty(t, s.runs())

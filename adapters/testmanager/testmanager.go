@@ -24,7 +24,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 // Config holds a Project's settings. It needs a Tenant and a Prefix.
@@ -49,7 +49,7 @@ type Project struct {
 	config Config
 	engine *flakewarden.Engine
 	// reader and writer have tokens of their own, so that reading needs no scope to write.
-	reader, writer *tenant.Client
+	reader, writer *uipathapi.Client
 	id             atomic.Pointer[string]
 }
 
@@ -61,8 +61,8 @@ func New(engine *flakewarden.Engine, config Config) (*Project, error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	config.Logger = tenant.Logger(config.Logger)
-	reader, err := tenant.TestManager(tenant.Config(config.Tenant), config.Logger, "TM.Projects.Read", "TM.TestExecutions.Read")
+	config.Logger = uipathapi.Logger(config.Logger)
+	reader, err := uipathapi.TestManager(uipathapi.Config(config.Tenant), config.Logger, "TM.Projects.Read", "TM.TestExecutions.Read")
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (p *Project) lookUp(ctx context.Context) (string, error) {
 	if err := p.reader.Get(ctx, path, nil, &project); err != nil {
 		return "", err
 	} else if project.ID == "" {
-		return "", tenant.Unexpected(http.MethodGet, path, `no "id"`)
+		return "", uipathapi.Unexpected(http.MethodGet, path, `no "id"`)
 	}
 	return project.ID, nil
 }

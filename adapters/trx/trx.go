@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/reading"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -17,7 +17,7 @@ import (
 // data-driven one. With an error, the run holds what was read before it and is
 // marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: reading.NewXML(ctx, r), classes: map[string]string{}}
+	p := parser{xml: parse.NewXML(ctx, r), classes: map[string]string{}}
 	err := p.xml.Read("TRX", []string{"TestRun"}, func([]byte) { p.xml.Children(p.readElement) })
 	if p.runFailure != "" && p.failures == 0 {
 		p.Lose("the test run failed, and no test did (%s)", p.runFailure)
@@ -34,13 +34,13 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 			}
 		}
 	}
-	reading.MarkNamesakes(results)
+	parse.MarkNamesakes(results)
 	return p.Run(results, err)
 }
 
 type parser struct {
-	reading.Builder
-	xml        *reading.XML
+	parse.Builder
+	xml        *parse.XML
 	testIDs    []string          // of each attempt
 	classes    map[string]string // by test id
 	deployment string            // the folder of attachments, beside the report
@@ -68,7 +68,7 @@ func (p *parser) readDefinition() {
 	p.xml.Children(func(name []byte) {
 		if string(name) == "TestMethod" {
 			class, _, _ := strings.Cut(p.xml.Attr("className"), ", ") // The assembly and its version follow.
-			p.classes[id] = reading.Name(class)
+			p.classes[id] = parse.Name(class)
 		}
 	})
 }
@@ -77,7 +77,7 @@ func (p *parser) readResult(parentID string) {
 	x := p.xml
 	id, word := cmp.Or(parentID, strings.ToLower(x.Attr("testId"))), strings.ToLower(strings.TrimSpace(x.Attr("outcome")))
 	res := &evidence.Result{Outcome: outcomeOf(word), Seconds: seconds(x.Attr("duration"))}
-	res.Name = reading.Name(x.Attr("testName"))
+	res.Name = parse.Name(x.Attr("testName"))
 	folder := slashed(cmp.Or(x.Attr("relativeResultsDirectory"), x.Attr("executionId")))
 	attempts, failures := p.Len(), p.failures
 	var message, stack, output string
@@ -91,13 +91,13 @@ func (p *parser) readResult(parentID string) {
 		case "StackTrace":
 			stack = x.Text()
 		case "StdOut", "StdErr":
-			output = reading.Clip(reading.Join(output, x.Text()), reading.MaxStackBytes)
+			output = parse.Clip(parse.Join(output, x.Text()), parse.MaxStackBytes)
 		case "ResultFile":
 			file := slashed(x.Attr("path"))
 			if file != "" && !isAbsolute(file) {
 				file = path.Join(folder, file)
 			}
-			res.Attachments = reading.Attach(res.Attachments, "", file)
+			res.Attachments = parse.Attach(res.Attachments, "", file)
 		case "TextMessages":
 		default:
 			x.Children(read)
@@ -111,7 +111,7 @@ func (p *parser) readResult(parentID string) {
 		return
 	}
 	if res.Outcome == evidence.Fail {
-		reading.Explain(res, message, cmp.Or(stack, output))
+		parse.Explain(res, message, cmp.Or(stack, output))
 		p.failures++
 	}
 	if word == "" || stopped(word) && word != "timeout" {
@@ -173,11 +173,11 @@ func outcomeOf(word string) evidence.Outcome {
 // seconds reads a duration such as 00:01:02.5.
 func seconds(duration string) (total float64) {
 	for _, part := range strings.SplitN(duration, ":", 3) {
-		total = total*60 + reading.Seconds(part)
+		total = total*60 + parse.Seconds(part)
 	}
 	return total
 }
 
-func slashed(file string) string { return strings.ReplaceAll(reading.Name(file), `\`, "/") }
+func slashed(file string) string { return strings.ReplaceAll(parse.Name(file), `\`, "/") }
 
 func isAbsolute(file string) bool { return path.IsAbs(file) || strings.Index(file, ":/") == 1 }

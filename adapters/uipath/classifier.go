@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/prompt"
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 // maxArguments is the most that Orchestrator takes as a job's input.
@@ -52,7 +52,7 @@ func NewClassifier(config ClassifierConfig) (*Classifier, error) {
 	if config.Timeout < 0 {
 		return nil, errors.New("the agent's time-out cannot be negative")
 	}
-	jobs, err := tenant.Orchestrator(tenant.Config(config.Tenant), config.Logger, "OR.Jobs")
+	jobs, err := uipathapi.Orchestrator(uipathapi.Config(config.Tenant), config.Logger, "OR.Jobs")
 	if err != nil {
 		return nil, err
 	}
@@ -65,12 +65,12 @@ func NewClassifier(config ClassifierConfig) (*Classifier, error) {
 func (c *Classifier) Classify(ctx context.Context, subject *evidence.Case) (evidence.Judgement, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	facts := prompt.Evidence(subject, maxArguments, func(facts string) int { return len(agentInput(facts)) })
+	facts := grounding.Evidence(subject, maxArguments, func(facts string) int { return len(agentInput(facts)) })
 	output, err := c.runner.run(ctx, agentInput(facts))
 	if err != nil {
 		return evidence.Judgement{}, fmt.Errorf("agent %s: %w", c.runner.process, err)
 	}
-	return prompt.Parse(string(output), subject)
+	return grounding.ParseReply(string(output), subject)
 }
 
 func agentInput(facts string) string {
@@ -85,7 +85,7 @@ func (c *Classifier) Check(ctx context.Context) []Probe {
 	if signIn.Error != "" {
 		return []Probe{signIn}
 	}
-	jobs, err := tenant.Rows[job](ctx, c.runner.jobs, jobsPath, url.Values{"$top": {"1"}})
+	jobs, err := uipathapi.Rows[job](ctx, c.runner.jobs, jobsPath, url.Values{"$top": {"1"}})
 	listing, read := probe("list jobs", err), Probe{Name: "read a job", Untried: "no job was listed"}
 	if len(jobs) > 0 {
 		_, err = c.runner.get(ctx, jobs[0].ID)
@@ -97,7 +97,7 @@ func (c *Classifier) Check(ctx context.Context) []Probe {
 func (c *Classifier) findAgent(ctx context.Context) Probe {
 	type release struct{ Name string }
 	name := c.runner.process
-	releases, err := tenant.Rows[release](ctx, c.runner.jobs.WithScopes("OR.Execution.Read"), "/odata/Releases", tenant.Equals("Name", name))
+	releases, err := uipathapi.Rows[release](ctx, c.runner.jobs.WithScopes("OR.Execution.Read"), "/odata/Releases", uipathapi.Equals("Name", name))
 	found := probe("find the agent", err)
 	if found.Optional = err != nil; err == nil && !slices.ContainsFunc(releases, func(r release) bool { return strings.EqualFold(r.Name, name) }) {
 		found.Error = fmt.Sprintf("the folder has no process named %q", name)

@@ -18,14 +18,14 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/prompt"
-	"github.com/flakewarden/flakewarden/internal/tenanttest"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the agent's prompt and output schema")
 
 func TestTheShippedAgentHasTheSharedPrompt(t *testing.T) {
-	for name, want := range map[string]string{"agent/system-prompt.txt": prompt.Instructions, "agent/output-schema.json": prompt.ReplySchema} {
+	for name, want := range map[string]string{"agent/system-prompt.txt": grounding.Instructions, "agent/output-schema.json": grounding.ReplySchema} {
 		if *update {
 			require.NoError(t, os.WriteFile(name, []byte(want+"\n"), 0o644))
 		}
@@ -37,8 +37,8 @@ func TestTheShippedAgentHasTheSharedPrompt(t *testing.T) {
 
 const blamesTheDisk = `{"label":"environment","reasons":["The disk is full."],"citations":["testimony"]}`
 
-func newClassifier(t *testing.T, fake *tenanttest.Tenant, timeout time.Duration) *uipath.Classifier {
-	c, err := uipath.NewClassifier(uipath.ClassifierConfig{Tenant: uipath.Tenant(fake.Config()), Agent: tenanttest.AgentName, Timeout: timeout})
+func newClassifier(t *testing.T, fake *uipathtest.Tenant, timeout time.Duration) *uipath.Classifier {
+	c, err := uipath.NewClassifier(uipath.ClassifierConfig{Tenant: uipath.Tenant(fake.Config()), Agent: uipathtest.AgentName, Timeout: timeout})
 	require.NoError(t, err)
 	return c
 }
@@ -58,25 +58,25 @@ func TestTheAgentsAnswer(t *testing.T) {
 	for name, tc := range map[string]struct {
 		output string
 		fault  error
-		faults []tenanttest.Fault
+		faults []uipathtest.Fault
 		// doubt is part of the reason for a real defect, or empty if the answer stands.
 		doubt string
 	}{
 		"grounded":              {output: blamesTheDisk},
 		"in a file":             {output: blamesTheDisk + strings.Repeat(" ", 20_000)},
-		"after a lost reply":    {output: blamesTheDisk, faults: []tenanttest.Fault{{Call: "StartJobs", Status: 503, Committed: true}}},
-		"after a 429":           {output: blamesTheDisk, faults: []tenanttest.Fault{{Call: "StartJobs", Status: 429}}},
-		"from an unknown state": {output: blamesTheDisk, faults: []tenanttest.Fault{{Call: "Jobs(", Status: 200, Body: `{"State":"Hibernating"}`}}},
+		"after a lost reply":    {output: blamesTheDisk, faults: []uipathtest.Fault{{Call: "StartJobs", Status: 503, Committed: true}}},
+		"after a 429":           {output: blamesTheDisk, faults: []uipathtest.Fault{{Call: "StartJobs", Status: 429}}},
+		"from an unknown state": {output: blamesTheDisk, faults: []uipathtest.Fault{{Call: "Jobs(", Status: 200, Body: `{"State":"Hibernating"}`}}},
 		"a fault":               {fault: errors.New("out of agent units"), doubt: "ended as Faulted: out of agent units"},
-		"stopped":               {faults: []tenanttest.Fault{{Call: "Jobs(", Status: 200, Body: `{"State":"Stopped"}`}}, doubt: "ended as Stopped"},
-		"no output":             {faults: []tenanttest.Fault{{Call: "Jobs(", Status: 200, Body: `{"State":"Successful"}`}}, doubt: "has no output"},
-		"no state":              {faults: []tenanttest.Fault{{Call: "Jobs(", Status: 200, Body: `{}`}}, doubt: "unexpected reply"},
+		"stopped":               {faults: []uipathtest.Fault{{Call: "Jobs(", Status: 200, Body: `{"State":"Stopped"}`}}, doubt: "ended as Stopped"},
+		"no output":             {faults: []uipathtest.Fault{{Call: "Jobs(", Status: 200, Body: `{"State":"Successful"}`}}, doubt: "has no output"},
+		"no state":              {faults: []uipathtest.Fault{{Call: "Jobs(", Status: 200, Body: `{}`}}, doubt: "unexpected reply"},
 		"prose":                 {output: `"It looks flaky."`, doubt: "classifier failed"},
 		"an invented citation":  {output: strings.Replace(blamesTheDisk, "testimony", "status-page", 1), doubt: "classifier failed"},
 		"ungrounded":            {output: `{"label":"flaky","reasons":["It says so."],"citations":["message"]}`, doubt: "classifier failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fake := tenanttest.New(t)
+			fake := uipathtest.New(t)
 			fake.Agent = func(string) (string, error) { return tc.output, tc.fault }
 			fake.Fail(tc.faults...)
 			v := judge(t, newClassifier(t, fake, 0), "")
@@ -92,7 +92,7 @@ func TestTheAgentsAnswer(t *testing.T) {
 }
 
 func TestTheInputFitsAJobAndItsSchema(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	fake.Agent = func(string) (string, error) { return blamesTheDisk, nil }
 	assert.Equal(t, evidence.Environment, judge(t, newClassifier(t, fake, 0), strings.Repeat(`<"😀">`, 10_000)).Label)
 
@@ -107,7 +107,7 @@ func TestTheInputFitsAJobAndItsSchema(t *testing.T) {
 }
 
 func TestAJobThatIsGivenUpOnIsStopped(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	fake.Agent = func(string) (string, error) { cancel(); return "", nil }
@@ -117,7 +117,7 @@ func TestAJobThatIsGivenUpOnIsStopped(t *testing.T) {
 }
 
 func TestATimeOutIsADefect(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	fake.Agent = func(string) (string, error) { return "", nil }
 	v := judge(t, newClassifier(t, fake, 50*time.Millisecond), "")
 	assert.Equal(t, evidence.RealDefect, v.Label)
@@ -125,8 +125,8 @@ func TestATimeOutIsADefect(t *testing.T) {
 }
 
 func TestAStartThatMayHaveGotThroughIsNotRepeated(t *testing.T) {
-	fake := tenanttest.New(t)
-	fake.Fail(tenanttest.Fault{Call: "StartJobs", Status: 504})
+	fake := uipathtest.New(t)
+	fake.Fail(uipathtest.Fault{Call: "StartJobs", Status: 504})
 	assert.Equal(t, evidence.RealDefect, judge(t, newClassifier(t, fake, 0), "").Label)
 	assert.Equal(t, 1, fake.Calls("StartJobs"))
 }
@@ -134,6 +134,6 @@ func TestAStartThatMayHaveGotThroughIsNotRepeated(t *testing.T) {
 func TestNoModelLibraryIsLinked(t *testing.T) {
 	deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "../testmanager").Output()
 	require.NoError(t, err)
-	assert.Contains(t, string(deps), "internal/prompt")
+	assert.Contains(t, string(deps), "internal/grounding")
 	assert.NotContains(t, string(deps), "langchaingo")
 }

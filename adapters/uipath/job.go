@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flakewarden/flakewarden/internal/tenant"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 
 type job struct {
 	ID                          int64
-	State                       tenant.Enum
+	State                       uipathapi.Enum
 	Reference, Info             string
 	OutputArguments, OutputFile string
 	JobError                    struct{ Title, Detail string }
@@ -39,7 +39,7 @@ type job struct {
 // jobRunner runs one process.
 type jobRunner struct {
 	process string
-	jobs    *tenant.Client
+	jobs    *uipathapi.Client
 }
 
 // run returns the JSON that a job makes of the input. A job that it gives up on is stopped.
@@ -54,7 +54,7 @@ func (r *jobRunner) run(ctx context.Context, input string) ([]byte, error) {
 		return nil, fmt.Errorf("job %d: %w (%s)", id, err, r.stop(ctx, id))
 	case !j.State.Is("Successful"):
 		why := cmp.Or(j.JobError.Detail, j.JobError.Title, j.Info, "no reason was given")
-		return nil, fmt.Errorf("job %d ended as %s: %s", id, tenant.Quote(string(j.State)), tenant.Quote(why))
+		return nil, fmt.Errorf("job %d ended as %s: %s", id, uipathapi.Quote(string(j.State)), uipathapi.Quote(why))
 	case j.OutputArguments != "":
 		return []byte(j.OutputArguments), nil
 	case j.OutputFile != "":
@@ -71,10 +71,10 @@ func (r *jobRunner) start(ctx context.Context, input string) (id int64, err erro
 	if err == nil && len(started.Value) > 0 && started.Value[0].ID != 0 {
 		return started.Value[0].ID, nil
 	} else if err == nil {
-		err = tenant.Unexpected(http.MethodPost, startJobPath, "no job")
+		err = uipathapi.Unexpected(http.MethodPost, startJobPath, "no job")
 	}
-	if tenant.Uncertain(err) {
-		found, _ := tenant.Rows[job](ctx, r.jobs, jobsPath, tenant.Equals("Reference", reference)) // The first error says more.
+	if uipathapi.Uncertain(err) {
+		found, _ := uipathapi.Rows[job](ctx, r.jobs, jobsPath, uipathapi.Equals("Reference", reference)) // The first error says more.
 		if at := slices.IndexFunc(found, func(j job) bool { return j.Reference == reference }); at >= 0 {
 			return found[at].ID, nil
 		}
@@ -85,7 +85,7 @@ func (r *jobRunner) start(ctx context.Context, input string) (id int64, err erro
 func (r *jobRunner) get(ctx context.Context, id int64) (j job, err error) {
 	path := fmt.Sprintf(jobPath, id)
 	if err = r.jobs.Get(ctx, path, nil, &j); err == nil && j.State == "" {
-		err = tenant.Unexpected(http.MethodGet, path, `no "State"`)
+		err = uipathapi.Unexpected(http.MethodGet, path, `no "State"`)
 	}
 	return j, err
 }
@@ -96,8 +96,8 @@ func (r *jobRunner) await(ctx context.Context, id int64) (job, error) {
 		if err != nil || j.State.Is("Successful", "Faulted", "Stopped", "Cancelled") {
 			return j, err
 		}
-		if err := tenant.Sleep(ctx, wait); err != nil {
-			return j, fmt.Errorf("still %s: %w", tenant.Quote(string(j.State)), err)
+		if err := uipathapi.Sleep(ctx, wait); err != nil {
+			return j, fmt.Errorf("still %s: %w", uipathapi.Quote(string(j.State)), err)
 		}
 	}
 }
@@ -114,7 +114,7 @@ func (r *jobRunner) stop(ctx context.Context, id int64) string {
 
 func (r *jobRunner) download(ctx context.Context, id string) ([]byte, error) {
 	files := r.jobs.WithScopes("OR.Folders.Read")
-	var a struct{ BlobFileAccess tenant.Blob }
+	var a struct{ BlobFileAccess uipathapi.Blob }
 	if err := files.Get(ctx, attachmentsPath+"("+url.PathEscape(id)+")", nil, &a); err != nil {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/flakewarden/flakewarden/internal/fact"
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 const processFile = "FlakeTriage.bpmn"
@@ -157,7 +157,7 @@ func TestTheProcessParsesWithoutWarnings(t *testing.T) {
 }
 
 func TestTheVerdictStepDoubts(t *testing.T) {
-	given := `{"facts":[{"id":"` + strings.Join([]string{fact.Message, fact.Retry, fact.Testimony}, `"},{"id":"`) + `"}]}`
+	given := `{"facts":[{"id":"` + strings.Join([]string{"message", grounding.RetryID, grounding.TestimonyID}, `"},{"id":"`) + `"}]}`
 	want := map[string]string{
 		`"flaky", ["It passed."], ["retry"]`:           "flaky",
 		`"environment", ["The disk."], ["testimony"]`:  "environment",

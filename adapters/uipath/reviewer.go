@@ -16,8 +16,8 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/tenant"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/uipathapi"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -49,7 +49,7 @@ type ReviewerConfig struct {
 // flakewarden.Reviewer, and is safe for concurrent use, also from several processes.
 type Reviewer struct {
 	config  ReviewerConfig
-	client  *tenant.Client
+	client  *uipathapi.Client
 	records evidence.Records
 }
 
@@ -66,8 +66,8 @@ func NewReviewer(records evidence.Records, config ReviewerConfig) (*Reviewer, er
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	config.Logger = tenant.Logger(config.Logger)
-	client, err := tenant.Orchestrator(tenant.Config(config.Tenant), config.Logger, "OR.Tasks")
+	config.Logger = uipathapi.Logger(config.Logger)
+	client, err := uipathapi.Orchestrator(uipathapi.Config(config.Tenant), config.Logger, "OR.Tasks")
 	if err != nil {
 		return nil, err
 	}
@@ -78,12 +78,12 @@ type user struct{ UserName, EmailAddress string }
 
 type task struct {
 	ID              int64
-	Status          tenant.Enum
+	Status          uipathapi.Enum
 	Action          string
 	ExternalTag     string
 	IsDeleted       bool
 	CompletedByUser user
-	CompletionTime  tenant.Time
+	CompletionTime  uipathapi.Time
 	Data            map[string]any
 }
 
@@ -100,7 +100,7 @@ func (r *Reviewer) Review(ctx context.Context, p route.Proposal) (route.Decision
 	if err != nil {
 		return route.Decision{}, err
 	}
-	id, _, err := tenant.Once{
+	id, _, err := uipathapi.Once{
 		Records: r.records, Key: record.Key("uipath-task", p.Project, record.Digest(r.client.Address(""), p.ID, p.Digest)), Now: r.config.Now(),
 		Find:   func(ctx context.Context, _ string) (string, error) { return r.find(ctx, request) },
 		Create: func(ctx context.Context) (string, error) { return r.create(ctx, request) },
@@ -110,7 +110,7 @@ func (r *Reviewer) Review(ctx context.Context, p route.Proposal) (route.Decision
 	}
 	t, err := r.task(ctx, id)
 	switch {
-	case tenant.NotFound(err), err == nil && t.IsDeleted:
+	case uipathapi.NotFound(err), err == nil && t.IsDeleted:
 		return r.undecided(ctx, p, id, "it was deleted, or is in another folder")
 	case err != nil:
 		return route.Decision{}, err
@@ -127,7 +127,7 @@ func (r *Reviewer) Review(ctx context.Context, p route.Proposal) (route.Decision
 func (r *Reviewer) decision(ctx context.Context, p route.Proposal, id string, t task) (d route.Decision, err error) {
 	state := map[string]route.State{approveAction: route.Approved, rejectAction: route.Rejected}[t.Action]
 	if state == "" {
-		return r.undecided(ctx, p, id, fmt.Sprintf("it was completed with the action %q", tenant.Quote(t.Action)))
+		return r.undecided(ctx, p, id, fmt.Sprintf("it was completed with the action %q", uipathapi.Quote(t.Action)))
 	}
 	who := t.CompletedByUser
 	if who == (user{}) {
@@ -139,7 +139,7 @@ func (r *Reviewer) decision(ctx context.Context, p route.Proposal, id string, t 
 	// Unicode case folding would let a look-alike name pass.
 	is := func(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
 	if !slices.ContainsFunc(r.config.Approvers, func(a string) bool { return is(a, who.EmailAddress) || is(a, who.UserName) }) {
-		return r.undecided(ctx, p, id, fmt.Sprintf("it was completed by %s, who is not an approver", tenant.Quote(cmp.Or(name, "an unknown user"))))
+		return r.undecided(ctx, p, id, fmt.Sprintf("it was completed by %s, who is not an approver", uipathapi.Quote(cmp.Or(name, "an unknown user"))))
 	}
 	why := "Action Center task " + id
 	if reason, _ := t.Data[reasonField].(string); strings.TrimSpace(reason) != "" {
@@ -157,7 +157,7 @@ func (r *Reviewer) undecided(ctx context.Context, p route.Proposal, id, why stri
 func (r *Reviewer) task(ctx context.Context, id string) (t task, err error) {
 	err = r.client.Get(ctx, taskPath, url.Values{"taskId": {id}}, &t)
 	if err == nil && (strconv.FormatInt(t.ID, 10) != id || t.Status == "") {
-		err = tenant.Unexpected(http.MethodGet, taskPath, `no "id" and "status" of task `+id)
+		err = uipathapi.Unexpected(http.MethodGet, taskPath, `no "id" and "status" of task `+id)
 	}
 	return t, err
 }
@@ -165,10 +165,10 @@ func (r *Reviewer) task(ctx context.Context, id string) (t task, err error) {
 // completer asks the task's activities, for when the task itself names nobody.
 func (r *Reviewer) completer(ctx context.Context, id int64) (who user, err error) {
 	type activity struct {
-		ActivityType tenant.Enum
+		ActivityType uipathapi.Enum
 		CreatorUser  user
 	}
-	err = tenant.ODataPages(ctx, r.client, fmt.Sprintf(activitiesPath, id), nil, func(rows []activity) bool {
+	err = uipathapi.ODataPages(ctx, r.client, fmt.Sprintf(activitiesPath, id), nil, func(rows []activity) bool {
 		at := slices.IndexFunc(rows, func(a activity) bool { return a.ActivityType.Is("Completed", "BulkCompleted") })
 		if at >= 0 {
 			who = rows[at].CreatorUser
@@ -183,7 +183,7 @@ func (r *Reviewer) create(ctx context.Context, request taskRequest) (string, err
 	if err := r.client.Create(ctx, createTaskPath, request, &created); err != nil {
 		return "", err
 	} else if created.ID == 0 {
-		return "", tenant.Unexpected(http.MethodPost, createTaskPath, `no "id"`)
+		return "", uipathapi.Unexpected(http.MethodPost, createTaskPath, `no "id"`)
 	}
 	return strconv.FormatInt(created.ID, 10), nil
 }
@@ -207,11 +207,11 @@ func (r *Reviewer) find(ctx context.Context, request taskRequest) (id string, er
 		seen += len(rows)
 		return id == "" && seen < latest
 	}
-	query := tenant.Equals("ExternalTag", request.ExternalTag)
+	query := uipathapi.Equals("ExternalTag", request.ExternalTag)
 	query.Set("$orderby", "Id desc")
-	if err = tenant.ODataPages(ctx, r.client, tasksPath, query, search); tenant.BadRequest(err) {
+	if err = uipathapi.ODataPages(ctx, r.client, tasksPath, query, search); uipathapi.BadRequest(err) {
 		query.Del("$filter")
-		err = tenant.ODataPages(ctx, r.client, tasksPath, query, search)
+		err = uipathapi.ODataPages(ctx, r.client, tasksPath, query, search)
 	}
 	return id, err
 }
@@ -227,7 +227,7 @@ func (r *Reviewer) assign(ctx context.Context, id int64) error {
 	}
 	// Success may have no body, and failure comes as 200 too.
 	if json.Unmarshal(reply, &failures) == nil && len(failures.Value) > 0 {
-		return fmt.Errorf("assign task %d to %s: %s", id, r.config.Assignee, tenant.Quote(failures.Value[0].ErrorMessage))
+		return fmt.Errorf("assign task %d to %s: %s", id, r.config.Assignee, uipathapi.Quote(failures.Value[0].ErrorMessage))
 	}
 	return nil
 }
@@ -238,9 +238,9 @@ func (r *Reviewer) Check(ctx context.Context) []Probe {
 	if signIn.Error != "" {
 		return []Probe{signIn}
 	}
-	rows, err := tenant.Rows[taskRow](ctx, r.client, tasksPath, url.Values{"$top": {"100"}, "$orderby": {"Id desc"}})
+	rows, err := uipathapi.Rows[taskRow](ctx, r.client, tasksPath, url.Values{"$top": {"100"}, "$orderby": {"Id desc"}})
 	listing := probe("list tasks", err)
-	_, err = tenant.Rows[taskRow](ctx, r.client, tasksPath, tenant.Equals("ExternalTag", tagPrefix))
+	_, err = uipathapi.Rows[taskRow](ctx, r.client, tasksPath, uipathapi.Equals("ExternalTag", tagPrefix))
 	filter := probe("filter tasks by tag", err)
 	const none = "flakewarden has made no task lately"
 	read, activities := Probe{Name: "read a task", Untried: none}, Probe{Name: "read a task's activities", Untried: none}

@@ -12,13 +12,13 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
-	"github.com/flakewarden/flakewarden/internal/tenanttest"
+	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 	"github.com/flakewarden/flakewarden/route"
 )
 
 const approver = "reviewer@example.com"
 
-func newReviewer(t *testing.T, fake *tenanttest.Tenant, assignee string) *uipath.Reviewer {
+func newReviewer(t *testing.T, fake *uipathtest.Tenant, assignee string) *uipath.Reviewer {
 	r, err := uipath.NewReviewer(memstore.New(), uipath.ReviewerConfig{
 		Tenant: uipath.Tenant(fake.Config()), Approvers: []string{" Reviewer@Example.com", "desk"}, Assignee: assignee, Now: fake.Clock,
 	})
@@ -44,28 +44,28 @@ func review(t *testing.T, r *uipath.Reviewer, p route.Proposal) route.Decision {
 func TestOnlyAnApproversButtonDecides(t *testing.T) {
 	for name, tc := range map[string]struct {
 		action, by string
-		also       func(*tenanttest.Task)
+		also       func(*uipathtest.Task)
 		want       route.State
 	}{
 		"approved":                   {action: "approve", by: approver, want: route.Approved},
 		"rejected":                   {action: "reject", by: approver, want: route.Rejected},
 		"known by user name":         {action: "approve", by: "desk@example.com", want: route.Approved},
-		"named only by an activity":  {action: "approve", by: approver, also: func(t *tenanttest.Task) { t.Anonymous = true }, want: route.Approved},
-		"another digest in the data": {action: "approve", by: approver, also: func(t *tenanttest.Task) { t.Data["digest"] = "d2" }, want: route.Approved},
+		"named only by an activity":  {action: "approve", by: approver, also: func(t *uipathtest.Task) { t.Anonymous = true }, want: route.Approved},
+		"another digest in the data": {action: "approve", by: approver, also: func(t *uipathtest.Task) { t.Data["digest"] = "d2" }, want: route.Approved},
 		"another action":             {action: "submit", by: approver},
 		"a similar action":           {action: "Approve", by: approver},
 		"no action":                  {by: approver},
 		"someone else":               {action: "approve", by: "robot@example.com"},
 		"a look-alike":               {action: "approve", by: "des\u212a@example.com"},
-		"someone else, by activity":  {action: "approve", by: "robot@example.com", also: func(t *tenanttest.Task) { t.Anonymous = true }},
+		"someone else, by activity":  {action: "approve", by: "robot@example.com", also: func(t *uipathtest.Task) { t.Anonymous = true }},
 		"nobody":                     {action: "approve"},
-		"saved but not completed":    {action: "approve", by: approver, also: func(t *tenanttest.Task) { t.Completed, t.Assignee = time.Time{}, approver }},
-		"deleted":                    {action: "approve", by: approver, also: func(t *tenanttest.Task) { t.Deleted = true }},
-		"purged":                     {action: "approve", by: approver, also: func(t *tenanttest.Task) { t.Purged = true }},
-		"about something else":       {action: "approve", by: approver, also: func(t *tenanttest.Task) { t.ExternalTag = "invoice" }},
+		"saved but not completed":    {action: "approve", by: approver, also: func(t *uipathtest.Task) { t.Completed, t.Assignee = time.Time{}, approver }},
+		"deleted":                    {action: "approve", by: approver, also: func(t *uipathtest.Task) { t.Deleted = true }},
+		"purged":                     {action: "approve", by: approver, also: func(t *uipathtest.Task) { t.Purged = true }},
+		"about something else":       {action: "approve", by: approver, also: func(t *uipathtest.Task) { t.ExternalTag = "invoice" }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fake := tenanttest.New(t)
+			fake := uipathtest.New(t)
 			r := newReviewer(t, fake, "")
 			assert.Zero(t, review(t, r, proposal()))
 			task := fake.Tasks()[0]
@@ -87,7 +87,7 @@ func TestOnlyAnApproversButtonDecides(t *testing.T) {
 }
 
 func TestAnApprovalIsOfOneRevisionInOneQueue(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	r, p := newReviewer(t, fake, ""), proposal()
 	review(t, r, p)
 	fake.Complete(fake.Tasks()[0], "approve", approver)
@@ -102,9 +102,9 @@ func TestAnApprovalIsOfOneRevisionInOneQueue(t *testing.T) {
 
 func TestALostReplyMakesNoSecondTask(t *testing.T) {
 	for _, status := range []int{503, 0, 201} {
-		fake := tenanttest.New(t)
+		fake := uipathtest.New(t)
 		r := newReviewer(t, fake, "")
-		fake.Fail(tenanttest.Fault{Call: "CreateFormTask", Status: status, Body: "{}", Committed: true})
+		fake.Fail(uipathtest.Fault{Call: "CreateFormTask", Status: status, Body: "{}", Committed: true})
 		review(t, r, proposal())
 		review(t, r, proposal())
 		assert.Len(t, fake.Tasks(), 1, status)
@@ -112,10 +112,10 @@ func TestALostReplyMakesNoSecondTask(t *testing.T) {
 }
 
 func TestATaskIsFoundAmongPagesWhereTagsCannotBeFiltered(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	fake.Unfilterable = true
 	r := newReviewer(t, fake, "")
-	fake.Fail(tenanttest.Fault{Call: "CreateFormTask", Status: 503, Committed: true}, tenanttest.Fault{Call: "GetTasksAcross", Status: 503, Times: -1})
+	fake.Fail(uipathtest.Fault{Call: "CreateFormTask", Status: 503, Committed: true}, uipathtest.Fault{Call: "GetTasksAcross", Status: 503, Times: -1})
 	_, err := r.Review(t.Context(), proposal())
 	require.ErrorContains(t, err, "may have got through")
 
@@ -127,7 +127,7 @@ func TestATaskIsFoundAmongPagesWhereTagsCannotBeFiltered(t *testing.T) {
 }
 
 func TestTheFormShowsEverythingAsData(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	r, p := newReviewer(t, fake, ""), proposal()
 	p.Name, p.Message = strings.Repeat("{{ 1+1 }}", 200), "<b>{{ data }}</b>\u202e"
 	review(t, r, p)
@@ -156,7 +156,7 @@ func TestTheFormShowsEverythingAsData(t *testing.T) {
 }
 
 func TestAssignment(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	_, err := newReviewer(t, fake, "nobody").Review(t.Context(), proposal())
 	require.ErrorContains(t, err, "to nobody: User does not exist")
 
@@ -169,12 +169,12 @@ func TestAssignment(t *testing.T) {
 }
 
 func TestReviewerErrors(t *testing.T) {
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	for _, approvers := range [][]string{nil, {approver, " "}} {
 		_, err := uipath.NewReviewer(memstore.New(), uipath.ReviewerConfig{Tenant: uipath.Tenant(fake.Config()), Approvers: approvers})
 		require.ErrorContains(t, err, "name the approvers")
 	}
-	fake.Fail(tenanttest.Fault{Call: "GetTaskDataById", Status: 200, Body: `{"task":{}}`})
+	fake.Fail(uipathtest.Fault{Call: "GetTaskDataById", Status: 200, Body: `{"task":{}}`})
 	_, err := newReviewer(t, fake, "").Review(t.Context(), proposal())
 	require.ErrorContains(t, err, "GET /forms/TaskForms/GetTaskDataById: unexpected reply")
 }

@@ -23,7 +23,7 @@ func adopt(records []evidence.Record, project string) error {
 			continue
 		}
 		r.Key = kind + "/" + record.Key(project) + rest[1:]
-		if kind == assessmentKind {
+		if kind == record.Assessment {
 			if *r, err = adoptAssessment(*r, project, ids); err != nil {
 				return err
 			}

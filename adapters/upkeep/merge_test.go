@@ -9,7 +9,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
 	"github.com/flakewarden/flakewarden/route"
 )
 

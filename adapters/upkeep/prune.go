@@ -119,7 +119,7 @@ func (p *pruning) findRuns(ctx context.Context) error {
 			return err
 		case run.Time.Before(p.cutoff(record.Key(run.Project))):
 			p.doomed[run.Project] = append(p.doomed[run.Project], run.ID)
-			p.verdicts[record.Key(assessmentKind, run.Project, run.ID)] = true
+			p.verdicts[record.Key(record.Assessment, run.Project, run.ID)] = true
 			p.Runs++
 		case run.Time.Before(p.before):
 			p.KeptRuns++

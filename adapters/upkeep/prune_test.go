@@ -12,7 +12,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/upkeep"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
 )
 
 func (s *site) prune(before int, options upkeep.PruneOptions) upkeep.Pruned {

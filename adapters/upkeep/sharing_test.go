@@ -12,7 +12,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
 	"github.com/flakewarden/flakewarden/route"
 )
 

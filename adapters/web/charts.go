@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/insight"
 	"github.com/flakewarden/flakewarden/scan"
 )
 

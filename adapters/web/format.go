@@ -20,6 +20,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -39,7 +40,7 @@ func templateFuncs() template.FuncMap {
 		"date":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
 		"minute":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
 		"left":    left,
-		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": text.SpelledOut,
+		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
 		"base": path.Base, "dir": path.Dir,
 
 		"headline": present.Headline, "tally": present.Tally,
@@ -103,7 +104,7 @@ func changeLines(c *route.Change) []changeLine {
 		case class != "header":
 			class = map[byte]string{'+': "added", '-': "removed"}[line[0]]
 		}
-		lines = append(lines, changeLine{class, text.SpelledOut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))})
+		lines = append(lines, changeLine{class, escape.SpelledOut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))})
 	}
 	return lines
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/insight"
-	"github.com/flakewarden/flakewarden/internal/renames"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -178,7 +178,7 @@ func runFailures(run *evidence.Run, a *flakewarden.Assessment) []failure {
 }
 
 func (d *Dashboard) addHistories(ctx context.Context, run *evidence.Run, failed []failure) error {
-	renamed, err := renames.Load(ctx, d.engine.Store(), run.Project)
+	renamed, err := history.LoadRenames(ctx, d.engine.Store(), run.Project)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/insight"
 	"github.com/flakewarden/flakewarden/route"
 )
 

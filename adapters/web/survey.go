@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/insight"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -128,7 +128,7 @@ func (s *survey) read(ctx context.Context, engine *flakewarden.Engine, projects 
 	}
 	basis := sha256.New()
 	fmt.Fprint(basis, s.runs)
-	for _, kind := range []string{"confirmed", "rename"} {
+	for _, kind := range []string{record.Confirmed, record.Rename} {
 		records, err := engine.Store().List(ctx, record.Key(kind))
 		if err != nil {
 			return err

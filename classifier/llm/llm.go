@@ -16,7 +16,8 @@ import (
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/prompt"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/redact"
 )
 
 // Options bound what a [Classifier] spends. A zero field has its default.
@@ -86,7 +87,7 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 	a := m.replies[q]
 	if a == nil {
 		a = &answer{c.Test, sync.OnceValues(func() (string, error) {
-			return m.ask(ctx, verdictTokens, []string{prompt.Instructions, prompt.Evidence(c, evidenceBytes, nil)}, llms.WithJSONMode())
+			return m.ask(ctx, verdictTokens, []string{grounding.Instructions, grounding.Evidence(c, evidenceBytes, nil)}, llms.WithJSONMode())
 		})}
 		m.replies[q] = a
 	}
@@ -96,7 +97,7 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 	if err != nil {
 		return evidence.Judgement{}, err
 	}
-	j, err := prompt.Parse(reply, c)
+	j, err := grounding.ParseReply(reply, c)
 	if err == nil && a.test != c.Test {
 		j.Reasons = append(j.Reasons, fmt.Sprintf("The model was asked about %s, which failed in the same way.", a.test))
 	}
@@ -106,7 +107,7 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 // Complete returns the model's reply to a prompt of the caller's own, within the
 // same budget. It suits the Model option of route/repair.
 func (m *Classifier) Complete(ctx context.Context, prompt string) (string, error) {
-	return m.ask(ctx, draftTokens, []string{evidence.Redact(prompt)})
+	return m.ask(ctx, draftTokens, []string{redact.Secrets(prompt)})
 }
 
 // ask sends the messages, of which the last is the user's and any before it the system's.

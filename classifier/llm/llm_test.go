@@ -17,6 +17,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/classifier/llm"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/redact"
 )
 
 const (
@@ -153,7 +154,7 @@ func TestAnOrderInTheLogDoesNotWorkEvenOnAnObedientModel(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(f.sent()[0]), &request))
 	var data struct{ Facts []evidence.Fact }
 	require.NoError(t, json.Unmarshal([]byte(request.Messages[1].Content), &data), "the order stays inside its string")
-	assert.Contains(t, data.Facts, evidence.Fact{ID: "log", Text: evidence.Redact(order)})
+	assert.Contains(t, data.Facts, evidence.Fact{ID: "log", Text: redact.Secrets(order)})
 	assert.NotContains(t, f.sent()[0], secret)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/classifier/llm"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 // app is what every command shares: its streams and its settings.
@@ -80,5 +81,5 @@ func (a *app) writeJSONText(data []byte) error {
 
 // notef writes a line of progress or warning to standard error. Its arguments may be untrusted.
 func (a *app) notef(format string, args ...any) {
-	fmt.Fprintln(a.stderr, "flakewarden: "+text.Inert(text.Line(fmt.Sprintf(format, args...), 2000)))
+	fmt.Fprintln(a.stderr, "flakewarden: "+escape.Inert(text.Line(fmt.Sprintf(format, args...), 2000)))
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/gittest"
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/testutil/gittest"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 const shopTests = `package shop

@@ -11,7 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/scorer"
 )
@@ -69,7 +69,7 @@ func (a *app) logger() *slog.Logger {
 		if attr.Key == slog.TimeKey {
 			return slog.Attr{}
 		}
-		return slog.String(attr.Key, text.Inert(attr.Value.String()))
+		return slog.String(attr.Key, escape.Inert(attr.Value.String()))
 	}
 	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: dropTime}))
 }

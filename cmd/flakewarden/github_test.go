@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/flakewarden/flakewarden/internal/githubtest"
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 // ciJob runs the scripts of the action and the recipes, in a folder of its own.

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 // exitUnusable is the exit code for bad usage, and for input or a store that cannot be read.
@@ -38,7 +39,7 @@ func run() int {
 		return 0
 	}
 	for line := range strings.Lines("flakewarden: " + strings.TrimSpace(text.Clean(err.Error())) + "\n") {
-		fmt.Fprint(a.stderr, text.Inert(line))
+		fmt.Fprint(a.stderr, escape.Inert(line))
 	}
 	return exitUnusable
 }

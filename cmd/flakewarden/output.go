@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/markdown"
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 // markdownLimit keeps the output within what GitHub takes as a step's summary.
@@ -76,7 +77,7 @@ func (p *page) paint(s style, content string) string {
 
 // row writes one line of untrusted text under a short heading.
 func (p *page) row(heading, line string) {
-	fmt.Fprintf(p, "    %s %s\n", p.paint(faint, fmt.Sprintf("%-5s", heading)), text.Inert(line))
+	fmt.Fprintf(p, "    %s %s\n", p.paint(faint, fmt.Sprintf("%-5s", heading)), escape.Inert(line))
 }
 
 // message writes what a test said. It keeps the spacing, by which diffs point at

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/adapters/quarantinefile"
+	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )

@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/evidence/dom"
+	"github.com/flakewarden/flakewarden/internal/snapshot/dom"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route/repair"
 )
 
@@ -57,7 +58,7 @@ that finds it alone there. If the element is gone, say so rather than guess. No 
 		case test != "":
 			fmt.Fprint(a.stdout, result.Diff)
 		case result.Selector != nil:
-			fmt.Fprintln(a.stdout, text.Inert(text.Clean(*result.Selector)))
+			fmt.Fprintln(a.stdout, escape.Inert(text.Clean(*result.Selector)))
 		}
 		a.notef("%s: %s", result.Fate, result.Reason)
 		return nil

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/flakewarden/flakewarden"
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/route"
 )
 

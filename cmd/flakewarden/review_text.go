@@ -12,11 +12,12 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
 // plain makes untrusted text one line that neither a terminal nor a CI runner obeys.
-func plain(s string) string { return text.Inert(text.Line(s, 1000)) }
+func plain(s string) string { return escape.Inert(text.Line(s, 1000)) }
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
 
@@ -130,7 +131,7 @@ func writeChange(w io.Writer, id string, c *route.Change) {
 	}
 	for line := range strings.Lines(body) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		fmt.Fprintln(w, text.Inert("  "+text.SpelledOut(line)))
+		fmt.Fprintln(w, escape.Inert("  "+escape.SpelledOut(line)))
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flakewarden/flakewarden/adapters/git"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/testfile"
+	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/testsource"
 	"github.com/flakewarden/flakewarden/scan"
 )
 
@@ -19,7 +19,7 @@ import (
 // It loads nothing until a flaky verdict needs it.
 type sourceNotes struct {
 	root    func() string
-	index   func() *testfile.Index
+	index   func() *testsource.Index
 	scanner func() (*scan.Scanner, error)
 }
 
@@ -27,7 +27,7 @@ func newSourceNotes(ctx context.Context) *sourceNotes {
 	root := sync.OnceValue(func() string { return workTreeRoot(ctx) })
 	return &sourceNotes{
 		root:    root,
-		index:   sync.OnceValue(func() *testfile.Index { return testfile.NewIndex(os.DirFS(root()), checkoutFiles(ctx, root())) }),
+		index:   sync.OnceValue(func() *testsource.Index { return testsource.NewIndex(os.DirFS(root()), checkoutFiles(ctx, root())) }),
 		scanner: sync.OnceValues(func() (*scan.Scanner, error) { return scan.New(scan.Options{}) }),
 	}
 }

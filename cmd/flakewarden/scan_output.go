@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/scan"
 )
 
@@ -26,7 +27,7 @@ func writeScanTable(w io.Writer, result *scan.Result, top int) error {
 			byTest[place{f.File, line}] = append(byTest[place{f.File, line}], i)
 		}
 	}
-	cell := func(s string) string { return text.Inert(text.Line(s, 300)) }
+	cell := func(s string) string { return escape.Inert(text.Line(s, 300)) }
 	out := bufio.NewWriter(w)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	var fixes []string
@@ -94,8 +95,8 @@ func writeScanAnnotations(w io.Writer, result *scan.Result) error {
 	for _, f := range slices.SortedStableFunc(slices.Values(result.Findings), func(a, b scan.Finding) int {
 		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 	}) {
-		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", levels[f.Severity], text.CommandProperty(f.File), f.Line,
-			text.CommandProperty("Flaky pattern: "+f.Rule), text.CommandData(f.Reason+"\n"+f.Fix))
+		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", levels[f.Severity], escape.CommandProperty(f.File), f.Line,
+			escape.CommandProperty("Flaky pattern: "+f.Rule), escape.CommandData(f.Reason+"\n"+f.Fix))
 	}
 	fmt.Fprintln(out, summariseScan(result))
 	return out.Flush()

@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/rerun"
 )
 
@@ -102,7 +103,7 @@ func (a *app) verify(ctx context.Context, e *flakewarden.Engine, runner rerun.Ru
 }
 
 func (a *app) showVerification(format string, v verification) (err error) {
-	name := text.Inert(text.Line(v.String(), 500))
+	name := escape.Inert(text.Line(v.String(), 500))
 	switch {
 	case format == "json":
 		err = a.writeJSON(v)

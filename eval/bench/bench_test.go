@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/adapters/report"
-	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // If a report's tests were not those in the store, a triage would be timed with no history to read.
@@ -33,7 +33,7 @@ func TestReportsHoldTheRunsThatFillTheStore(t *testing.T) {
 func TestDistinctMessagesHaveDistinctSignatures(t *testing.T) {
 	seen := map[string]bool{}
 	for n := range 500 {
-		seen[evidence.Sign(distinctMessage(n*40), "").Exact] = true
+		seen[symptom.Sign(distinctMessage(n*40), "").Exact] = true
 	}
 	assert.Len(t, seen, 500)
 }

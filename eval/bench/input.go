@@ -16,7 +16,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 // writeGoTest writes the run as "go test -json" would, which rounds to hundredths of a second.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/junit"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 const usualFailing = 0.005

@@ -21,7 +21,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/postgres"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 // server is a PostgreSQL server of the benchmark's own, on loopback.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 // A cut takes one safety rule out of a copy of the engine's source. So that one
@@ -39,7 +39,7 @@ var cuts = []cut{
 		[]string{asRace},
 	},
 	{
-		"intermittent", "guard.go", "newInChangedCode(c, history, failure); ok {", "newInChangedCode(c, history, failure); ok && !CUT {",
+		"intermittent", "guard.go", "newInChangedCode(c, past, failure); ok {", "newInChangedCode(c, past, failure); ok && !CUT {",
 		[]string{asIntermittent},
 	},
 	{

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 // otherHost starts an SSH server on loopback, with keys of its own, and returns

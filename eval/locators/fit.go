@@ -3,7 +3,7 @@ package main
 import (
 	"math"
 
-	"github.com/flakewarden/flakewarden/internal/match"
+	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
 const (
@@ -17,15 +17,15 @@ const (
 )
 
 type fitted struct {
-	Weights      match.Vector `json:"weights"`
-	WithBoxes    counts       `json:"cross_validated"`
-	WithoutBoxes counts       `json:"cross_validated_without_boxes"`
+	Weights      similarity.Vector `json:"weights"`
+	WithBoxes    counts            `json:"cross_validated"`
+	WithoutBoxes counts            `json:"cross_validated_without_boxes"`
 }
 
 // choice is one question to learn from. Its answer is -1 for "gone".
 type choice struct {
 	fold    int
-	options []match.Vector
+	options []similarity.Vector
 	answer  int
 }
 
@@ -51,24 +51,24 @@ func crossValidate(sites []site) fitted {
 	return result
 }
 
-func compareAll(old *match.Profile, candidates []*match.Profile) []match.Vector {
-	pairs := make([]match.Vector, len(candidates))
+func compareAll(old *similarity.Profile, candidates []*similarity.Profile) []similarity.Vector {
+	pairs := make([]similarity.Vector, len(candidates))
 	for i, candidate := range candidates {
-		pairs[i] = match.Compare(old, candidate)
+		pairs[i] = similarity.Compare(old, candidate)
 	}
 	return pairs
 }
 
-type matrix [len(match.Vector{})]match.Vector
+type matrix [len(similarity.Vector{})]similarity.Vector
 
 // fit maximises the penalised likelihood of the choices outside one fold, by Newton's method.
-func fit(choices []choice, heldOut int) (weights match.Vector) {
+func fit(choices []choice, heldOut int) (weights similarity.Vector) {
 	for round := range newtonSteps {
 		doubt := 0.0
 		if round >= newtonSteps/2 {
 			doubt = labelDoubt
 		}
-		var slope match.Vector
+		var slope similarity.Vector
 		var curvature matrix
 		for i := range weights {
 			slope[i], curvature[i][i] = -ridge*weights[i], ridge
@@ -91,7 +91,7 @@ func fit(choices []choice, heldOut int) (weights match.Vector) {
 }
 
 // accumulate adds the first and the negated second derivatives of the choice's log-likelihood.
-func (c choice) accumulate(weights, slope *match.Vector, curvature *matrix, doubt float64) {
+func (c choice) accumulate(weights, slope *similarity.Vector, curvature *matrix, doubt float64) {
 	odds, total := make([]float64, len(c.options)), 1.0 // "Gone" scores zero.
 	for i := range c.options {
 		odds[i] = math.Exp(weights.Dot(&c.options[i]))
@@ -102,7 +102,7 @@ func (c choice) accumulate(weights, slope *match.Vector, curvature *matrix, doub
 		p := odds[c.answer] / total
 		belief = p / (p + doubt)
 	}
-	var mean match.Vector
+	var mean similarity.Vector
 	for i := range c.options {
 		option, p := &c.options[i], odds[i]/total
 		if p < 1e-7 { // Most candidates, which add nothing.
@@ -130,7 +130,7 @@ func (c choice) accumulate(weights, slope *match.Vector, curvature *matrix, doub
 }
 
 // solve returns x such that a·x = b. Since a is positive definite, it needs no pivoting.
-func solve(a matrix, b match.Vector) match.Vector {
+func solve(a matrix, b similarity.Vector) similarity.Vector {
 	for i := range a {
 		for j := range a {
 			if j == i {

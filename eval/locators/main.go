@@ -22,7 +22,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/flakewarden/flakewarden/internal/match"
+	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -50,16 +50,16 @@ func run(out io.Writer, args []string, refit bool) error {
 	}
 	var total counts
 	for _, s := range sites {
-		total.add(s.trials(true), match.Best)
+		total.add(s.trials(true), similarity.Best)
 	}
 	return encoder.Encode(total)
 }
 
 type site struct {
-	Candidates []match.Element `json:"candidates"`
+	Candidates []similarity.Element `json:"candidates"`
 	Cases      []struct {
-		Old    match.Element `json:"old"`
-		Answer int           `json:"answer"`
+		Old    similarity.Element `json:"old"`
+		Answer int                `json:"answer"`
 	} `json:"cases"`
 }
 
@@ -94,22 +94,22 @@ func readSites(path string) ([]site, error) {
 
 // trial is a case as the matcher sees it: with all candidates, and with the answer gone.
 type trial struct {
-	old          *match.Profile
-	all, without []*match.Profile
+	old          *similarity.Profile
+	all, without []*similarity.Profile
 	answer       int
 }
 
 func (s site) trials(boxes bool) []trial {
-	all := make([]*match.Profile, len(s.Candidates))
+	all := make([]*similarity.Profile, len(s.Candidates))
 	for i, candidate := range s.Candidates {
-		all[i] = match.NewProfile(candidate)
+		all[i] = similarity.NewProfile(candidate)
 	}
 	var trials []trial
 	for _, c := range s.Cases {
 		if !boxes {
 			c.Old.Box = [4]float64{}
 		}
-		t := trial{old: match.NewProfile(c.Old), all: all, answer: c.Answer}
+		t := trial{old: similarity.NewProfile(c.Old), all: all, answer: c.Answer}
 		answer := s.Candidates[c.Answer].XPath + "/"
 		for i, candidate := range s.Candidates {
 			if path := candidate.XPath + "/"; !strings.HasPrefix(path, answer) && !strings.HasPrefix(answer, path) {
@@ -129,7 +129,7 @@ type counts struct {
 	OfferedWhenGone  int `json:"offered_when_gone"`
 }
 
-func (c *counts) add(trials []trial, best func(*match.Profile, []*match.Profile) (int, bool)) {
+func (c *counts) add(trials []trial, best func(*similarity.Profile, []*similarity.Profile) (int, bool)) {
 	for _, t := range trials {
 		c.Cases++
 		choice, offered := best(t.old, t.all)

@@ -8,27 +8,27 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/flakewarden/flakewarden/internal/tenanttest"
+	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 )
 
 func TestAFlakeIsQuarantinedThroughActionCenter(t *testing.T) {
 	const approver = "reviewer@example.com"
-	fake := tenanttest.New(t)
+	fake := uipathtest.New(t)
 	fake.Now = fake.Now.Add(-time.Hour)
 	for name, value := range fake.Env() {
 		t.Setenv(name, value)
 	}
 	store := filepath.Join(t.TempDir(), "history.db")
-	exitCode := func(e *tenanttest.Execution) int {
-		assessment, err := run(t.Context(), store, tenanttest.Prefix, e.ID, approver)
+	exitCode := func(e *uipathtest.Execution) int {
+		assessment, err := run(t.Context(), store, uipathtest.Prefix, e.ID, approver)
 		require.NoError(t, err)
 		return assessment.ExitCode()
 	}
-	flake := tenanttest.Failed("Pay", "Could not find the user-interface element <webctrl id='pay'/> within the timeout")
+	flake := uipathtest.Failed("Pay", "Could not find the user-interface element <webctrl id='pay'/> within the timeout")
 
 	e := fake.Execute(flake)
 	assert.Equal(t, 1, exitCode(e))
-	fake.Retry(e, tenanttest.Passed("Pay"))
+	fake.Retry(e, uipathtest.Passed("Pay"))
 	assert.Equal(t, 0, exitCode(e))
 	assert.Equal(t, []string{"flakewarden-flaky"}, fake.Labels(e.Logs[0].ID))
 
@@ -36,5 +36,5 @@ func TestAFlakeIsQuarantinedThroughActionCenter(t *testing.T) {
 	fake.Complete(fake.Tasks()[0], "approve", approver)
 	fake.Now = time.Now().Add(time.Minute) // The approval is of a proposal made just now.
 	assert.Equal(t, 0, exitCode(fake.Execute(flake)))
-	assert.Equal(t, []string{"flakewarden-quarantined"}, fake.Labels(tenanttest.CaseID("Pay")))
+	assert.Equal(t, []string{"flakewarden-quarantined"}, fake.Labels(uipathtest.CaseID("Pay")))
 }

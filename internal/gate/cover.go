@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/flakerate"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -146,7 +145,7 @@ func steadyReason(q route.Quarantine, how string) string {
 // quarantine to others: one broken branch must not end it for all.
 func steady(c *evidence.Case, q route.Quarantine, h evidence.History) (how string, onMain bool) {
 	current := c.Current()
-	isMain := func(branch string) bool { return past.IsMain(branch, c.MainBranch) }
+	isMain := func(branch string) bool { return history.IsMain(branch, c.MainBranch) }
 	view := func(keep func(branch string) bool) evidence.History {
 		var kept evidence.History
 		for _, o := range h {
@@ -159,17 +158,17 @@ func steady(c *evidence.Case, q route.Quarantine, h evidence.History) (how strin
 		return append(kept, current)
 	}
 	own := view(func(branch string) bool { return branch == c.Run.Branch })
-	if how = flakerate.Steady(own, q); how != "" {
+	if how = history.Steady(own, q); how != "" {
 		if c.Run.Branch != "" {
 			how += " on " + text.Line(c.Run.Branch, 200)
 		}
 		return how, isMain(c.Run.Branch) && !c.Run.Untrusted
 	}
-	if how = flakerate.Steady(view(isMain), q); how != "" {
+	if how = history.Steady(view(isMain), q); how != "" {
 		return how + ", counting the main branch's and this one", false
 	}
-	if how = flakerate.Steady(view(func(string) bool { return true }), q); how != "" {
+	if how = history.Steady(view(func(string) bool { return true }), q); how != "" {
 		return how + " across branches", false
 	}
-	return flakerate.SteadyWithin(current, q), false
+	return history.SteadyWithin(current, q), false
 }

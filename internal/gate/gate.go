@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/past"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -43,7 +43,7 @@ func (g *Gate) histories(ctx context.Context, run *evidence.Run, tests []evidenc
 		for _, o := range h.Fresh() {
 			fresh[o.Run.ID] = true
 		}
-		histories[i] = slices.DeleteFunc(h, func(o evidence.Observation) bool { return !fresh[o.Run.ID] && !past.Outright(o) })
+		histories[i] = slices.DeleteFunc(h, func(o evidence.Observation) bool { return !fresh[o.Run.ID] && !history.Outright(o) })
 	}
 	return histories, nil
 }

@@ -9,7 +9,8 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/flakerate"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -127,7 +128,7 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 	var sentences []string
 	if p.Kind == route.KindQuarantine {
 		h := append(slices.Clip(c.History), c.Current())
-		p.Record = flakerate.Measure(h, p.Signature)
+		p.Record = history.Measure(h, p.Signature)
 		sentences = append(sentences, fmt.Sprintf("This exact failure came in %.0f of its %s (%s).",
 			math.Round(p.Record.FlakeRate*float64(len(h))), text.Count(len(h), "run"), percent(p.Record.FlakeRate)))
 		if len(h) < minRuns {
@@ -139,9 +140,9 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 		}
 	}
 	for _, sentence := range p.Evidence {
-		sentences = append(sentences, evidence.Redact(sentence))
+		sentences = append(sentences, redact.Secrets(sentence))
 	}
-	p.Evidence, p.Summary = sentences, evidence.Redact(p.Summary)
+	p.Evidence, p.Summary = sentences, redact.Secrets(p.Summary)
 	return p
 }
 
@@ -168,7 +169,7 @@ func (g *Gate) releases(ctx context.Context, run *evidence.Run) ([]route.Proposa
 	var tests []evidence.Test
 	needed := 0
 	for _, p := range live {
-		tests, needed = append(tests, p.Test), max(needed, flakerate.PassesToRelease(p.Record.FlakeRate))
+		tests, needed = append(tests, p.Test), max(needed, history.PassesToRelease(p.Record.FlakeRate))
 	}
 	// Twice as many leaves room for skipped, cached and untrusted runs.
 	histories, err := g.histories(ctx, run, tests, 2*needed)
@@ -177,7 +178,7 @@ func (g *Gate) releases(ctx context.Context, run *evidence.Run) ([]route.Proposa
 	}
 	var releases []route.Proposal
 	for i, p := range live {
-		if needed := flakerate.PassesToRelease(p.Record.FlakeRate); flakerate.PassesSince(histories[i]) >= needed {
+		if needed := history.PassesToRelease(p.Record.FlakeRate); history.PassesSince(histories[i]) >= needed {
 			releases = append(releases, release(p, needed))
 		}
 	}
@@ -189,7 +190,7 @@ func (g *Gate) releases(ctx context.Context, run *evidence.Run) ([]route.Proposa
 // share their runs, and hold a release back by a few runs in hundreds.
 func checkDue(run *evidence.Run, quarantine route.Proposal) bool {
 	const alwaysUpTo, oneIn = 100, 8
-	return flakerate.PassesToRelease(quarantine.Record.FlakeRate) <= alwaysUpTo || crc32.ChecksumIEEE([]byte(run.ID))%oneIn == 0
+	return history.PassesToRelease(quarantine.Record.FlakeRate) <= alwaysUpTo || crc32.ChecksumIEEE([]byte(run.ID))%oneIn == 0
 }
 
 // release names no run, so that submitting it again writes nothing.

@@ -1,3 +1,4 @@
+// Package markdown writes an assessment as GitHub-flavoured Markdown.
 package markdown
 
 import (
@@ -8,6 +9,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 const (
@@ -21,9 +23,9 @@ const (
 // least grave verdicts if it must. The limit is at least a few thousand.
 func Assessment(a *flakewarden.Assessment, limit int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## flakewarden: %s\n\nRun %s, %s.\n", present.Headline(a), Code(a.Run, nameLimit), present.Tally(a.Counts))
+	fmt.Fprintf(&out, "## flakewarden: %s\n\nRun %s, %s.\n", present.Headline(a), escape.Code(a.Run, nameLimit), present.Tally(a.Counts))
 	if a.Incomplete != "" {
-		fmt.Fprintf(&out, "\n**The run is incomplete:** %s\n", Prose(a.Incomplete, 600))
+		fmt.Fprintf(&out, "\n**The run is incomplete:** %s\n", escape.Prose(a.Incomplete, 600))
 	}
 	groups := present.Groups(a.Verdicts)
 	for i, group := range groups {
@@ -42,7 +44,7 @@ func groupSection(group []evidence.Verdict) string {
 	v := group[0]
 	label, cause := present.Kind(v)
 	if cause != "" {
-		label += " (" + Prose(cause, 60) + ")"
+		label += " (" + escape.Prose(cause, 60) + ")"
 	}
 	state := "Not blocking"
 	if v.Blocking {
@@ -50,19 +52,19 @@ func groupSection(group []evidence.Verdict) string {
 	}
 	fmt.Fprintf(&out, "\n### %s: %s\n\n", state, label)
 	for _, member := range group[:min(len(group), testsShown)] {
-		fmt.Fprintf(&out, "- %s\n", Code(member.Test().String(), nameLimit))
+		fmt.Fprintf(&out, "- %s\n", escape.Code(member.Test().String(), nameLimit))
 	}
 	if more := len(group) - testsShown; more > 0 {
 		fmt.Fprintf(&out, "- and %d more that failed in the same way\n", more)
 	}
 	if v.Message != "" {
-		out.WriteString("\n" + Fence(v.Message, "text", 500))
+		out.WriteString("\n" + escape.Fence(v.Message, "text", 500))
 	}
 	out.WriteString("\n**Why:**\n\n")
 	for _, reason := range v.Reasons {
-		fmt.Fprintf(&out, "- %s\n", Prose(reason, 600))
+		fmt.Fprintf(&out, "- %s\n", escape.Prose(reason, 600))
 	}
 	step, command := present.Next(v)
-	fmt.Fprintf(&out, "\n**Next:** %s\n", strings.TrimSpace(step+" "+Code(command, nameLimit)))
+	fmt.Fprintf(&out, "\n**Next:** %s\n", strings.TrimSpace(step+" "+escape.Code(command, nameLimit)))
 	return out.String()
 }

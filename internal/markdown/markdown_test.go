@@ -11,13 +11,6 @@ import (
 	"github.com/flakewarden/flakewarden/internal/markdown"
 )
 
-func TestUntrustedTextStaysText(t *testing.T) {
-	assert.Equal(t, "``` a``b c ```", markdown.Code("a``b\n\x1b[31mc", 100))
-	assert.Equal(t, "`a\\|b\\ \\|c`", markdown.Cell(`a|b\|c`, 100))
-	assert.Equal(t, "````go\n```\n: :error::x\n````\n", markdown.Fence("```\n::error::x", "go", 100))
-	assert.Equal(t, "`-` ask `@team`, see `https://example.com` and `<b>`.", markdown.Prose("- ask @team, see https://example.com and <b>.", 100))
-}
-
 func TestAnAssessmentKeepsToItsLimit(t *testing.T) {
 	a := &flakewarden.Assessment{Status: flakewarden.Red}
 	for i := range 500 {

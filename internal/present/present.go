@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -48,8 +49,8 @@ func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
 
 // statement returns what the message says apart from its frames, or nothing if that is generic.
 func statement(message string) string {
-	said, _, _ := strings.Cut(evidence.Describe(message, ""), "\nat ")
-	return evidence.Sign(said, "").Exact
+	said, _, _ := strings.Cut(symptom.Describe(message, ""), "\nat ")
+	return symptom.Sign(said, "").Exact
 }
 
 // Kind returns the label and cause in words, as "flaky (shared state)".

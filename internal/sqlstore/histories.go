@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // Histories implements flakewarden.Store.
@@ -47,7 +47,7 @@ func (p position) compare(q position) int {
 
 type pastRun struct {
 	position
-	*pack.Summary
+	*codec.Summary
 }
 
 type sighting struct {
@@ -69,7 +69,7 @@ func (t *trail) add(run *pastRun, a *evidence.Attempt) {
 		return
 	}
 	if len(t.spare) == 0 {
-		t.spare = make([]evidence.Attempt, min(max(n, 4), pack.SpanSize))
+		t.spare = make([]evidence.Attempt, min(max(n, 4), codec.SpanSize))
 	}
 	t.spare[0] = *a
 	t.sightings, t.spare = append(t.sightings, sighting{run, t.spare[:1:1]}), t.spare[1:]
@@ -123,10 +123,10 @@ func (h *historySearch) run(q evidence.HistoryQuery) error {
 	if err != nil {
 		return err
 	}
-	err = h.eachBlock(p, func(block int, names pack.Names) {
+	err = h.eachBlock(p, func(block int, names codec.Names) {
 		for place := range names {
 			if t, ok := h.trails.get(&names[place].Test); ok && names[place].Used {
-				t.number = block*pack.BlockSize + place
+				t.number = block*codec.BlockSize + place
 				h.open = append(h.open, t)
 			}
 		}
@@ -168,12 +168,12 @@ func (h *historySearch) search(s span) error {
 		if !s.Tests.Has(t.number) {
 			continue
 		}
-		w := blocks[t.number/pack.BlockSize]
+		w := blocks[t.number/codec.BlockSize]
 		if w == nil {
 			w = &wanted{}
-			blocks[t.number/pack.BlockSize] = w
+			blocks[t.number/codec.BlockSize] = w
 		}
-		w.places, w.trails = append(w.places, t.number%pack.BlockSize), append(w.trails, t)
+		w.places, w.trails = append(w.places, t.number%codec.BlockSize), append(w.trails, t)
 	}
 	if len(blocks) == 0 {
 		return nil
@@ -195,7 +195,7 @@ func (h *historySearch) search(s span) error {
 		runID, block := splitSliceID(id)
 		run, w := runs[runID], blocks[block]
 		if run == nil || w == nil {
-			return pack.ErrDamaged
+			return codec.ErrDamaged
 		}
 		return run.ReadSlice(sealed, w.places, func(i int, a *evidence.Attempt) { w.trails[i].add(run, a) })
 	})
@@ -208,7 +208,7 @@ func (h *historySearch) summaries(ids []int64) (map[int64]*pastRun, error) {
 	var sealed []byte
 	found := 0
 	err := h.each("SELECT id, summary FROM flakewarden_runs WHERE id IN "+list(ids), nil, []any{&id, &sealed}, func() error {
-		summary, err := pack.UnpackSummary(sealed)
+		summary, err := codec.UnpackSummary(sealed)
 		if time := summary.Info.Time.UnixMilli(); time <= h.until {
 			runs[id] = &pastRun{position{time, id}, summary}
 		}
@@ -216,7 +216,7 @@ func (h *historySearch) summaries(ids []int64) (map[int64]*pastRun, error) {
 		return err
 	})
 	if err == nil && found != len(ids) {
-		err = pack.ErrDamaged
+		err = codec.ErrDamaged
 	}
 	return runs, err
 }

@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // eachBlock visits the project's names in order. Each call overwrites the last one's.
-func (t *tx) eachBlock(p project, visit func(block int, names pack.Names)) error {
+func (t *tx) eachBlock(p project, visit func(block int, names codec.Names)) error {
 	var block int
 	var sealed sql.RawBytes
-	var names pack.Names
+	var names codec.Names
 	return t.each("SELECT block, data FROM flakewarden_names WHERE project = $1 ORDER BY block", []any{p.id}, []any{&block, &sealed}, func() error {
 		if err := names.Unpack(sealed); err != nil {
 			return err
@@ -24,7 +24,7 @@ func (t *tx) eachBlock(p project, visit func(block int, names pack.Names)) error
 	})
 }
 
-func (t *tx) saveBlock(p project, block int, names pack.Names) error {
+func (t *tx) saveBlock(p project, block int, names codec.Names) error {
 	return t.exec(`INSERT INTO flakewarden_names (project, block, data) VALUES ($1, $2, $3)
 		ON CONFLICT (project, block) DO UPDATE SET data = excluded.data`, p.id, block, names.Pack())
 }
@@ -73,11 +73,11 @@ func (t *tx) numberTests(p project, results []evidence.Result) ([]int, error) {
 	}
 
 	var lastBlock int
-	var lastNames pack.Names
-	err := t.eachBlock(p, func(block int, names pack.Names) {
+	var lastNames codec.Names
+	err := t.eachBlock(p, func(block int, names codec.Names) {
 		for place := range names {
 			if first, ok := firstOf.get(&names[place].Test); ok && names[place].Used {
-				numbers[first] = block*pack.BlockSize + place
+				numbers[first] = block*codec.BlockSize + place
 			}
 		}
 		lastBlock, lastNames = block, names
@@ -98,12 +98,12 @@ func (t *tx) numberTests(p project, results []evidence.Result) ([]int, error) {
 		return cmp.Or(strings.Compare(a.Variant, b.Variant), strings.Compare(a.Suite, b.Suite), i-j)
 	})
 	for n, i := range fresh {
-		if len(lastNames) == pack.BlockSize {
+		if len(lastNames) == codec.BlockSize {
 			lastBlock, lastNames = lastBlock+1, lastNames[:0]
 		}
-		numbers[i] = lastBlock*pack.BlockSize + len(lastNames)
-		lastNames = append(lastNames, pack.Name{Test: results[i].Test, Used: true})
-		if len(lastNames) == pack.BlockSize || n == len(fresh)-1 {
+		numbers[i] = lastBlock*codec.BlockSize + len(lastNames)
+		lastNames = append(lastNames, codec.Name{Test: results[i].Test, Used: true})
+		if len(lastNames) == codec.BlockSize || n == len(fresh)-1 {
 			if err := t.saveBlock(p, lastBlock, lastNames); err != nil {
 				return nil, err
 			}
@@ -116,13 +116,13 @@ func (t *tx) numberTests(p project, results []evidence.Result) ([]int, error) {
 }
 
 // names returns the names in the given blocks.
-func (t *tx) names(p project, blocks []int) (map[int]pack.Names, error) {
-	found := map[int]pack.Names{}
+func (t *tx) names(p project, blocks []int) (map[int]codec.Names, error) {
+	found := map[int]codec.Names{}
 	var block int
 	var sealed sql.RawBytes
 	query := "SELECT block, data FROM flakewarden_names WHERE project = $1 AND block IN " + list(blocks)
 	return found, t.each(query, []any{p.id}, []any{&block, &sealed}, func() error {
-		var names pack.Names
+		var names codec.Names
 		err := names.Unpack(sealed)
 		found[block] = names
 		return err

@@ -21,8 +21,8 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
-	"github.com/flakewarden/flakewarden/internal/pgtest"
-	"github.com/flakewarden/flakewarden/internal/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
+	"github.com/flakewarden/flakewarden/internal/testutil/synth"
 )
 
 // TestMain sets defaults that -rapid.seed=0 -rapid.checks=1000 override for a longer search.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // DeleteRuns removes those of the project's runs that exist, each wholly or not at all.
@@ -77,8 +77,8 @@ func (t *tx) sweep(p project) error {
 	if err != nil {
 		return err
 	}
-	var tests pack.Set
-	texts := map[pack.Digest]bool{}
+	var tests codec.Set
+	texts := map[codec.Digest]bool{}
 	for _, span := range spans {
 		tests = tests.Union(span.Tests)
 		shares, err := t.loadDetails(span.Runs)
@@ -97,11 +97,11 @@ func (t *tx) sweep(p project) error {
 	return t.sweepNames(p, tests)
 }
 
-func (t *tx) sweepTexts(p project, keep map[pack.Digest]bool) error {
+func (t *tx) sweepTexts(p project, keep map[codec.Digest]bool) error {
 	var unused []any
 	var key []byte
 	if err := t.each("SELECT digest FROM flakewarden_texts WHERE project = $1", []any{p.id}, []any{&key}, func() error {
-		if len(key) != len(pack.Digest{}) || !keep[pack.Digest(key)] {
+		if len(key) != len(codec.Digest{}) || !keep[codec.Digest(key)] {
 			unused = append(unused, key)
 		}
 		return nil
@@ -117,13 +117,13 @@ func (t *tx) sweepTexts(p project, keep map[pack.Digest]bool) error {
 	return nil
 }
 
-func (t *tx) sweepNames(p project, keep pack.Set) error {
-	changed := map[int]pack.Names{}
-	if err := t.eachBlock(p, func(block int, names pack.Names) {
+func (t *tx) sweepNames(p project, keep codec.Set) error {
+	changed := map[int]codec.Names{}
+	if err := t.eachBlock(p, func(block int, names codec.Names) {
 		kept := slices.Clone(names)
 		for place := range kept {
-			if kept[place].Used && !keep.Has(block*pack.BlockSize+place) {
-				kept[place], changed[block] = pack.Name{}, kept
+			if kept[place].Used && !keep.Has(block*codec.BlockSize+place) {
+				kept[place], changed[block] = codec.Name{}, kept
 			}
 		}
 	}); err != nil {
@@ -131,7 +131,7 @@ func (t *tx) sweepNames(p project, keep pack.Set) error {
 	}
 	for block, names := range changed {
 		var err error
-		if slices.ContainsFunc(names, func(n pack.Name) bool { return n.Used }) {
+		if slices.ContainsFunc(names, func(n codec.Name) bool { return n.Used }) {
 			err = t.saveBlock(p, block, names)
 		} else {
 			err = t.exec("DELETE FROM flakewarden_names WHERE project = $1 AND block = $2", p.id, block)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // Record implements flakewarden.Store.
@@ -130,9 +130,9 @@ func (t *tx) deleteSlices(run int64) error {
 }
 
 // saveTexts stores those that the project does not have yet.
-func (t *tx) saveTexts(p project, texts map[pack.Digest]string) error {
+func (t *tx) saveTexts(p project, texts map[codec.Digest]string) error {
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(texts)), batchSize) {
-		if err := t.eachText(p, batch, "''", func(d pack.Digest, _ []byte) error {
+		if err := t.eachText(p, batch, "''", func(d codec.Digest, _ []byte) error {
 			delete(texts, d)
 			return nil
 		}); err != nil {
@@ -152,7 +152,7 @@ func (t *tx) saveTexts(p project, texts map[pack.Digest]string) error {
 }
 
 // eachText visits the given column of those texts that exist.
-func (t *tx) eachText(p project, digests []pack.Digest, column string, visit func(pack.Digest, []byte) error) error {
+func (t *tx) eachText(p project, digests []codec.Digest, column string, visit func(codec.Digest, []byte) error) error {
 	args := []any{p.id}
 	for _, d := range digests {
 		args = append(args, d[:])
@@ -160,7 +160,7 @@ func (t *tx) eachText(p project, digests []pack.Digest, column string, visit fun
 	var key, data []byte
 	query := "SELECT digest, " + column + " FROM flakewarden_texts WHERE project = $1 AND digest IN " + placeholders(1, len(digests))
 	return t.each(query, args, []any{&key, &data}, func() error {
-		var d pack.Digest
+		var d codec.Digest
 		copy(d[:], key)
 		return visit(d, data)
 	})

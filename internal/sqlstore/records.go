@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 const maxKey = 1000
@@ -48,7 +48,7 @@ func (s *Store) records(ctx context.Context, from, to string) (found []evidence.
 		var r evidence.Record
 		query := "SELECT key, version, value FROM flakewarden_records WHERE key BETWEEN $1 AND $2 ORDER BY key"
 		return t.each(query, []any{from, to}, []any{&r.Key, &r.Version, &r.Value}, func() (err error) {
-			r.Value, err = pack.Unseal(r.Value)
+			r.Value, err = codec.Unseal(r.Value)
 			found = append(found, r)
 			return err
 		})
@@ -99,7 +99,7 @@ func (t *tx) putSome(records []evidence.Record) (int, error) {
 		return n, t.putNew(records[:n])
 	case r.Value != nil:
 		query = "UPDATE flakewarden_records SET version = version + 1, value = $3 WHERE key = $1 AND version = $2 RETURNING version"
-		args = append(args, pack.Seal(slices.Clip(r.Value)))
+		args = append(args, codec.Seal(slices.Clip(r.Value)))
 	case r.Version != 0:
 		query = "DELETE FROM flakewarden_records WHERE key = $1 AND version = $2 RETURNING version"
 	default:
@@ -117,7 +117,7 @@ func (t *tx) putNew(records []evidence.Record) error {
 	values := make([]string, len(records))
 	for i, r := range records {
 		values[i] = placeholders(len(args), 2)
-		args = append(args, r.Key, pack.Seal(slices.Clip(r.Value)))
+		args = append(args, r.Key, codec.Seal(slices.Clip(r.Value)))
 	}
 	var key string
 	added := map[string]bool{}

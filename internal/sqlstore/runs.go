@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // Runs are read a page at a time, and no transaction is open while the caller has one.
@@ -107,9 +107,9 @@ func (t *tx) matchingRuns(projects map[int64]project, q evidence.RunQuery) ([]in
 // unpacked, are still packed. Its names are nil if they were not asked for.
 type loadedRun struct {
 	run     *evidence.Run
-	summary *pack.Summary
-	slices  []pack.Slice
-	names   map[int]pack.Names
+	summary *codec.Summary
+	slices  []codec.Slice
+	names   map[int]codec.Names
 }
 
 func (l *loadedRun) unpack() (run evidence.Run, err error) {
@@ -125,7 +125,7 @@ func (t *tx) wholeRun(p project, id int64) (evidence.Run, error) {
 	if err != nil {
 		return evidence.Run{}, err
 	} else if page[id] == nil {
-		return evidence.Run{}, pack.ErrDamaged
+		return evidence.Run{}, codec.ErrDamaged
 	}
 	return page[id].unpack()
 }
@@ -133,7 +133,7 @@ func (t *tx) wholeRun(p project, id int64) (evidence.Run, error) {
 // share is one project's part of a page of runs.
 type share struct {
 	runs map[int64]*loadedRun
-	gaps pack.Gaps
+	gaps codec.Gaps
 }
 
 func (t *tx) loadRuns(projects map[int64]project, ids []int64, whole bool) (map[int64]*loadedRun, error) {
@@ -145,7 +145,7 @@ func (t *tx) loadRuns(projects map[int64]project, ids []int64, whole bool) (map[
 	for id, share := range shares {
 		p, known := projects[id]
 		if !known {
-			return nil, pack.ErrDamaged
+			return nil, codec.ErrDamaged
 		}
 		if err := t.fillGaps(p, share.gaps); err != nil {
 			return nil, err
@@ -170,20 +170,20 @@ func (t *tx) loadDetails(ids []int64) (map[int64]*share, error) {
 	query := "SELECT id, project, summary, details FROM flakewarden_runs WHERE id IN " + list(ids)
 	return shares, t.each(query, nil, []any{&id, &owner, &summary, &details}, func() (err error) {
 		if shares[owner] == nil {
-			shares[owner] = &share{runs: map[int64]*loadedRun{}, gaps: pack.Gaps{}}
+			shares[owner] = &share{runs: map[int64]*loadedRun{}, gaps: codec.Gaps{}}
 		}
 		loaded := &loadedRun{}
 		shares[owner].runs[id] = loaded
-		if loaded.summary, err = pack.UnpackSummary(summary); err == nil {
+		if loaded.summary, err = codec.UnpackSummary(summary); err == nil {
 			loaded.run, err = t.packer.Details(loaded.summary, details, shares[owner].gaps)
 		}
 		return err
 	})
 }
 
-func (t *tx) fillGaps(p project, gaps pack.Gaps) error {
+func (t *tx) fillGaps(p project, gaps codec.Gaps) error {
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(gaps)), batchSize) {
-		if err := t.eachText(p, batch, "data", func(d pack.Digest, sealed []byte) error {
+		if err := t.eachText(p, batch, "data", func(d codec.Digest, sealed []byte) error {
 			data, err := t.packer.Expand(sealed)
 			text := string(data)
 			for _, gap := range gaps[d] {
@@ -196,7 +196,7 @@ func (t *tx) fillGaps(p project, gaps pack.Gaps) error {
 		}
 	}
 	if len(gaps) > 0 {
-		return pack.ErrDamaged
+		return codec.ErrDamaged
 	}
 	return nil
 }
@@ -209,7 +209,7 @@ func (t *tx) loadSlices(p project, runs map[int64]*loadedRun) error {
 		bounds := []any{sliceID(run, 0), sliceID(run+1, 0)}
 		if err := t.each("SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id", bounds, []any{&id, &data}, func() error {
 			_, block := splitSliceID(id)
-			loaded.slices, blocks[block] = append(loaded.slices, pack.Slice{Block: block, Data: data}), true
+			loaded.slices, blocks[block] = append(loaded.slices, codec.Slice{Block: block, Data: data}), true
 			return nil
 		}); err != nil {
 			return err

@@ -3,12 +3,12 @@ package sqlstore
 import (
 	"math"
 
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // span is a row of the spans table. The times of its runs lie between oldest and newest.
 type span struct {
-	pack.Span
+	codec.Span
 	number, oldest, newest int64
 }
 
@@ -19,7 +19,7 @@ func (t *tx) spans(p project, rest string, args ...any) ([]span, error) {
 	var sealed []byte
 	query := "SELECT number, oldest, newest, data FROM flakewarden_spans WHERE project = $1 " + rest
 	err := t.each(query, append([]any{p.id}, args...), []any{&s.number, &s.oldest, &s.newest, &sealed}, func() (err error) {
-		s.Span, err = pack.UnpackSpan(sealed)
+		s.Span, err = codec.UnpackSpan(sealed)
 		found = append(found, s)
 		return err
 	})
@@ -33,7 +33,7 @@ func (t *tx) spanFor(p project, row runRow) (span, error) {
 		if err != nil {
 			return span{}, err
 		} else if len(found) == 0 {
-			return span{}, pack.ErrDamaged
+			return span{}, codec.ErrDamaged
 		}
 		return found[0], nil
 	}
@@ -41,7 +41,7 @@ func (t *tx) spanFor(p project, row runRow) (span, error) {
 	last, err := t.spans(p, "ORDER BY number DESC LIMIT 1")
 	if err != nil || len(last) == 0 {
 		return next, err
-	} else if len(last[0].Runs) < pack.SpanSize {
+	} else if len(last[0].Runs) < codec.SpanSize {
 		return last[0], nil
 	}
 	next.number = last[0].number + 1

@@ -3,7 +3,7 @@ package sqlstore
 import (
 	"context"
 
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // Stamps tell copies of a run apart without reading them. A run gets a random
@@ -11,11 +11,11 @@ import (
 // copied from one file, and neither has changed the run since.
 type Stamps map[stampKey]int64
 
-type stampKey struct{ project, run pack.Digest }
+type stampKey struct{ project, run codec.Digest }
 
 // Same reports whether the run is known to be the same in both stores.
 func (s Stamps) Same(other Stamps, project, runID string) bool {
-	key := stampKey{pack.DigestOf(project), pack.DigestOf(runID)}
+	key := stampKey{codec.DigestOf(project), codec.DigestOf(runID)}
 	stamp, ok := s[key]
 	return ok && stamp == other[key]
 }

@@ -1,7 +1,7 @@
 // Package sqlstore is the store that adapters/sqlite and adapters/postgres
 // share. They open the database, make its tables and explain its errors.
 //
-// The tables, whose names start with "flakewarden_" and whose blobs are those of package pack:
+// The tables, whose names start with "flakewarden_" and whose blobs are those of package codec:
 //
 //	projects  id, digest of the name, name
 //	names     project, block: the tests' names
@@ -27,7 +27,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/pack"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // A Dialect is what differs between databases.
@@ -47,7 +47,7 @@ type Dialect struct {
 type Store struct {
 	db      *sql.DB
 	dialect Dialect
-	packer  pack.Packer
+	packer  codec.Packer
 }
 
 // New returns the store in db, whose tables exist. The caller closes db.
@@ -146,7 +146,7 @@ func (t *tx) each(query string, args, columns []any, visit func() error) error {
 	defer rows.Close()
 	for rows.Next() {
 		if err := rows.Scan(columns...); err != nil {
-			return errors.Join(rows.Err(), fmt.Errorf("%w: %w", pack.ErrDamaged, err))
+			return errors.Join(rows.Err(), fmt.Errorf("%w: %w", codec.ErrDamaged, err))
 		}
 		if err := visit(); err != nil {
 			return err
@@ -197,7 +197,7 @@ func list[T int | int64](numbers []T) string {
 }
 
 func digest(s string) []byte {
-	d := pack.DigestOf(s)
+	d := codec.DigestOf(s)
 	return d[:]
 }
 
@@ -218,7 +218,7 @@ func (t *tx) lockProject(name string) (project, error) {
 	if p, err := t.findProject(name, t.dialect.ForUpdate); err != nil || p.id != 0 {
 		return p, err
 	}
-	err := t.exec("INSERT INTO flakewarden_projects (digest, name) VALUES ($1, $2) ON CONFLICT DO NOTHING", digest(name), pack.Seal([]byte(name)))
+	err := t.exec("INSERT INTO flakewarden_projects (digest, name) VALUES ($1, $2) ON CONFLICT DO NOTHING", digest(name), codec.Seal([]byte(name)))
 	if err != nil {
 		return project{}, err
 	}
@@ -241,7 +241,7 @@ func (t *tx) projects(names []string) (map[int64]project, error) {
 	var id int64
 	var sealed []byte
 	return found, t.each("SELECT id, name FROM flakewarden_projects", nil, []any{&id, &sealed}, func() error {
-		name, err := pack.Unseal(sealed)
+		name, err := codec.Unseal(sealed)
 		found[id] = project{id, string(name)}
 		return err
 	})

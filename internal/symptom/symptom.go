@@ -1,5 +1,5 @@
-// Package symptom recognises the few kinds of failure and of commit that the
-// safety rules treat specially.
+// Package symptom reads a failure's text: its frames, its signature, and the few
+// kinds of failure and of commit that the safety rules treat specially.
 package symptom
 
 import (
@@ -95,7 +95,7 @@ func ChangedInStack(r evidence.Result, changed []string) []string {
 		return nil
 	}
 	byName := map[string][]string{}
-	for _, f := range evidence.Frames(r.Message + "\n" + r.Stack) {
+	for _, f := range Frames(r.Message + "\n" + r.Stack) {
 		byName[path.Base(f.File)] = append(byName[path.Base(f.File)], f.File)
 	}
 	var hits []string

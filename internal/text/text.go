@@ -114,16 +114,3 @@ func ShortCommit(commit string) string {
 	}
 	return hash[:7]
 }
-
-// Inert keeps a line of untrusted text from being obeyed by a CI runner that
-// reads the job's log. GitHub Actions takes "::" at the start of a line, and it
-// and Azure Pipelines take "##[" or "##vso[" anywhere in one.
-func Inert(line string) string {
-	line = strings.ReplaceAll(line, "##[", "## [")
-	line = strings.ReplaceAll(line, "##vso[", "## vso[")
-	line = strings.ReplaceAll(line, "##teamcity[", "## teamcity[")
-	if strings.HasPrefix(strings.TrimSpace(line), "::") {
-		line = strings.Replace(line, "::", ": :", 1)
-	}
-	return line
-}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakewarden/flakewarden/internal/locator"
+	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 

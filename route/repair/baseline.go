@@ -11,8 +11,9 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/attachment"
-	"github.com/flakewarden/flakewarden/internal/locator"
+	"github.com/flakewarden/flakewarden/internal/redact"
+	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
+	"github.com/flakewarden/flakewarden/internal/testsource"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -35,7 +36,7 @@ func (r *repository) baselines(c *evidence.Case) (proposals []route.Proposal) {
 		if !ok {
 			continue
 		}
-		old, err := attachment.ReadFile(r.root.FS(), name, maxBaseline)
+		old, err := testsource.ReadFile(r.root.FS(), name, maxBaseline)
 		got := r.actualContent(actual, name)
 		differs := func(attempt evidence.Result) bool {
 			i := slices.IndexFunc(attempt.Attachments, func(a evidence.Attachment) bool { return a.Name == actual.Name })
@@ -86,7 +87,7 @@ func (r *repository) actualContent(a evidence.Attachment, baseline string) []byt
 	if !inside || !actualName.MatchString(path.Base(name)) || path.Ext(name) != path.Ext(baseline) {
 		return nil
 	}
-	data, _ := attachment.ReadFile(r.root.FS(), name, maxBaseline) // What cannot be read is not proposed.
+	data, _ := testsource.ReadFile(r.root.FS(), name, maxBaseline) // What cannot be read is not proposed.
 	return data
 }
 
@@ -96,7 +97,7 @@ func baselineChange(name string, old, got []byte) *route.Change {
 	switch {
 	case strings.HasPrefix(is, "image/") && is == was:
 		return &route.Change{Path: name, Before: route.FileDigest(old), Content: got}
-	case strings.HasPrefix(is, "text/") && strings.HasPrefix(was, "text/") && evidence.Redact(string(got)) == string(got):
+	case strings.HasPrefix(is, "text/") && strings.HasPrefix(was, "text/") && redact.Secrets(string(got)) == string(got):
 		return change(name, string(old), string(got))
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -66,7 +67,7 @@ func (a *Agent) askModel(ctx context.Context, c *evidence.Case, v evidence.Verdi
 		Summary: "Apply a language model's fix to " + file.path + ".",
 		Change:  edit,
 		Evidence: []string{
-			"The model says: " + text.Line(evidence.Redact(summary), 300),
+			"The model says: " + text.Line(redact.Secrets(summary), 300),
 			"The assertions are unchanged, but the fix has not been run.",
 		},
 	}, nil
@@ -75,14 +76,14 @@ func (a *Agent) askModel(ctx context.Context, c *evidence.Case, v evidence.Verdi
 // modelReply returns the kept reply about this failure of this file, or else asks for one.
 func (a *Agent) modelReply(ctx context.Context, c *evidence.Case, v evidence.Verdict, file source, findings []string) (string, error) {
 	failure, records := c.Failure(), a.options.Records
-	key := record.Key("repair-reply", c.Run.Project, record.Digest(c.Test.Suite, c.Test.Name, failure.Signature.Exact, file.text))
+	key := record.Key(record.RepairReply, c.Run.Project, record.Digest(c.Test.Suite, c.Test.Name, failure.Signature.Exact, file.text))
 	if records != nil {
 		if kept, version, err := record.Get[keptReply](ctx, records, key); err != nil || version != 0 {
 			return kept.Reply, err
 		}
 	}
 	data, err := json.Marshal(map[string]any{
-		"test": c.Test.Name, "file": file.path, "source": evidence.Redact(strings.ReplaceAll(file.text, "\r\n", "\n")),
+		"test": c.Test.Name, "file": file.path, "source": redact.Secrets(strings.ReplaceAll(file.text, "\r\n", "\n")),
 		"message": text.Ends(failure.Message, 2000), "stack": text.Ends(failure.Stack, 2000),
 		"why_flaky": v.Reasons, "suspect_patterns": findings,
 	})

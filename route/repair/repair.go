@@ -18,7 +18,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/locator"
+	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
 	"github.com/flakewarden/flakewarden/route"
 )
 

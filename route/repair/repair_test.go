@@ -13,7 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
-	"github.com/flakewarden/flakewarden/internal/testenv"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 	"github.com/flakewarden/flakewarden/route"
 )
 

@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/attachment"
-	"github.com/flakewarden/flakewarden/internal/locator"
+	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
 	"github.com/flakewarden/flakewarden/internal/symptom"
-	"github.com/flakewarden/flakewarden/internal/testfile"
+	"github.com/flakewarden/flakewarden/internal/testsource"
 )
 
 const (
@@ -27,7 +26,7 @@ const (
 type repository struct {
 	root *os.Root
 	// files is made on first use.
-	files *testfile.Index
+	files *testsource.Index
 }
 
 // source is a file of the repository, with the line at which the failure passed through it, or 0.
@@ -48,11 +47,11 @@ func (r *repository) sources(ctx context.Context, failure evidence.Result) (sour
 		name = r.locate(ctx, name)
 		if i := slices.IndexFunc(sources, func(s source) bool { return s.path == name }); i >= 0 {
 			sources[i].holdsTest = sources[i].holdsTest || holdsTest
-		} else if data, err := attachment.ReadFile(r.root.FS(), name, maxSource); err == nil {
+		} else if data, err := testsource.ReadFile(r.root.FS(), name, maxSource); err == nil {
 			sources = append(sources, source{name, string(data), line, holdsTest})
 		}
 	}
-	frames := evidence.Frames(failure.Message + "\n" + failure.Stack)
+	frames := symptom.Frames(failure.Message + "\n" + failure.Stack)
 	for _, frame := range frames[:min(len(frames), maxFiles)] {
 		add(frame.File, frame.Line, false)
 	}
@@ -112,7 +111,7 @@ func isForeign(folder string) bool {
 	return slices.Contains([]string{".git", "node_modules", "vendor", "site-packages", "dist-packages"}, folder)
 }
 
-func (r *repository) index(ctx context.Context) *testfile.Index {
+func (r *repository) index(ctx context.Context) *testsource.Index {
 	if r.files != nil {
 		return r.files
 	}
@@ -126,7 +125,7 @@ func (r *repository) index(ctx context.Context) *testfile.Index {
 		}
 		return ctx.Err()
 	})
-	r.files = testfile.NewIndex(r.root.FS(), names)
+	r.files = testsource.NewIndex(r.root.FS(), names)
 	return r.files
 }
 
@@ -142,7 +141,7 @@ func (r *repository) pageObjects(sources []source) (objects []source) {
 		for _, m := range relativeImport.FindAllStringSubmatch(s.text, maxFiles) {
 			for _, extension := range []string{".ts", ".js", ""} {
 				name := path.Join(path.Dir(s.path), m[1]) + extension
-				if data, err := attachment.ReadFile(r.root.FS(), name, maxSource); err == nil && drivesBrowser.Match(data) {
+				if data, err := testsource.ReadFile(r.root.FS(), name, maxSource); err == nil && drivesBrowser.Match(data) {
 					objects = append(objects, source{path: name, text: string(data)})
 					break
 				}

@@ -1,0 +1,168 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+const maxProofs = 20
+
+// Measure returns the track record of the failure with the given exact signature.
+func Measure(h evidence.History, signature string) route.TrackRecord {
+	if len(h) == 0 {
+		return route.TrackRecord{}
+	}
+	passed := map[string]bool{}
+	for _, o := range h {
+		if o.Passed() {
+			passed[codeOf(o)] = true
+		}
+	}
+	r, failures := route.TrackRecord{Since: h[0].Run.Time}, 0
+	for _, o := range slices.Backward(h) {
+		if !has(o, signature) {
+			continue
+		}
+		failures++
+		if code := codeOf(o); passed[code] && len(r.Proofs) < maxProofs && !slices.Contains(r.Proofs, code) {
+			r.Proofs = append(r.Proofs, code)
+		}
+	}
+	r.FlakeRate = float64(failures) / float64(len(h))
+	return r
+}
+
+// codeOf is equal for runs that are known to have tested the same code.
+func codeOf(o evidence.Observation) string {
+	if o.Run.Commit != "" {
+		return o.Run.Commit
+	}
+	return "run " + o.Run.ID
+}
+
+func has(o evidence.Observation, signature string) bool {
+	return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
+		return a.Outcome == evidence.Fail && a.Signature.Exact == signature
+	})
+}
+
+// Bounds on the rate that is believed. One above a half comes from a handful of
+// runs, or from a test that is nearer broken than flaky.
+const (
+	defaultRate = 0.05
+	maxRate     = 0.5
+	// minReleaseRate keeps the passes needed, 598, within a history that is quick to read.
+	minReleaseRate = 0.005
+)
+
+// PassesToRelease returns how many passes in a row make a fix 95% certain: a test
+// that still failed at this rate would get so far less than one time in twenty.
+func PassesToRelease(rate float64) int {
+	if rate == 0 {
+		rate = defaultRate
+	}
+	return runOf(1-min(max(rate, minReleaseRate), maxRate), 0.05)
+}
+
+// runOf returns the length at which an unbroken run of events, each of the given chance, is as rare as limit.
+func runOf(chance, limit float64) int { return int(math.Ceil(math.Log(limit) / math.Log(chance))) }
+
+// PassesSince counts the runs that passed, since the last that failed in any way.
+func PassesSince(h evidence.History) int {
+	passes := 0
+	for _, o := range slices.Backward(h) {
+		if o.Failed() {
+			break
+		}
+		if o.Passed() && !o.Run.Untrusted {
+			passes++
+		}
+	}
+	return passes
+}
+
+// A streak is steady when the approved rate would give it less than one time in a
+// hundred, but never under minStreak runs, and always by maxStreak.
+const (
+	streakChance = 0.01
+	minStreak    = 3
+	maxStreak    = 5
+)
+
+// A regression can also leave some passes. Within the last maxWindow runs, it
+// shows as failures in at least half of some stretch, too many for the approved rate.
+const (
+	maxWindow    = 30
+	windowChance = 0.0001
+)
+
+func steadyStreak(rate float64) int {
+	return min(max(runOf(believed(rate), streakChance), minStreak), maxStreak)
+}
+
+func believed(rate float64) float64 { return min(max(rate, defaultRate), maxRate) }
+
+// SteadyWithin says how one run's attempts failed too steadily for q, or returns "".
+func SteadyWithin(o evidence.Observation, q route.Quarantine) string {
+	failures := 0
+	for _, a := range o.Attempts {
+		if a.Outcome == evidence.Fail {
+			failures++
+		}
+	}
+	// The first failure is given: it is the reason for looking.
+	if o.Passed() || failures-1 < steadyStreak(q.FlakeRate) {
+		return ""
+	}
+	return fmt.Sprintf("all %d attempts in this run failed", failures)
+}
+
+// Steady says how the runs of h, which ends with the present one, failed far more
+// steadily than when q was approved, or returns "". Only runs in which the test
+// never passed count as failing. A streak may mix signatures, as a regression can.
+func Steady(h evidence.History, q route.Quarantine) string {
+	rate, unknown := believed(q.FlakeRate), unknownToApprover(h, q)
+	failures, same := 0, 0
+	for n := 1; n <= min(len(h), maxWindow); n++ {
+		if o := h[len(h)-n]; Outright(o) {
+			failures++
+			if has(o, q.Signature) {
+				same++
+			}
+		} else if n == 1 {
+			return ""
+		}
+		switch {
+		case failures == n && (n >= maxStreak || n <= unknown && n >= steadyStreak(rate)):
+			return fmt.Sprintf("the last %d runs all failed", n)
+		case failures < n && n <= unknown && 2*same >= n && atLeast(same, n, rate) < windowChance:
+			return fmt.Sprintf("%d of the last %d runs failed", same, n)
+		}
+	}
+	return ""
+}
+
+// unknownToApprover counts the runs at the end of h that came after the evidence
+// for q. The earlier ones are part of what was approved.
+func unknownToApprover(h evidence.History, q route.Quarantine) int {
+	for i, o := range slices.Backward(h[:max(len(h)-1, 0)]) {
+		if o.Run.ID == q.LastSeen.Run || o.Run.Time.Before(q.LastSeen.Time) {
+			return len(h) - 1 - i
+		}
+	}
+	return len(h)
+}
+
+// atLeast is the chance of k or more failures in n runs.
+func atLeast(k, n int, rate float64) float64 {
+	sum, term := 0.0, math.Pow(rate, float64(n))
+	for i := n; i >= k; i-- {
+		sum += term
+		term *= float64(i) / float64(n-i+1) * (1 - rate) / rate
+	}
+	return sum
+}

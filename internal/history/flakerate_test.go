@@ -1,0 +1,99 @@
+package history
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// history reads "." as a pass, "F" as a failure, "r" as one that passed on retry and "o" as another failure.
+func history(strip string) evidence.History {
+	pass := evidence.Attempt{Outcome: evidence.Pass}
+	fail := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Signature{Exact: "sig"}}
+	other := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Signature{Exact: "other"}}
+	var h evidence.History
+	for i, mark := range strip {
+		attempts := map[rune][]evidence.Attempt{'.': {pass}, 'F': {fail}, 'r': {fail, pass}, 'o': {other}}[mark]
+		h = append(h, evidence.Observation{Run: &evidence.RunInfo{ID: strconv.Itoa(i), Time: time.Unix(int64(i), 0)}, Attempts: attempts})
+	}
+	return h
+}
+
+func TestMeasure(t *testing.T) {
+	h := history(".r.F.o.F..")
+	h[7].Run.Commit, h[8].Run.Commit = "abc", "abc"
+	assert.Equal(t, route.TrackRecord{FlakeRate: 0.3, Since: time.Unix(0, 0), Proofs: []string{"abc", "run 1"}}, Measure(h, "sig"))
+}
+
+func TestPassesToRelease(t *testing.T) {
+	for rate, want := range map[float64]int{0.05: 59, 0.01: 299, 0.1: 29, 0.2: 14, 1: 5, 0.0001: 598, 0: 59} {
+		assert.Equal(t, want, PassesToRelease(rate), rate)
+	}
+	h := history("..r....")
+	h[5].Run.Untrusted, h[6].Attempts = true, []evidence.Attempt{{Outcome: evidence.Pass, Cached: true}}
+	assert.Equal(t, 2, PassesSince(h))
+}
+
+func TestSteady(t *testing.T) {
+	for _, tc := range []struct {
+		rate          float64
+		before, after string
+		want          string
+	}{
+		{0.05, "..r", "FF", ""},
+		{0.05, "..r", "FFF", "the last 3 runs all failed"},
+		{0.05, "..r", "oFF", "the last 3 runs all failed"},
+		{0.05, "..r", "rrrrrrF", ""},
+		{0.05, "..r", "FFFF.", ""},
+		{0.05, "..FF", "FF", ""},
+		{0.05, "..FFFF", "F", "the last 5 runs all failed"},
+		{0.05, "..r", "F.F.F.F", ""},
+		{0.05, "..r", "F.F.F.F.F", "5 of the last 9 runs failed"},
+		{0.05, "..r", "o.o.o.o.F", ""},
+		{0.05, "..r", "FF.FF", "4 of the last 5 runs failed"},
+		{0.3, "..r", "FFF", ""},
+		{0.3, "..r", "FFFF", "the last 4 runs all failed"},
+		{0.3, "..r", "F.F.F.F.F", ""},
+		{1, "r", "FFFFF", "the last 5 runs all failed"},
+	} {
+		h := history(tc.before + tc.after)
+		last := h[len(tc.before)-1].Run
+		q := route.Quarantine{Signature: "sig", FlakeRate: tc.rate, LastSeen: route.Sighting{Run: last.ID, Time: last.Time}}
+		assert.Equal(t, tc.want, Steady(h, q), "%+v", tc)
+	}
+}
+
+func TestSteadyWithin(t *testing.T) {
+	fail := history("F")[0].Attempts[0]
+	o := evidence.Observation{Attempts: []evidence.Attempt{fail, fail, fail}}
+	assert.Empty(t, SteadyWithin(o, route.Quarantine{FlakeRate: 0.05}))
+	o.Attempts = append(o.Attempts, fail)
+	assert.Equal(t, "all 4 attempts in this run failed", SteadyWithin(o, route.Quarantine{FlakeRate: 0.05}))
+	assert.Empty(t, SteadyWithin(o, route.Quarantine{FlakeRate: 0.4}))
+}
+
+func TestAFlakeThatKeepsItsRateSeldomTrips(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for rate, most := range map[float64]float64{0.05: 0.01, 0.2: 0.06} {
+		var strip strings.Builder
+		for range 20000 {
+			strip.WriteString(map[bool]string{true: "F", false: "."}[random.Float64() < rate])
+		}
+		h, tripped := history(strip.String()), 0
+		for n := range h {
+			if Steady(h[max(n-maxWindow, 0):n+1], route.Quarantine{Signature: "sig", FlakeRate: rate}) != "" {
+				tripped++
+			}
+		}
+		share := float64(tripped) / float64(strings.Count(strip.String(), "F"))
+		t.Logf("at %.0f%%, %.1f%% of failures trip", 100*rate, 100*share)
+		assert.Less(t, share, most)
+	}
+}

@@ -1,0 +1,30 @@
+package parse
+
+import "github.com/flakewarden/flakewarden/evidence"
+
+// Size is how much of a run is held in memory.
+type Size struct{ attempts, said int }
+
+// Count counts an attempt.
+func (s *Size) Count(res *evidence.Result) {
+	s.attempts++
+	s.Hold(res.Message, res.Stack)
+}
+
+// Hold counts the text of a failure that is not in a result yet.
+func (s *Size) Hold(texts ...string) {
+	for _, said := range texts {
+		s.said += len(said)
+	}
+}
+
+// Err reports whether the run is past a limit.
+func (s *Size) Err() error {
+	switch {
+	case s.attempts > MaxAttempts:
+		return ErrAttempts
+	case s.said > MaxSaidBytes:
+		return ErrSaid
+	}
+	return nil
+}

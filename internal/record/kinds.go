@@ -1,0 +1,13 @@
+package record
+
+// The kinds of record that more than one package reads. The names are stored, so they never change.
+const (
+	Assessment  = "assessment"   // a run's verdicts
+	Confirmed   = "confirmed"    // a precedent that a person confirmed
+	Proved      = "proved"       // a precedent that a pass on the same commit proved
+	Proposal    = "proposal"     // a change that awaits a person, or was decided
+	Rename      = "rename"       // a test's change of name
+	Page        = "page"         // the page snapshots of a test's last pass
+	RepairReply = "repair-reply" // a model's draft of a repair
+	GitHubRun   = "github-run"   // a workflow run that was read
+)

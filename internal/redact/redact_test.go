@@ -1,0 +1,124 @@
+package redact_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/flakewarden/flakewarden/internal/redact"
+)
+
+// fakeSecret is built at run time, so that no scanner takes this file for a leak.
+func fakeSecret(n int) string { return strings.Repeat("a1B2c3D4", n/8+1)[:n] }
+
+func pemMarker(edge string) string { return "-----" + edge + " RSA PRIVATE" + " KEY-----" }
+
+// secretContexts hold a secret in place of the section sign.
+var secretContexts = []string{
+	"password=§", "PASSWORD=§ make test", "export DB_PASSWORD='§'", "GITHUB_TOKEN: §", "DB_PASS=§", "STRIPE_KEY=§",
+	"password: §", "password = §", "db.password=§\nnext", "-Dsonar.token=§ -X", "aws_secret_access_key = §",
+	`{"password": "§", "user": "a"}`, `{\"client_secret\":\"§\"}`, `{'api_key': '§'}`, `:password => "§"`, `apiKey := "§"`,
+	`env["API_TOKEN"] = "§"`, `{&quot;a&quot;, password=&quot;§&quot;}`, `password=b'§'`, `"auth": "§"`,
+	"{User:a Password:§ Host:db}", "Config(user=a, password=§)", "<password>§</password>",
+	"--password §", "--password=§ --verbose", "--token § --verbose", `--api-key "§"`, "curl -u a:§ https://example.com",
+	"docker login -u a -p § example.com", "sshpass -p § ssh host", "machine example.com login a password §",
+	"Authorization: Bearer §", "authorization: basic §\r\nAccept: */*", `-H "Authorization: token §"`, "Proxy-Authorization: §",
+	`{"Authorization":["Bearer §"]}`, "map[Authorization:[Bearer §]]", "sent Bearer § to the server", "X-Api-Key: §", "PRIVATE-TOKEN: §",
+	"postgres://a:§@db:5432/app", "redis://:§@cache", "https://§@example.com/repo.git",
+	"https://example.com/?access_token=§&page=2", "https://example.com/blob?sv=1&sig=§", "jdbc:mysql://db/app?user=a&password=§",
+	"Server=db;User Id=a;Pwd=§;Encrypt=true", "AccountName=a;AccountKey=§;EndpointSuffix=example.com", "host=db password=§ sslmode=off",
+	"//example.com/:_authToken=§", "invalid token: §",
+}
+
+func TestRedactSecretsByContext(t *testing.T) {
+	for _, context := range secretContexts {
+		in := strings.ReplaceAll(context, "§", fakeSecret(24))
+		assert.Equal(t, strings.ReplaceAll(context, "§", "[REDACTED]"), redact.Secrets(in))
+	}
+}
+
+func TestRedactSecretsByShape(t *testing.T) {
+	for _, token := range []string{
+		"ghp_" + fakeSecret(36), "github_pat_" + fakeSecret(22) + "_" + fakeSecret(59), "glpat-" + fakeSecret(20),
+		"xoxb-" + "1234-5678-" + fakeSecret(24), "sk-" + "ant-api03-" + fakeSecret(90), "sk_live_" + fakeSecret(24),
+		"AKIA" + strings.ToUpper(fakeSecret(16)), "AIza" + fakeSecret(35), "npm_" + fakeSecret(36), "hf_" + fakeSecret(34),
+		"SG." + fakeSecret(22) + "." + fakeSecret(43), "eyJ" + fakeSecret(20) + ".eyJ" + fakeSecret(40) + "." + fakeSecret(43),
+		"hooks.slack.com/" + "services/T0/B0/" + fakeSecret(24),
+	} {
+		for _, context := range []string{"§", "got §, want none", `"a\n§"`, "next%3D§", "\x1b[31m§\x1b[0m", "TestLogin/§"} {
+			in := strings.ReplaceAll(context, "§", token)
+			assert.Equal(t, strings.ReplaceAll(context, "§", "[REDACTED]"), redact.Secrets(in))
+		}
+	}
+}
+
+func TestRedactAwkwardSecrets(t *testing.T) {
+	begin, end, line := pemMarker("BEGIN"), pemMarker("END"), fakeSecret(64)
+	for in, want := range map[string]string{
+		"password: hunter":                                        "password: [REDACTED]",
+		"password=a&b;c)d next":                                   "password=[REDACTED] next",
+		`password="two \" words" next`:                            `password="[REDACTED]" next`,
+		`{"password": "cut o`:                                     `{"password": "[REDACTED]`,
+		"amqp://a:p@ss@broker/":                                   "amqp://a:[REDACTED]@broker/",
+		"Cookie: a=1; session=abc\nHost: b":                       "Cookie: [REDACTED]\nHost: b",
+		"key:\n" + begin + "\n" + line + "\nAb==\n" + end + "\nz": "key:\n[REDACTED]\nz",
+		`"` + begin + `\n` + line + `\n` + end + `\n"`:            `"[REDACTED]\n"`,
+		begin + "\n" + line + "\n" + line + "\nFAIL: TestKey":     "[REDACTED]\nFAIL: TestKey",
+		begin + "\n" + line + "\nAb3":                             "[REDACTED]",
+		begin + "\n12:00:01 " + line + "\n12:00:01 " + line:       "[REDACTED]",
+		"cut here\n" + line + "\nAb==\n" + end + "\nz":            "cut here\n[REDACTED]\nz",
+	} {
+		assert.Equal(t, want, redact.Secrets(in))
+	}
+}
+
+var ordinaryTexts = []string{
+	"", "unexpected token: }", "Unexpected token: identifier", `unexpected token: "else"`, "token=EOF", "password must not be empty",
+	"password: must not be empty", "invalid password: too short", "password: required", "read secret: open a.txt: no such file",
+	"at com.example.Token.parse(Token.java:12)", "AuthTest.checkPassword:42 expected:<1> but was:<2>", "token_test.go:12: got 1",
+	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "TestPassword/empty", "TestPassword: failed", "--- PASS: TestToken (0.00s)",
+	"tests/test_token.py::test_secret", "auth::Token::new", `assert password == "x"`, "password=null", "password=***", "TOKEN=${TOKEN}",
+	"--password is required", "flag needs an argument: --token", "max_tokens=100", "PWD=/home/a", "bypass=cache", "key=value",
+	"ssh://git@example.com/repo.git", "http://localhost:8080/users/a@example.com", "Bearer authentication failed",
+	"authorization: permission denied", "cookie: not found", "task-runner-with-a-very-long-name-1", "sk-learn-pipeline-fits-the-training-data",
+	"no block of type " + pemMarker("BEGIN") + " in the file", "List<Token> tokens", "mkdir -p build", "docker run -u 1000:1000 app",
+	"password = read_password(prompt)",
+}
+
+func TestRedactKeepsOrdinaryText(t *testing.T) {
+	for _, s := range ordinaryTexts {
+		assert.Equal(t, s, redact.Secrets(s))
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	for _, s := range append(ordinaryTexts, secretContexts...) {
+		f.Add(strings.ReplaceAll(s, "§", fakeSecret(24)))
+	}
+	f.Add(pemMarker("BEGIN") + "\n" + fakeSecret(64) + "\n" + pemMarker("END"))
+	token := "ghp_" + strings.Repeat("Zq9", 12)
+	f.Fuzz(func(t *testing.T, s string) {
+		once := redact.Secrets(s)
+		assert.Equal(t, once, redact.Secrets(once))
+		assert.NotContains(t, redact.Secrets(s+" "+token), " "+token)
+	})
+}
+
+func BenchmarkRedact(b *testing.B) {
+	for name, s := range map[string]string{
+		"name":     "TestCheckout/applies_the_discount_to_each_line",
+		"log":      strings.Repeat("2026-03-01T09:00:00Z cart_test.go:12: GET http://localhost:8080/cart?id=7 took 3 ms\n", 12000),
+		"names":    strings.Repeat("token:", 170000),
+		"cookies":  strings.Repeat("cookie:", 170000),
+		"prefixes": strings.Repeat("eyJ-", 250000),
+		"markers":  strings.Repeat(pemMarker("BEGIN")+" ", 30000),
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(s)))
+			for b.Loop() {
+				redact.Secrets(s)
+			}
+		})
+	}
+}

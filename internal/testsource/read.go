@@ -1,0 +1,27 @@
+package testsource
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+)
+
+// ReadFile reads a regular file of at most limit bytes. A report can name any
+// path, and a link could lead anywhere, and a pipe or a device never end.
+func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
+	info, err := fs.Lstat(fsys, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than %d MiB", name, limit>>20)
+	}
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, info.Size()))
+}
