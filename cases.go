@@ -95,9 +95,7 @@ func subtestsOf(cases []*evidence.Case) map[evidence.Test][]evidence.Test {
 	}
 	subtests := map[evidence.Test][]evidence.Test{}
 	for _, c := range cases {
-		parent := c.Test
-		for end := strings.LastIndexByte(parent.Name, '/'); end > 0; end = strings.LastIndexByte(parent.Name, '/') {
-			parent.Name = parent.Name[:end]
+		for parent, ok := c.Test.Parent(); ok; parent, ok = parent.Parent() {
 			if p := failed[parent]; p != nil {
 				if silent(p) {
 					subtests[parent] = append(subtests[parent], c.Test)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/symptom"
@@ -45,7 +46,7 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 			break
 		}
 		p := newPrecedent(run.Results[at], &run, f.Label)
-		p.By, p.Note, p.Time = scrub(strings.TrimSpace(f.By), maxDetail), scrub(f.Note, maxDetail), e.now().UTC()
+		p.By, p.Note, p.Time = intake.Detail(strings.TrimSpace(f.By)), intake.Detail(f.Note), e.now().UTC()
 		key := record.Key(record.Confirmed, f.Project, record.Digest(f.Test.Suite, f.Test.Name, f.Test.Variant, p.Text))
 		return record.Update(ctx, e.store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
 			*stored = p

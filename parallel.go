@@ -6,11 +6,8 @@ import (
 	"sync"
 )
 
-// The fewest results, and failed tests, that are worth a core of their own.
-const (
-	resultsPerCore  = 5000
-	failuresPerCore = 100
-)
+// failuresPerCore is the fewest failed tests that are worth a core of their own.
+const failuresPerCore = 100
 
 // inParts shares the range from 0 to n among the cores, in parts of at least
 // least, and returns the error of the earliest part that has one.

@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/snapshot"
 )
 
 // Triage records the run, judges each test that failed in it, and queues what
@@ -39,11 +42,8 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 // and record the whole run at the end.
 func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, error) {
 	fresh := run.Time.IsZero()
-	run, err := e.prepare(run)
+	run, err := e.prepare(ctx, run, false)
 	if err != nil {
-		return nil, err
-	}
-	if err := e.comparePages(ctx, &run, false); err != nil {
 		return nil, err
 	}
 	t, err := e.judge(ctx, &run, fresh)
@@ -59,14 +59,25 @@ func (e *Engine) Record(ctx context.Context, run evidence.Run) error {
 	return err
 }
 
+// prepare returns a copy of the run that is fit to keep and judge.
+func (e *Engine) prepare(ctx context.Context, run evidence.Run, keepPages bool) (evidence.Run, error) {
+	run, err := intake.Prepare(run, intake.Options{Now: e.now, TrustNamesakes: e.trustNamesakes})
+	if err != nil {
+		return run, err
+	}
+	keeper := snapshot.Keeper{Records: e.store, Logger: e.logger}
+	if !history.IsMain(run.Branch, e.mainBranch) {
+		keeper.Branch = run.Branch
+	}
+	err = intake.ComparePages(ctx, &run, keeper, keepPages)
+	return run, err
+}
+
 // record returns the whole run as stored, and whether it got its time just now.
 func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence.Run, fresh bool, err error) {
 	undated := given.Time.IsZero()
-	run, err := e.prepare(given)
+	run, err := e.prepare(ctx, given, true)
 	if err != nil {
-		return whole, false, err
-	}
-	if err := e.comparePages(ctx, &run, true); err != nil {
 		return whole, false, err
 	}
 	if whole, err = e.store.Record(ctx, run); err != nil {
@@ -75,7 +86,7 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	if err := e.learn(ctx, &whole); err != nil {
 		return whole, false, fmt.Errorf("learn from run %q: %w", run.ID, err)
 	}
-	return withAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
+	return intake.WithAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
 }
 
 // keep stores the assessment, unless it says no more than that the run was green.

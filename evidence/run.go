@@ -5,6 +5,7 @@ package evidence
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -38,6 +39,17 @@ func (t Test) String() string {
 		s += " [" + t.Variant + "]"
 	}
 	return s
+}
+
+// Parent returns the test that t would be a subtest of, going by the last slash
+// in its name. Whether there is such a test, only a run can tell.
+func (t Test) Parent() (Test, bool) {
+	end := strings.LastIndexByte(t.Name, '/')
+	if end <= 0 {
+		return Test{}, false
+	}
+	t.Name = t.Name[:end]
+	return t, true
 }
 
 // Compare orders tests by suite, name and variant.

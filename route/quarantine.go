@@ -110,6 +110,35 @@ func (q *Queue) Quarantined(ctx context.Context, projects []string) ([]Proposal,
 	return live, nil
 }
 
+// InForce returns the quarantines that hold now. Approved are the queue's own, in
+// the given projects or, for nil, in all. Filed are those of the given ones, which
+// are kept elsewhere, that are live and that the queue has not ended since.
+func (q *Queue) InForce(
+	ctx context.Context, projects []string, elsewhere []Quarantine,
+) (approved, filed []Quarantine, err error) {
+	proposals, err := q.Quarantined(ctx, projects)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, p := range proposals {
+		quarantine, _ := p.Quarantine() // Quarantined returns no others.
+		approved = append(approved, quarantine)
+	}
+	for _, quarantine := range elsewhere {
+		if !quarantine.Live(q.now()) {
+			continue
+		}
+		revoked, err := q.Revoked(ctx, quarantine)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !revoked {
+			filed = append(filed, quarantine)
+		}
+	}
+	return approved, filed, nil
+}
+
 // Revoked reports whether the queue has ended a quarantine that is also kept
 // elsewhere, as in a file: it was rejected, withdrawn, tripped or released since
 // it was approved.

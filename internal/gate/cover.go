@@ -58,18 +58,21 @@ func (g *Gate) Covers(ctx context.Context, cases []*evidence.Case) (map[evidence
 // approved returns the failed tests' quarantines that are live by the clock, the queue's first.
 func (g *Gate) approved(ctx context.Context, cases []*evidence.Case) (map[evidence.Test][]route.Quarantine, error) {
 	project := cases[0].Run.Project
-	queued, err := g.Queue.Quarantined(ctx, []string{project})
+	approved, filed, err := g.Queue.InForce(ctx, []string{project}, g.filed(ctx, project, cases))
 	if err != nil {
 		return nil, err
 	}
 	byTest := map[evidence.Test][]route.Quarantine{}
-	for _, p := range queued {
-		if q, ok := p.Quarantine(); ok {
-			byTest[q.Test] = append(byTest[q.Test], q)
-		}
+	for _, q := range slices.Concat(approved, filed) {
+		byTest[q.Test] = append(byTest[q.Test], q)
 	}
+	return byTest, ctx.Err()
+}
+
+// filed returns the failed tests' quarantines that are kept outside the queue.
+func (g *Gate) filed(ctx context.Context, project string, cases []*evidence.Case) []route.Quarantine {
 	if g.Filed == nil {
-		return byTest, nil
+		return nil
 	}
 	filed, err := g.Filed(ctx)
 	if err != nil {
@@ -79,17 +82,9 @@ func (g *Gate) approved(ctx context.Context, cases []*evidence.Case) (map[eviden
 	for _, c := range cases {
 		failed[c.Test] = true
 	}
-	for _, q := range filed {
-		if q.Project != project || !failed[q.Test] || !q.Live(g.Now()) {
-			continue
-		}
-		if revoked, err := g.Queue.Revoked(ctx, q); err != nil {
-			return nil, err
-		} else if !revoked {
-			byTest[q.Test] = append(byTest[q.Test], q)
-		}
-	}
-	return byTest, ctx.Err()
+	return slices.DeleteFunc(slices.Clone(filed), func(q route.Quarantine) bool {
+		return q.Project != project || !failed[q.Test]
+	})
 }
 
 func cover(c *evidence.Case, quarantines []route.Quarantine, h evidence.History, now time.Time) Cover {

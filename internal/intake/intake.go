@@ -1,14 +1,19 @@
-package flakewarden
+// Package intake makes a run fit to store, show and send: checked, redacted,
+// bounded and signed, and with what its page snapshots show.
+package intake
 
 import (
 	"crypto/rand"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
@@ -26,46 +31,65 @@ const (
 	maxDetail   = 4 << 10  // a commit message, a path, a name of a host or person
 )
 
-// prepare returns a copy of the run that is fit to store, show and send:
-// checked, redacted, bounded and signed. Preparing it again changes nothing.
-func (e *Engine) prepare(run evidence.Run) (evidence.Run, error) {
+// resultsPerCore is the fewest results that are worth a core of their own.
+const resultsPerCore = 5000
+
+// Options are the engine's settings that bear on intake.
+type Options struct {
+	// Now dates a run that has no time.
+	Now func() time.Time
+	// TrustNamesakes takes a repeated test name for one test, whatever produced the report.
+	TrustNamesakes bool
+}
+
+// Prepare returns a copy of the run that is fit to keep. Preparing it again changes nothing.
+func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 	for _, field := range []*string{&run.Commit, &run.Branch, &run.Variant, &run.Author, &run.URL, &run.Incomplete} {
-		*field = scrub(*field, maxDetail)
+		*field = Detail(*field)
 	}
 	run.ID, run.Project = storable(run.ID), storable(run.Project)
-	run.ChangedFiles, run.CommitMessages = scrubAll(run.ChangedFiles), scrubAll(run.CommitMessages)
+	run.ChangedFiles, run.CommitMessages = details(run.ChangedFiles), details(run.CommitMessages)
 
 	given := run.Results
 	run.Results = make([]evidence.Result, len(given))
-	err := inParts(len(given), resultsPerCore, func(from, to int) error {
-		copy(run.Results[from:to], given[from:to])
-		return e.prepareResults(run.Results[from:to], run.Variant)
-	})
-	if err != nil {
+	size := max(resultsPerCore, len(given)/runtime.GOMAXPROCS(0)+1)
+	var group errgroup.Group
+	for from := 0; from < len(given); from += size {
+		part := run.Results[from:min(from+size, len(given))]
+		group.Go(func() error {
+			copy(part, given[from:])
+			return prepareResults(part, run.Variant, options.TrustNamesakes)
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return run, fmt.Errorf("run %q: %w", run.ID, err)
 	}
-	logLimit := maxGreenLog
-	if run.Counts().Failed > 0 || run.Incomplete != "" || len(run.Results) == 0 || len(run.Reports) < run.ExpectedReports {
-		logLimit = maxLog
-	}
-	run.Log = scrub(run.Log, logLimit)
+	run.Log = scrub(run.Log, logLimit(&run))
 
 	if run.ID == "" {
 		run.ID = deriveID(&run)
 	}
 	if run.Time.IsZero() {
-		run.Time = e.now()
+		run.Time = options.Now()
 	}
 	run.Time = run.Time.UTC().Truncate(time.Millisecond)
 	return run, nil
 }
 
-func (e *Engine) prepareResults(results []evidence.Result, runVariant string) error {
+func logLimit(run *evidence.Run) int {
+	lost := run.Incomplete != "" || len(run.Results) == 0 || len(run.Reports) < run.ExpectedReports
+	if lost || run.Counts().Failed > 0 {
+		return maxLog
+	}
+	return maxGreenLog
+}
+
+func prepareResults(results []evidence.Result, runVariant string, trustNamesakes bool) error {
 	signatures := map[[2]string]evidence.Signature{}
 	safeSuite := "" // Results come suite by suite, so one check serves many.
 	for i := range results {
 		r := &results[i]
-		r.Namesake = r.Namesake && !e.trustNamesakes
+		r.Namesake = r.Namesake && !trustNamesakes
 		if r.Suite != safeSuite {
 			redactName(r, &r.Suite)
 			safeSuite = r.Suite
@@ -101,24 +125,31 @@ func prepareResult(r *evidence.Result, runVariant string) error {
 	default:
 		r.Variant = runVariant + "/" + r.Variant
 	}
-	if r.Seconds = math.Round(r.Seconds*1000) / 1000; !(r.Seconds > 0 && r.Seconds < math.MaxInt32) {
+	r.Seconds = math.Round(r.Seconds*1000) / 1000
+	if !(r.Seconds > 0 && r.Seconds < math.MaxInt32) {
 		r.Seconds = 0 // A result is never lost over its duration.
 	}
-	r.Host, r.Report, r.File = scrub(r.Host, maxDetail), storable(r.Report), storable(r.File)
+	r.Host, r.Report, r.File = Detail(r.Host), storable(r.Report), storable(r.File)
 	r.Signature = evidence.Signature{}
 	if r.Outcome != evidence.Fail {
 		r.Message, r.Stack, r.DOMDiff, r.Element = "", "", "", nil
 		return nil
 	}
 	race := symptom.Race(*r)
-	r.Message, r.Stack, r.DOMDiff = scrub(r.Message, maxMessage), scrub(r.Stack, maxStack), scrub(r.DOMDiff, maxMessage)
+	r.Message, r.Stack = scrub(r.Message, maxMessage), scrub(r.Stack, maxStack)
 	if race && !symptom.Race(*r) {
 		r.Stack = text.Ends("WARNING: DATA RACE\n"+r.Stack, maxStack) // The report was in the part that was cut.
 	}
-	if el := r.Element; el != nil {
-		r.Element = &evidence.Element{Selector: scrub(el.Selector, maxDetail), Fate: el.Fate, Replacement: scrub(el.Replacement, maxDetail)}
-	}
+	scrubPage(r)
 	return nil
+}
+
+// scrubPage makes what the result says about the page safe. The caller's element is not changed.
+func scrubPage(r *evidence.Result) {
+	r.DOMDiff = scrub(r.DOMDiff, maxMessage)
+	if el := r.Element; el != nil {
+		r.Element = &evidence.Element{Selector: Detail(el.Selector), Fate: el.Fate, Replacement: Detail(el.Replacement)}
+	}
 }
 
 // redactName makes a part of the result's identity safe. Two tests may then have one name.
@@ -139,10 +170,13 @@ func scrub(s string, limit int) string {
 	return text.Ends(redact.Secrets(text.Clean(s)), limit)
 }
 
-func scrubAll(all []string) []string {
+// Detail makes a short text, such as a name or a note, fit to keep.
+func Detail(s string) string { return scrub(s, maxDetail) }
+
+func details(all []string) []string {
 	all = slices.Clone(all)
 	for i, s := range all {
-		all[i] = scrub(s, maxDetail)
+		all[i] = Detail(s)
 	}
 	return all
 }
@@ -165,5 +199,6 @@ func deriveID(run *evidence.Run) string {
 		run.Commit, run.Branch, run.Variant, run.Time.UTC().String(), run.Incomplete, run.Log,
 		strconv.Itoa(run.ExpectedReports), strconv.Itoa(len(run.Results)),
 	}
-	return "local-" + record.Digest(slices.Concat(parts, slices.Sorted(slices.Values(run.Reports)), run.ChangedFiles)...)[:12]
+	parts = slices.Concat(parts, slices.Sorted(slices.Values(run.Reports)), run.ChangedFiles)
+	return "local-" + record.Digest(parts...)[:12]
 }

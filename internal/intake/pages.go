@@ -1,4 +1,4 @@
-package flakewarden
+package intake
 
 import (
 	"context"
@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/snapshot"
 )
 
-// comparePages fills in what page snapshots show about the failures of a
+// ComparePages fills in what page snapshots show about the failures of a
 // prepared run. If keep is set, it also stores the snapshots of tests that passed.
-func (e *Engine) comparePages(ctx context.Context, run *evidence.Run, keep bool) error {
+func ComparePages(ctx context.Context, run *evidence.Run, keeper snapshot.Keeper, keep bool) error {
 	if run.Untrusted { // It could name any file, and any selector for the comparison to run.
 		for i := range run.Results {
 			run.Results[i].Attachments = nil
@@ -20,10 +19,6 @@ func (e *Engine) comparePages(ctx context.Context, run *evidence.Run, keep bool)
 	}
 	if !snapshot.Any(run) {
 		return ctx.Err()
-	}
-	keeper := snapshot.Keeper{Records: e.store, Logger: e.logger}
-	if !history.IsMain(run.Branch, e.mainBranch) {
-		keeper.Branch = run.Branch
 	}
 	err := keeper.Compare(ctx, run)
 	if err == nil && keep {
@@ -33,18 +28,14 @@ func (e *Engine) comparePages(ctx context.Context, run *evidence.Run, keep bool)
 		return fmt.Errorf("page snapshots of run %q: %w", run.ID, err)
 	}
 	for i := range run.Results {
-		r := &run.Results[i]
-		r.DOMDiff = scrub(r.DOMDiff, maxMessage)
-		if el := r.Element; el != nil {
-			el.Selector, el.Replacement = scrub(el.Selector, maxDetail), scrub(el.Replacement, maxDetail)
-		}
+		scrubPage(&run.Results[i])
 	}
 	return nil
 }
 
-// withAttachments gives the failed attempts of the stored run the attachments
+// WithAttachments gives the failed attempts of the stored run the attachments
 // that they came with, which no store keeps, and from which baselines are drafted.
-func withAttachments(whole evidence.Run, given *evidence.Run) evidence.Run {
+func WithAttachments(whole evidence.Run, given *evidence.Run) evidence.Run {
 	attached := func(r evidence.Result) bool { return r.Outcome == evidence.Fail && len(r.Attachments) > 0 }
 	if !slices.ContainsFunc(given.Results, attached) {
 		return whole
