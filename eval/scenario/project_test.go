@@ -1,4 +1,4 @@
-package flakewarden_test
+package scenario
 
 import (
 	"context"
