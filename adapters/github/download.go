@@ -22,6 +22,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/adapters/runfile"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 const (
@@ -87,25 +88,17 @@ var timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
 // jobLog returns the end of a job's log, which is where its death is told, or "" if it is gone.
 func (c *Client) jobLog(ctx context.Context, job *gh.WorkflowJob) (string, error) {
-	var tail bytes.Buffer
+	var tail string
 	err := c.download(ctx, func() (*url.URL, *gh.Response, error) {
 		return c.api.Actions.GetWorkflowJobLogs(ctx, c.owner, c.name, job.GetID(), 1)
-	}, func(r io.Reader) error {
-		tail.Reset()
-		for r = io.LimitReader(r, maxLogBytes); ; {
-			_, err := io.CopyN(&tail, r, logTail)
-			tail.Next(max(tail.Len()-logTail, 0))
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-		}
+	}, func(r io.Reader) (err error) {
+		tail, err = text.ReadTail(io.LimitReader(r, maxLogBytes), logTail)
+		return err
 	})
 	if err != nil && !errors.Is(err, errUnusable) {
 		return "", fmt.Errorf("read the log of job %d: %w", job.GetID(), err)
 	}
-	return timestamp.ReplaceAllString(tail.String(), ""), nil
+	return timestamp.ReplaceAllString(tail, ""), nil
 }
 
 // upload is the test results that one artifact holds.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -81,16 +80,9 @@ func (a *app) readLog(name string) (string, error) {
 		return "", fmt.Errorf("read the log: %w", err)
 	}
 	defer file.Close()
-	decoded := text.NewReader(file)
-	var before []byte
-	for {
-		chunk, err := io.ReadAll(io.LimitReader(decoded, logTail))
-		if err != nil {
-			return "", fmt.Errorf("read the log %s: %w", name, err)
-		}
-		if len(chunk) < logTail {
-			return string(before[min(len(chunk), len(before)):]) + string(chunk), nil
-		}
-		before = chunk
+	log, err := text.ReadTail(file, logTail)
+	if err != nil {
+		return "", fmt.Errorf("read the log %s: %w", name, err)
 	}
+	return log, nil
 }

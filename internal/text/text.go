@@ -3,20 +3,11 @@ package text
 
 import (
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// NewReader decodes r to UTF-8 as its byte order mark says. Without one, the bytes pass as they are.
-func NewReader(r io.Reader) io.Reader {
-	return transform.NewReader(r, xunicode.BOMOverride(transform.Nop))
-}
 
 var escapeSequence = regexp.MustCompile("\x1b(?:\\[[0-?]*[ -/]*[@-~]|\\][^\a\x1b\n]*(?:\a|\x1b\\\\))")
 
