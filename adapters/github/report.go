@@ -10,9 +10,8 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/markdown"
-	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
@@ -52,7 +51,7 @@ func (c *Client) Publish(ctx context.Context, r *Report) error {
 	if r.Commit == "" {
 		return errors.New("the report names no commit to publish it on")
 	}
-	body := markdown.Assessment(r.Assessment, bodyLimit)
+	body := render.Markdown(r.Assessment, bodyLimit)
 	return errors.Join(c.check(ctx, r, body), c.comment(ctx, r, body))
 }
 
@@ -69,7 +68,7 @@ func (c *Client) check(ctx context.Context, r *Report, body string) error {
 		conclusion = "success"
 	}
 	// Annotations are left to the job's log: those of a check run pile up with each update.
-	output := &gh.CheckRunOutput{Title: new(present.Headline(r.Assessment)), Summary: &body}
+	output := &gh.CheckRunOutput{Title: new(render.Headline(r.Assessment)), Summary: &body}
 	var details *string
 	if r.URL != "" {
 		details = &r.URL

@@ -7,19 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/markdown"
-	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
-const (
-	// summaryLimit is a little under the 1 MiB that GitHub takes from one step.
-	summaryLimit = 1_000_000
-	// annotationsPerLevel is as many as GitHub shows for one step.
-	annotationsPerLevel = 10
-)
+// annotationsPerLevel is as many as GitHub shows for one step.
+const annotationsPerLevel = 10
 
 // Step is where a step of a GitHub Actions job reports, which takes no token.
 // A field that is nil is left out.
@@ -39,7 +34,8 @@ func (s Step) Write(r *Report) error {
 		}
 		return err
 	}
-	return errors.Join(put(s.Log, annotations(r)), put(s.Summary, markdown.Assessment(r.Assessment, summaryLimit)), put(s.Outputs, outputs(r)))
+	summary := render.Markdown(r.Assessment, render.SummaryLimit)
+	return errors.Join(put(s.Log, annotations(r)), put(s.Summary, summary), put(s.Outputs, outputs(r)))
 }
 
 func outputs(r *Report) string {
@@ -67,13 +63,12 @@ func annotations(r *Report) string {
 	if why := r.Assessment.Incomplete; why != "" {
 		annotate("error", "", "The run is incomplete", why)
 	}
-	for _, group := range present.Groups(r.Assessment.Verdicts) {
+	for _, group := range render.Groups(r.Assessment.Verdicts) {
 		v, level := group[0], "warning"
 		if v.Blocking {
 			level = "error"
 		}
-		kind, _ := present.Kind(v)
-		title := kind + ": " + text.Line(v.Test().String(), 200)
+		title := render.Label(v) + ": " + text.Line(v.Test().String(), 200)
 		if len(group) > 1 {
 			title += fmt.Sprintf(" and %d more", len(group)-1)
 		}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
-	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
@@ -156,7 +156,7 @@ func (t *tracker) defects(ctx context.Context, e *flakewarden.Engine) ([]topic, 
 		}
 	}
 	var topics []topic
-	for _, group := range present.Groups(verdicts) {
+	for _, group := range render.Groups(verdicts) {
 		var tests []evidence.Test
 		for _, v := range group {
 			tests = append(tests, v.Test())

@@ -11,9 +11,8 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/markdown"
-	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
@@ -55,7 +54,7 @@ func (p *Project) Publish(ctx context.Context, a *flakewarden.Assessment) (done 
 		return s.attach(ctx, a, v, known.Failures[testKey(v.Test())])
 	})
 	if !p.config.NoDefects {
-		done.Defects, defectErr = each(present.Groups(verdicts), func(group []evidence.Verdict) (bool, error) {
+		done.Defects, defectErr = each(render.Groups(verdicts), func(group []evidence.Verdict) (bool, error) {
 			return s.fileDefect(ctx, a, group, known)
 		})
 	}
@@ -97,7 +96,7 @@ func (s *session) attach(ctx context.Context, a *flakewarden.Assessment, v evide
 			alone := *a
 			alone.Verdicts = []evidence.Verdict{v}
 			// The headline would count this verdict as if it were the run's only one.
-			_, rationale, _ := strings.Cut(markdown.Assessment(&alone, limit), "\n")
+			_, rationale, _ := strings.Cut(render.Markdown(&alone, limit), "\n")
 			return name, s.upload(ctx, f.Log, name, "## flakewarden\n"+rationale)
 		},
 	}.Do(ctx)

@@ -17,8 +17,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
@@ -43,7 +43,7 @@ func templateFuncs() template.FuncMap {
 		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
 		"base": path.Base, "dir": path.Dir,
 
-		"headline": present.Headline, "tally": present.Tally,
+		"headline": render.Headline, "tally": render.Tally,
 		"labels": labels, "severities": severities,
 
 		"barChart": newBarChart, "strip": historyStrip, "timeline": newTimeline,

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/classifier/llm"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
@@ -72,11 +74,20 @@ func (a *app) writeJSON(value any) error {
 	return a.writeJSONText(data)
 }
 
-// writeJSONText escapes "##", which can stand only inside a string, because CI
-// runners obey commands that start so wherever they appear in a log.
 func (a *app) writeJSONText(data []byte) error {
-	_, err := fmt.Fprintln(a.stdout, strings.ReplaceAll(string(data), "##", `#\u0023`))
+	_, err := fmt.Fprintln(a.stdout, escape.JSON(data))
 	return err
+}
+
+// show writes the assessment in the format, and returns its exit code as an error unless that is 0.
+func (a *app) show(format string, assessment *flakewarden.Assessment) error {
+	if err := render.Write(a.stdout, format, assessment); err != nil {
+		return err
+	}
+	if code := assessment.ExitCode(); code != 0 {
+		return exitCode(code)
+	}
+	return nil
 }
 
 // notef writes a line of progress or warning to standard error. Its arguments may be untrusted.

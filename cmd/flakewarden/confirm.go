@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 func (a *app) confirmCommand() *cobra.Command {
@@ -47,7 +48,7 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 					Label evidence.Label `json:"label"`
 				}{feedback.Run, feedback.Test, feedback.Label})
 			}
-			_, err := fmt.Fprintf(a.stdout, "Confirmed the failure of %s in run %s as %s.\n", plain(feedback.Test.String()), plain(feedback.Run), feedback.Label)
+			_, err := fmt.Fprintf(a.stdout, "Confirmed the failure of %s in run %s as %s.\n", escape.Line(feedback.Test.String()), escape.Line(feedback.Run), feedback.Label)
 			return err
 		})
 	}

@@ -14,7 +14,10 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/ansi"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 // How much of a story is shown as text. JSON has it all.
@@ -63,7 +66,7 @@ func notOneTest(name string, matches []insight.Match) error {
 	}
 	message := fmt.Sprintf("%q fits %d tests; give one of them:", name, len(matches))
 	for _, m := range matches[:min(len(matches), shownMatches)] {
-		message += "\n  " + plain(m.String())
+		message += "\n  " + escape.Line(m.String())
 		if m.Project != matches[0].Project || m.Project != matches[len(matches)-1].Project {
 			message += fmt.Sprintf("  with --project %q", m.Project)
 		}
@@ -71,14 +74,20 @@ func notOneTest(name string, matches []insight.Match) error {
 	return errors.New(message)
 }
 
+// page gathers a story's text, in colour only if it goes to a terminal.
+type page struct {
+	strings.Builder
+	ansi.Painter
+}
+
 func writeStory(w io.Writer, s *insight.Story) error {
-	p := newPage(w)
-	fmt.Fprintln(p, p.paint(bold, plain(testIn(s.Project, s.Test))))
+	p := &page{Painter: ansi.Painter(render.TerminalOf(w).Colour)}
+	fmt.Fprintln(p, p.Paint(ansi.Bold, escape.Line(testIn(s.Project, s.Test))))
 	_ = writeColumns(p, "  ", storyFacts(s)) // A page cannot fail.
 
 	latest := s.Timeline[max(len(s.Timeline)-stripRuns, 0):]
-	fmt.Fprintf(p, "\n%s (. passed, X failed, r failed and passed)\n  ", p.paint(bold, "Last "+text.Count(len(latest), "run")+", oldest first"))
-	marks := map[string]string{insight.Passed: ".", insight.Failed: p.paint(red, "X"), insight.Recovered: p.paint(yellow, "r")}
+	fmt.Fprintf(p, "\n%s (. passed, X failed, r failed and passed)\n  ", p.Paint(ansi.Bold, "Last "+text.Count(len(latest), "run")+", oldest first"))
+	marks := map[string]string{insight.Passed: ".", insight.Failed: p.Paint(ansi.Red, "X"), insight.Recovered: p.Paint(ansi.Yellow, "r")}
 	for _, e := range latest {
 		p.WriteString(marks[e.Outcome])
 	}
@@ -94,9 +103,9 @@ func writeStory(w io.Writer, s *insight.Story) error {
 	p.section("Failures, latest first", failureRows(s), s.Failures)
 	for _, e := range slices.Backward(s.Timeline) {
 		if e.Verdict != nil {
-			fmt.Fprintf(p, "\n%s\n", p.paint(bold, plain(fmt.Sprintf("Latest verdict: %s, in run %s", e.Verdict.Label, e.Run))))
+			fmt.Fprintf(p, "\n%s\n", p.Paint(ansi.Bold, escape.Line(fmt.Sprintf("Latest verdict: %s, in run %s", e.Verdict.Label, e.Run))))
 			for _, reason := range e.Verdict.Reasons {
-				fmt.Fprintln(p, "  "+plain(reason))
+				fmt.Fprintln(p, "  "+escape.Line(reason))
 			}
 			break
 		}
@@ -109,7 +118,7 @@ func (p *page) section(heading string, rows [][]string, total int) {
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Fprintf(p, "\n%s\n", p.paint(bold, heading))
+	fmt.Fprintf(p, "\n%s\n", p.Paint(ansi.Bold, heading))
 	_ = writeColumns(p, "  ", rows) // A page cannot fail.
 	if total > len(rows) {
 		fmt.Fprintf(p, "  and %d more, which --format json lists\n", total-len(rows))

@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/github"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -78,7 +79,7 @@ func (s *githubSession) finish(err error, more map[string]any) error {
 		if change.Written {
 			verb = "Did"
 		}
-		fmt.Fprintln(s.stdout, verb, plain(change.Summary))
+		fmt.Fprintln(s.stdout, verb, escape.Line(change.Summary))
 	}
 	switch {
 	case len(s.changes) == 0 && err == nil:
@@ -225,7 +226,7 @@ write permission. Answers that are there already are stored even without --write
 			decided, err := e.CollectReviews(cmd.Context(), []string{a.project(cmd)})
 			if *s.format == "text" {
 				for _, p := range decided {
-					fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n", p.ID, p.State, plain(p.Decision.By), plain(p.Summary))
+					fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n", p.ID, p.State, escape.Line(p.Decision.By), escape.Line(p.Summary))
 				}
 			}
 			return s.finish(err, map[string]any{"decided": append([]route.Proposal{}, decided...)})

@@ -8,16 +8,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/adapters/github"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/adapters/runfile"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 func (a *app) githubReportCommand() *cobra.Command {
@@ -129,24 +128,18 @@ func (a *app) readAssessment(name string) (*flakewarden.Assessment, error) {
 		return nil, fmt.Errorf("read the verdicts: %w", err)
 	}
 	defer file.Close()
-	var assessment flakewarden.Assessment
-	err = json.NewDecoder(text.NewReader(file)).Decode(&assessment)
-	if err == nil && (assessment.Run == "" || !slices.Contains([]flakewarden.Status{flakewarden.Green, flakewarden.Red, flakewarden.Retryable}, assessment.Status)) {
-		err = errors.New("it has no run or no status")
-	}
+	assessment, err := render.ReadJSON(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not what triage --format json writes: %w", name, err)
 	}
-	return &assessment, nil
+	return assessment, nil
 }
 
 // writeStep shows the verdicts and, in GitHub Actions, writes all that takes no token.
 func (s *githubSession) writeStep(r *github.Report) (err error) {
 	log := s.stderr // The runner reads commands on both streams, and JSON needs standard output to itself.
 	if *s.format == "text" {
-		p := newPage(s.stdout)
-		p.assessment(r.Assessment)
-		fmt.Fprint(s.stdout, p.String())
+		fmt.Fprint(s.stdout, render.Text(r.Assessment, render.TerminalOf(s.stdout)))
 		log = s.stdout
 	}
 	if job, _ := ci.Detect(os.Getenv); job.System != "github" {

@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 func (a *app) renameCommand() *cobra.Command {
@@ -51,7 +52,7 @@ A quarantine is not carried over: it needs a new approval.`,
 			} else if *format == "json" {
 				return a.writeJSON(map[string]any{"project": old.Project, "from": old.Test, "to": to})
 			}
-			_, err = fmt.Fprintln(a.stdout, plain(fmt.Sprintf("%s %s the history of %s.", to, has, old.Test)))
+			_, err = fmt.Fprintln(a.stdout, escape.Line(fmt.Sprintf("%s %s the history of %s.", to, has, old.Test)))
 			return err
 		})
 	}

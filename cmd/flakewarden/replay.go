@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/eval"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 // replayFlags adds the flags that replay and eval share, and returns the format.
@@ -71,7 +72,7 @@ func (a *app) replayCommand() *cobra.Command {
 
 func (a *app) writeReplayed(format string, assessment *flakewarden.Assessment, v evidence.Verdict) error {
 	if format == "text" {
-		_, err := fmt.Fprintf(a.stdout, "%-11s  %s  %s: %s\n", v.Label, plain(assessment.Run), plain(v.Test().String()), plain(v.Reasons[0]))
+		_, err := fmt.Fprintf(a.stdout, "%-11s  %s  %s: %s\n", v.Label, escape.Line(assessment.Run), escape.Line(v.Test().String()), escape.Line(v.Reasons[0]))
 		return err
 	}
 	line, err := json.Marshal(struct {

@@ -16,9 +16,6 @@ import (
 	"github.com/flakewarden/flakewarden/route"
 )
 
-// plain makes untrusted text one line that neither a terminal nor a CI runner obeys.
-func plain(s string) string { return escape.Inert(text.Line(s, 1000)) }
-
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
 
 func testIn(project string, test evidence.Test) string {
@@ -35,7 +32,7 @@ func writeColumns(w io.Writer, indent string, rows [][]string) error {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = plain(cell)
+			cells[i] = escape.Line(cell)
 		}
 		fmt.Fprintln(table, indent+strings.Join(cells, "\t"))
 	}
@@ -77,7 +74,7 @@ func writeEvents(w io.Writer, events []route.Event) error {
 }
 
 func writeProposal(w io.Writer, p route.Proposal, trail []route.Event) {
-	fmt.Fprintf(w, "%s %s (%s)\n%s\n\n", p.Kind, p.ID, p.State, plain(p.Summary))
+	fmt.Fprintf(w, "%s %s (%s)\n%s\n\n", p.Kind, p.ID, p.State, escape.Line(p.Summary))
 	rows := [][]string{
 		{"Test", testIn(p.Project, p.Test)}, {"Failure", p.Message}, {"Signature", p.Signature}, {"Owner", p.Owner},
 		{"Last seen", sightingText(p.LastSeen)}, {"Digest", p.Digest},
@@ -90,7 +87,7 @@ func writeProposal(w io.Writer, p route.Proposal, trail []route.Event) {
 		fmt.Fprintln(w, "\nEvidence")
 	}
 	for _, sentence := range p.Evidence {
-		fmt.Fprintln(w, "  - "+plain(sentence))
+		fmt.Fprintln(w, "  - "+escape.Line(sentence))
 	}
 	if p.Change != nil {
 		writeChange(w, p.ID, p.Change)
@@ -120,9 +117,9 @@ const maxShownContent = 8 << 10
 func writeChange(w io.Writer, id string, c *route.Change) {
 	body := c.Diff
 	if c.Diff != "" {
-		fmt.Fprintf(w, "\nChange to %s\n", plain(c.Path))
+		fmt.Fprintf(w, "\nChange to %s\n", escape.Line(c.Path))
 	} else {
-		fmt.Fprintf(w, "\nNew content of %s (%s)\n", plain(c.Path), text.Count(len(c.Content), "byte"))
+		fmt.Fprintf(w, "\nNew content of %s (%s)\n", escape.Line(c.Path), text.Count(len(c.Content), "byte"))
 		if len(c.Content) > maxShownContent || !utf8.Valid(c.Content) || bytes.IndexByte(c.Content, 0) >= 0 {
 			fmt.Fprintf(w, "  To look at it: flakewarden review show %s --content > FILE\n", id)
 			return
@@ -148,5 +145,5 @@ func outcome(p route.Proposal) string {
 	case p.State == route.Applied:
 		line += ": the quarantine has ended"
 	}
-	return plain(line) + "."
+	return escape.Line(line) + "."
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -72,7 +73,7 @@ func (w *walk) visit(ctx context.Context, p route.Proposal) error {
 	decided, err := w.queue.Decide(ctx, p, route.Decision{State: state, By: w.by, Why: why, Digest: p.Digest})
 	switch {
 	case errors.Is(err, route.ErrState), errors.Is(err, route.ErrStale):
-		fmt.Fprintln(w.out, "Not recorded: "+plain(err.Error()))
+		fmt.Fprintln(w.out, "Not recorded: "+escape.Line(err.Error()))
 	case err != nil:
 		return err
 	default:

@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -244,7 +245,7 @@ func (a *app) showCollected(format string, r uipathReviews) error {
 		return a.writeJSON(r)
 	}
 	for _, p := range r.Decided {
-		fmt.Fprintf(a.stdout, "%s: %s\n", plain(p.Decision.By), outcome(p))
+		fmt.Fprintf(a.stdout, "%s: %s\n", escape.Line(p.Decision.By), outcome(p))
 	}
 	_, err := fmt.Fprintf(a.stdout, "%d decided, %d pending, %s changed.\n", len(r.Decided), r.Pending, text.Count(r.Labels, "label"))
 	return err

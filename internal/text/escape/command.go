@@ -21,6 +21,13 @@ func Inert(line string) string {
 	return line
 }
 
+// Line makes untrusted text one line that neither a terminal nor a CI runner obeys.
+func Line(s string) string { return Inert(text.Line(s, 1000)) }
+
+// JSON escapes "##" in encoded JSON, where it can stand only inside a string,
+// because CI runners obey commands that start so wherever they appear in a log.
+func JSON(data []byte) string { return strings.ReplaceAll(string(data), "##", `#\u0023`) }
+
 // CommandData escapes the message of a GitHub Actions workflow command. The runner
 // prints it again with its line breaks, so each line is made inert too.
 func CommandData(s string) string {

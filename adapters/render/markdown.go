@@ -1,5 +1,4 @@
-// Package markdown writes an assessment as GitHub-flavoured Markdown.
-package markdown
+package render
 
 import (
 	"fmt"
@@ -7,27 +6,30 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/present"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
+// SummaryLimit is a little under the 1 MiB that GitHub takes as one step's summary.
+const SummaryLimit = 1_000_000
+
 const (
-	testsShown = 10
-	nameLimit  = 300
+	nameLimit = 300
 	// closingRoom is kept for the line that says how much was left out.
 	closingRoom = 100
 )
 
-// Assessment returns the assessment in at most limit bytes, leaving out the
-// least grave verdicts if it must. The limit is at least a few thousand.
-func Assessment(a *flakewarden.Assessment, limit int) string {
+// Markdown returns the assessment as GitHub-flavoured Markdown of at most limit
+// bytes, leaving out the least grave verdicts if it must. The headline is always
+// there, so the limit should be a few thousand or more.
+func Markdown(a *flakewarden.Assessment, limit int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## flakewarden: %s\n\nRun %s, %s.\n", present.Headline(a), escape.Code(a.Run, nameLimit), present.Tally(a.Counts))
+	fmt.Fprintf(&out, "## flakewarden: %s\n\n", Headline(a))
+	fmt.Fprintf(&out, "Run %s, %s.\n", escape.Code(a.Run, nameLimit), Tally(a.Counts))
 	if a.Incomplete != "" {
 		fmt.Fprintf(&out, "\n**The run is incomplete:** %s\n", escape.Prose(a.Incomplete, 600))
 	}
-	groups := present.Groups(a.Verdicts)
+	groups := Groups(a.Verdicts)
 	for i, group := range groups {
 		section := groupSection(group)
 		if out.Len()+len(section)+closingRoom > limit {
@@ -40,17 +42,14 @@ func Assessment(a *flakewarden.Assessment, limit int) string {
 }
 
 func groupSection(group []evidence.Verdict) string {
+	const testsShown = 10
 	var out strings.Builder
 	v := group[0]
-	label, cause := present.Kind(v)
-	if cause != "" {
-		label += " (" + escape.Prose(cause, 60) + ")"
+	label := Label(v)
+	if v.Cause != "" {
+		label += " (" + escape.Prose(words(v.Cause), 60) + ")"
 	}
-	state := "Not blocking"
-	if v.Blocking {
-		state = "Blocking"
-	}
-	fmt.Fprintf(&out, "\n### %s: %s\n\n", state, label)
+	fmt.Fprintf(&out, "\n### %s: %s\n\n", effect(v), label)
 	for _, member := range group[:min(len(group), testsShown)] {
 		fmt.Fprintf(&out, "- %s\n", escape.Code(member.Test().String(), nameLimit))
 	}
@@ -64,7 +63,7 @@ func groupSection(group []evidence.Verdict) string {
 	for _, reason := range v.Reasons {
 		fmt.Fprintf(&out, "- %s\n", escape.Prose(reason, 600))
 	}
-	step, command := present.Next(v)
+	step, command := next(v)
 	fmt.Fprintf(&out, "\n**Next:** %s\n", strings.TrimSpace(step+" "+escape.Code(command, nameLimit)))
 	return out.String()
 }

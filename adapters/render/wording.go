@@ -1,5 +1,4 @@
-// Package present holds the grouping and wording that every rendering of an assessment shares.
-package present
+package render
 
 import (
 	"cmp"
@@ -53,14 +52,21 @@ func statement(message string) string {
 	return symptom.Sign(said, "").Exact
 }
 
-// Kind returns the label and cause in words, as "flaky (shared state)".
-func Kind(v evidence.Verdict) (label, cause string) {
-	words := func(s string) string { return strings.ReplaceAll(s, "_", " ") }
-	return words(string(v.Label)), words(string(v.Cause))
+// Label returns the verdict's label in words, such as "real defect".
+func Label(v evidence.Verdict) string { return words(v.Label) }
+
+func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+// effect says what the verdict does to the build.
+func effect(v evidence.Verdict) string {
+	if v.Blocking {
+		return "Blocking"
+	}
+	return "Not blocking"
 }
 
-// Next says what to do about a verdict, and gives the command if there is one.
-func Next(v evidence.Verdict) (step, command string) {
+// next says what to do about a verdict, and gives the command if there is one.
+func next(v evidence.Verdict) (step, command string) {
 	if len(v.Proposals) > 0 {
 		command = "flakewarden review show " + v.Proposals[0]
 	}
@@ -103,7 +109,7 @@ func Headline(a *flakewarden.Assessment) string {
 	case a.Status == flakewarden.Red:
 		return "Blocked: the run is incomplete"
 	case a.Status == flakewarden.Retryable:
-		return fmt.Sprintf("Worth retrying: blocked only by %s of flaky tests or the environment", text.Count(blocking, "failure"))
+		return "Worth retrying: blocked only by " + text.Count(blocking, "failure") + " of flaky tests or the environment"
 	case excused > 0:
 		return fmt.Sprintf("Nothing blocks: %s excused", text.Count(excused, "failure"))
 	}
@@ -112,5 +118,6 @@ func Headline(a *flakewarden.Assessment) string {
 
 // Tally returns the counts of attempts in words.
 func Tally(c evidence.Counts) string {
-	return fmt.Sprintf("%s: %d passed, %d failed, %d skipped", text.Count(c.Attempts, "attempt"), c.Passed, c.Failed, c.Skipped)
+	attempts := text.Count(c.Attempts, "attempt")
+	return fmt.Sprintf("%s: %d passed, %d failed, %d skipped", attempts, c.Passed, c.Failed, c.Skipped)
 }

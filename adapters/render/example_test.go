@@ -1,0 +1,58 @@
+package render_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/render"
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// assessed stands in for what Engine.Triage returns.
+func assessed() *flakewarden.Assessment {
+	return &flakewarden.Assessment{
+		Run: "4711", Status: flakewarden.Green,
+		Counts: evidence.Counts{Attempts: 3, Passed: 2, Failed: 1},
+		Verdicts: []evidence.Verdict{{
+			Suite: "shop", Name: "TestCheckout", Label: evidence.Flaky,
+			Reasons: []string{"It passed on a plain retry."},
+		}},
+	}
+}
+
+func ExampleWrite() {
+	assessment := assessed()
+	if err := render.Write(os.Stdout, "text", assessment); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// Not blocking
+	//
+	//   FLAKY  shop TestCheckout
+	//     why   It passed on a plain retry.
+	//     next  Nothing for this build.
+	//
+	// Nothing blocks: 1 failure excused. Run 4711, 3 attempts: 2 passed, 1 failed, 0 skipped.
+}
+
+func ExampleMarkdown() {
+	assessment := assessed()
+	comment := render.Markdown(assessment, 60_000) // What a pull request comment can hold.
+	fmt.Print(comment)
+	// Output:
+	// ## flakewarden: Nothing blocks: 1 failure excused
+	//
+	// Run `4711`, 3 attempts: 2 passed, 1 failed, 0 skipped.
+	//
+	// ### Not blocking: flaky
+	//
+	// - `shop TestCheckout`
+	//
+	// **Why:**
+	//
+	// - It passed on a plain retry.
+	//
+	// **Next:** Nothing for this build.
+}
