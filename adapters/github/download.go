@@ -22,6 +22,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/adapters/runfile"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -40,65 +41,87 @@ const (
 // errUnusable is an artifact or log that asking again will not mend.
 var errUnusable = errors.New("cannot be used")
 
-// download passes what the located address holds to read. The address lasts a minute
-// and is a secret, so each try asks for a new one and no error repeats it.
-func (c *Client) download(ctx context.Context, locate func() (*url.URL, *gh.Response, error), read func(io.Reader) error) error {
-	for try := 1; ; try++ {
-		address, resp, err := locate()
-		switch {
-		case err == nil:
-		case resp != nil && (resp.StatusCode == http.StatusGone || resp.StatusCode == http.StatusNotFound):
-			return fmt.Errorf("%w: it has expired or was deleted", errUnusable)
-		case resp != nil && resp.StatusCode == http.StatusForbidden:
-			return fmt.Errorf("%w (actions: read)", ErrForbidden)
-		default:
-			return err
-		}
-		if err = c.fetch(ctx, address, read); err == nil || errors.Is(err, errUnusable) || try == maxTries {
-			return err
-		}
-		if err := c.transport.sleep(ctx, backoff(try)); err != nil {
-			return err
-		}
+// locator asks the API for the address of a log or an artifact.
+type locator func() (*url.URL, *gh.Response, error)
+
+// address says what the API's refusal means.
+func (locate locator) address() (*url.URL, error) {
+	address, resp, err := locate()
+	if err == nil || resp == nil {
+		return address, err
 	}
+	switch resp.StatusCode {
+	case http.StatusGone, http.StatusNotFound:
+		return nil, fmt.Errorf("%w: it has expired or was deleted", errUnusable)
+	case http.StatusForbidden:
+		return nil, fmt.Errorf("%w (actions: read)", ErrForbidden)
+	}
+	return nil, err
 }
 
-func (c *Client) fetch(ctx context.Context, address *url.URL, read func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return errors.Unwrap(err)
+// download returns what read keeps of the located file. The address lasts a minute
+// and is a secret, so each try asks for a new one and no error repeats it.
+func (c *Client) download(ctx context.Context, locate locator, read func(io.Reader) ([]byte, error)) ([]byte, error) {
+	var address *url.URL
+	var notLocated error
+	transport := httpretry.Transport{
+		Send: func(req *http.Request) (*http.Response, error) {
+			address, notLocated = locate.address()
+			if notLocated != nil {
+				return nil, notLocated
+			}
+			req.URL = address
+			return c.downloads.Do(req)
+		},
+		Policy: func(try httpretry.Try) httpretry.Decision {
+			if notLocated != nil {
+				return httpretry.Decision{Err: notLocated} // The API's transport has had its own tries.
+			}
+			err := downloadError(address.Host, try)
+			retry := err != nil && !errors.Is(err, errUnusable)
+			return httpretry.Decision{Retry: retry, Wait: httpretry.Backoff(try.Number), Err: err}
+		},
+		Read:  read,
+		Tries: maxTries,
+		Sleep: c.transport.Sleep,
 	}
-	resp, err := c.downloads.Do(req)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "", nil)
 	if err != nil {
-		return fmt.Errorf("download from %s: %w", address.Host, errors.Unwrap(err))
+		return nil, err
 	}
-	defer resp.Body.Close()
-	switch resp.StatusCode {
-	case http.StatusOK:
-		return read(resp.Body)
-	case http.StatusNotFound:
+	last, err := transport.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	return last.Body, nil
+}
+
+func downloadError(host string, try httpretry.Try) error {
+	switch {
+	case try.Status() == http.StatusNotFound:
 		return fmt.Errorf("%w: it was never stored", errUnusable)
+	case try.Response != nil && try.Status() != http.StatusOK:
+		return fmt.Errorf("download from %s: status %d", host, try.Status())
+	case try.Err != nil:
+		return fmt.Errorf("download from %s: %w", host, try.Err)
 	}
-	return fmt.Errorf("download from %s: status %d", address.Host, resp.StatusCode)
+	return nil
 }
 
 var timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
 // jobLog returns the end of a job's log, which is where its death is told, or "" if it is gone.
 func (c *Client) jobLog(ctx context.Context, job *gh.WorkflowJob) (string, error) {
-	var tail string
-	err := c.download(ctx, func() (*url.URL, *gh.Response, error) {
+	tail, err := c.download(ctx, func() (*url.URL, *gh.Response, error) {
 		return c.api.Actions.GetWorkflowJobLogs(ctx, c.owner, c.name, job.GetID(), 1)
-	}, func(r io.Reader) (err error) {
-		tail, err = text.ReadTail(io.LimitReader(r, maxLogBytes), logTail)
-		return err
+	}, func(r io.Reader) ([]byte, error) {
+		tail, err := text.ReadTail(io.LimitReader(r, maxLogBytes), logTail)
+		return []byte(tail), err
 	})
 	if err != nil && !errors.Is(err, errUnusable) {
 		return "", fmt.Errorf("read the log of job %d: %w", job.GetID(), err)
 	}
-	return timestamp.ReplaceAllString(tail, ""), nil
+	return string(timestamp.ReplaceAll(tail, nil)), nil
 }
 
 // upload is the test results that one artifact holds.
@@ -118,15 +141,12 @@ func (c *Client) readArtifact(ctx context.Context, artifact *gh.Artifact) (uploa
 	if artifact.GetSizeInBytes() > maxArchiveBytes {
 		return upload{}, tooLarge
 	}
-	var archive []byte
-	err := c.download(ctx, func() (*url.URL, *gh.Response, error) {
+	archive, err := c.download(ctx, func() (*url.URL, *gh.Response, error) {
 		return c.api.Actions.DownloadArtifact(ctx, c.owner, c.name, artifact.GetID(), 1)
-	}, func(r io.Reader) (err error) {
-		if archive, err = io.ReadAll(io.LimitReader(r, maxArchiveBytes+1)); len(archive) > maxArchiveBytes {
-			return tooLarge
-		}
-		return err
-	})
+	}, httpretry.AtMost(maxArchiveBytes))
+	if errors.Is(err, httpretry.ErrTooLarge) {
+		return upload{}, tooLarge
+	}
 	if err != nil {
 		return upload{}, err
 	}

@@ -7,7 +7,7 @@ import (
 
 // SetSleep replaces the client's waiting.
 func (c *Client) SetSleep(sleep func(time.Duration)) {
-	c.transport.sleep = func(ctx context.Context, d time.Duration) error {
+	c.transport.Sleep = func(ctx context.Context, d time.Duration) error {
 		sleep(d)
 		return ctx.Err()
 	}

@@ -24,6 +24,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v93/github"
+
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 )
 
 // The errors that callers may tell apart with [errors.Is].
@@ -78,7 +80,7 @@ type Client struct {
 	owner, name string
 	api         *gh.Client
 	downloads   *http.Client // has no token
-	transport   *patientTransport
+	transport   *httpretry.Transport
 
 	login atomic.Pointer[string]
 	// writing keeps one goroutine's look and write from straddling another's.
@@ -105,8 +107,9 @@ func New(config Config) (*Client, error) {
 		config.Now = time.Now
 	}
 
-	c := &Client{config: config, owner: parts[1], name: parts[2], downloads: &http.Client{Transport: config.Transport}}
-	c.transport = &patientTransport{config: &c.config, sleep: sleep}
+	c := &Client{config: config, owner: parts[1], name: parts[2]}
+	c.downloads = &http.Client{Transport: config.Transport, Timeout: downloadTimeout}
+	c.transport = c.apiTransport()
 	options := []gh.ClientOptionsFunc{
 		gh.WithTransport(c.transport), gh.WithURLs(&base, &base), gh.WithUserAgent("flakewarden"), gh.WithDisableRateLimitCheck(),
 	}

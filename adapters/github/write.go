@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v93/github"
+
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 )
 
 // write is a change, and the request that makes it.
@@ -34,7 +36,7 @@ func (c *Client) ensure(ctx context.Context, look func() (*write, error)) (bool,
 		} else if !unsure(err) || try == maxTries {
 			return false, explain(w.summary, err)
 		}
-		if err := c.transport.sleep(ctx, backoff(try)); err != nil {
+		if err := c.transport.Sleep(ctx, httpretry.Backoff(try)); err != nil {
 			return false, err
 		}
 		tried = w

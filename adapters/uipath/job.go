@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
@@ -96,7 +97,7 @@ func (r *jobRunner) await(ctx context.Context, id int64) (job, error) {
 		if err != nil || j.State.Is("Successful", "Faulted", "Stopped", "Cancelled") {
 			return j, err
 		}
-		if err := uipathapi.Sleep(ctx, wait); err != nil {
+		if err := httpretry.Sleep(ctx, wait); err != nil {
 			return j, fmt.Errorf("still %s: %w", uipathapi.Quote(string(j.State)), err)
 		}
 	}

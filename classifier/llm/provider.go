@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/tmc/langchaingo/embeddings"
@@ -17,6 +16,7 @@ import (
 	"github.com/tmc/langchaingo/llms/openai"
 
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 )
 
 // Provider says where a model is served.
@@ -43,9 +43,9 @@ func Open(p Provider) (llms.Model, error) {
 		return nil, fmt.Errorf("the provider %s needs a key, or the URL of a server that wants none", p.Name)
 	}
 	client := &http.Client{
-		Transport: patient{http.DefaultTransport},
+		Transport: &httpretry.Transport{Send: http.DefaultTransport.RoundTrip, Policy: waitOutRateLimit, Tries: maxTries},
 		// Go would send Anthropic's key header on to wherever a redirect points.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: httpretry.NoRedirects,
 	}
 	key := cmp.Or(p.Key, "none") // langchaingo insists on one.
 	switch p.Name {
@@ -88,29 +88,17 @@ func OpenEmbedder(p Provider) (retrieval.Embedder, error) {
 	}, nil
 }
 
-// patient waits out a rate limit, twice at most and within the call's time-out.
-type patient struct{ next http.RoundTripper }
+// maxTries lets a rate limit be waited out twice, within the call's time-out.
+const maxTries = 3
 
-func (p patient) RoundTrip(request *http.Request) (*http.Response, error) {
-	const retries = 2
-	for attempt := 0; ; attempt++ {
-		response, err := p.next.RoundTrip(request)
-		if err != nil || response.StatusCode != http.StatusTooManyRequests || attempt == retries || request.GetBody == nil {
-			return response, err
-		}
-		_ = response.Body.Close()
-		wait := time.Second << attempt
-		if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
-			wait = time.Duration(seconds) * time.Second
-		}
-		select {
-		case <-time.After(wait):
-		case <-request.Context().Done():
-			return nil, request.Context().Err()
-		}
-		request = request.Clone(request.Context())
-		if request.Body, err = request.GetBody(); err != nil {
-			return nil, err
-		}
+// waitOutRateLimit repeats nothing else, since a request that got through is paid for.
+func waitOutRateLimit(try httpretry.Try) httpretry.Decision {
+	if try.Status() != http.StatusTooManyRequests {
+		return httpretry.Decision{}
 	}
+	wait, ok := httpretry.RetryAfter(try.Response)
+	if !ok {
+		wait = httpretry.Backoff(try.Number)
+	}
+	return httpretry.Decision{Retry: true, Refused: true, Wait: wait}
 }

@@ -1,33 +1,15 @@
 package uipathapi
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"maps"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strconv"
-	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 )
-
-// The retry policy of UiPath's own SDK.
-const (
-	maxAttempts   = 5
-	firstBackoff  = time.Second
-	maxBackoff    = 10 * time.Second
-	maxRetryAfter = 2 * time.Minute
-)
-
-const maxReply = 32 << 20
 
 // Client calls one service of a tenant. It is safe for concurrent use.
 type Client struct {
@@ -60,6 +42,8 @@ type Request struct {
 
 	blob *Blob // replaces the address and headers
 }
+
+func (r Request) route() string { return r.Method + " " + r.Path }
 
 // WithScopes returns a client with a token of its own. Asking for a scope that was
 // not granted fails, so the calls that need one must not share a token with the rest.
@@ -99,9 +83,9 @@ func (c *Client) Do(ctx context.Context, r Request, reply any) (err error) {
 			return err
 		}
 	}
-	body, failure := c.retry(ctx, r)
+	body, failure := (&call{client: c, request: r}).do(ctx)
 	if failure != nil {
-		failure.route = r.Method + " " + r.Path
+		failure.route = r.route()
 		return failure
 	}
 	switch reply := reply.(type) {
@@ -116,50 +100,6 @@ func (c *Client) Do(ctx context.Context, r Request, reply any) (err error) {
 	return nil
 }
 
-func (c *Client) retry(ctx context.Context, r Request) ([]byte, *callError) {
-	var refused *oauth2.Token
-	for attempt := 1; ; attempt++ {
-		var body []byte
-		token, failure := c.currentToken(ctx, refused)
-		if failure == nil {
-			body, failure = c.send(ctx, r, token)
-		}
-		switch {
-		case failure == nil:
-			return body, nil
-		case ctx.Err() != nil:
-			return nil, &callError{cause: ctx.Err(), uncertain: failure.uncertain}
-		case failure.status == http.StatusUnauthorized && token != nil && refused == nil:
-			refused = token
-			continue
-		case attempt >= maxAttempts, !failure.transient, r.Creates && failure.uncertain:
-			return nil, failure
-		}
-		wait := backoff(attempt, failure.retryAfter)
-		c.logger.InfoContext(ctx, "calling UiPath again", "route", r.Method+" "+r.Path, "wait", wait, "status", failure.status)
-		if err := Sleep(ctx, wait); err != nil {
-			return nil, &callError{cause: err}
-		}
-	}
-}
-
-func backoff(attempt int, retryAfter string) time.Duration {
-	if seconds, err := strconv.ParseUint(retryAfter, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
-	}
-	wait := firstBackoff << (attempt - 1)
-	return min(wait+rand.N(wait/2), maxBackoff)
-}
-
-// Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
 // currentToken returns a token other than the refused one. Callers that were
 // refused together share one renewal.
 func (c *Client) currentToken(ctx context.Context, refused *oauth2.Token) (*oauth2.Token, *callError) {
@@ -169,10 +109,12 @@ func (c *Client) currentToken(ctx context.Context, refused *oauth2.Token) (*oaut
 	case <-ctx.Done():
 		return nil, &callError{cause: ctx.Err()}
 	}
-	if c.token != refused && c.token.Valid() {
-		return c.token, nil
+	if c.token == refused {
+		c.token = nil
 	}
-	token, err := c.credentials.Token(context.WithValue(ctx, oauth2.HTTPClient, c.http))
+	// A source keeps the context that it was made with, so each caller makes its own.
+	source := c.credentials.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, c.http))
+	token, err := oauth2.ReuseTokenSource(c.token, source).Token()
 	if err != nil {
 		return nil, tokenError(&c.credentials, err)
 	}
@@ -186,51 +128,6 @@ func (c *Client) SignIn(ctx context.Context) error {
 		return failure.cause
 	}
 	return nil
-}
-
-func (c *Client) send(ctx context.Context, r Request, token *oauth2.Token) ([]byte, *callError) {
-	address, header := c.base+r.Path, c.header
-	if r.blob != nil {
-		address, header = r.blob.URI, r.blob.header()
-	} else if len(r.Query) > 0 {
-		address += "?" + r.Query.Encode()
-	}
-	request, err := http.NewRequestWithContext(ctx, r.Method, address, bytes.NewReader(r.Body))
-	if err != nil {
-		return nil, &callError{cause: withoutAddress(err)}
-	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "flakewarden")
-	if r.ContentType != "" {
-		request.Header.Set("Content-Type", r.ContentType)
-	}
-	maps.Copy(request.Header, header)
-	if r.blob == nil || r.blob.RequiresAuth {
-		token.SetAuthHeader(request)
-	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, &callError{cause: withoutAddress(err), transient: interrupted(err), uncertain: true}
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
-	switch {
-	case response.StatusCode/100 != 2:
-		return nil, statusError(response, body)
-	case err != nil:
-		return nil, &callError{cause: err, transient: true, uncertain: true}
-	case len(body) > maxReply:
-		return nil, &callError{cause: fmt.Errorf("the reply is larger than %d MiB", maxReply>>20), uncertain: true}
-	}
-	return body, nil
-}
-
-// withoutAddress drops the address from an error, since a blob's holds its access key.
-func withoutAddress(err error) error {
-	if u, ok := errors.AsType[*url.Error](err); ok {
-		return u.Err
-	}
-	return err
 }
 
 // Blob says where the content of an Orchestrator attachment is.

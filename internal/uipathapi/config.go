@@ -18,6 +18,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 )
 
 // Config has the fields of uipath.Tenant, which documents them.
@@ -69,7 +71,7 @@ func newClient(config Config, address, service string, logger *slog.Logger, scop
 	}
 	client := *cmp.Or(config.HTTPClient, &http.Client{Timeout: time.Minute})
 	// A redirect leads to a sign-in page, and would take the secret along.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client.CheckRedirect = httpretry.NoRedirects
 	return &Client{
 		base: strings.TrimRight(base.String(), "/"), http: &client, logger: Logger(logger), renewing: make(chan struct{}, 1),
 		ownScopes: len(config.Scopes) > 0,

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/flakewarden/flakewarden/internal/httpretry"
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -22,10 +23,11 @@ import (
 type callError struct {
 	route string
 	cause error
+	// response is the refusal of the service or of its token service, if one came.
+	response *http.Response
 	// status is 0 if the service did not answer.
-	status     int
-	retryAfter string
-	notFound   bool
+	status   int
+	notFound bool
 	// transient means that another attempt may succeed.
 	transient bool
 	// uncertain means that the service may have acted all the same.
@@ -78,6 +80,21 @@ func interrupted(err error) bool {
 	return ok && (op.Op == "read" || op.Op == "write") || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
+// failureOf returns why a try failed, or nil if it did not.
+func failureOf(try httpretry.Try) *callError {
+	noToken, ok := errors.AsType[*callError](try.Err)
+	switch {
+	case ok:
+		return noToken
+	case try.Response != nil && try.Status()/100 != 2:
+		return statusError(try.Response, try.Body)
+	case try.Err != nil:
+		cutShort := try.Response != nil
+		return &callError{cause: try.Err, transient: cutShort || interrupted(try.Err), uncertain: true}
+	}
+	return nil
+}
+
 func statusError(response *http.Response, body []byte) *callError {
 	var said struct {
 		Message, Title string
@@ -100,7 +117,7 @@ func statusError(response *http.Response, body []byte) *callError {
 		message += "; check the organization and tenant in the address"
 	}
 	return &callError{
-		cause: errors.New(message), status: status, retryAfter: response.Header.Get("Retry-After"),
+		cause: errors.New(message), status: status, response: response,
 		notFound:  status == http.StatusNotFound || code == "itemNotFound",
 		transient: transientStatus(status), uncertain: status >= 500 || status == http.StatusRequestTimeout,
 	}
@@ -122,5 +139,5 @@ func tokenError(credentials *clientcredentials.Config, err error) *callError {
 	case !transientStatus(status):
 		message += "; set UIPATH_TOKEN_URL if the tenant signs in elsewhere"
 	}
-	return &callError{cause: errors.New(message), retryAfter: refusal.Response.Header.Get("Retry-After"), transient: transientStatus(status)}
+	return &callError{cause: errors.New(message), response: refusal.Response, transient: transientStatus(status)}
 }
