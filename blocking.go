@@ -27,17 +27,17 @@ func lostTests(run *evidence.Run, cases []*evidence.Case) string {
 		return "no test results at all"
 	}
 	for _, c := range cases {
-		if c.Test.Name == "" && !c.Current().PassedOnRetry() {
+		if c.Test.Name == "" && !c.Summary.PassedOnRetry {
 			return fmt.Sprintf("the suite %s failed as a whole", c.Test)
 		}
 	}
 	return ""
 }
 
-func crashed(c *evidence.Case) bool { return slices.ContainsFunc(failures(c), symptom.Crash) }
+func crashed(c *evidence.Case) bool { return slices.ContainsFunc(c.Failures(), symptom.Crash) }
 
 // verdict starts from a judgement, and blocks until settleBlocking finds proof.
-func verdict(c *evidence.Case, past *history.Summary, j evidence.Judgement, by evidence.Decider) evidence.Verdict {
+func verdict(c *evidence.Case, j evidence.Judgement, by evidence.Decider) evidence.Verdict {
 	failure := c.Failure()
 	v := evidence.Verdict{
 		Suite: c.Test.Suite, Name: c.Test.Name, Variant: c.Test.Variant,
@@ -47,8 +47,8 @@ func verdict(c *evidence.Case, past *history.Summary, j evidence.Judgement, by e
 		FlakeScore: c.Score.Value, Features: c.Score.Features,
 	}
 	reasons := slices.Clone(j.Reasons)
-	if v.Label == evidence.RealDefect && !c.Current().Passed() {
-		cause, blame := past.Blame(c)
+	if v.Label == evidence.RealDefect && !c.Summary.Passed {
+		cause, blame := history.Blame(c)
 		v.Cause, reasons = cmp.Or(v.Cause, cause), append(reasons, blame)
 	}
 	v.Reasons = sentences(reasons)
@@ -70,15 +70,15 @@ func excerpt(failure evidence.Result) string {
 
 // settleBlocking lets a failure go only on proof, and sets the action that follows from its label.
 func (t *trial) settleBlocking(j *judged) {
-	v, now := &j.v, j.c.Current()
+	v, now := &j.v, j.c.Summary
 	stop, stopped := t.log.StoppedEarly()
 	switch {
 	case v.Label == evidence.RealDefect:
-	case j.c.Test.Name == "" && now.PassedOnRetry(): // The suite then ran whole, so any loss is another's.
+	case j.c.Test.Name == "" && now.PassedOnRetry: // The suite then ran whole, so any loss is another's.
 		v.Blocking = false
 	case t.incomplete != "" && crashed(j.c):
 		v.Reasons = append(v.Reasons, "It blocks because tests were lost with it.")
-	case now.PassedOnRetry():
+	case now.PassedOnRetry:
 		v.Blocking = false
 	case j.quarantine.ID != "" && stopped:
 		v.Reasons = append(v.Reasons, fmt.Sprintf("It blocks because the tests stopped at a failure, so others may never have run (line %d of the log: %q). "+

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
 	"github.com/flakewarden/flakewarden/internal/memstore"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/scorer"
 )
@@ -32,8 +32,7 @@ type Engine struct {
 	trustNamesakes    bool
 	noRetrieval       bool
 
-	indexesMu sync.Mutex
-	indexes   map[string]*projectIndex // by project
+	precedents *precedent.Library
 }
 
 // New returns an engine. With no options it keeps history in memory, and uses
@@ -47,7 +46,6 @@ func New(options ...Option) (*Engine, error) {
 		now:               time.Now,
 		logger:            slog.New(slog.DiscardHandler),
 		classifierTimeout: 5 * time.Minute,
-		indexes:           map[string]*projectIndex{},
 	}
 	for _, option := range options {
 		if option == nil {
@@ -61,6 +59,7 @@ func New(options ...Option) (*Engine, error) {
 	case e.classifierTimeout <= 0:
 		return nil, errors.New("the classifier's time-out must be above zero")
 	}
+	e.precedents = precedent.NewLibrary(e.store, e.embedder)
 	return e, nil
 }
 

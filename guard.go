@@ -20,40 +20,32 @@ func defect(cause evidence.Cause, format string, args ...any) evidence.Judgement
 	return evidence.Judgement{Label: evidence.RealDefect, Cause: cause, Reasons: []string{fmt.Sprintf(format, args...)}}
 }
 
-func failures(c *evidence.Case) []evidence.Result {
-	return slices.DeleteFunc(slices.Clone(c.Attempts), func(r evidence.Result) bool { return r.Outcome != evidence.Fail })
-}
-
 // provenDefect returns the judgement on a failure that is a defect on its own evidence.
-func provenDefect(c *evidence.Case, past *history.Summary) (evidence.Judgement, bool) {
-	now := c.Current()
-	for _, failure := range failures(c) {
+func provenDefect(c *evidence.Case) (evidence.Judgement, bool) {
+	now := c.Summary
+	for _, failure := range c.Failures() {
 		if symptom.Race(failure) {
 			return defect(evidence.DataRace, "A race detector reported a data race. That is a bug however a rerun ends."), true
 		}
-		if j, ok := lostElement(failure.Element); ok && !now.PassedOnRetry() {
+		if j, ok := lostElement(failure.Element); ok && !now.PassedOnRetry {
 			return j, true
 		}
-		if !now.Passed() {
+		if !now.Passed {
 			continue
 		}
 		// The exceptions of rule 6: the test passed too, and is a defect all the same.
-		if j, ok := newInChangedCode(c, past, failure); ok {
+		if j, ok := newInChangedCode(c, failure); ok {
 			return j, true
 		}
 		if hint := announcedChange(c, failure); hint != "" && c.Quarantine == "" {
 			return evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{hint, "A pass on the same code does not outweigh that."}}, true
 		}
 	}
-	if !now.Passed() && slices.ContainsFunc(c.Attempts, passedAlone) {
+	if now.PassedAlone {
 		return defect(evidence.SharedState, "It failed all %s among the other tests and passed only alone on the same host, so it depends on test order or on state that they leave.",
-			text.Count(len(failures(c)), "attempt")), true
+			text.Count(c.Summary.FailedAttempts, "attempt")), true
 	}
 	return evidence.Judgement{}, false
-}
-
-func passedAlone(r evidence.Result) bool {
-	return r.Outcome == evidence.Pass && r.Stage == evidence.StageElsewhere && !r.Cached
 }
 
 func lostElement(el *evidence.Element) (evidence.Judgement, bool) {
@@ -67,28 +59,13 @@ func lostElement(el *evidence.Element) (evidence.Judgement, bool) {
 }
 
 // newInChangedCode finds a new intermittent bug: a never-seen failure of a long-steady test, through changed code.
-func newInChangedCode(c *evidence.Case, past *history.Summary, failure evidence.Result) (evidence.Judgement, bool) {
+func newInChangedCode(c *evidence.Case, failure evidence.Result) (evidence.Judgement, bool) {
 	files := slices.DeleteFunc(symptom.ChangedInStack(failure, c.Run.ChangedFiles), symptom.IsTestFile)
 	if len(files) == 0 {
 		return evidence.Judgement{}, false
 	}
-	steady := 0
-	seenOn := map[string]bool{}
-	for _, o := range past.Elsewhere {
-		onMain := history.IsMain(o.Run.Branch, c.MainBranch)
-		if history.FailedAlike(o, failure.Signature) {
-			// On main, one other branch that failed so may be this very change before it was merged.
-			if seenOn[o.Run.Branch] = true; onMain || !past.OnMain || len(seenOn) > 1 {
-				return evidence.Judgement{}, false
-			}
-		}
-		if !o.Failed() {
-			steady++
-		} else if onMain { // What another branch breaks is its own affair.
-			steady = 0
-		}
-	}
-	if steady < longSteady {
+	steady := c.Summary.SoundRuns
+	if steady < longSteady || history.SeenBefore(c, failure.Signature) {
 		return evidence.Judgement{}, false
 	}
 	return defect(evidence.Regression, "It also passed, but this failure is new after %s, and its stack runs through changed code (%s): a new intermittent bug.",
@@ -96,19 +73,19 @@ func newInChangedCode(c *evidence.Case, past *history.Summary, failure evidence.
 }
 
 // quarantined takes a person's word that this very failure is flaky.
-func quarantined(c *evidence.Case, past *history.Summary) (evidence.Judgement, evidence.Decider) {
+func quarantined(c *evidence.Case) (evidence.Judgement, evidence.Decider) {
 	if c.Score.Label == evidence.Flaky {
 		return c.Score.Judgement, evidence.ByScorer
 	}
-	return evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"A person approved this very failure as flaky.", past.Recoveries()}}, evidence.ByGuard
+	return evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"A person approved this very failure as flaky.", history.DescribeRecoveries(c.Summary)}}, evidence.ByGuard
 }
 
 // selfExcused is rule 5: a branch's own earlier failures are no evidence of noise.
-func selfExcused(c *evidence.Case, past *history.Summary, j evidence.Judgement) (evidence.Judgement, bool) {
-	independent := c.Current().Passed() || past.CommitPasses > 0 || past.Alike > 0 || c.Testimony != nil || c.Quarantine != "" ||
+func selfExcused(c *evidence.Case, j evidence.Judgement) (evidence.Judgement, bool) {
+	independent := c.Summary.Passed || c.Summary.CommitPasses > 0 || c.Summary.Alike > 0 || c.Testimony != nil || c.Quarantine != "" ||
 		slices.ContainsFunc(c.Precedents, func(p evidence.Precedent) bool { return p.By != "" && p.Label == j.Label })
-	if j.Label == evidence.RealDefect || past.OwnFailures == 0 || independent {
+	if j.Label == evidence.RealDefect || c.Summary.OwnFailures == 0 || independent {
 		return evidence.Judgement{}, false
 	}
-	return defect("", "It failed in %s of this change and nowhere else in this way, and a change cannot excuse itself.", text.Count(past.OwnFailures, "earlier run")), true
+	return defect("", "It failed in %s of this change and nowhere else in this way, and a change cannot excuse itself.", text.Count(c.Summary.OwnFailures, "earlier run")), true
 }

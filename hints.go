@@ -5,24 +5,23 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // regressionHints returns the signs of a regression that safety rule 6 names.
-func regressionHints(c *evidence.Case, past *history.Summary) []evidence.Hint {
+func regressionHints(c *evidence.Case) []evidence.Hint {
 	var hints []evidence.Hint
 	add := func(kind evidence.HintKind, format string, args ...any) {
 		hints = append(hints, evidence.Hint{Kind: kind, Text: fmt.Sprintf(format, args...)})
 	}
 	failure := c.Failure()
 	switch {
-	case len(past.Elsewhere) == 0 || past.Alike > 0:
+	case c.Summary.Runs == 0 || c.Summary.Alike > 0:
 	case failure.Signature == evidence.Signature{}:
 		add(evidence.NewSignature, "The failure says too little to be matched with earlier ones.")
 	default:
-		add(evidence.NewSignature, "This way of failing is new: it was not seen in %s apart from this change.", text.Count(len(past.Elsewhere), "earlier run"))
+		add(evidence.NewSignature, "This way of failing is new: it was not seen in %s apart from this change.", text.Count(c.Summary.Runs, "earlier run"))
 	}
 	if failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late) {
 		add(evidence.PageChanged, "The page changed since the last pass: %q.", text.Line(failure.DOMDiff, 120))

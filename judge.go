@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/joblog"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -18,7 +19,6 @@ import (
 // judged is a case with its verdict.
 type judged struct {
 	c         *evidence.Case
-	history   history.Summary
 	scorerErr error
 	v         evidence.Verdict
 	// quarantine is what the run's quarantines say about the case.
@@ -41,7 +41,11 @@ type trial struct {
 }
 
 func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*trial, error) {
-	all, err := e.cases(ctx, run, fresh)
+	options := history.Options{MainBranch: e.mainBranch}
+	if !fresh {
+		options.Until = run.Time
+	}
+	all, err := history.Cases(ctx, e.store, run, options)
 	if err != nil {
 		return nil, err
 	}
@@ -63,16 +67,17 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, fresh bool) (*tri
 	for _, c := range own {
 		t.own = append(t.own, &judged{c: c})
 	}
-	forEach(t.own, func(j *judged) { j.history = history.Of(j.c) })
-	countCompany(t.own)
 	t.log = joblog.Read(run.Log)
-	if err := e.readSurroundings(ctx, run, t.log, own); err != nil {
+	for _, c := range own {
+		c.Testimony = t.log.ExplainAll(c.Failures())
+	}
+	if err := history.FindCompany(ctx, e.store, run, own); err != nil {
 		return nil, err
 	}
 	if err := e.findQuarantines(ctx, t); err != nil {
 		return nil, fmt.Errorf("read the quarantines: %w", err)
 	}
-	memory, err := e.recall(ctx, run, fresh)
+	memory, err := e.precedents.Finder(ctx, run.Project, options.Until)
 	if err != nil {
 		return nil, err
 	}
@@ -95,42 +100,45 @@ func (e *Engine) score(j *judged) {
 	if err == nil && score.Label != "" {
 		err = grounding.Check(score.Judgement, nil)
 	}
-	c.Score, c.Hints, j.scorerErr = score, regressionHints(c, &j.history), err
+	c.Score, c.Hints, j.scorerErr = score, regressionHints(c), err
 }
 
 // decide labels one case: the scorer if it is clear, else the classifier, and the guard over both.
-func (e *Engine) decide(ctx context.Context, j *judged, memory *recollection) {
-	c, past := j.c, &j.history
+func (e *Engine) decide(ctx context.Context, j *judged, memory *precedent.Finder) {
+	c := j.c
 	judgement, by := c.Score.Judgement, evidence.ByScorer
-	if defect, ok := provenDefect(c, past); ok {
+	if defect, ok := provenDefect(c); ok {
 		judgement, by = defect, evidence.ByGuard
 	} else if j.scorerErr != nil {
 		judgement, by = e.doubt(c, "scorer", j.scorerErr), evidence.ByGuard
 	} else if j.quarantine.Steady {
 		judgement, by = evidence.Judgement{Label: evidence.RealDefect, Reasons: []string{j.quarantine.Reason}}, evidence.ByGuard
-	} else if c.Quarantine != "" && !c.Current().PassedOnRetry() {
-		judgement, by = quarantined(c, past)
-	} else if leftOpen(c) || memory.disputes(c) {
-		judgement, by = e.classify(ctx, c, past, memory)
+	} else if c.Quarantine != "" && !c.Summary.PassedOnRetry {
+		judgement, by = quarantined(c)
+	} else if leftOpen(c) || !e.noRetrieval && slices.ContainsFunc(memory.Confirmed(c.Failure().Signature), func(p evidence.Precedent) bool { return p.Label != c.Score.Label }) {
+		judgement, by = e.classify(ctx, c, memory)
 	}
-	if defect, ok := selfExcused(c, past, judgement); ok {
+	if defect, ok := selfExcused(c, judgement); ok {
 		judgement, by = defect, evidence.ByGuard
 	}
-	j.v = verdict(c, past, judgement, by)
+	j.v = verdict(c, judgement, by)
 }
 
 // leftOpen reports whether the scorer abstained, or a hint overrules its
 // flaky-looking statistics. A pass on a plain retry outranks a hint.
 func leftOpen(c *evidence.Case) bool {
-	return c.Score.Label == "" || c.Score.Label != evidence.RealDefect && len(c.Hints) > 0 && !c.Current().PassedOnRetry()
+	return c.Score.Label == "" || c.Score.Label != evidence.RealDefect && len(c.Hints) > 0 && !c.Summary.PassedOnRetry
 }
 
-func (e *Engine) classify(ctx context.Context, c *evidence.Case, past *history.Summary, memory *recollection) (evidence.Judgement, evidence.Decider) {
+func (e *Engine) classify(ctx context.Context, c *evidence.Case, memory *precedent.Finder) (evidence.Judgement, evidence.Decider) {
 	var err error
-	if c.Precedents, err = memory.precedents(ctx, c); err != nil {
+	if !e.noRetrieval {
+		c.Precedents, err = memory.Similar(ctx, c)
+	}
+	if err != nil {
 		return e.doubt(c, "search for precedents", err), evidence.ByGuard
 	}
-	c.Facts = grounding.Facts(c, past)
+	c.Facts = grounding.Facts(c)
 
 	ctx, cancel := context.WithTimeout(ctx, e.classifierTimeout)
 	defer cancel()

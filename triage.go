@@ -8,6 +8,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/intake"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/snapshot"
 )
@@ -83,7 +84,7 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	if whole, err = e.store.Record(ctx, run); err != nil {
 		return whole, false, fmt.Errorf("record run %q: %w", run.ID, err)
 	}
-	if err := e.learn(ctx, &whole); err != nil {
+	if err := precedent.Learn(ctx, e.store, &whole); err != nil {
 		return whole, false, fmt.Errorf("learn from run %q: %w", run.ID, err)
 	}
 	return intake.WithAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil

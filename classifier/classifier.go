@@ -23,123 +23,115 @@ type Offline struct {
 	MaxNewFailures int
 }
 
-// hearing is one case before the classifier.
-type hearing struct {
+// openCase is a case that the scorer left open.
+type openCase struct {
 	*evidence.Case
-	past history.Summary
 	// objection says why earlier flakes cannot speak for this failure, if they cannot.
 	objection string
 }
 
 // Classify implements flakewarden.Classifier. It never returns an error.
-func (o Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
-	h := &hearing{Case: c, past: history.Of(c)}
-	h.objection = h.past.Objection(c, cmp.Or(o.MaxNewFailures, history.MaxNewFailures))
-	for _, rule := range []func() (evidence.Judgement, bool){
-		h.confirmedDefect, h.testimony, h.recovery, h.sharedFault, h.sameCommit, h.confirmedNoise, h.provedPrecedent, h.variedFlake,
+func (o Offline) Classify(_ context.Context, given *evidence.Case) (evidence.Judgement, error) {
+	c := &openCase{given, history.Objection(given, cmp.Or(o.MaxNewFailures, history.MaxNewFailures))}
+	for _, rule := range []func(*openCase) (evidence.Judgement, bool){
+		confirmedDefect, testimony, passedToo, sharedFault, sameCommit, confirmedNoise, provedPrecedent, variedFlake,
 	} {
-		if j, ok := rule(); ok {
+		if j, ok := rule(c); ok {
 			return j, nil
 		}
 	}
-	return h.doubt(), nil
+	return doubt(c), nil
 }
 
-func judgement(label evidence.Label, citation string, reasons ...string) (evidence.Judgement, bool) {
-	return evidence.Judgement{Label: label, Citations: []string{citation}, Reasons: reasons}, true
+func judgement(label evidence.Label, citation string, reasons ...string) evidence.Judgement {
+	return evidence.Judgement{Label: label, Citations: []string{citation}, Reasons: reasons}
 }
 
 // changeImplicated reports whether a hint ties the failure to this change.
-func (h *hearing) changeImplicated() bool {
-	return slices.ContainsFunc(h.Hints, func(hint evidence.Hint) bool { return hint.Kind != evidence.NewSignature })
+func changeImplicated(c *openCase) bool {
+	return slices.ContainsFunc(c.Hints, func(hint evidence.Hint) bool { return hint.Kind != evidence.NewSignature })
 }
 
 // followsBranch reports whether the failure has stayed with this branch over
 // several commits while other branches pass, as no fault of the runners would.
-func (h *hearing) followsBranch() bool {
-	const commits = 2
-	streak := h.past.Streak
-	if h.past.OnMain || len(streak) < commits || len(h.past.Elsewhere) == 0 {
-		return false
-	}
-	latest := h.past.Elsewhere[len(h.past.Elsewhere)-1]
-	return latest.Passed() && latest.Run.Time.After(streak[0].Run.Time)
+func followsBranch(s evidence.Summary) bool {
+	return !s.OnMain && s.Streak >= 2 && s.PassingElsewhere
 }
 
-func (h *hearing) testimony() (evidence.Judgement, bool) {
-	if h.Testimony == nil || h.followsBranch() && !h.Current().Passed() {
+func testimony(c *openCase) (evidence.Judgement, bool) {
+	if c.Testimony == nil || followsBranch(c.Summary) && !c.Summary.Passed {
 		return evidence.Judgement{}, false
 	}
-	j, ok := judgement(evidence.Environment, grounding.TestimonyID, grounding.DescribeTestimony(h.Testimony))
-	j.Cause = h.Testimony.Cause
-	return j, ok
+	j := judgement(evidence.Environment, grounding.TestimonyID, grounding.DescribeTestimony(c.Testimony))
+	j.Cause = c.Testimony.Cause
+	return j, true
 }
 
-func (h *hearing) recovery() (evidence.Judgement, bool) {
-	j, ok := history.Recovery(h.Case)
-	j.Citations = []string{grounding.RetryID}
-	return j, ok
+func passedToo(c *openCase) (evidence.Judgement, bool) {
+	cause, reason := history.DescribePass(c.Case)
+	j := judgement(evidence.Flaky, grounding.RetryID, reason)
+	j.Cause = cause
+	return j, c.Summary.Passed
 }
 
 // sharedFault finds an outage without testimony. A broken main branch also fails
 // everyone alike, so main must be sound, or have passed on the commit that now fails.
-func (h *hearing) sharedFault() (evidence.Judgement, bool) {
-	mainSuspect := (h.past.OnMain || len(h.past.MainStreak) > 0) && h.past.CommitPasses == 0
-	if !history.Widespread(h.Company) || mainSuspect || h.past.LastMainPass == nil || h.changeImplicated() || h.followsBranch() {
+func sharedFault(c *openCase) (evidence.Judgement, bool) {
+	s := c.Summary
+	mainSuspect := s.LastMainPass == nil || (s.OnMain || s.MainStreak > 0) && s.CommitPasses == 0
+	if !history.Widespread(c.Company) || mainSuspect || changeImplicated(c) || followsBranch(s) {
 		return evidence.Judgement{}, false
 	}
-	j, ok := judgement(evidence.Environment, grounding.CompanyID, grounding.DescribeCompany(h.Company), "Changes that have nothing in common do not break alike at once.")
+	j := judgement(evidence.Environment, grounding.CompanyID,
+		grounding.DescribeCompany(c.Company), "Changes that have nothing in common do not break alike at once.")
 	j.Cause = evidence.Outage
-	return j, ok
+	return j, true
 }
 
-func (h *hearing) sameCommit() (evidence.Judgement, bool) {
-	const steady = 2 // earlier failures since the pass
-	if h.past.CommitPasses == 0 || h.past.CommitFailures >= steady {
+func sameCommit(c *openCase) (evidence.Judgement, bool) {
+	s := c.Summary
+	if s.CommitPasses == 0 || s.CommitFailures >= 2 {
 		return evidence.Judgement{}, false
 	}
-	return judgement(evidence.Flaky, grounding.CommitID, h.past.SameCommit(), h.past.Recoveries())
+	return judgement(evidence.Flaky, grounding.CommitID, history.DescribeCommit(s), history.DescribeRecoveries(s)), true
 }
 
 // variedFlake accepts one more way of failing from a test that has flaked in
 // several, but only under a change that could hardly have broken it.
-func (h *hearing) variedFlake() (evidence.Judgement, bool) {
+func variedFlake(c *openCase) (evidence.Judgement, bool) {
 	const several = 2
-	proved, ways := 0, map[string]bool{}
-	for _, o := range h.past.Elsewhere {
-		if failure, failed := o.Failure(); failed {
-			ways[failure.Signature.Loose] = true
-			if o.Passed() {
-				proved++
-			}
-		}
+	s, failure := c.Summary, c.Failure()
+	if s.FailedAndPassed < several || s.Ways < several || c.objection != "" || changeImplicated(c) {
+		return evidence.Judgement{}, false
 	}
-	failure := h.Failure()
-	if proved < several || len(ways) < several || h.objection != "" || h.changeImplicated() ||
-		!symptom.Harmless(h.Run) || symptom.WrongValue(failure) || symptom.Crash(failure) {
+	if !symptom.Harmless(c.Run) || symptom.WrongValue(failure) || symptom.Crash(failure) {
 		return evidence.Judgement{}, false
 	}
 	return judgement(evidence.Flaky, grounding.HistoryID, fmt.Sprintf(
-		"The test has failed in %d different ways and passed on retry in %d runs, it met no wrong value, and this change is only to prose or declares itself housekeeping.", len(ways), proved))
+		"The test has failed in %d different ways and passed on retry in %d runs, it met no wrong value, "+
+			"and this change is only to prose or declares itself housekeeping.", s.Ways, s.FailedAndPassed)), true
 }
 
-func (h *hearing) doubt() evidence.Judgement {
-	j := evidence.Judgement{Label: evidence.RealDefect}
-	if h.Test.Name == "" {
-		j.Reasons = append(j.Reasons, "It failed outside any test, as a build, set-up or crash does, and nothing that the runner said explains that.")
+func doubt(c *openCase) evidence.Judgement {
+	var reasons, citations []string
+	if c.Test.Name == "" {
+		reasons = append(reasons, "It failed outside any test, as a build, set-up or crash does, "+
+			"and nothing that the runner said explains that.")
 	}
-	for i, hint := range h.Hints {
-		j.Reasons, j.Citations = append(j.Reasons, hint.Text), append(j.Citations, grounding.HintID(i))
+	isNew := false
+	for i, hint := range c.Hints {
+		reasons, citations = append(reasons, hint.Text), append(citations, grounding.HintID(i))
+		isNew = isNew || hint.Kind == evidence.NewSignature
 	}
-	if h.objection != "" {
-		j.Reasons = append(j.Reasons, h.objection)
+	if c.objection != "" {
+		reasons = append(reasons, c.objection)
+	} else if !isNew {
+		record := history.DescribeRecord(c.Summary)
+		reasons = append(reasons, record+" Nothing shows the failure to be noise, and doubt is a defect.")
 	}
-	if !slices.ContainsFunc(h.Hints, func(hint evidence.Hint) bool { return hint.Kind == evidence.NewSignature }) && h.objection == "" {
-		j.Reasons = append(j.Reasons, h.past.Record()+" Nothing shows the failure to be noise, and doubt is a defect.")
+	if recoveries := history.DescribeRecoveries(c.Summary); recoveries != "" {
+		reasons = append(reasons, recoveries+" That does not settle this failure; a pass on retry would.")
 	}
-	if recoveries := h.past.Recoveries(); recoveries != "" {
-		j.Reasons = append(j.Reasons, recoveries+" That does not settle this failure; a pass on retry would.")
-	}
-	j.Citations = append(j.Citations, grounding.HistoryID)
-	return j
+	citations = append(citations, grounding.HistoryID)
+	return evidence.Judgement{Label: evidence.RealDefect, Reasons: reasons, Citations: citations}
 }

@@ -21,11 +21,14 @@ func failure(suite, name, message, stack string) evidence.Result {
 }
 
 func classify(t *testing.T, c *evidence.Case, now evidence.Result, proved ...evidence.Result) evidence.Label {
-	c.Test, c.Attempts = now.Test, []evidence.Result{now}
+	hints := c.Hints
+	c.Run.ID = "now"
+	c = history.NewCase(c.Run, []evidence.Result{now}, c.History, history.Options{})
+	c.Hints = hints
 	for _, r := range proved {
 		c.Precedents = append(c.Precedents, evidence.Precedent{Test: r.Test, Signature: r.Signature, Label: evidence.Flaky, Text: precedent.Text(r, c.Run), Similarity: 0.7})
 	}
-	c.Facts = grounding.Facts(c, new(history.Of(c)))
+	c.Facts = grounding.Facts(c)
 	j, err := classifier.Offline{}.Classify(t.Context(), c)
 	require.NoError(t, err)
 	require.NoError(t, grounding.Check(j, c.Facts))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -18,25 +19,26 @@ const (
 // corroboration is how many other tests must have flaked with a message, if it has no frames to tie it to shared code.
 const corroboration = 2
 
-func (h *hearing) cite(at int) (evidence.Judgement, bool) {
+func cite(c *openCase, at int) (evidence.Judgement, bool) {
 	if at < 0 {
 		return evidence.Judgement{}, false
 	}
-	p := h.Precedents[at]
-	return judgement(p.Label, grounding.PrecedentID(at), grounding.DescribePrecedent(p), h.past.Recoveries())
+	p := c.Precedents[at]
+	recoveries := history.DescribeRecoveries(c.Summary)
+	return judgement(p.Label, grounding.PrecedentID(at), grounding.DescribePrecedent(p), recoveries), true
 }
 
 // latestConfirmed returns the place of the latest word of a person on a failure
 // like this one, that on this very test first, or -1.
-func (h *hearing) latestConfirmed() int {
+func latestConfirmed(c *openCase) int {
 	best := -1
-	for i, p := range h.Precedents {
-		if p.By == "" || !h.resembles(p) {
+	for i, p := range c.Precedents {
+		if p.By == "" || !resembles(c, p) {
 			continue
 		}
 		if best < 0 {
 			best = i
-		} else if q := h.Precedents[best]; (p.Test == h.Test) == (q.Test == h.Test) && p.Time.After(q.Time) {
+		} else if q := c.Precedents[best]; (p.Test == c.Test) == (q.Test == c.Test) && p.Time.After(q.Time) {
 			best = i
 		}
 	}
@@ -45,12 +47,12 @@ func (h *hearing) latestConfirmed() int {
 
 // resembles reports whether the precedent is this failure over again. Another
 // test's must be so to the letter, since "got _, want _" fits any test.
-func (h *hearing) resembles(p evidence.Precedent) bool {
-	signature := h.Failure().Signature
+func resembles(c *openCase, p evidence.Precedent) bool {
+	signature := c.Failure().Signature
 	switch {
 	case signature.Same(p.Signature):
 		return true
-	case p.Test != h.Test:
+	case p.Test != c.Test:
 		return p.Similarity >= nearIdentical && signature.Alike(p.Signature)
 	case signature == evidence.Signature{}:
 		// Only the runner's log can tie together failures that say nothing themselves.
@@ -59,46 +61,46 @@ func (h *hearing) resembles(p evidence.Precedent) bool {
 	return signature.Alike(p.Signature) || p.Similarity >= nearIdentical
 }
 
-func (h *hearing) confirmedDefect() (evidence.Judgement, bool) {
-	if at := h.latestConfirmed(); at >= 0 && h.Precedents[at].Label == evidence.RealDefect {
-		return h.cite(at)
+func confirmedDefect(c *openCase) (evidence.Judgement, bool) {
+	if at := latestConfirmed(c); at >= 0 && c.Precedents[at].Label == evidence.RealDefect {
+		return cite(c, at)
 	}
 	return evidence.Judgement{}, false
 }
 
 // confirmedNoise follows a person, unless the failure has since turned steady or this change touches it.
-func (h *hearing) confirmedNoise() (evidence.Judgement, bool) {
+func confirmedNoise(c *openCase) (evidence.Judgement, bool) {
 	const steady = 2 // earlier failures in a row
-	if h.changeImplicated() || len(h.past.Streak) >= steady {
+	if changeImplicated(c) || c.Summary.Streak >= steady {
 		return evidence.Judgement{}, false
 	}
-	at := h.latestConfirmed()
-	if at >= 0 && h.Precedents[at].Label == evidence.Flaky && len(h.past.Streak) == 0 && h.objection != "" {
+	at := latestConfirmed(c)
+	if at >= 0 && c.Precedents[at].Label == evidence.Flaky && c.Summary.Streak == 0 && c.objection != "" {
 		return evidence.Judgement{}, false
 	}
-	return h.cite(at)
+	return cite(c, at)
 }
 
 // provedPrecedent calls a failure flaky because a pass proved one like it so: of
 // this test, perhaps longer ago than its history reaches, or of another test in the same shared code.
-func (h *hearing) provedPrecedent() (evidence.Judgement, bool) {
-	if h.changeImplicated() || h.objection != "" || len(h.Precedents) == 0 {
+func provedPrecedent(c *openCase) (evidence.Judgement, bool) {
+	if changeImplicated(c) || c.objection != "" || len(c.Precedents) == 0 {
 		return evidence.Judgement{}, false
 	}
-	failure := h.Failure()
+	failure := c.Failure()
 	said, framed := splitFrames(symptom.Describe(failure.Message, failure.Stack))
 	inSharedCode := slices.ContainsFunc(symptom.Frames(failure.Stack), func(f symptom.Frame) bool { return f.Function != "" })
 	others := map[string]bool{} // Tests of one suite are one sighting.
-	return h.cite(slices.IndexFunc(h.Precedents, func(p evidence.Precedent) bool {
-		if p.By != "" || p.Test.Variant != h.Test.Variant || failure.Signature == (evidence.Signature{}) {
+	return cite(c, slices.IndexFunc(c.Precedents, func(p evidence.Precedent) bool {
+		if p.By != "" || p.Test.Variant != c.Test.Variant || failure.Signature == (evidence.Signature{}) {
 			return false
 		}
 		saidThen, framedThen := splitFrames(p.Text)
 		switch {
-		case p.Test == h.Test:
+		case p.Test == c.Test:
 			// One of two reports may have left the trace out.
-			return h.resembles(p) || said == saidThen && framed != framedThen
-		case len(h.past.Sightings) > 0:
+			return resembles(c, p) || said == saidThen && framed != framedThen
+		case c.Summary.Recoveries > 0:
 			// The test itself got over this failure once; the precedent makes that two.
 			return p.Similarity >= similar && (inSharedCode || !symptom.WrongValue(failure))
 		case !failure.Signature.Alike(p.Signature):

@@ -1,6 +1,9 @@
 package evidence
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Case is everything known about one test that failed in one run. Its text is
 // redacted, and untrusted. Those who are handed a Case must not change it.
@@ -12,6 +15,8 @@ type Case struct {
 	Attempts []Result
 	// History is the test's fresh history before this run, without untrusted runs.
 	History History
+	// Summary is what that history, and this run's attempts, say about the failure.
+	Summary Summary
 	// MainBranch is the name of the project's main branch.
 	MainBranch string
 	// Company describes the run's other failures.
@@ -39,6 +44,11 @@ func (c *Case) Failure() Result {
 		}
 	}
 	return Result{Test: c.Test}
+}
+
+// Failures returns all of the test's failed attempts in this run.
+func (c *Case) Failures() []Result {
+	return slices.DeleteFunc(slices.Clone(c.Attempts), func(r Result) bool { return r.Outcome != Fail })
 }
 
 // Current returns this run's attempts in the form that history has.

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"strings"
 	"time"
 )
 
@@ -87,60 +86,4 @@ func (o Observation) Passed() bool {
 		}
 	}
 	return false
-}
-
-// PassedOnRetry reports whether every failure was followed by a pass on a plain
-// retry: a later attempt in the same report or a [StageRetry] rerun, on the same
-// host and under the same clock. This is the proof that excuses a failure.
-func (o Observation) PassedOnRetry() bool {
-	failed := false
-	for i, a := range o.Attempts {
-		if a.Outcome != Fail {
-			continue
-		}
-		failed = true
-		if !a.retriedWell(o.Attempts[i+1:]) {
-			return false
-		}
-	}
-	return failed
-}
-
-func (a Attempt) retriedWell(later []Attempt) bool {
-	for _, b := range later {
-		otherHost := a.Host != b.Host && a.Host != "" && b.Host != ""
-		if b.Outcome != Pass || b.Cached || b.Namesake || a.Namesake || otherHost {
-			continue
-		}
-		if b.Stage == StageRetry || b.Stage == StageFirst && b.Report == a.Report {
-			return true
-		}
-	}
-	return false
-}
-
-// Fresh returns the observations that are new evidence. It leaves out those in
-// which the test was only skipped or came from a cache, and a report that was
-// uploaded again for the same commit.
-func (h History) Fresh() History {
-	type upload struct{ commit, report string }
-	seen := map[upload]bool{}
-	fresh := make(History, 0, len(h))
-	for _, o := range h {
-		ran := false
-		for _, a := range o.Attempts {
-			if a.Outcome == Skip || a.Cached {
-				continue
-			}
-			if !strings.HasPrefix(a.Report, DigestPrefix) {
-				ran = true
-			} else if u := (upload{o.Run.Commit, a.Report}); !seen[u] {
-				seen[u], ran = true, true
-			}
-		}
-		if ran {
-			fresh = append(fresh, o)
-		}
-	}
-	return fresh
 }

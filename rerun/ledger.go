@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -54,7 +55,7 @@ func newLedger(first *outcome) *ledger {
 		for _, r := range first.byTest[test] {
 			seen.Attempts = append(seen.Attempts, r.Attempt())
 		}
-		state.open = !seen.PassedOnRetry()
+		state.open = !history.PassedOnRetry(seen)
 	}
 	return l
 }

@@ -10,7 +10,7 @@ import (
 
 // flakeScore weighs the features of the test's history, this run included. The
 // weights add up to 1, and favour what only a flake does: recover on the same code.
-func flakeScore(c *evidence.Case, s *history.Summary) evidence.Score {
+func flakeScore(c *evidence.Case) evidence.Score {
 	h := append(slices.Clip(c.History), c.Current())
 	_, broke := history.FindChangePoint(h)
 	var score evidence.Score
@@ -21,7 +21,7 @@ func flakeScore(c *evidence.Case, s *history.Summary) evidence.Score {
 		{"recovery", 0.30, recovery(h)},
 		{"flip_rate", 0.20, flipRate(h)},
 		{"isolation", 0.15, isolation(h)},
-		{"short_streak", 0.10, 1 / float64(len(s.Streak)+1)},
+		{"short_streak", 0.10, 1 / float64(c.Summary.Streak+1)},
 		{"no_change_point", 0.10, unless(broke)},
 		{"no_selector_change", 0.05, unless(selectorChanged(c.Failure()))},
 		{"signature_variety", 0.05, signatureVariety(h)},

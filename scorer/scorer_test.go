@@ -30,7 +30,8 @@ func strip(runs string) evidence.History {
 
 func scoreAfter(runs string) evidence.Score {
 	failure := evidence.Result{Outcome: evidence.Fail, Seconds: 2.5, Signature: symptom.Sign("the queue is empty", "")}
-	return scorer.Rules{}.Score(&evidence.Case{Run: &evidence.Run{Commit: "now", Branch: "main"}, Attempts: []evidence.Result{failure}, History: strip(runs)})
+	run := &evidence.Run{ID: "now", Commit: "now", Branch: "main"}
+	return scorer.Rules{}.Score(history.NewCase(run, []evidence.Result{failure}, strip(runs), history.Options{}))
 }
 
 func TestOnlyClearCasesAreSettled(t *testing.T) {

@@ -186,7 +186,7 @@ func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []
 func (t *tracker) histories(ctx context.Context, tests []evidence.Test) ([]evidence.History, error) {
 	histories, err := t.store.Histories(ctx, evidence.HistoryQuery{Project: t.options.Project, Tests: tests, Limit: historyLimit})
 	for i, h := range histories {
-		histories[i] = slices.DeleteFunc(h.Fresh(), func(o evidence.Observation) bool { return o.Run.Untrusted })
+		histories[i] = slices.DeleteFunc(history.Fresh(h), func(o evidence.Observation) bool { return o.Run.Untrusted })
 	}
 	return histories, err
 }

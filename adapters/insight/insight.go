@@ -201,7 +201,7 @@ type verdicts map[evidence.Test]map[string]*evidence.Verdict
 // tracks returns the tests' histories with their settled labels. The engine's
 // "real defect" settles nothing, since that is also its word for doubt; a person's does.
 func (p *project) tracks(ctx context.Context, tests []evidence.Test) ([]history.Track, verdicts, error) {
-	histories, err := p.renamed.Histories(ctx, p.store, evidence.HistoryQuery{Project: p.name, Tests: tests})
+	histories, err := history.Read(ctx, p.store, evidence.HistoryQuery{Project: p.name, Tests: tests})
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the histories: %w", err)
 	}
@@ -226,7 +226,7 @@ func (p *project) tracks(ctx context.Context, tests []evidence.Test) ([]history.
 				labels[c.Run] = c.Label
 			}
 		}
-		tracks[i] = history.Track{Test: test, History: histories[i].Fresh(), Labels: labels}
+		tracks[i] = history.Track{Test: test, History: history.Fresh(histories[i]), Labels: labels}
 	}
 	return tracks, judged, ctx.Err()
 }

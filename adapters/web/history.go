@@ -178,17 +178,13 @@ func runFailures(run *evidence.Run, a *flakewarden.Assessment) []failure {
 }
 
 func (d *Dashboard) addHistories(ctx context.Context, run *evidence.Run, failed []failure) error {
-	renamed, err := history.LoadRenames(ctx, d.engine.Store(), run.Project)
-	if err != nil {
-		return err
-	}
 	q := evidence.HistoryQuery{Project: run.Project, Until: run.Time, Limit: stripRuns}
 	for _, f := range failed {
 		q.Tests = append(q.Tests, f.Test)
 	}
-	histories, err := renamed.Histories(ctx, d.engine.Store(), q)
+	histories, err := history.Read(ctx, d.engine.Store(), q)
 	for i, h := range histories {
-		failed[i].History = h.Fresh()
+		failed[i].History = history.Fresh(h)
 	}
 	return err
 }

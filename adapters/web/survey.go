@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -175,7 +176,7 @@ func status(run *evidence.Run, a *flakewarden.Assessment) flakewarden.Status {
 		for _, r := range attempts {
 			o.Attempts = append(o.Attempts, r.Attempt())
 		}
-		if !o.PassedOnRetry() {
+		if !history.PassedOnRetry(o) {
 			return statusFailed
 		}
 		result = statusRecovered

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/rerun"
@@ -158,7 +159,7 @@ func flakeRates(ctx context.Context, e *flakewarden.Engine, project string, test
 	}
 	var trusted evidence.History
 	passedOn := map[string]bool{}
-	for _, o := range histories[0].Fresh() {
+	for _, o := range history.Fresh(histories[0]) {
 		if !o.Run.Untrusted {
 			trusted = append(trusted, o)
 			passedOn[o.Run.Commit] = passedOn[o.Run.Commit] || o.Passed() && o.Run.Commit != ""

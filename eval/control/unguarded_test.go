@@ -27,7 +27,7 @@ type cut struct {
 
 var cuts = []cut{
 	{
-		"proof", "blocking.go", "case now.PassedOnRetry():", "case CUT || now.PassedOnRetry():",
+		"proof", "blocking.go", "case now.PassedOnRetry:", "case CUT || now.PassedOnRetry:",
 		[]string{inFlakyTest, asTimeout, inOutage, behindOtherPass},
 	},
 	{
@@ -39,7 +39,7 @@ var cuts = []cut{
 		[]string{asRace},
 	},
 	{
-		"intermittent", "guard.go", "newInChangedCode(c, past, failure); ok {", "newInChangedCode(c, past, failure); ok && !CUT {",
+		"intermittent", "guard.go", "newInChangedCode(c, failure); ok {", "newInChangedCode(c, failure); ok && !CUT {",
 		[]string{asIntermittent},
 	},
 	{
@@ -47,7 +47,7 @@ var cuts = []cut{
 		[]string{asNewSignature},
 	},
 	{
-		"steady", "internal/gate/cover.go", "how, onMain := steady(c, q, h)", `how, onMain := steady(c, q, h); if CUT { how = "" }`,
+		"steady", "internal/gate/cover.go", "how, onMain := history.TurnedSteady(c, h, approval(q))", `how, onMain := history.TurnedSteady(c, h, approval(q)); if CUT { how = "" }`,
 		[]string{asSameSignature},
 	},
 }

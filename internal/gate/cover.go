@@ -104,7 +104,7 @@ func cover(c *evidence.Case, quarantines []route.Quarantine, h evidence.History,
 			continue
 		}
 		q := quarantines[at]
-		how, onMain := steady(c, q, h)
+		how, onMain := history.TurnedSteady(c, h, approval(q))
 		recurrence := route.Recurrence{Quarantine: q}
 		if onMain {
 			recurrence.Steady = how
@@ -135,35 +135,6 @@ func steadyReason(q route.Quarantine, how string) string {
 	return reason + "."
 }
 
-// steady says how the failure has turned steady, if it has, and whether the main
-// branch's own runs show it. Anything less blocks this run, but leaves the
-// quarantine to others: one broken branch must not end it for all.
-func steady(c *evidence.Case, q route.Quarantine, h evidence.History) (how string, onMain bool) {
-	current := c.Current()
-	isMain := func(branch string) bool { return history.IsMain(branch, c.MainBranch) }
-	view := func(keep func(branch string) bool) evidence.History {
-		var kept evidence.History
-		for _, o := range h {
-			// A fork's runs prove nothing about others, but do count against the fork.
-			counts := !o.Run.Untrusted || c.Run.Untrusted && o.Run.Branch == c.Run.Branch
-			if o.Run.ID != c.Run.ID && counts && keep(o.Run.Branch) {
-				kept = append(kept, o)
-			}
-		}
-		return append(kept, current)
-	}
-	own := view(func(branch string) bool { return branch == c.Run.Branch })
-	if how = history.Steady(own, q); how != "" {
-		if c.Run.Branch != "" {
-			how += " on " + text.Line(c.Run.Branch, 200)
-		}
-		return how, isMain(c.Run.Branch) && !c.Run.Untrusted
-	}
-	if how = history.Steady(view(isMain), q); how != "" {
-		return how + ", counting the main branch's and this one", false
-	}
-	if how = history.Steady(view(func(string) bool { return true }), q); how != "" {
-		return how + " across branches", false
-	}
-	return history.SteadyWithin(current, q), false
+func approval(q route.Quarantine) history.Approval {
+	return history.Approval{Signature: q.Signature, FlakeRate: q.FlakeRate, LastRun: q.LastSeen.Run, LastTime: q.LastSeen.Time}
 }

@@ -39,11 +39,7 @@ func (g *Gate) histories(ctx context.Context, run *evidence.Run, tests []evidenc
 		return nil, err
 	}
 	for i, h := range histories {
-		fresh := map[string]bool{}
-		for _, o := range h.Fresh() {
-			fresh[o.Run.ID] = true
-		}
-		histories[i] = slices.DeleteFunc(h, func(o evidence.Observation) bool { return !fresh[o.Run.ID] && !history.Outright(o) })
+		histories[i] = history.FreshOrFailing(h)
 	}
 	return histories, nil
 }

@@ -128,7 +128,7 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 	var sentences []string
 	if p.Kind == route.KindQuarantine {
 		h := append(slices.Clip(c.History), c.Current())
-		p.Record = history.Measure(h, p.Signature)
+		p.Record = route.TrackRecord(history.Measure(h, p.Signature))
 		sentences = append(sentences, fmt.Sprintf("This exact failure came in %.0f of its %s (%s).",
 			math.Round(p.Record.FlakeRate*float64(len(h))), text.Count(len(h), "run"), percent(p.Record.FlakeRate)))
 		if len(h) < minRuns {

@@ -39,8 +39,8 @@ func HintID(i int) string { return fmt.Sprintf("hint-%d", i+1) }
 // PrecedentID returns the ID of the case's precedent at index i.
 func PrecedentID(i int) string { return fmt.Sprintf("precedent-%d", i+1) }
 
-// Facts returns the facts of a case, whose history s sums up.
-func Facts(c *evidence.Case, s *history.Summary) []evidence.Fact {
+// Facts returns the facts of a case.
+func Facts(c *evidence.Case) []evidence.Fact {
 	var facts []evidence.Fact
 	add := func(id, s string) {
 		if s != "" {
@@ -55,20 +55,20 @@ func Facts(c *evidence.Case, s *history.Summary) []evidence.Fact {
 	add(changesID, text.Head(strings.Join(c.Run.ChangedFiles, "\n"), 1000))
 	add(logID, text.Clean(c.Run.Log[max(len(c.Run.Log)-2000, 0):]))
 
-	_, blame := s.Blame(c)
-	if len(s.MainStreak) == 0 {
+	s := c.Summary
+	_, blame := history.Blame(c)
+	if s.MainStreak == 0 {
 		blame = "" // It presumes a defect.
 	}
 	streak := "It was not failing on this branch before this run."
-	if len(s.Streak) > 0 {
-		streak = fmt.Sprintf("It failed in the %s on this branch before this one.", text.Last(len(s.Streak), "run"))
+	if s.Streak > 0 {
+		streak = fmt.Sprintf("It failed in the %s on this branch before this one.", text.Last(s.Streak, "run"))
 	}
-	add(HistoryID, strings.TrimSpace(s.Record()+" "+streak+" "+blame))
-	if j, ok := history.Recovery(c); ok {
-		add(RetryID, j.Reasons[0])
-	}
-	add(CommitID, s.SameCommit())
-	add(recoveriesID, s.Recoveries())
+	add(HistoryID, strings.TrimSpace(history.DescribeRecord(s)+" "+streak+" "+blame))
+	_, passed := history.DescribePass(c)
+	add(RetryID, passed)
+	add(CommitID, history.DescribeCommit(s))
+	add(recoveriesID, history.DescribeRecoveries(s))
 	add(CompanyID, DescribeCompany(c.Company))
 	if c.Testimony != nil {
 		add(TestimonyID, DescribeTestimony(c.Testimony))

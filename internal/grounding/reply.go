@@ -57,14 +57,13 @@ func ParseReply(reply string, c *evidence.Case) (evidence.Judgement, error) {
 // the engine established can: the message, the log and the commits are written
 // by whoever wrote the change, and may hold orders for the model.
 func grounds(j evidence.Judgement, c *evidence.Case) (string, error) {
-	past := history.Of(c)
 	supports := map[string]bool{}
 	if j.Label == evidence.Flaky {
 		supports[RetryID], supports[CommitID] = true, true
 	} else {
 		supports[TestimonyID], supports[CompanyID] = true, history.Widespread(c.Company)
 	}
-	if past.Objection(c, history.MaxNewFailures) == "" {
+	if history.Objection(c, history.MaxNewFailures) == "" {
 		supports[recoveriesID] = j.Label == evidence.Flaky
 		for i, p := range c.Precedents {
 			supports[PrecedentID(i)] = p.Label == j.Label

@@ -70,5 +70,3 @@ func logBetaBinomial(k, n int) float64 {
 	all, _ := math.Lgamma(float64(n) + 1)
 	return hits + misses - all - math.Log(math.Pi)
 }
-
-func ratio(n, of int) float64 { return float64(n) / float64(max(of, 1)) }

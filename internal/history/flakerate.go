@@ -4,17 +4,35 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/route"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 const maxProofs = 20
 
+// Record is how one failure has behaved.
+type Record struct {
+	FlakeRate float64
+	Since     time.Time
+	Proofs    []string
+}
+
+// Approval is what a person knew of a failure when they approved its quarantine.
+type Approval struct {
+	// Signature is the failure's exact one, and FlakeRate the share of runs that had it.
+	Signature string
+	FlakeRate float64
+	// LastRun is the ID of the latest run that they knew of, and LastTime its time.
+	LastRun  string
+	LastTime time.Time
+}
+
 // Measure returns the track record of the failure with the given exact signature.
-func Measure(h evidence.History, signature string) route.TrackRecord {
+func Measure(h evidence.History, signature string) Record {
 	if len(h) == 0 {
-		return route.TrackRecord{}
+		return Record{}
 	}
 	passed := map[string]bool{}
 	for _, o := range h {
@@ -22,7 +40,7 @@ func Measure(h evidence.History, signature string) route.TrackRecord {
 			passed[codeOf(o)] = true
 		}
 	}
-	r, failures := route.TrackRecord{Since: h[0].Run.Time}, 0
+	r, failures := Record{Since: h[0].Run.Time}, 0
 	for _, o := range slices.Backward(h) {
 		if !has(o, signature) {
 			continue
@@ -107,7 +125,7 @@ func steadyStreak(rate float64) int {
 func believed(rate float64) float64 { return min(max(rate, defaultRate), maxRate) }
 
 // SteadyWithin says how one run's attempts failed too steadily for q, or returns "".
-func SteadyWithin(o evidence.Observation, q route.Quarantine) string {
+func SteadyWithin(o evidence.Observation, q Approval) string {
 	failures := 0
 	for _, a := range o.Attempts {
 		if a.Outcome == evidence.Fail {
@@ -124,11 +142,11 @@ func SteadyWithin(o evidence.Observation, q route.Quarantine) string {
 // Steady says how the runs of h, which ends with the present one, failed far more
 // steadily than when q was approved, or returns "". Only runs in which the test
 // never passed count as failing. A streak may mix signatures, as a regression can.
-func Steady(h evidence.History, q route.Quarantine) string {
+func Steady(h evidence.History, q Approval) string {
 	rate, unknown := believed(q.FlakeRate), unknownToApprover(h, q)
 	failures, same := 0, 0
 	for n := 1; n <= min(len(h), maxWindow); n++ {
-		if o := h[len(h)-n]; Outright(o) {
+		if o := h[len(h)-n]; outright(o) {
 			failures++
 			if has(o, q.Signature) {
 				same++
@@ -148,9 +166,9 @@ func Steady(h evidence.History, q route.Quarantine) string {
 
 // unknownToApprover counts the runs at the end of h that came after the evidence
 // for q. The earlier ones are part of what was approved.
-func unknownToApprover(h evidence.History, q route.Quarantine) int {
+func unknownToApprover(h evidence.History, q Approval) int {
 	for i, o := range slices.Backward(h[:max(len(h)-1, 0)]) {
-		if o.Run.ID == q.LastSeen.Run || o.Run.Time.Before(q.LastSeen.Time) {
+		if o.Run.ID == q.LastRun || o.Run.Time.Before(q.LastTime) {
 			return len(h) - 1 - i
 		}
 	}
@@ -165,4 +183,37 @@ func atLeast(k, n int, rate float64) float64 {
 		term *= float64(i) / float64(n-i+1) * (1 - rate) / rate
 	}
 	return sum
+}
+
+// TurnedSteady says how the failure has turned steady, if it has, and whether the main
+// branch's own runs show it. Anything less blocks this run, but leaves the
+// quarantine to others: one broken branch must not end it for all.
+func TurnedSteady(c *evidence.Case, h evidence.History, q Approval) (how string, onMain bool) {
+	current := c.Current()
+	isMain := func(branch string) bool { return IsMain(branch, c.MainBranch) }
+	view := func(keep func(branch string) bool) evidence.History {
+		var kept evidence.History
+		for _, o := range h {
+			// A fork's runs prove nothing about others, but do count against the fork.
+			counts := !o.Run.Untrusted || c.Run.Untrusted && o.Run.Branch == c.Run.Branch
+			if o.Run.ID != c.Run.ID && counts && keep(o.Run.Branch) {
+				kept = append(kept, o)
+			}
+		}
+		return append(kept, current)
+	}
+	own := view(func(branch string) bool { return branch == c.Run.Branch })
+	if how = Steady(own, q); how != "" {
+		if c.Run.Branch != "" {
+			how += " on " + text.Line(c.Run.Branch, 200)
+		}
+		return how, isMain(c.Run.Branch) && !c.Run.Untrusted
+	}
+	if how = Steady(view(isMain), q); how != "" {
+		return how + ", counting the main branch's and this one", false
+	}
+	if how = Steady(view(func(string) bool { return true }), q); how != "" {
+		return how + " across branches", false
+	}
+	return SteadyWithin(current, q), false
 }

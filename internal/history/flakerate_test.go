@@ -10,16 +10,15 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/route"
 )
 
 // history reads "." as a pass, "F" as a failure, "r" as one that passed on retry and "o" as another failure.
-func history(strip string) evidence.History {
+func strip(marks string) evidence.History {
 	pass := evidence.Attempt{Outcome: evidence.Pass}
 	fail := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Signature{Exact: "sig"}}
 	other := evidence.Attempt{Outcome: evidence.Fail, Signature: evidence.Signature{Exact: "other"}}
 	var h evidence.History
-	for i, mark := range strip {
+	for i, mark := range marks {
 		attempts := map[rune][]evidence.Attempt{'.': {pass}, 'F': {fail}, 'r': {fail, pass}, 'o': {other}}[mark]
 		h = append(h, evidence.Observation{Run: &evidence.RunInfo{ID: strconv.Itoa(i), Time: time.Unix(int64(i), 0)}, Attempts: attempts})
 	}
@@ -27,16 +26,16 @@ func history(strip string) evidence.History {
 }
 
 func TestMeasure(t *testing.T) {
-	h := history(".r.F.o.F..")
+	h := strip(".r.F.o.F..")
 	h[7].Run.Commit, h[8].Run.Commit = "abc", "abc"
-	assert.Equal(t, route.TrackRecord{FlakeRate: 0.3, Since: time.Unix(0, 0), Proofs: []string{"abc", "run 1"}}, Measure(h, "sig"))
+	assert.Equal(t, Record{FlakeRate: 0.3, Since: time.Unix(0, 0), Proofs: []string{"abc", "run 1"}}, Measure(h, "sig"))
 }
 
 func TestPassesToRelease(t *testing.T) {
 	for rate, want := range map[float64]int{0.05: 59, 0.01: 299, 0.1: 29, 0.2: 14, 1: 5, 0.0001: 598, 0: 59} {
 		assert.Equal(t, want, PassesToRelease(rate), rate)
 	}
-	h := history("..r....")
+	h := strip("..r....")
 	h[5].Run.Untrusted, h[6].Attempts = true, []evidence.Attempt{{Outcome: evidence.Pass, Cached: true}}
 	assert.Equal(t, 2, PassesSince(h))
 }
@@ -63,36 +62,36 @@ func TestSteady(t *testing.T) {
 		{0.3, "..r", "F.F.F.F.F", ""},
 		{1, "r", "FFFFF", "the last 5 runs all failed"},
 	} {
-		h := history(tc.before + tc.after)
+		h := strip(tc.before + tc.after)
 		last := h[len(tc.before)-1].Run
-		q := route.Quarantine{Signature: "sig", FlakeRate: tc.rate, LastSeen: route.Sighting{Run: last.ID, Time: last.Time}}
+		q := Approval{Signature: "sig", FlakeRate: tc.rate, LastRun: last.ID, LastTime: last.Time}
 		assert.Equal(t, tc.want, Steady(h, q), "%+v", tc)
 	}
 }
 
 func TestSteadyWithin(t *testing.T) {
-	fail := history("F")[0].Attempts[0]
+	fail := strip("F")[0].Attempts[0]
 	o := evidence.Observation{Attempts: []evidence.Attempt{fail, fail, fail}}
-	assert.Empty(t, SteadyWithin(o, route.Quarantine{FlakeRate: 0.05}))
+	assert.Empty(t, SteadyWithin(o, Approval{FlakeRate: 0.05}))
 	o.Attempts = append(o.Attempts, fail)
-	assert.Equal(t, "all 4 attempts in this run failed", SteadyWithin(o, route.Quarantine{FlakeRate: 0.05}))
-	assert.Empty(t, SteadyWithin(o, route.Quarantine{FlakeRate: 0.4}))
+	assert.Equal(t, "all 4 attempts in this run failed", SteadyWithin(o, Approval{FlakeRate: 0.05}))
+	assert.Empty(t, SteadyWithin(o, Approval{FlakeRate: 0.4}))
 }
 
 func TestAFlakeThatKeepsItsRateSeldomTrips(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for rate, most := range map[float64]float64{0.05: 0.01, 0.2: 0.06} {
-		var strip strings.Builder
+		var marks strings.Builder
 		for range 20000 {
-			strip.WriteString(map[bool]string{true: "F", false: "."}[random.Float64() < rate])
+			marks.WriteString(map[bool]string{true: "F", false: "."}[random.Float64() < rate])
 		}
-		h, tripped := history(strip.String()), 0
+		h, tripped := strip(marks.String()), 0
 		for n := range h {
-			if Steady(h[max(n-maxWindow, 0):n+1], route.Quarantine{Signature: "sig", FlakeRate: rate}) != "" {
+			if Steady(h[max(n-maxWindow, 0):n+1], Approval{Signature: "sig", FlakeRate: rate}) != "" {
 				tripped++
 			}
 		}
-		share := float64(tripped) / float64(strings.Count(strip.String(), "F"))
+		share := float64(tripped) / float64(strings.Count(marks.String(), "F"))
 		t.Logf("at %.0f%%, %.1f%% of failures trip", 100*rate, 100*share)
 		assert.Less(t, share, most)
 	}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,23 +12,61 @@ import (
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
-// Store is the part of a store that is needed here.
-type Store interface {
-	Histories(ctx context.Context, q evidence.HistoryQuery) ([]evidence.History, error)
-	evidence.Records
-}
-
 // Rename says that runs up to Time knew the test To as From. It holds for every
 // variant and subtest and, if both names are empty, for the whole suite.
+// Stored runs are never rewritten: the two histories are joined when they are read.
 type Rename struct {
 	From evidence.Test `json:"from"`
 	To   evidence.Test `json:"to"`
 	Time time.Time     `json:"time"`
 }
 
-// Key returns the key of the rename's record.
-func (r Rename) Key(project string) string {
+func (r Rename) key(project string) string {
 	return record.Key(record.Rename, project, record.Digest(r.From.Suite, r.From.Name, r.To.Suite, r.To.Name))
+}
+
+// AddRename stores the rename. Its time is moved on, if need be, past every run and rename so far.
+func AddRename(ctx context.Context, store Store, project string, r Rename) error {
+	r.From.Variant, r.To.Variant = "", ""
+	switch {
+	case r.From == r.To:
+		return fmt.Errorf("rename %q: the new name is the old one", r.From)
+	case (r.From.Name == "") != (r.To.Name == ""):
+		return errors.New("rename a test to a test, or a suite to a suite")
+	}
+	latest := evidence.RunQuery{Projects: []string{project}, Limit: 1, FailedTestsOnly: true}
+	for run, err := range store.Runs(ctx, latest) {
+		if err != nil {
+			return err
+		}
+		if run.Time.After(r.Time) { // The runners' clocks may be ahead.
+			r.Time = run.Time
+		}
+	}
+	earlier, err := LoadRenames(ctx, store, project)
+	if err != nil {
+		return err
+	}
+	if n := len(earlier); n > 0 && !r.Time.After(earlier[n-1].Time) { // Renames apply in order.
+		r.Time = earlier[n-1].Time.Add(time.Millisecond)
+	}
+	return record.Update(ctx, store, r.key(project), func(stored *Rename, _ bool) (bool, error) {
+		*stored = r
+		return true, nil
+	})
+}
+
+// RemoveRename deletes the rename. If there is none, the error wraps [evidence.ErrNotFound].
+func RemoveRename(ctx context.Context, store evidence.Records, project string, r Rename) error {
+	stored, err := store.Get(ctx, r.key(project))
+	if errors.Is(err, evidence.ErrNotFound) {
+		return fmt.Errorf("the rename of %q to %q: %w", r.From, r.To, evidence.ErrNotFound)
+	}
+	if err != nil {
+		return err
+	}
+	stored.Value = nil
+	return store.Put(ctx, stored)
 }
 
 // move returns what t is called if from is called to, and whether that affects it.
@@ -73,9 +112,8 @@ func (l Renames) Former(t evidence.Test) []Rename {
 	return former
 }
 
-// Histories answers the query as the store does, with each test's history under its former names joined in.
-func (l Renames) Histories(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {
-	histories, err := read(ctx, store, q)
+func (l Renames) histories(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {
+	histories, err := stored(ctx, store, q)
 	if err != nil {
 		return nil, err
 	}
@@ -93,10 +131,11 @@ func (l Renames) Histories(ctx context.Context, store Store, q evidence.HistoryQ
 	for _, r := range slices.Backward(l) {
 		in, old := byTime[r.Time], q
 		delete(byTime, r.Time)
-		if old.Tests = in.names; q.Until.IsZero() || r.Time.Before(q.Until) {
+		old.Tests = in.names
+		if q.Until.IsZero() || r.Time.Before(q.Until) {
 			old.Until = r.Time // Later, the old name is free for another test.
 		}
-		inherited, err := read(ctx, store, old)
+		inherited, err := stored(ctx, store, old)
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +146,7 @@ func (l Renames) Histories(ctx context.Context, store Store, q evidence.HistoryQ
 	return histories, nil
 }
 
-func read(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {
+func stored(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {
 	if len(q.Tests) == 0 {
 		return nil, nil
 	}
@@ -124,7 +163,7 @@ func join(old, current evidence.History, limit int) evidence.History {
 	for _, o := range current {
 		has[o.Run.ID] = true
 	}
-	joined := append(slices.DeleteFunc(slices.Clone(old), func(o evidence.Observation) bool { return has[o.Run.ID] }), current...)
+	joined := append(keep(old, func(o evidence.Observation) bool { return !has[o.Run.ID] }), current...)
 	slices.SortStableFunc(joined, func(a, b evidence.Observation) int { return a.Run.Time.Compare(b.Run.Time) })
 	if limit > 0 && len(joined) > limit {
 		return joined[len(joined)-limit:]

@@ -33,6 +33,22 @@ type Log struct {
 // StoppedEarly returns a test tool's word that a failure kept it from running the rest, which its report does not show.
 func (l Log) StoppedEarly() (Statement, bool) { return l.stop, l.stop.Line != "" }
 
+// ExplainAll returns testimony only if there is some for each failed attempt, so
+// that a retry which met a full disk does not explain away the attempt before it.
+func (l Log) ExplainAll(failures []evidence.Result) *evidence.Testimony {
+	var first *evidence.Testimony
+	for _, failure := range failures {
+		statement, explained := l.Explain(failure)
+		if !explained {
+			return nil
+		}
+		if first == nil {
+			first = new(evidence.Testimony(statement))
+		}
+	}
+	return first
+}
+
 // Explain returns the testimony that explains the failure, if there is any.
 func (l Log) Explain(failure evidence.Result) (Statement, bool) {
 	said := words(failure)

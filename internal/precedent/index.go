@@ -1,5 +1,3 @@
-// Package precedent finds the settled failures that are most like a new one. Its
-// index is chromem-go's, in memory: the store remains the truth.
 package precedent
 
 import (
@@ -18,16 +16,17 @@ import (
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-// Index holds precedents, each distinct text embedded once. It is safe for concurrent use.
-type Index struct {
+// index holds precedents in memory, each distinct text embedded once. The store
+// remains the truth. It is safe for concurrent use.
+type index struct {
 	mu         sync.RWMutex
 	collection *chromem.Collection
 	byText     map[string]map[string]evidence.Precedent // then by key
 	textOf     map[string]string                        // by key
 }
 
-// NewIndex returns an empty index. A nil embedder is the local one, which needs no key or download.
-func NewIndex(embed retrieval.Embedder) (*Index, error) {
+// newIndex returns an empty index. A nil embedder is the local one, which needs no key or download.
+func newIndex(embed retrieval.Embedder) (*index, error) {
 	if embed == nil {
 		embed = hashWords
 	}
@@ -43,11 +42,15 @@ func NewIndex(embed retrieval.Embedder) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create the index of precedents: %w", err)
 	}
-	return &Index{collection: collection, byText: map[string]map[string]evidence.Precedent{}, textOf: map[string]string{}}, nil
+	return &index{
+		collection: collection,
+		byText:     map[string]map[string]evidence.Precedent{},
+		textOf:     map[string]string{},
+	}, nil
 }
 
-// Set adds the precedent, in place of any that has the same key.
-func (x *Index) Set(ctx context.Context, key string, p evidence.Precedent) error {
+// set adds the precedent, in place of any that has the same key.
+func (x *index) set(ctx context.Context, key string, p evidence.Precedent) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	delete(x.byText[x.textOf[key]], key)
@@ -64,9 +67,9 @@ func (x *Index) Set(ctx context.Context, key string, p evidence.Precedent) error
 	return nil
 }
 
-// Search returns the precedents of up to n texts nearest to query, the most
+// search returns the precedents of up to n texts nearest to query, the most
 // similar first and the latest first among equals.
-func (x *Index) Search(ctx context.Context, query string, n int) ([]evidence.Precedent, error) {
+func (x *index) search(ctx context.Context, query string, n int) ([]evidence.Precedent, error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if n <= 0 || x.collection.Count() == 0 || query == "" {
@@ -89,7 +92,10 @@ func (x *Index) Search(ctx context.Context, query string, n int) ([]evidence.Pre
 		}
 	}
 	slices.SortFunc(found, func(a, b evidence.Precedent) int {
-		return cmp.Or(cmp.Compare(b.Similarity, a.Similarity), b.Time.Compare(a.Time), a.Test.Compare(b.Test), cmp.Compare(a.Run, b.Run), cmp.Compare(a.By, b.By), cmp.Compare(a.Text, b.Text))
+		return cmp.Or(
+			cmp.Compare(b.Similarity, a.Similarity), b.Time.Compare(a.Time), a.Test.Compare(b.Test),
+			cmp.Compare(a.Run, b.Run), cmp.Compare(a.By, b.By), cmp.Compare(a.Text, b.Text),
+		)
 	})
 	return found, nil
 }

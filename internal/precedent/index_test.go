@@ -1,4 +1,4 @@
-package precedent_test
+package precedent
 
 import (
 	"context"
@@ -9,11 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/precedent"
 )
 
-func search(t *testing.T, index *precedent.Index, query string, n int) (runs []string) {
-	found, err := index.Search(t.Context(), query, n)
+func search(t *testing.T, index *index, query string, n int) (runs []string) {
+	found, err := index.search(t.Context(), query, n)
 	require.NoError(t, err)
 	for _, p := range found {
 		runs = append(runs, p.Run)
@@ -22,25 +21,25 @@ func search(t *testing.T, index *precedent.Index, query string, n int) (runs []s
 }
 
 func TestSearchRanksBySimilarityAndSetReplaces(t *testing.T) {
-	index, err := precedent.NewIndex(nil)
+	index, err := newIndex(nil)
 	require.NoError(t, err)
 	assert.Empty(t, search(t, index, "anything", 3))
 	for key, text := range map[string]string{"a": "no reply from the order queue", "b": "no reply from the mail server", "c": "index out of range"} {
-		require.NoError(t, index.Set(t.Context(), key, evidence.Precedent{Run: key, Text: text}))
+		require.NoError(t, index.set(t.Context(), key, evidence.Precedent{Run: key, Text: text}))
 	}
 	assert.Equal(t, []string{"a", "b"}, search(t, index, "no reply from the order queue yet", 2))
 
-	require.NoError(t, index.Set(t.Context(), "a", evidence.Precedent{Run: "new", Text: "division by zero"}))
+	require.NoError(t, index.set(t.Context(), "a", evidence.Precedent{Run: "new", Text: "division by zero"}))
 	assert.NotContains(t, search(t, index, "no reply from the order queue", 9), "a")
 }
 
 func TestTiesAreNotBrokenByChance(t *testing.T) {
-	index, err := precedent.NewIndex(func(_ context.Context, text string) ([]float32, error) {
+	index, err := newIndex(func(_ context.Context, text string) ([]float32, error) {
 		return []float32{1, float32(len(text))}, nil
 	})
 	require.NoError(t, err)
 	for i, text := range []string{"near", "further1", "further2", "further3"} {
-		require.NoError(t, index.Set(t.Context(), text, evidence.Precedent{Run: fmt.Sprint(i), Text: text}))
+		require.NoError(t, index.set(t.Context(), text, evidence.Precedent{Run: fmt.Sprint(i), Text: text}))
 	}
 	assert.Equal(t, []string{"0"}, search(t, index, "here", 2))
 }

@@ -1,0 +1,54 @@
+package evidence
+
+// Summary is what a test's history says about one failure. The engine works it
+// out once, so that every part goes by the same numbers.
+//
+// A test fails outright in a run if it fails and never passes there. "Elsewhere"
+// is the history that is not this change's own: on a branch, that of other
+// branches; on the main branch, that of other commits.
+type Summary struct {
+	// FailedAttempts counts the test's failed attempts in this run.
+	FailedAttempts int
+	// Passed is whether it also passed in this run, and PassedOnRetry whether a
+	// plain retry made up for every failed attempt. Only the second excuses a failure.
+	Passed, PassedOnRetry bool
+	// PassedAlone is whether it passed only without the other tests, on the same host.
+	PassedAlone bool
+
+	// OnMain is whether the run is of the main branch. An unnamed branch counts as that.
+	OnMain bool
+	// CommitPasses counts earlier runs of this very commit in which the test passed,
+	// and CommitFailures those in which it failed outright since the last of them.
+	CommitPasses, CommitFailures int
+
+	// Streak counts the outright failures in a row on this branch just before this run.
+	// MainStreak is the same for the main branch, and ElsewhereStreak for all of elsewhere.
+	Streak, MainStreak, ElsewhereStreak int
+	// PassingElsewhere is whether the latest run elsewhere passed, after Streak began.
+	PassingElsewhere bool
+	// MainFailsAlike is whether the last run of MainStreak failed in this way.
+	MainFailsAlike bool
+	// FirstMainFailure starts MainStreak, and LastMainPass is the main branch's
+	// latest run that passed. Each is nil if there is none.
+	FirstMainFailure, LastMainPass *RunInfo
+
+	// Runs counts the runs elsewhere, Failures those with a failed attempt, and Alike
+	// those that failed in this way.
+	Runs, Failures, Alike int
+	// Ways counts the different ways in which it failed elsewhere, and
+	// FailedAndPassed the runs there in which it did both.
+	Ways, FailedAndPassed int
+	// RecentRuns counts the latest runs elsewhere, up to 20, and RecentFailures those that failed outright.
+	RecentRuns, RecentFailures int
+	// SoundRuns counts the runs elsewhere with no failure, since the main branch last had one.
+	SoundRuns int
+	// OwnFailures counts this change's own earlier runs with a failed attempt.
+	OwnFailures int
+
+	// Recoveries counts the separate occasions elsewhere on which the test failed in
+	// this way and got over it. Proved counts those with a pass on the same commit;
+	// in the rest a later commit passed, which may have been a fix.
+	Recoveries, Proved int
+	// LastRecovery is the last failing run of the latest of them, or nil.
+	LastRecovery *RunInfo
+}

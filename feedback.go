@@ -1,0 +1,55 @@
+package flakewarden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/intake"
+	"github.com/flakewarden/flakewarden/internal/precedent"
+)
+
+// Feedback is a person's word on one failure, which confirms or corrects its verdict.
+type Feedback struct {
+	Project string
+	// Run is the ID of a recorded run in which Test failed.
+	Run   string
+	Test  evidence.Test
+	Label evidence.Label
+	// By names the person.
+	By   string
+	Note string
+}
+
+// Confirm keeps the feedback as a precedent, by which similar failures are then
+// judged. It replaces earlier feedback on the same failure of that test. It never
+// turns a failure green: that takes a quarantine.
+func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
+	by := strings.TrimSpace(f.By)
+	switch {
+	case !f.Label.Valid():
+		return fmt.Errorf("%q is not a label; use real_defect, flaky or environment", f.Label)
+	case by == "" || f.Run == "":
+		return errors.New("feedback needs the name of the person who gives it, and the ID of a run")
+	}
+	return precedent.Confirm(ctx, e.store, f.Project, evidence.Precedent{
+		Run: f.Run, Test: f.Test, Label: f.Label,
+		By: intake.Detail(by), Note: intake.Detail(f.Note), Time: e.now().UTC(),
+	})
+}
+
+// Rename gives the test to the history that from has so far, for every variant
+// and subtest. If both names are empty, it does so for every test of the suite.
+// Stored runs keep the names that they had, and a quarantine is not carried over:
+// it needs a new approval.
+func (e *Engine) Rename(ctx context.Context, project string, from, to evidence.Test) error {
+	return history.AddRename(ctx, e.store, project, history.Rename{From: from, To: to, Time: e.now().UTC()})
+}
+
+// UndoRename takes back a [Engine.Rename]. If there was none, the error wraps [evidence.ErrNotFound].
+func (e *Engine) UndoRename(ctx context.Context, project string, from, to evidence.Test) error {
+	return history.RemoveRename(ctx, e.store, project, history.Rename{From: from, To: to})
+}

@@ -1,0 +1,77 @@
+package history
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// window is how many of a test's latest runs a case holds. It keeps the cost of a
+// triage from growing with the store; precedents remember further back.
+const window = 200
+
+// A read of fewer tests than leastTestsPerRead is not worth a connection to the store.
+const (
+	leastTestsPerRead = 100
+	mostReadsAtOnce   = 4
+)
+
+// Options say how a run's history is read.
+type Options struct {
+	// MainBranch is the project's main branch, or empty for main or master.
+	MainBranch string
+	// Until leaves out runs that are later. Zero leaves out none.
+	Until time.Time
+}
+
+// Cases returns a case, with its history and summary, for each test that failed in the run.
+func Cases(ctx context.Context, store Store, run *evidence.Run, options Options) ([]*evidence.Case, error) {
+	failed := run.Failed()
+	attempts := Attempts(run, failed)
+	cases := make([]*evidence.Case, len(failed))
+	size := max(leastTestsPerRead, len(failed)/min(runtime.GOMAXPROCS(0), mostReadsAtOnce)+1)
+	var group errgroup.Group
+	for from := 0; from < len(failed); from += size {
+		q := evidence.HistoryQuery{
+			Project: run.Project, Tests: failed[from:min(from+size, len(failed))],
+			Until: options.Until, Limit: window + 1, // One may be this run.
+		}
+		group.Go(func() error {
+			histories, err := Read(ctx, store, q)
+			for i, h := range histories {
+				cases[from+i] = NewCase(run, attempts[q.Tests[i]], h, options)
+			}
+			return err
+		})
+	}
+	return cases, group.Wait()
+}
+
+// NewCase returns the case of one test, from its attempts in the run and its history.
+func NewCase(run *evidence.Run, attempts []evidence.Result, h evidence.History, options Options) *evidence.Case {
+	c := &evidence.Case{
+		Test: attempts[0].Test, Run: run, Attempts: withImpliedPass(run, attempts), MainBranch: options.MainBranch,
+	}
+	c.History = evidenceFor(c, h)
+	c.Summary = summarize(c)
+	return c
+}
+
+// evidenceFor keeps the part of a history that may speak about the case: not its
+// own run, nor a copy of its report, nor what anyone could have written.
+func evidenceFor(c *evidence.Case, h evidence.History) evidence.History {
+	report := c.Failure().Report
+	isDigest := strings.HasPrefix(report, evidence.DigestPrefix)
+	inReport := func(a evidence.Attempt) bool { return a.Report == report }
+	h = keep(h, func(o evidence.Observation) bool {
+		uploadedAgain := isDigest && o.Run.Commit == c.Run.Commit && slices.ContainsFunc(o.Attempts, inReport)
+		return o.Run.ID != c.Run.ID && !o.Run.Untrusted && !uploadedAgain
+	})
+	return Fresh(h[max(len(h)-window, 0):])
+}

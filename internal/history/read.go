@@ -1,0 +1,79 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// Store is the part of a flakewarden.Store that history is read from.
+type Store interface {
+	Histories(ctx context.Context, q evidence.HistoryQuery) ([]evidence.History, error)
+	Runs(ctx context.Context, q evidence.RunQuery) iter.Seq2[evidence.Run, error]
+	evidence.Records
+}
+
+// Read answers the query as the store does, with each test's history under its former names joined in.
+func Read(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {
+	if len(q.Tests) == 0 {
+		return nil, nil
+	}
+	renames, err := LoadRenames(ctx, store, q.Project)
+	if err != nil {
+		return nil, fmt.Errorf("read the renamed tests: %w", err)
+	}
+	histories, err := renames.histories(ctx, store, q)
+	if err != nil {
+		return nil, fmt.Errorf("read the tests' histories: %w", err)
+	}
+	return histories, nil
+}
+
+// Fresh returns the observations that are new evidence. It leaves out those in
+// which the test was only skipped or came from a cache, and a report that was
+// uploaded again for the same commit.
+func Fresh(h evidence.History) evidence.History {
+	return keep(h, uploads{}.isNew)
+}
+
+// Trusted is [Fresh] without the runs whose reports anyone could have written.
+func Trusted(h evidence.History) evidence.History {
+	seen := uploads{}
+	return keep(h, func(o evidence.Observation) bool { return !o.Run.Untrusted && seen.isNew(o) })
+}
+
+// FreshOrFailing is [Fresh], but keeps an outright failure whose report is a copy
+// of an earlier one: a steady failure may well write the same bytes each time.
+func FreshOrFailing(h evidence.History) evidence.History {
+	seen := uploads{}
+	return keep(h, func(o evidence.Observation) bool { return seen.isNew(o) || outright(o) })
+}
+
+// keep returns a new history of the observations that are wanted, which it asks about in order.
+func keep(h evidence.History, wanted func(evidence.Observation) bool) evidence.History {
+	return slices.DeleteFunc(slices.Clone(h), func(o evidence.Observation) bool { return !wanted(o) })
+}
+
+// uploads holds the reports that were seen so far.
+type uploads map[upload]bool
+
+type upload struct{ commit, report string }
+
+func (seen uploads) isNew(o evidence.Observation) bool {
+	ran := false
+	for _, a := range o.Attempts {
+		u := upload{o.Run.Commit, a.Report}
+		switch {
+		case a.Outcome == evidence.Skip, a.Cached:
+		case !strings.HasPrefix(a.Report, evidence.DigestPrefix):
+			ran = true
+		case !seen[u]:
+			seen[u], ran = true, true
+		}
+	}
+	return ran
+}

@@ -1,0 +1,81 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// PassedOnRetry reports whether every failure was followed by a pass on a plain
+// retry: a later attempt in the same report or an [evidence.StageRetry] rerun, on
+// the same host and under the same clock. This is the proof that excuses a failure.
+func PassedOnRetry(o evidence.Observation) bool {
+	for i, a := range o.Attempts {
+		madeUp := func(later evidence.Attempt) bool { return isPassedRetry(a, later) }
+		if a.Outcome == evidence.Fail && !slices.ContainsFunc(o.Attempts[i+1:], madeUp) {
+			return false
+		}
+	}
+	return o.Failed()
+}
+
+func isPassedRetry(failure, later evidence.Attempt) bool {
+	otherHost := failure.Host != later.Host && failure.Host != "" && later.Host != ""
+	if later.Outcome != evidence.Pass || later.Cached || later.Namesake || failure.Namesake || otherHost {
+		return false
+	}
+	sameReport := later.Stage == evidence.StageFirst && later.Report == failure.Report
+	return sameReport || later.Stage == evidence.StageRetry
+}
+
+// passedAlone reports whether the test passed in the last stage of reruns and no
+// pass counts, which is so when that stage had no other host to run on.
+func passedAlone(o evidence.Observation) bool {
+	return !o.Passed() && slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
+		return a.Outcome == evidence.Pass && a.Stage == evidence.StageElsewhere && !a.Cached
+	})
+}
+
+// Attempts returns the run's attempts at the given tests, reruns after first runs.
+func Attempts(run *evidence.Run, tests []evidence.Test) map[evidence.Test][]evidence.Result {
+	attempts := make(map[evidence.Test][]evidence.Result, len(tests))
+	if len(tests) == 0 {
+		return attempts
+	}
+	for _, test := range tests {
+		attempts[test] = nil
+	}
+	for i := range run.Results {
+		r := &run.Results[i]
+		if others, wanted := attempts[r.Test]; wanted {
+			attempts[r.Test] = append(others, *r)
+		}
+	}
+	for _, ofTest := range attempts {
+		slices.SortStableFunc(ofTest, func(a, b evidence.Result) int { return cmp.Compare(a.Stage, b.Stage) })
+	}
+	return attempts
+}
+
+// Observe returns one test's attempts in the form that history has, but with no run.
+func Observe(attempts []evidence.Result) evidence.Observation {
+	var o evidence.Observation
+	for i := range attempts {
+		o.Attempts = append(o.Attempts, attempts[i].Attempt())
+	}
+	return o
+}
+
+// withImpliedPass adds the pass that no report spells out: that of a suite whose
+// own failure the framework retried, in a run that lost no tests after all.
+func withImpliedPass(run *evidence.Run, attempts []evidence.Result) []evidence.Result {
+	last := attempts[len(attempts)-1]
+	stands := func(r evidence.Result) bool { return !r.Retried }
+	if last.Name != "" || run.Incomplete != "" || slices.ContainsFunc(attempts, stands) {
+		return attempts
+	}
+	return append(attempts, evidence.Result{
+		Test: last.Test, Outcome: evidence.Pass, Stage: last.Stage, Host: last.Host, Report: last.Report,
+	})
+}

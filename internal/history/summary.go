@@ -1,0 +1,136 @@
+package history
+
+import (
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// recentRuns is how many of the latest runs elsewhere show how the test is doing now.
+const recentRuns = 20
+
+func summarize(c *evidence.Case) evidence.Summary {
+	now := Observe(c.Attempts)
+	s := evidence.Summary{
+		FailedAttempts: len(c.Failures()),
+		Passed:         now.Passed(),
+		PassedOnRetry:  PassedOnRetry(now),
+		PassedAlone:    passedAlone(now),
+		OnMain:         IsMain(c.Run.Branch, c.MainBranch),
+	}
+	others := elsewhere(c)
+	countCommit(&s, c)
+	countMain(&s, c)
+	countElsewhere(&s, c, others)
+	countRecoveries(&s, c, others)
+
+	own := failingEnd(keep(c.History, func(o evidence.Observation) bool { return sameBranch(c, o) }))
+	s.Streak = len(own)
+	if len(own) > 0 && len(others) > 0 {
+		latest := others[len(others)-1]
+		s.PassingElsewhere = latest.Passed() && latest.Run.Time.After(own[0].Run.Time)
+	}
+	for _, o := range c.History {
+		if isOwn(c, o) && o.Failed() {
+			s.OwnFailures++
+		}
+	}
+	return s
+}
+
+func sameCommit(c *evidence.Case, o evidence.Observation) bool {
+	return c.Run.Commit != "" && o.Run.Commit == c.Run.Commit
+}
+
+func sameBranch(c *evidence.Case, o evidence.Observation) bool {
+	bothMain := IsMain(o.Run.Branch, c.MainBranch) && IsMain(c.Run.Branch, c.MainBranch)
+	return bothMain || o.Run.Branch == c.Run.Branch
+}
+
+// isOwn reports whether the run is of the change under test: of its commit or, off main, of its branch.
+func isOwn(c *evidence.Case, o evidence.Observation) bool {
+	return sameCommit(c, o) || o.Run.Branch == c.Run.Branch && !IsMain(o.Run.Branch, c.MainBranch)
+}
+
+// elsewhere returns the history that is not this change's own.
+func elsewhere(c *evidence.Case) evidence.History {
+	return keep(c.History, func(o evidence.Observation) bool { return !isOwn(c, o) })
+}
+
+// failingEnd returns the outright failures in a row that end h.
+func failingEnd(h evidence.History) evidence.History {
+	start := len(h)
+	for start > 0 && outright(h[start-1]) {
+		start--
+	}
+	return h[start:]
+}
+
+func countCommit(s *evidence.Summary, c *evidence.Case) {
+	for _, o := range c.History {
+		switch {
+		case !sameCommit(c, o):
+		case o.Passed():
+			s.CommitPasses++
+			s.CommitFailures = 0
+		default:
+			s.CommitFailures++
+		}
+	}
+}
+
+func countMain(s *evidence.Summary, c *evidence.Case) {
+	main := OfMain(c.History, c.MainBranch)
+	for _, o := range main {
+		if o.Passed() {
+			s.LastMainPass = o.Run
+		}
+	}
+	if failing := failingEnd(main); len(failing) > 0 {
+		s.MainStreak, s.FirstMainFailure = len(failing), failing[0].Run
+		s.MainFailsAlike = failedAlike(failing[len(failing)-1], c.Failure().Signature)
+	}
+}
+
+func countElsewhere(s *evidence.Summary, c *evidence.Case, others evidence.History) {
+	s.Runs, s.RecentRuns = len(others), min(len(others), recentRuns)
+	s.ElsewhereStreak = len(failingEnd(others))
+	signature := c.Failure().Signature
+	ways := map[string]bool{}
+	for i, o := range others {
+		failure, failed := o.Failure()
+		if !failed {
+			s.SoundRuns++
+			continue
+		}
+		if IsMain(o.Run.Branch, c.MainBranch) { // What another branch breaks is its own affair.
+			s.SoundRuns = 0
+		}
+		s.Failures++
+		ways[failure.Signature.Loose] = true
+		if failedAlike(o, signature) {
+			s.Alike++
+		}
+		if o.Passed() {
+			s.FailedAndPassed++
+		} else if i >= len(others)-recentRuns {
+			s.RecentFailures++
+		}
+	}
+	s.Ways = len(ways)
+}
+
+// SeenBefore reports whether the test has failed in that way apart from this change.
+// On main, one other branch that failed so does not count: it may be this very
+// change before it was merged.
+func SeenBefore(c *evidence.Case, signature evidence.Signature) bool {
+	branches := map[string]bool{}
+	for _, o := range elsewhere(c) {
+		if !failedAlike(o, signature) {
+			continue
+		}
+		branches[o.Run.Branch] = true
+		if IsMain(o.Run.Branch, c.MainBranch) || !c.Summary.OnMain || len(branches) > 1 {
+			return true
+		}
+	}
+	return false
+}

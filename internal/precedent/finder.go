@@ -1,0 +1,116 @@
+package precedent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/record"
+)
+
+const (
+	nearestTexts  = 16
+	maxPrecedents = 8
+	// leastSimilarity keeps out precedents that share only common words.
+	leastSimilarity = 0.5
+)
+
+// Finder finds the precedents for the cases of one run.
+type Finder struct {
+	until time.Time
+	// confirmed holds people's precedents, which are few, by loose signature.
+	confirmed map[string][]evidence.Precedent
+	index     func() (*index, error)
+	found     map[query][]evidence.Precedent
+}
+
+// query is equal for failures that a search would find the same precedents for.
+type query struct{ said, domDiff string }
+
+// Finder returns a finder for one run of the project. Proofs from after until do
+// not count, unless that is zero.
+func (l *Library) Finder(ctx context.Context, project string, until time.Time) (*Finder, error) {
+	confirmed, err := record.List[evidence.Precedent](ctx, l.store, record.Key(record.Confirmed, project))
+	if err != nil {
+		return nil, fmt.Errorf("read the confirmed verdicts: %w", err)
+	}
+	f := &Finder{
+		until:     until,
+		confirmed: map[string][]evidence.Precedent{},
+		index:     sync.OnceValues(func() (*index, error) { return l.index(ctx, project) }),
+		found:     map[query][]evidence.Precedent{},
+	}
+	for _, p := range confirmed {
+		f.confirmed[p.Signature.Loose] = append(f.confirmed[p.Signature.Loose], p)
+	}
+	return f, nil
+}
+
+// Confirmed returns what people said of failures with a signature alike to this one. It needs no search.
+func (f *Finder) Confirmed(signature evidence.Signature) []evidence.Precedent {
+	if signature.Loose == "" {
+		return nil
+	}
+	return slices.Clone(f.confirmed[signature.Loose])
+}
+
+// Similar returns the precedents that may speak about the case, best first.
+func (f *Finder) Similar(ctx context.Context, c *evidence.Case) ([]evidence.Precedent, error) {
+	found, err := f.search(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	missed := slices.DeleteFunc(f.Confirmed(c.Failure().Signature), func(p evidence.Precedent) bool {
+		return slices.ContainsFunc(found, func(q evidence.Precedent) bool { return q.Text == p.Text })
+	})
+	// People's come first, then this test's own, so that a failure common to many tests cannot crowd them out.
+	var groups [4][]evidence.Precedent
+	for _, p := range slices.Concat(missed, found) {
+		rank := 0
+		if p.By == "" {
+			rank += 2
+		}
+		if p.Test != c.Test {
+			rank++
+		}
+		if len(groups[rank]) < maxPrecedents && f.admissible(c, p) {
+			groups[rank] = append(groups[rank], p)
+		}
+	}
+	kept := slices.Concat(groups[:]...)
+	return kept[:min(len(kept), maxPrecedents)], nil
+}
+
+func (f *Finder) search(ctx context.Context, c *evidence.Case) ([]evidence.Precedent, error) {
+	failure := c.Failure()
+	q := query{cmp.Or(failure.Signature.Exact, failure.Message+failure.Stack), failure.DOMDiff}
+	if found, known := f.found[q]; known {
+		return found, nil
+	}
+	index, err := f.index()
+	if err != nil {
+		return nil, err
+	}
+	found, err := index.search(ctx, Text(failure, c.Run), nearestTexts)
+	if err != nil {
+		return nil, err
+	}
+	f.found[q] = found
+	return found, nil
+}
+
+// admissible keeps a change from being its own precedent, and the future out of the past.
+func (f *Finder) admissible(c *evidence.Case, p evidence.Precedent) bool {
+	similar := p.Similarity >= leastSimilarity
+	if p.By != "" {
+		return similar || p.Signature.Alike(c.Failure().Signature)
+	}
+	ownBranch := p.Branch == c.Run.Branch && !history.IsMain(p.Branch, c.MainBranch)
+	future := !f.until.IsZero() && p.Time.After(f.until)
+	return similar && p.Run != c.Run.ID && !ownBranch && !future
+}

@@ -1,0 +1,94 @@
+// Package precedent remembers the failures whose label is settled, because a
+// person confirmed it or a pass proved it, and finds those most like a new one.
+// The engine's own guesses are never precedents.
+package precedent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+)
+
+// Confirm stores a person's word on the failure of word.Test in the run word.Run.
+// Of word it also takes Label, By, Note and Time.
+func Confirm(ctx context.Context, store history.Store, project string, word evidence.Precedent) error {
+	q := evidence.RunQuery{Projects: []string{project}, ID: word.Run, FailedTestsOnly: true}
+	isFailure := func(r evidence.Result) bool { return r.Test == word.Test && r.Outcome == evidence.Fail }
+	for run, err := range store.Runs(ctx, q) {
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(run.Results, isFailure)
+		if at < 0 {
+			break
+		}
+		p := newPrecedent(run.Results[at], &run, word.Label)
+		p.By, p.Note, p.Time = word.By, word.Note, word.Time
+		key := record.Key(record.Confirmed, project, record.Digest(p.Test.Suite, p.Test.Name, p.Test.Variant, p.Text))
+		return record.Update(ctx, store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
+			*stored = p
+			return true, nil
+		})
+	}
+	return fmt.Errorf("a failure of %s in run %q: %w", word.Test, word.Run, evidence.ErrNotFound)
+}
+
+func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {
+	return evidence.Precedent{
+		Test: failure.Test, Signature: failure.Signature, Label: label, Text: Text(failure, run),
+		Run: run.ID, Commit: run.Commit, Branch: run.Branch, Time: run.Time,
+	}
+}
+
+// Learn stores as precedents the failures that a recorded run proves flaky.
+func Learn(ctx context.Context, store history.Store, run *evidence.Run) error {
+	proved, err := history.ProvedBy(ctx, store, run)
+	if err != nil {
+		return err
+	}
+	// One precedent stands for a way in which a test fails on a branch.
+	latest := map[string]history.Failure{}
+	for _, f := range proved {
+		if f.Signature.Exact == "" || symptom.Race(f.Result) {
+			continue
+		}
+		digest := record.Digest(f.Suite, f.Name, f.Variant, f.Signature.Exact, f.Run.Branch)
+		key := record.Key(record.Proved, run.Project, digest)
+		if old, ok := latest[key]; !ok || old.Run.Time.Before(f.Run.Time) {
+			latest[key] = f
+		}
+	}
+	return record.Retry(ctx, func() error { return keepProofs(ctx, store, latest) })
+}
+
+// proofRefresh is how much newer a proof must be to replace a stored one, so
+// that a common flake is not rewritten by every run.
+const proofRefresh = 24 * time.Hour
+
+func keepProofs(ctx context.Context, store evidence.Records, proofs map[string]history.Failure) error {
+	var batch []evidence.Record
+	for key, f := range proofs {
+		stored, version, err := record.Get[evidence.Precedent](ctx, store, key)
+		if err != nil {
+			return err
+		}
+		if version != 0 && f.Run.Time.Sub(stored.Time) < proofRefresh {
+			continue
+		}
+		r, err := record.Encode(key, version, newPrecedent(f.Result, f.Run, evidence.Flaky))
+		if err != nil {
+			return err
+		}
+		batch = append(batch, r)
+	}
+	if len(batch) == 0 {
+		return nil
+	}
+	return store.Put(ctx, batch...)
+}
