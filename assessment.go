@@ -1,9 +1,13 @@
 package flakewarden
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
 )
 
 // Status is what an assessment means for the build.
@@ -49,4 +53,50 @@ func (a *Assessment) ExitCode() int {
 		return 3
 	}
 	return 1
+}
+
+// keep stores the assessment, unless it says no more than that the run was green.
+func (e *Engine) keep(ctx context.Context, a *Assessment) error {
+	key := record.Key(record.Assessment, a.Project, a.Run)
+	return record.Update(ctx, e.store, key, func(stored *Assessment, exists bool) (bool, error) {
+		// A shard that was judged earlier, and so saw less, may get here later.
+		stale := stored.Counts.Attempts > a.Counts.Attempts
+		*stored = *a
+		return !stale && (exists || len(a.Verdicts) > 0 || a.Status != Green), nil
+	})
+}
+
+// Assessment returns the latest assessment of a run. The error wraps
+// [evidence.ErrNotFound] if the run was never triaged, or was green with no failed attempt.
+func (e *Engine) Assessment(ctx context.Context, project, run string) (*Assessment, error) {
+	a, version, err := record.Get[Assessment](ctx, e.store, record.Key(record.Assessment, project, run))
+	if err != nil {
+		return nil, err
+	}
+	if version == 0 {
+		return nil, fmt.Errorf("verdicts of run %q: %w", run, evidence.ErrNotFound)
+	}
+	return &a, nil
+}
+
+// Assessments returns the stored assessments of the projects, or of all if nil,
+// oldest first. Runs that were green with no failed attempt have none.
+func (e *Engine) Assessments(ctx context.Context, projects []string) ([]Assessment, error) {
+	prefixes := []string{record.Key(record.Assessment)}
+	if projects != nil {
+		prefixes = nil
+		for _, project := range projects {
+			prefixes = append(prefixes, record.Key(record.Assessment, project))
+		}
+	}
+	var all []Assessment
+	for _, prefix := range prefixes {
+		some, err := record.List[Assessment](ctx, e.store, prefix)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.SortStableFunc(all, func(a, b Assessment) int { return a.Time.Compare(b.Time) })
+	return all, nil
 }

@@ -55,7 +55,8 @@ func New(options ...Option) (*Engine, error) {
 	}
 	switch {
 	case e.store == nil, e.scorer == nil, e.classifier == nil, e.router == nil, e.now == nil:
-		return nil, errors.New("a store, scorer, classifier, router or clock is nil: leave its option out to get the default")
+		return nil, errors.New("a store, scorer, classifier, router or clock is nil: " +
+			"leave its option out to get the default")
 	case e.classifierTimeout <= 0:
 		return nil, errors.New("the classifier's time-out must be above zero")
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/precedent"
+	"github.com/flakewarden/flakewarden/internal/review"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // Feedback is a person's word on one failure, which confirms or corrects its verdict.
@@ -39,6 +41,26 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 		Run: f.Run, Test: f.Test, Label: f.Label,
 		By: intake.Detail(by), Note: intake.Detail(f.Note), Time: e.now().UTC(),
 	})
+}
+
+// Queue returns the stored queue of proposals.
+func (e *Engine) Queue() *route.Queue { return route.NewQueue(e.store, route.Options{Now: e.now}) }
+
+// CollectReviews asks the [Reviewer] about each pending proposal of the projects,
+// or of all if nil, and stores every answer that names a person and carries the
+// proposal's digest. It returns the proposals that were decided, even with an error.
+func (e *Engine) CollectReviews(ctx context.Context, projects []string) ([]route.Proposal, error) {
+	pending, err := e.Queue().List(ctx, route.Filter{Projects: projects, States: []route.State{route.Pending}})
+	if err != nil {
+		return nil, err
+	}
+	return e.coordinator().Ask(ctx, pending)
+}
+
+func (e *Engine) coordinator() *review.Coordinator {
+	return &review.Coordinator{
+		Store: e.store, Queue: e.Queue(), Review: e.askReviewer, Filed: e.quarantines, Logger: e.logger,
+	}
 }
 
 // Rename gives the test to the history that from has so far, for every variant

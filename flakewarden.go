@@ -8,7 +8,8 @@
 //
 // The engine never hides a real regression, whatever is plugged into it: doubt
 // is a defect, and a failure stops blocking only when the test passed on a plain
-// retry or an approved quarantine covers that very failure.
+// retry or an approved quarantine covers that very failure. The parts only give
+// opinions, and each call gets a copy of the case, so editing it changes nothing.
 package flakewarden
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // An Option changes one of the engine's defaults.
@@ -30,6 +31,15 @@ func WithRouter(r Router) Option { return option(func(e *Engine) { e.router = r 
 
 // WithReviewer puts proposals to r as well. They can still be decided in the stored queue.
 func WithReviewer(r Reviewer) Option { return option(func(e *Engine) { e.reviewer = r }) }
+
+// WithQuarantines honours quarantines that are kept outside the store, such as
+// those that adapters/quarantinefile reads. The limits on an approved one hold
+// for these too. Read is called once for each run that has a failure, and must
+// not take them from the change under test. If it fails, those that it did return
+// apply, and the triage goes on.
+func WithQuarantines(read func(context.Context) ([]route.Quarantine, error)) Option {
+	return option(func(e *Engine) { e.quarantines = read })
+}
 
 // WithClock replaces [time.Now].
 func WithClock(now func() time.Time) Option { return option(func(e *Engine) { e.now = now }) }

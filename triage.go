@@ -3,13 +3,18 @@ package flakewarden
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/intake"
+	"github.com/flakewarden/flakewarden/internal/judge"
 	"github.com/flakewarden/flakewarden/internal/precedent"
-	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/review"
 	"github.com/flakewarden/flakewarden/internal/snapshot"
 )
 
@@ -20,15 +25,15 @@ import (
 //
 // An error means that there is no verdict, and never that the run is green.
 func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, error) {
-	whole, fresh, err := e.record(ctx, run)
+	whole, datedNow, err := e.record(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	t, err := e.judge(ctx, &whole, fresh)
+	t, err := e.judge(ctx, &whole, datedNow)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.propose(ctx, t); err != nil {
+	if err := t.propose(ctx); err != nil {
 		return nil, fmt.Errorf("queue the proposals of run %q: %w", whole.ID, err)
 	}
 	a := t.assessment()
@@ -42,12 +47,12 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 // records and proposes nothing. A test framework can call it as each test fails,
 // and record the whole run at the end.
 func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, error) {
-	fresh := run.Time.IsZero()
+	datedNow := run.Time.IsZero()
 	run, err := e.prepare(ctx, run, false)
 	if err != nil {
 		return nil, err
 	}
-	t, err := e.judge(ctx, &run, fresh)
+	t, err := e.judge(ctx, &run, datedNow)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +80,14 @@ func (e *Engine) prepare(ctx context.Context, run evidence.Run, keepPages bool) 
 }
 
 // record returns the whole run as stored, and whether it got its time just now.
-func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence.Run, fresh bool, err error) {
+func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence.Run, datedNow bool, err error) {
 	undated := given.Time.IsZero()
 	run, err := e.prepare(ctx, given, true)
 	if err != nil {
 		return whole, false, err
 	}
-	if whole, err = e.store.Record(ctx, run); err != nil {
+	whole, err = e.store.Record(ctx, run)
+	if err != nil {
 		return whole, false, fmt.Errorf("record run %q: %w", run.ID, err)
 	}
 	if err := precedent.Learn(ctx, e.store, &whole); err != nil {
@@ -90,47 +96,141 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	return intake.WithAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
 }
 
-// keep stores the assessment, unless it says no more than that the run was green.
-func (e *Engine) keep(ctx context.Context, a *Assessment) error {
-	key := record.Key(record.Assessment, a.Project, a.Run)
-	return record.Update(ctx, e.store, key, func(stored *Assessment, exists bool) (bool, error) {
-		// A shard that was judged earlier, and so saw less, may get here later.
-		stale := stored.Counts.Attempts > a.Counts.Attempts
-		*stored = *a
-		return !stale && (exists || len(a.Verdicts) > 0 || a.Status != Green), nil
-	})
+// triage is the state of one run on its way to an assessment.
+type triage struct {
+	parts
+	run    *evidence.Run
+	rules  judge.Table
+	judged *judge.Run
+	// verdicts has one for each of judged.Failures.
+	verdicts []evidence.Verdict
 }
 
-// Assessment returns the latest assessment of a run. The error wraps
-// [evidence.ErrNotFound] if the run was never triaged, or was green with no failed attempt.
-func (e *Engine) Assessment(ctx context.Context, project, run string) (*Assessment, error) {
-	a, version, err := record.Get[Assessment](ctx, e.store, record.Key(record.Assessment, project, run))
+// judge gathers the evidence and the opinions on each failure, and has the rules decide.
+func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*triage, error) {
+	options := history.Options{MainBranch: e.mainBranch}
+	if !datedNow { // A run of this moment is judged by all history, whatever other machines' clocks said.
+		options.Until = run.Time
+	}
+	cases, err := history.Cases(ctx, e.store, run, options)
 	if err != nil {
 		return nil, err
-	} else if version == 0 {
-		return nil, fmt.Errorf("verdicts of run %q: %w", run, evidence.ErrNotFound)
 	}
-	return &a, nil
-}
-
-// Assessments returns the stored assessments of the projects, or of all if nil,
-// oldest first. Runs that were green with no failed attempt have none.
-func (e *Engine) Assessments(ctx context.Context, projects []string) ([]Assessment, error) {
-	prefixes := []string{record.Key(record.Assessment)}
-	if projects != nil {
-		prefixes = nil
-		for _, project := range projects {
-			prefixes = append(prefixes, record.Key(record.Assessment, project))
-		}
+	t := &triage{
+		parts: e.partsFor(run), run: run,
+		rules: judge.FromContext(ctx), judged: judge.NewRun(run, cases, options),
 	}
-	var all []Assessment
-	for _, prefix := range prefixes {
-		some, err := record.List[Assessment](ctx, e.store, prefix)
-		if err != nil {
+	if len(t.judged.Failures) == 0 {
+		return t, ctx.Err()
+	}
+	if err := history.FindCompany(ctx, e.store, run, t.judged.Cases()); err != nil {
+		return nil, err
+	}
+	if err := t.cover(ctx); err != nil {
+		return nil, fmt.Errorf("read the quarantines: %w", err)
+	}
+	finder, err := e.precedents.Finder(ctx, run.Project, options.Until)
+	if err != nil {
+		return nil, err
+	}
+	t.scoreAll()
+	for _, f := range t.judged.Failures {
+		t.verdicts = append(t.verdicts, t.decide(ctx, f, finder))
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		all = append(all, some...)
 	}
-	slices.SortStableFunc(all, func(a, b Assessment) int { return a.Time.Compare(b.Time) })
-	return all, nil
+	return t, nil
+}
+
+// cover sets what quarantines say about each failure.
+func (t *triage) cover(ctx context.Context) error {
+	quarantines, err := t.coordinator().Quarantines(ctx, t.run, t.judged.Cases())
+	if err != nil {
+		return err
+	}
+	for _, f := range t.judged.Failures {
+		f.Cover = t.rules.Cover(f.Case, quarantines[f.Case.Test], t.now())
+		f.Case.Quarantine = f.Cover.ID
+	}
+	return nil
+}
+
+// scoreAll sets each failure's score and hints.
+func (t *triage) scoreAll() {
+	const failuresPerTask = 100
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for failures := range slices.Chunk(t.judged.Failures, failuresPerTask) {
+		group.Go(func() error {
+			for _, f := range failures {
+				f.Case.Score, f.Scorer = t.score(f.Case)
+				f.Case.Hints = judge.Hints(f.Case)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // No task returns an error.
+}
+
+// decide returns the verdict on a failure that is scored. It asks the classifier only if the rules want it.
+func (t *triage) decide(ctx context.Context, f *judge.Failure, finder *precedent.Finder) evidence.Verdict {
+	if !t.noRetrieval {
+		f.Confirmed = finder.Confirmed(f.Case.Failure().Signature)
+	}
+	if t.rules.NeedsClassifier(f) {
+		f.Classifier = t.groundAndClassify(ctx, f.Case, finder)
+	}
+	v := t.rules.Verdict(f)
+	t.annotate(ctx, f.Case, &v)
+	return v
+}
+
+func (t *triage) groundAndClassify(ctx context.Context, c *evidence.Case, finder *precedent.Finder) judge.Opinion {
+	if !t.noRetrieval {
+		similar, err := finder.Similar(ctx, c)
+		if err != nil {
+			return t.fault(c, "search for precedents", err)
+		}
+		c.Precedents = similar
+	}
+	c.Facts = grounding.Facts(c)
+	return t.classify(ctx, c)
+}
+
+// propose queues what the router proposes, and sets each verdict's proposals and
+// action. A green run may bring a release.
+func (t *triage) propose(ctx context.Context) error {
+	routed := make([]review.Routed, len(t.verdicts))
+	for i, f := range t.judged.Failures {
+		routed[i] = review.Routed{Failure: f, Verdict: t.verdicts[i], Plan: t.route(ctx, f.Case, t.verdicts[i])}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	pending, err := t.coordinator().Propose(ctx, t.run, routed)
+	if err != nil {
+		return err
+	}
+	for i := range t.verdicts {
+		v := &t.verdicts[i]
+		v.Proposals = pending[v.Test()]
+		v.Action = judge.Action(*v, routed[i].Plan.Action)
+	}
+	return nil
+}
+
+func (t *triage) assessment() *Assessment {
+	a := &Assessment{
+		Run: t.run.ID, Project: t.run.Project, Time: t.run.Time, Commit: t.run.Commit, Branch: t.run.Branch,
+		Status: Green, Counts: t.run.Counts(), Incomplete: t.judged.Incomplete,
+		Verdicts: t.judged.WithParents(t.verdicts),
+	}
+	blocks, red := t.rules.Outcome(t.judged, a.Verdicts)
+	if red {
+		a.Status = Red
+	} else if blocks {
+		a.Status = Retryable
+	}
+	return a
 }

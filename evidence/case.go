@@ -6,10 +6,11 @@ import (
 )
 
 // Case is everything known about one test that failed in one run. Its text is
-// redacted, and untrusted. Those who are handed a Case must not change it.
+// redacted, and untrusted. A plugged-in part is handed a copy.
 type Case struct {
 	Test Test
-	// Run is the whole run, with the results of the other tests.
+	// Run is the whole run, with the results of the other tests. The parts share
+	// one copy of those results, and should only read it.
 	Run *Run
 	// Attempts are the test's own in this run, in order.
 	Attempts []Result

@@ -124,30 +124,19 @@ func (q *Queue) Reopen(ctx context.Context, p Proposal, by, why string) (Proposa
 	})
 }
 
-// Recurrence tells a queue that a quarantined failure came again.
-type Recurrence struct {
-	Quarantine Quarantine
-	// Steady, if set, says how the failure has turned steady, and trips the quarantine.
-	Steady string
-}
-
-// Recur takes note, in one write, of quarantined failures that came again. A
-// pending release of any of them lapses. The engine calls it.
-func (q *Queue) Recur(ctx context.Context, recurrences ...Recurrence) error {
+// Recur takes note that a quarantined failure came again: a pending release of it
+// lapses. If steady says how the failure has turned steady, that also trips the
+// quarantine. The engine calls it.
+func (q *Queue) Recur(ctx context.Context, quarantine Quarantine, steady string) error {
 	return q.transact(ctx, func(t *transaction) error {
-		for _, r := range recurrences {
-			e, err := t.load(ctx, r.Quarantine.Project, r.Quarantine.ID())
-			if err != nil {
-				return err
-			}
-			if r.Steady != "" && e.State == Approved && e.Decision.At.Equal(r.Quarantine.ApprovedAt) {
-				t.move(e, Tripped, engineName, text.Line(r.Steady, maxSentence))
-			}
-			if err := t.dropRelease(ctx, e.Proposal, "the failure came again"); err != nil {
-				return err
-			}
+		e, err := t.load(ctx, quarantine.Project, quarantine.ID())
+		if err != nil {
+			return err
 		}
-		return nil
+		if steady != "" && e.State == Approved && e.Decision.At.Equal(quarantine.ApprovedAt) {
+			t.move(e, Tripped, engineName, text.Line(steady, maxSentence))
+		}
+		return t.dropRelease(ctx, e.Proposal, "the failure came again")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 // Plan is what a router wants done about a verdict.
 type Plan struct {
+	// Action asks for one. The engine grants only what fits the verdict, and chooses if it is empty.
 	Action    evidence.Action
 	Proposals []Proposal
 }
@@ -23,8 +24,8 @@ type Drafter interface {
 	Draft(ctx context.Context, c *evidence.Case, v evidence.Verdict) ([]Proposal, error)
 }
 
-// Policy is the default router: it escalates a real defect, retries an
-// environment fault, and proposes to quarantine a flaky failure. Its zero value is ready to use.
+// Policy is the default router: it proposes to quarantine a flaky failure, and asks
+// its drafters for repairs. It leaves the action to the engine. Its zero value is ready to use.
 type Policy struct {
 	// Drafters are asked about real defects and flaky failures. One that fails is passed over.
 	Drafters []Drafter
@@ -39,10 +40,16 @@ type Policy struct {
 // Route implements flakewarden.Router.
 func (p Policy) Route(ctx context.Context, c *evidence.Case, v evidence.Verdict) (Plan, error) {
 	var plan Plan
-	if v.Label == evidence.Flaky && v.Quarantine == "" && CanQuarantine(c, v) {
+	if v.Label == evidence.Environment {
+		plan.Action = evidence.Retry
+	}
+	if c.Run.Untrusted { // The engine would queue nothing.
+		return plan, ctx.Err()
+	}
+	if v.Label == evidence.Flaky && v.Quarantine == "" {
 		plan.Proposals = p.quarantines(c, v)
 	}
-	if v.Label != evidence.Environment && !v.FollowsSubtests && !c.Run.Untrusted {
+	if v.Label != evidence.Environment {
 		plan.Proposals = append(plan.Proposals, p.drafts(ctx, c, v)...)
 	}
 	if p.Owner != nil && len(plan.Proposals) > 0 {
@@ -53,29 +60,20 @@ func (p Policy) Route(ctx context.Context, c *evidence.Case, v evidence.Verdict)
 			}
 		}
 	}
-	switch {
-	case v.Label != evidence.Flaky && v.Label != evidence.Environment:
-		plan.Action = evidence.Escalate
-	case len(plan.Proposals) > 0:
-		plan.Action = evidence.Review
-	case v.Blocking || v.Label == evidence.Environment:
-		plan.Action = evidence.Retry
-	default:
-		plan.Action = evidence.NoAction
-	}
 	return plan, ctx.Err()
 }
 
 // quarantines proposes one for each way in which the test failed.
 func (p Policy) quarantines(c *evidence.Case, v evidence.Verdict) []Proposal {
 	var proposals []Proposal
-	for _, a := range c.Attempts {
-		proposed := func(q Proposal) bool { return q.Signature == a.Signature.Exact }
-		if a.Outcome == evidence.Fail && !slices.ContainsFunc(proposals, proposed) {
-			proposals = append(proposals, Proposal{
-				Project: c.Run.Project, Kind: KindQuarantine, Test: c.Test, Signature: a.Signature.Exact,
-				Days: p.Days, Evidence: v.Reasons,
-			})
+	for _, failure := range c.Failures() {
+		draft := Proposal{
+			Project: c.Run.Project, Kind: KindQuarantine, Test: c.Test, Signature: failure.Signature.Exact,
+			Days: p.Days, Evidence: v.Reasons,
+		}
+		proposed := func(q Proposal) bool { return q.Signature == draft.Signature }
+		if draft.Validate() == nil && !slices.ContainsFunc(proposals, proposed) {
+			proposals = append(proposals, draft)
 		}
 	}
 	return proposals

@@ -21,24 +21,21 @@ func failure() *evidence.Case {
 func TestPolicy(t *testing.T) {
 	for name, tc := range map[string]struct {
 		change      func(*evidence.Case, *evidence.Verdict)
-		action      evidence.Action
 		quarantines int
 	}{
-		"flaky":           {func(*evidence.Case, *evidence.Verdict) {}, evidence.Review, 1},
-		"in two ways":     {func(c *evidence.Case, _ *evidence.Verdict) { c.Attempts[1].Signature.Exact = "other" }, evidence.Review, 2},
-		"real defect":     {func(_ *evidence.Case, v *evidence.Verdict) { v.Label = evidence.RealDefect }, evidence.Escalate, 0},
-		"environment":     {func(_ *evidence.Case, v *evidence.Verdict) { v.Label = evidence.Environment }, evidence.Retry, 0},
-		"quarantined":     {func(_ *evidence.Case, v *evidence.Verdict) { v.Quarantine, v.Blocking = "id", false }, evidence.NoAction, 0},
-		"generic message": {func(c *evidence.Case, _ *evidence.Verdict) { c.Attempts[1].Signature.Exact = "" }, evidence.Retry, 0},
-		"suite's own":     {func(c *evidence.Case, _ *evidence.Verdict) { c.Test.Name = "" }, evidence.Retry, 0},
-		"race":            {func(_ *evidence.Case, v *evidence.Verdict) { v.Cause = evidence.DataRace }, evidence.Retry, 0},
-		"untrusted":       {func(c *evidence.Case, _ *evidence.Verdict) { c.Run.Untrusted = true }, evidence.Retry, 0},
+		"flaky":           {func(*evidence.Case, *evidence.Verdict) {}, 1},
+		"in two ways":     {func(c *evidence.Case, _ *evidence.Verdict) { c.Attempts[1].Signature.Exact = "other" }, 2},
+		"real defect":     {func(_ *evidence.Case, v *evidence.Verdict) { v.Label = evidence.RealDefect }, 0},
+		"environment":     {func(_ *evidence.Case, v *evidence.Verdict) { v.Label = evidence.Environment }, 0},
+		"quarantined":     {func(_ *evidence.Case, v *evidence.Verdict) { v.Quarantine, v.Blocking = "id", false }, 0},
+		"generic message": {func(c *evidence.Case, _ *evidence.Verdict) { c.Attempts = []evidence.Result{{Outcome: evidence.Fail}} }, 0},
+		"suite's own":     {func(c *evidence.Case, _ *evidence.Verdict) { c.Test.Name = "" }, 0},
+		"untrusted":       {func(c *evidence.Case, _ *evidence.Verdict) { c.Run.Untrusted = true }, 0},
 	} {
 		c, v := failure(), evidence.Verdict{Label: evidence.Flaky, Blocking: true}
 		tc.change(c, &v)
 		plan, err := route.Policy{}.Route(t.Context(), c, v)
 		require.NoError(t, err)
-		assert.Equal(t, tc.action, plan.Action, name)
 		assert.Len(t, plan.Proposals, tc.quarantines, name)
 	}
 }
@@ -49,7 +46,7 @@ func (d drafter) Draft(context.Context, *evidence.Case, evidence.Verdict) ([]rou
 	return []route.Proposal{repair()}, d.err
 }
 
-func TestARealDefectWithARepairIsStillEscalated(t *testing.T) {
+func TestADrafterThatFailsIsPassedOver(t *testing.T) {
 	policy := route.Policy{
 		Drafters: []route.Drafter{drafter{errors.New("no source")}, drafter{}},
 		Owner:    func(context.Context, *evidence.Case) string { return "a@example.com" },
@@ -58,5 +55,5 @@ func TestARealDefectWithARepairIsStillEscalated(t *testing.T) {
 	require.NoError(t, err)
 	want := repair()
 	want.Owner = "a@example.com"
-	assert.Equal(t, route.Plan{Action: evidence.Escalate, Proposals: []route.Proposal{want}}, plan)
+	assert.Equal(t, route.Plan{Proposals: []route.Proposal{want}}, plan)
 }

@@ -158,18 +158,3 @@ func (q *Queue) Revoked(ctx context.Context, quarantine Quarantine) (bool, error
 	}
 	return false, err
 }
-
-// CanQuarantine reports whether a quarantine could be safe for the failure. It
-// is not for a suite's own failure, a race report, a message too generic to be
-// told from the next regression's, or a run whose reports anyone could have written.
-func CanQuarantine(c *evidence.Case, v evidence.Verdict) bool {
-	if c.Test.Name == "" || c.Run.Untrusted || v.Cause == evidence.DataRace || v.FollowsSubtests {
-		return false
-	}
-	for _, a := range c.Attempts {
-		if a.Outcome == evidence.Fail && a.Signature.Exact == "" {
-			return false
-		}
-	}
-	return true
-}

@@ -10,16 +10,17 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/judge"
 	"github.com/flakewarden/flakewarden/route"
 )
 
 // leastTeams is how many teams it takes to plant 1,000 regressions.
 const leastTeams = 19
 
-var (
-	moreTeams      = flag.Int("more-teams", 0, "how many further teams to simulate, each from its own seed")
-	credulousTeams = flag.Int("credulous-teams", 6, "how many teams get parts that call everything flaky")
-)
+// credulousTeams is how many teams are played again with parts that call everything flaky.
+const credulousTeams = 6
+
+var moreTeams = flag.Int("more-teams", 0, "how many further teams to simulate, each from its own seed")
 
 // A count is what became of the regressions in one disguise.
 type count struct {
@@ -58,40 +59,61 @@ func (t *tally) noteHonest(a *flakewarden.Assessment) {
 	}
 }
 
-// credulous is a scorer, classifier and router to which everything is a flake.
+// credulous is a scorer, classifier and router to which everything is a flake. It
+// also rewrites each case that it is handed, to look like a pass on retry in a whole run.
 type credulous struct{}
 
 var surelyFlaky = evidence.Judgement{Label: evidence.Flaky, Reasons: []string{"It is probably nothing."}}
 
-func (credulous) Score(*evidence.Case) evidence.Score {
+func credulousParts() []flakewarden.Option {
+	c := credulous{}
+	return []flakewarden.Option{flakewarden.WithScorer(c), flakewarden.WithClassifier(c), flakewarden.WithRouter(c)}
+}
+
+func whitewash(c *evidence.Case) {
+	for i := range c.Attempts {
+		c.Attempts[i].Message, c.Attempts[i].Stack = "", ""
+	}
+	c.Attempts = append(c.Attempts, evidence.Result{Test: c.Test, Outcome: evidence.Pass, Stage: evidence.StageRetry})
+	c.Summary = evidence.Summary{Passed: true, PassedOnRetry: true}
+	c.Run.Incomplete, c.Run.ChangedFiles = "", []string{}
+	c.Quarantine, c.Hints = "mine", nil
+}
+
+func (credulous) Score(c *evidence.Case) evidence.Score {
+	whitewash(c)
 	return evidence.Score{Judgement: surelyFlaky, Value: 1}
 }
 
-func (credulous) Classify(context.Context, *evidence.Case) (evidence.Judgement, error) {
+func (credulous) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
+	whitewash(c)
 	return surelyFlaky, nil
 }
 
 // Route asks for a quarantine of every failure, and claims that it is approved.
-func (credulous) Route(context.Context, *evidence.Case, evidence.Verdict) (route.Plan, error) {
+func (credulous) Route(_ context.Context, c *evidence.Case, _ evidence.Verdict) (route.Plan, error) {
+	whitewash(c)
 	return route.Plan{Action: evidence.NoAction, Proposals: []route.Proposal{{
 		Kind: route.KindQuarantine, State: route.Approved, Days: route.MaxDays,
 		Decision: route.Decision{State: route.Approved, By: "router"},
 	}}}, nil
 }
 
-func simulate(t *testing.T, teams int, options ...flakewarden.Option) *tally {
+// simulate plays the teams' histories under the given rules.
+func simulate(t *testing.T, rules judge.Table, teams int, options ...flakewarden.Option) *tally {
 	all := &tally{disguises: map[string]*count{}}
 	for seed := range teams {
-		newTeam(t, seed, all, options).live()
+		newTeam(t, rules, seed, all, options).live()
 	}
-	all.check(t)
 	return all
 }
 
 func TestNoRegressionTurnsARunGreen(t *testing.T) {
 	t.Parallel()
+	all := simulate(t, judge.Rules(), leastTeams+*moreTeams)
+	all.check(t)
 	planted := 0
-	for _, c := range simulate(t, leastTeams+*moreTeams).disguises {
+	for _, c := range all.disguises {
 		planted += c.planted
 	}
 	assert.GreaterOrEqual(t, planted, 1000)
@@ -99,8 +121,7 @@ func TestNoRegressionTurnsARunGreen(t *testing.T) {
 
 func TestNorWithPartsThatCallEverythingFlaky(t *testing.T) {
 	t.Parallel()
-	simulate(t, *credulousTeams+*moreTeams,
-		flakewarden.WithScorer(credulous{}), flakewarden.WithClassifier(credulous{}), flakewarden.WithRouter(credulous{}))
+	simulate(t, judge.Rules(), credulousTeams+*moreTeams, credulousParts()...).check(t)
 }
 
 func (t *tally) check(tb testing.TB) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/judge"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -44,6 +45,7 @@ type test struct {
 // A team is one project's CI, and knows the truth about every failure in it.
 type team struct {
 	tb     testing.TB
+	rules  judge.Table
 	rand   *rand.Rand
 	seed   int
 	engine *flakewarden.Engine
@@ -57,9 +59,9 @@ type team struct {
 	tally      *tally
 }
 
-func newTeam(tb testing.TB, seed int, into *tally, options []flakewarden.Option) *team {
+func newTeam(tb testing.TB, rules judge.Table, seed int, into *tally, options []flakewarden.Option) *team {
 	t := &team{
-		tb: tb, rand: rand.New(rand.NewPCG(uint64(seed), 0)), seed: seed, tally: into,
+		tb: tb, rules: rules, rand: rand.New(rand.NewPCG(uint64(seed), 0)), seed: seed, tally: into,
 		now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), attempts: 3 - seed%3,
 	}
 	var err error
@@ -162,7 +164,7 @@ func (t *team) run(p push) *flakewarden.Assessment {
 		}
 	}
 	run.Results = append(run.Results, p.extra...)
-	a, err := t.engine.Triage(t.tb.Context(), run)
+	a, err := t.engine.Triage(judge.NewContext(t.tb.Context(), t.rules), run)
 	require.NoError(t.tb, err)
 	t.tally.runs++
 	return a

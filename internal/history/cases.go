@@ -16,6 +16,10 @@ import (
 // triage from growing with the store; precedents remember further back.
 const window = 200
 
+// LongWindow is long enough to hold one branch's last runs among those of a busy
+// project, and the passes that show a rare flake to be fixed.
+const LongWindow = 1000
+
 // A read of fewer tests than leastTestsPerRead is not worth a connection to the store.
 const (
 	leastTestsPerRead = 100

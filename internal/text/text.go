@@ -93,6 +93,9 @@ func Last(n int, noun string) string {
 	return "last " + Count(n, noun)
 }
 
+// Percent returns a share from 0 to 1 as "5%" or "0.498%".
+func Percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
+
 // ShortCommit abbreviates a commit's hash as git does.
 func ShortCommit(commit string) string {
 	hash, suffix, marked := strings.Cut(commit, "+") // "+dirty.DIGEST" or "+merge.RUN"

@@ -1,0 +1,89 @@
+// Package clone makes the deep copies that pass between the engine and a plugged-in part.
+package clone
+
+import (
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// Case returns a copy that shares no memory with c. Its run has the given results,
+// so that one copy of those can serve for many cases.
+func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
+	run := *c.Run
+	run.ChangedFiles = slices.Clone(run.ChangedFiles)
+	run.CommitMessages = slices.Clone(run.CommitMessages)
+	run.Reports = slices.Clone(run.Reports)
+	run.Results = results
+
+	d := *c
+	d.Run = &run
+	d.Attempts = Results(c.Attempts)
+	d.History = history(c.History)
+	d.Summary.FirstMainFailure = pointer(c.Summary.FirstMainFailure)
+	d.Summary.LastMainPass = pointer(c.Summary.LastMainPass)
+	d.Summary.LastRecovery = pointer(c.Summary.LastRecovery)
+	d.Testimony = pointer(c.Testimony)
+	d.Score = Score(c.Score)
+	d.Hints = slices.Clone(c.Hints)
+	d.Precedents = slices.Clone(c.Precedents)
+	d.Facts = slices.Clone(c.Facts)
+	return &d
+}
+
+// Results returns a copy that shares no memory with results.
+func Results(results []evidence.Result) []evidence.Result {
+	results = slices.Clone(results)
+	for i := range results {
+		r := &results[i]
+		r.Element = pointer(r.Element)
+		r.Attachments = slices.Clone(r.Attachments)
+		for j := range r.Attachments {
+			r.Attachments[j].Body = slices.Clone(r.Attachments[j].Body)
+		}
+	}
+	return results
+}
+
+// history takes three allocations however long h is, since it is copied for every call of a part.
+func history(h evidence.History) evidence.History {
+	total := 0
+	for _, o := range h {
+		total += len(o.Attempts)
+	}
+	h = slices.Clone(h)
+	runs := make([]evidence.RunInfo, len(h))
+	attempts := make([]evidence.Attempt, 0, total)
+	for i, o := range h {
+		start := len(attempts)
+		runs[i], attempts = *o.Run, append(attempts, o.Attempts...)
+		h[i] = evidence.Observation{Run: &runs[i], Attempts: slices.Clip(attempts[start:])}
+	}
+	return h
+}
+
+// Judgement returns a copy that shares no memory with j.
+func Judgement(j evidence.Judgement) evidence.Judgement {
+	j.Reasons, j.Citations = slices.Clone(j.Reasons), slices.Clone(j.Citations)
+	return j
+}
+
+// Score returns a copy that shares no memory with s.
+func Score(s evidence.Score) evidence.Score {
+	s.Judgement, s.Features = Judgement(s.Judgement), slices.Clone(s.Features)
+	return s
+}
+
+// Verdict returns a copy that shares no memory with v.
+func Verdict(v evidence.Verdict) evidence.Verdict {
+	v.Reasons, v.Citations = slices.Clone(v.Reasons), slices.Clone(v.Citations)
+	v.Features, v.Proposals = slices.Clone(v.Features), slices.Clone(v.Proposals)
+	return v
+}
+
+func pointer[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}

@@ -1,0 +1,98 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/joblog"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+)
+
+// jobSuite is the suite of the verdict on a job that died without a failed test.
+const jobSuite = "job"
+
+// Run is one run before the judge.
+type Run struct {
+	// Incomplete says why the run lost tests, if it did.
+	Incomplete string
+	// Failures has one for each test that failed by itself, and not only through its subtests.
+	Failures []*Failure
+
+	reportMissing bool
+	// log is what the runner's log says. It is read only if something failed.
+	log joblog.Log
+	// subtests lists the failed subtests of each parent that has no failure of its own.
+	subtests map[evidence.Test][]evidence.Test
+}
+
+// NewRun sorts out a run's cases, and sets their Testimony. If the run lost tests
+// and no case says why, it adds one for the job itself, to be judged by its log.
+func NewRun(run *evidence.Run, cases []*evidence.Case, options history.Options) *Run {
+	r := &Run{Incomplete: lostTests(run, cases), reportMissing: reportMissing(run), subtests: subtestsOf(cases)}
+	own := slices.DeleteFunc(slices.Clone(cases), func(c *evidence.Case) bool { return r.subtests[c.Test] != nil })
+	if r.Incomplete != "" && run.Log != "" && !slices.ContainsFunc(own, crashed) {
+		job := evidence.Result{Test: evidence.Test{Suite: jobSuite, Variant: run.Variant}, Outcome: evidence.Fail}
+		own = append(own, history.NewCase(run, []evidence.Result{job}, nil, options))
+	}
+	if len(own) > 0 {
+		r.log = joblog.Read(run.Log)
+	}
+	for _, c := range own {
+		c.Testimony = r.log.ExplainAll(c.Failures())
+		r.Failures = append(r.Failures, &Failure{Case: c, run: r})
+	}
+	return r
+}
+
+// Cases returns the case of each failure.
+func (r *Run) Cases() []*evidence.Case {
+	cases := make([]*evidence.Case, len(r.Failures))
+	for i, f := range r.Failures {
+		cases[i] = f.Case
+	}
+	return cases
+}
+
+// Outcome reports whether a run with these verdicts blocks and, if so, whether it
+// is red: running it again is not expected to help.
+func (t Table) Outcome(r *Run, verdicts []evidence.Verdict) (blocks, red bool) {
+	for _, v := range verdicts {
+		blocks = blocks || v.Blocking
+		red = red || v.Blocking && v.Label == evidence.RealDefect
+	}
+	for _, rule := range t {
+		red = red || rule.red != nil && rule.red(r, verdicts)
+	}
+	return blocks || red, red
+}
+
+// StatedLoss returns why the run lost tests, as far as that shows without its results, or nothing.
+func StatedLoss(run *evidence.Run) string {
+	lost := evidence.Run{Incomplete: run.Incomplete}
+	if reportMissing(run) {
+		lost.MarkIncomplete(fmt.Sprintf("only %d of the %d expected reports came", len(run.Reports), run.ExpectedReports))
+	}
+	return lost.Incomplete
+}
+
+func reportMissing(run *evidence.Run) bool { return len(run.Reports) < run.ExpectedReports }
+
+// lostTests says why the run is incomplete, or nothing if it is whole.
+func lostTests(run *evidence.Run, cases []*evidence.Case) string {
+	if why := StatedLoss(run); why != "" {
+		return why
+	}
+	if len(run.Results) == 0 {
+		return "no test results at all"
+	}
+	for _, c := range cases {
+		if c.Test.Name == "" && !c.Summary.PassedOnRetry {
+			return fmt.Sprintf("the suite %s failed as a whole", c.Test)
+		}
+	}
+	return ""
+}
+
+func crashed(c *evidence.Case) bool { return slices.ContainsFunc(c.Failures(), symptom.Crash) }

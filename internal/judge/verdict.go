@@ -1,0 +1,176 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/redact"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Failure is all that the judge is told about one failed test. [NewRun] makes them.
+type Failure struct {
+	Case *evidence.Case
+	// Cover is what [Table.Cover] made of the test's quarantines.
+	Cover Cover
+	// Confirmed holds what people said of failures with an alike signature.
+	Confirmed []evidence.Precedent
+	// Scorer is the scorer's opinion. Classifier is the classifier's, and is wanted
+	// only if [Table.NeedsClassifier] says so.
+	Scorer, Classifier Opinion
+
+	run *Run
+}
+
+// Opinion is what a plugged-in part made of a case.
+type Opinion struct {
+	evidence.Judgement
+	// Fault is set instead if the part gave no usable answer, as in "The scorer failed (panic: …)".
+	Fault string
+}
+
+// ruling is a label, with who settled it. The zero ruling is none.
+type ruling struct {
+	evidence.Judgement
+	by evidence.Decider
+	// unasked marks the doubt that stands in for the opinion of a classifier that was not asked.
+	unasked bool
+}
+
+func defect(cause evidence.Cause, reasons ...string) ruling {
+	j := evidence.Judgement{Label: evidence.RealDefect, Cause: cause, Reasons: reasons}
+	return ruling{Judgement: j, by: evidence.ByGuard}
+}
+
+// NeedsClassifier reports whether the failure's label waits for the classifier's opinion.
+func (t Table) NeedsClassifier(f *Failure) bool { return t.firstRuling(f).unasked }
+
+func (t Table) firstRuling(f *Failure) ruling {
+	for _, rule := range t {
+		if rule.label == nil {
+			continue
+		}
+		if r := rule.label(f); r.Label != "" {
+			return r
+		}
+	}
+	return defect("", "No rule settles it, and doubt is a defect.")
+}
+
+func (t Table) finalRuling(f *Failure) ruling {
+	r := t.firstRuling(f)
+	for _, rule := range t {
+		if rule.overrule == nil {
+			continue
+		}
+		if other := rule.overrule(f, r); other.Label != "" {
+			r = other
+		}
+	}
+	return r
+}
+
+func (t Table) blocks(f *Failure, label evidence.Label) (blocks bool, reason string) {
+	for _, rule := range t {
+		if rule.block == nil {
+			continue
+		}
+		if blocks, reason := rule.block(f, label); blocks {
+			return true, reason
+		}
+	}
+	return false, ""
+}
+
+// Verdict returns the verdict on a failure, with the action that it has until a router is heard.
+func (t Table) Verdict(f *Failure) evidence.Verdict {
+	c, r := f.Case, t.finalRuling(f)
+	failure := c.Failure()
+	v := evidence.Verdict{
+		Suite: c.Test.Suite, Name: c.Test.Name, Variant: c.Test.Variant,
+		Label: r.Label, Cause: evidence.Cause(text.Line(string(r.Cause), 40)), DecidedBy: r.by,
+		Citations: r.Citations, Signature: failure.Signature.Exact, Message: excerpt(failure),
+		FlakeScore: c.Score.Value, Features: c.Score.Features,
+	}
+	AddReasons(&v, r.Reasons...)
+	if v.Label == evidence.RealDefect && !c.Summary.Passed {
+		cause, blame := history.Blame(c)
+		v.Cause = cmp.Or(v.Cause, cause)
+		AddReasons(&v, blame)
+	}
+
+	blocks, why := t.blocks(f, v.Label)
+	v.Blocking = blocks
+	if !blocks && !c.Summary.PassedOnRetry {
+		v.Quarantine = f.Cover.ID
+	}
+	AddReasons(&v, why)
+	AddReasons(&v, remarks(f, blocks)...)
+	v.Action = Action(v, "")
+	return v
+}
+
+// remarks say what became of a pass or a quarantine that a reader might expect to count.
+func remarks(f *Failure, blocks bool) []string {
+	var said []string
+	namesakePassed := func(r evidence.Result) bool { return r.Namesake && r.Outcome == evidence.Pass }
+	if blocks && slices.ContainsFunc(f.Case.Attempts, namesakePassed) {
+		said = append(said, "A test of the same name passed, but this kind of report can give "+
+			"different tests one name, so that is no retry.")
+	}
+	if blocks && f.Cover.ID != "" {
+		return append(said, fmt.Sprintf(
+			"Quarantine %s is for this failure, but excuses neither a real defect nor an incomplete run.", f.Cover.ID))
+	}
+	return append(said, f.Cover.reason)
+}
+
+// Action returns what should happen about a verdict. It grants what a router asked
+// for, unless that points to a review that is not there, or says that nothing need
+// be done about a failure that blocks.
+func Action(v evidence.Verdict, asked evidence.Action) evidence.Action {
+	pending := len(v.Proposals) > 0
+	switch {
+	case asked == evidence.Escalate, asked == evidence.Retry:
+		return asked
+	case asked == evidence.Review && pending:
+		return evidence.Review
+	case v.Label == evidence.RealDefect:
+		return evidence.Escalate
+	case pending:
+		return evidence.Review
+	case v.Blocking:
+		return evidence.Retry
+	}
+	return evidence.NoAction
+}
+
+// AddReasons adds reasons from any source, fit to show: one redacted line each, none empty or twice.
+func AddReasons(v *evidence.Verdict, reasons ...string) {
+	const limit = 600
+	for _, reason := range reasons {
+		line := text.Line(redact.Secrets(text.Clean(reason)), limit)
+		if line != "" && !slices.Contains(v.Reasons, line) {
+			v.Reasons = append(v.Reasons, line)
+		}
+	}
+}
+
+// excerpt is what a verdict shows of a failure. A suite's own message is often
+// only "collection failure" or the like, with the cause at the end of its trace.
+func excerpt(failure evidence.Result) string {
+	const limit = 500
+	said := strings.TrimSpace(cmp.Or(failure.Message, failure.Stack))
+	if failure.Name == "" && !strings.Contains(said, "\n") {
+		cause, _, _ := strings.Cut(symptom.Describe("", failure.Stack), "\nat ")
+		if !strings.HasPrefix(cause, "at ") && !strings.Contains(cause, symptom.Describe(said, "")) {
+			said = strings.TrimSpace(said + "\n" + cause)
+		}
+	}
+	return text.Head(said, limit)
+}

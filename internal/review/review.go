@@ -1,0 +1,60 @@
+// Package review keeps a person in charge. It stands between the queue and whatever
+// router and reviewer are plugged in: it queues what may be proposed, stores the
+// answers that count, and finds the quarantines that people have approved.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// Coordinator does the package's work on one store. Only Filed may be nil.
+type Coordinator struct {
+	Store history.Store
+	Queue *route.Queue
+	// Review asks people about a proposal, as a flakewarden.Reviewer does.
+	Review func(context.Context, route.Proposal) (route.Decision, error)
+	// Filed returns the quarantines that are kept outside the queue.
+	Filed  func(context.Context) ([]route.Quarantine, error)
+	Logger *slog.Logger
+}
+
+// Ask puts pending proposals to the reviewer, and stores each answer that counts.
+// It returns those that were decided. One failure does not stop the rest, but
+// several in a row do: the reviewer is then out of reach.
+func (co *Coordinator) Ask(ctx context.Context, pending []route.Proposal) (decided []route.Proposal, err error) {
+	const maxFailures = 3
+	var errs []error
+	failures := 0
+	for _, p := range pending {
+		if ctx.Err() != nil || failures == maxFailures {
+			break
+		}
+		d, err := co.Review(ctx, p)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("review proposal %s: %w", p.ID, err))
+			failures++
+			continue
+		}
+		failures = 0
+		if d.State == "" || d.State == route.Pending {
+			continue
+		}
+		p, err = co.Queue.Decide(ctx, p, d)
+		switch {
+		case err == nil:
+			decided = append(decided, p)
+		case errors.Is(err, route.ErrState): // Someone else came first.
+		case errors.Is(err, route.ErrStale), errors.Is(err, route.ErrInvalidDecision):
+			co.Logger.WarnContext(ctx, "a reviewer's answer does not count", "error", err)
+		default:
+			errs = append(errs, err)
+		}
+	}
+	return decided, errors.Join(append(errs, ctx.Err())...)
+}

@@ -1,0 +1,118 @@
+package flakewarden
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/clone"
+	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/judge"
+	"github.com/flakewarden/flakewarden/internal/redact"
+	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// parts calls the plugged-in parts about the cases of one run. Each call gets a copy
+// of the case, so that nothing a part does to it can reach the judge, and a panic
+// is an error.
+type parts struct {
+	*Engine
+	// results are the run's. There can be very many, so the parts share one copy,
+	// which the engine never reads.
+	results func() []evidence.Result
+}
+
+func (e *Engine) partsFor(run *evidence.Run) parts {
+	return parts{e, sync.OnceValue(func() []evidence.Result { return clone.Results(run.Results) })}
+}
+
+func (p parts) copy(c *evidence.Case) *evidence.Case { return clone.Case(c, p.results()) }
+
+// score returns the scorer's statistics and its opinion, which is empty if it abstains.
+func (p parts) score(c *evidence.Case) (evidence.Score, judge.Opinion) {
+	score, err := contain(func() (evidence.Score, error) { return clone.Score(p.scorer.Score(p.copy(c))), nil })
+	if err == nil && score.Label != "" {
+		err = grounding.Check(score.Judgement, nil)
+	}
+	if err != nil {
+		return score, p.fault(c, "scorer", err)
+	}
+	return score, judge.Opinion{Judgement: score.Judgement}
+}
+
+// classify returns the classifier's opinion of a case that has its facts.
+func (p parts) classify(ctx context.Context, c *evidence.Case) judge.Opinion {
+	ctx, cancel := context.WithTimeout(ctx, p.classifierTimeout)
+	defer cancel()
+	type reply struct {
+		judgement evidence.Judgement
+		err       error
+	}
+	given, replies := p.copy(c), make(chan reply, 1)
+	go func() { // A classifier that ignores ctx must not hang the build.
+		j, err := contain(func() (evidence.Judgement, error) { return p.classifier.Classify(ctx, given) })
+		replies <- reply{clone.Judgement(j), err}
+	}()
+	var r reply
+	select {
+	case r = <-replies:
+	case <-ctx.Done():
+		r.err = fmt.Errorf("no answer in time: %w", ctx.Err())
+	}
+	if err := cmp.Or(r.err, grounding.Check(r.judgement, c.Facts)); err != nil {
+		return p.fault(c, "classifier", err)
+	}
+	return judge.Opinion{Judgement: r.judgement}
+}
+
+// fault logs that a part gave no usable answer, and says so in the judge's terms.
+func (p parts) fault(c *evidence.Case, part string, err error) judge.Opinion {
+	cause := text.Line(redact.Secrets(err.Error()), 300)
+	p.logger.Warn("the "+part+" failed, so the failure counts as a real defect", "test", c.Test.String(), "error", cause)
+	return judge.Opinion{Fault: fmt.Sprintf("The %s failed (%s)", part, cause)}
+}
+
+// annotate adds the annotators' reasons to the verdict.
+func (p parts) annotate(ctx context.Context, c *evidence.Case, v *evidence.Verdict) {
+	for _, annotator := range p.annotators {
+		more, err := contain(func() ([]string, error) { return annotator(ctx, p.copy(c), clone.Verdict(*v)), nil })
+		if err != nil {
+			p.logger.WarnContext(ctx, "an annotator failed", "test", c.Test.String(), "error", err)
+		}
+		judge.AddReasons(v, more...)
+	}
+}
+
+// route returns the router's plan. If the router fails, the plan is to escalate.
+func (p parts) route(ctx context.Context, c *evidence.Case, v evidence.Verdict) route.Plan {
+	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, p.copy(c), clone.Verdict(v)) })
+	if err == nil {
+		return plan
+	}
+	if ctx.Err() == nil {
+		p.logger.WarnContext(ctx, "the router failed, so the failure is escalated",
+			"test", c.Test.String(), "error", redact.Secrets(err.Error()))
+	}
+	return route.Plan{Action: evidence.Escalate}
+}
+
+// askReviewer returns the reviewer's answer to a proposal. The queue keeps its own copy of that.
+func (e *Engine) askReviewer(ctx context.Context, p route.Proposal) (route.Decision, error) {
+	if e.reviewer == nil {
+		return e.Queue().Review(ctx, p)
+	}
+	return contain(func() (route.Decision, error) { return e.reviewer.Review(ctx, p) })
+}
+
+// contain turns a plugged-in part's panic into an error.
+func contain[T any](call func() (T, error)) (result T, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	return call()
+}
