@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/internal/git"
 )
 
 var (
@@ -60,6 +62,16 @@ func (s *Scanner) list(ctx context.Context, paths []string) ([]source, []Problem
 	}
 	slices.SortFunc(sources, func(a, b source) int { return cmp.Compare(filepath.ToSlash(a.path), filepath.ToSlash(b.path)) })
 	return sources, problems, nil
+}
+
+// ignored returns what git ignores under dir, relative to it; folders end in a slash.
+func ignored(ctx context.Context, dir string) map[string]bool {
+	names, _ := git.Ignored(ctx, dir) // Outside a repository, or without git, nothing is ignored.
+	set := map[string]bool{}
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // walker finds the test files under one folder.

@@ -6,7 +6,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -36,7 +34,7 @@ type Repo struct {
 
 // Open returns the checkout that dir is in. An empty dir is the working directory.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	out, err := (&Repo{root: dir}).git(ctx, "rev-parse", "--is-shallow-repository", "--show-toplevel")
+	out, err := run(ctx, dir, "rev-parse", "--is-shallow-repository", "--show-toplevel")
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
@@ -129,30 +127,4 @@ func orUnknown(err error, revisions ...string) error {
 		return fmt.Errorf("%s: %w", strings.Join(revisions, " or "), ErrUnknownRevision)
 	}
 	return err
-}
-
-func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
-	always := []string{"--no-optional-locks", "--literal-pathspecs", "-c", "core.hooksPath=" + os.DevNull}
-	cmd := exec.CommandContext(ctx, "git", append(always, args...)...)
-	cmd.Dir = r.root
-	cmd.Env = append(cmd.Environ(), "GIT_TERMINAL_PROMPT=0")
-	cmd.WaitDelay = time.Second
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], text.Line(stderr.String(), 500), err)
-	}
-	return stdout.String(), nil
-}
-
-// splitNUL never returns nil, since an empty list of files is knowledge.
-func splitNUL(out string) []string {
-	if out == "" {
-		return []string{}
-	}
-	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
 }

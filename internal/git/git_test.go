@@ -138,3 +138,44 @@ func TestWorkTreeIsRemovedAfterCancelling(t *testing.T) {
 	assert.NoDirExists(t, filepath.Dir(dir))
 	assert.NotContains(t, r.Git("worktree", "list"), "detached")
 }
+
+func TestChangesSinceFollowsRenames(t *testing.T) {
+	r := gittest.New(t)
+	base := r.Commit("a@example.com", "Start", files{"same": "1\n", "edited": "2\n", "sub/old": "3\n"})
+	r.Git("mv", "sub/old", "sub/new")
+	r.Commit("a@example.com", "Change", files{"added": "4\n"})
+	r.Write(files{"edited": "two\n", "untracked": "5\n"})
+
+	changes, err := open(t, filepath.Join(r.Dir, "sub")).ChangesSince(t.Context(), base)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"added": "", "edited": "edited", "sub/new": "sub/old"}, changes)
+}
+
+func TestAFolderInACheckout(t *testing.T) {
+	r := gittest.New(t)
+	r.Commit("a@example.com", "Start", files{".gitignore": "built/\n*.log\n", "sub/a.go": "x"})
+	r.Write(files{"sub/built/b.go": "x", "sub/c.log": "x", "d.log": "x"})
+	sub := filepath.Join(r.Dir, "sub")
+
+	ignored, err := git.Ignored(t.Context(), sub)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"built/", "c.log"}, ignored)
+
+	prefix, err := git.Prefix(t.Context(), sub)
+	require.NoError(t, err)
+	assert.Equal(t, "sub/", prefix)
+}
+
+func TestACheckoutsFileSystemMonitorIsNotRun(t *testing.T) {
+	r := gittest.New(t)
+	r.Commit("a@example.com", "Start", files{"a.go": "x"})
+	r.Git("config", "core.fsmonitor", "echo >monitor-ran")
+	mark := filepath.Join(r.Dir, "monitor-ran")
+
+	_, err := open(t, r.Dir).Status(t.Context(), false)
+	require.NoError(t, err)
+	assert.NoFileExists(t, mark)
+
+	r.Git("status")
+	assert.FileExists(t, mark, "plain git runs it")
+}

@@ -62,6 +62,33 @@ func (r *Repo) Status(ctx context.Context, newSource bool) (Status, error) {
 	return s, ctx.Err()
 }
 
+// ChangesSince returns the tracked files of the work tree that differ from a revision.
+// Each maps to its path there, which a rename changes, or to "" if it was added since.
+func (r *Repo) ChangesSince(ctx context.Context, revision string) (map[string]string, error) {
+	if err := checkRevisions(revision); err != nil {
+		return nil, err
+	}
+	out, err := r.git(ctx, "diff", "-z", "--name-status", "--find-renames", revision, "--")
+	if err != nil {
+		return nil, err
+	}
+	earlier := map[string]string{}
+	for fields := splitNUL(out); len(fields) >= 2; {
+		status, file := fields[0], fields[1]
+		fields = fields[2:]
+		switch {
+		case status == "A":
+			earlier[file] = ""
+		case strings.HasPrefix(status, "R") && len(fields) > 0:
+			earlier[fields[0]] = file
+			fields = fields[1:]
+		default:
+			earlier[file] = file
+		}
+	}
+	return earlier, nil
+}
+
 func parseStatus(out string) Status {
 	var s Status
 	for _, entry := range splitNUL(out) {

@@ -5,79 +5,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/internal/git"
 )
 
-// git runs git in dir and returns its output.
-func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	// A file system monitor is a program that the scanned repository's settings could name.
-	out, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "-c", "core.fsmonitor=false"}, args...)...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return nil, errors.New(text.Line(string(exit.Stderr), 300))
-	}
-	return out, err
-}
-
-// gitList returns the fields that a git command with -z writes.
-func gitList(ctx context.Context, dir string, args ...string) ([]string, error) {
-	out, err := git(ctx, dir, args...)
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
-}
-
-// ignored returns what git ignores under dir, relative to it; folders end in a slash.
-// Outside a repository, or without git, nothing is ignored.
-func ignored(ctx context.Context, dir string) map[string]bool {
-	names, _ := gitList(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	set := map[string]bool{}
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
-
 // version is a file as a commit had it.
-type version struct{ dir, object string }
+type version struct {
+	repo         *git.Repo
+	commit, path string
+}
 
 // changedSince keeps the sources under dir that differ from where HEAD branched
 // from ref, with their versions there. It follows renames.
 func changedSince(ctx context.Context, dir, ref string, sources []source) ([]source, error) {
-	out, err := git(ctx, dir, "merge-base", "--end-of-options", ref, "HEAD")
+	repo, err := git.Open(ctx, dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot find where HEAD branched from %q in %s (a shallow clone needs more history): %w", ref, dir, err)
+		return nil, fmt.Errorf("cannot find where HEAD branched from %q in %s: %w", ref, dir, err)
 	}
-	base := string(bytes.TrimSpace(out))
-	changes, err := gitList(ctx, dir, "diff", "-z", "--name-status", "--find-renames", "--no-relative", base, "--")
-	tracked, err2 := gitList(ctx, dir, "ls-files", "-z")
-	prefix, err3 := git(ctx, dir, "rev-parse", "--show-prefix")
-	if err := errors.Join(err, err2, err3); err != nil {
+	base, err := repo.MergeBase(ctx, ref, "HEAD")
+	if err != nil {
+		const remedy = "a shallow clone needs more history"
+		return nil, fmt.Errorf("cannot find where HEAD branched from %q in %s (%s): %w", ref, dir, remedy, err)
+	}
+	earlierPaths, changesErr := repo.ChangesSince(ctx, base)
+	tracked, trackedErr := repo.Files(ctx)
+	prefix, prefixErr := git.Prefix(ctx, dir)
+	if err := errors.Join(changesErr, trackedErr, prefixErr); err != nil {
 		return nil, fmt.Errorf("cannot list the changes since %q: %w", ref, err)
 	}
 	slices.Sort(tracked)
-	before := map[string]*version{} // by path from the top; nil for an added file
-	for i := 0; i+1 < len(changes); i += 2 {
-		status, old := changes[i][0], changes[i+1]
-		if status == 'R' && i+2 < len(changes) {
-			i++
-		}
-		if before[changes[i+1]] = nil; status != 'A' {
-			before[changes[i+1]] = &version{dir, base + ":" + old}
-		}
-	}
+
 	var changed []source
 	for _, src := range sources {
 		name, err := filepath.Rel(dir, src.path)
 		if err != nil {
 			return nil, err
 		}
-		name = filepath.ToSlash(name)
-		old, differs := before[strings.TrimSuffix(string(prefix), "\n")+name]
-		if _, known := slices.BinarySearch(tracked, name); differs || !known {
-			changed = append(changed, source{src.path, old})
+		name = prefix + filepath.ToSlash(name)
+		earlier, differs := earlierPaths[name]
+		_, isTracked := slices.BinarySearch(tracked, name)
+		if earlier != "" {
+			src.before = &version{repo: repo, commit: base, path: earlier}
+		}
+		if differs || !isTracked {
+			changed = append(changed, src)
 		}
 	}
 	return changed, nil
@@ -86,7 +60,7 @@ func changedSince(ctx context.Context, dir, ref string, sources []source) ([]sou
 // keepNew drops the findings and tests that a file's earlier version already had.
 // They are matched by their text, since lines move.
 func (s *Scanner) keepNew(ctx context.Context, r *report, src source) error {
-	content, err := git(ctx, src.before.dir, "cat-file", "blob", src.before.object)
+	content, err := src.before.repo.ReadFile(ctx, src.before.commit, src.before.path)
 	if err != nil {
 		return fmt.Errorf("cannot read its earlier version: %w", err)
 	}
