@@ -3,6 +3,8 @@
 package testsource
 
 import (
+	"bytes"
+	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -57,7 +59,8 @@ func NewIndex(fsys fs.FS, files []string) *Index {
 // read returns "" for a file that cannot be read.
 func (ix *Index) read(file string) string {
 	data, _ := ReadFile(ix.fsys, file, maxSource)
-	return strings.TrimPrefix(string(data), "\ufeff")
+	decoded, _ := io.ReadAll(text.NewReader(bytes.NewReader(data)))
+	return string(decoded)
 }
 
 // Find returns the place of the result's test, going by its File, its Suite and

@@ -76,7 +76,7 @@ func Parse(r io.Reader) (*Page, error) {
 	if data, err = encoding.NewDecoder().Bytes(data); err != nil {
 		return nil, err
 	}
-	root, err := html.Parse(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	root, err := html.Parse(text.NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, err
 	}
