@@ -25,9 +25,8 @@ const (
 	// defectAge is how long a verdict on the main branch can still open an issue.
 	defectAge = 7 * 24 * time.Hour
 	// retiredAge is how long a test must go unrun, while others run, to count as removed.
-	retiredAge   = 30 * 24 * time.Hour
-	historyLimit = 1000
-	testsShown   = 10
+	retiredAge = 30 * 24 * time.Hour
+	testsShown = 10
 )
 
 // subject is what an issue is about. It is kept in the issue, so that it outlives any store.
@@ -184,9 +183,10 @@ func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []
 
 // histories returns what can be believed of the tests.
 func (t *tracker) histories(ctx context.Context, tests []evidence.Test) ([]evidence.History, error) {
-	histories, err := t.store.Histories(ctx, evidence.HistoryQuery{Project: t.options.Project, Tests: tests, Limit: historyLimit})
+	q := evidence.HistoryQuery{Project: t.options.Project, Tests: tests, Limit: history.LongWindow}
+	histories, err := history.Read(ctx, t.store, q)
 	for i, h := range histories {
-		histories[i] = slices.DeleteFunc(history.Fresh(h), func(o evidence.Observation) bool { return o.Run.Untrusted })
+		histories[i] = history.Trusted(h)
 	}
 	return histories, err
 }
@@ -253,8 +253,7 @@ func (t *tracker) stoppedFlaking(test evidence.Test, h evidence.History) string 
 			passes++
 		}
 	}
-	const fewestRuns = 10 // A short history must not make the rate look high, and the proof easy.
-	if passes < history.PassesToRelease(float64(len(flaked))/float64(max(after, fewestRuns))) {
+	if passes < history.PassesNeeded(history.FlakeRate(h[:after], t.options.MainBranch, "").Share()) {
 		return ""
 	}
 	return fmt.Sprintf("it has passed %s since it last flaked, which makes a fix 95%% certain.", text.Count(passes, "run"))

@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
@@ -175,7 +176,7 @@ func (s *session) breakages(ctx context.Context, a *flakewarden.Assessment, grou
 	for _, v := range group {
 		query.Tests = append(query.Tests, v.Test())
 	}
-	histories, err := s.engine.Store().Histories(ctx, query)
+	histories, err := history.Read(ctx, s.engine.Store(), query)
 	if err != nil {
 		return nil, err
 	}

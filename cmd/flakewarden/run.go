@@ -68,8 +68,8 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		defer forwardSignals(cmd)()
 		return a.stopped(cmd.Context(), a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			o.FlakeRate = func(ctx context.Context, test evidence.Test) float64 {
-				proved, _, _ := flakeRates(ctx, e, described.Project, inVariant(test, described.Variant)) // A store that fails says so at the triage.
-				return proved
+				rate, _ := flakeRate(ctx, e, described.Project, a.mainBranch(cmd), inVariant(test, described.Variant)) // A store that fails says so at the triage.
+				return rate.ProvedShare()
 			}
 			result, err := rerun.Run(cmd.Context(), runner, o)
 			if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,14 +76,14 @@ func (a *app) verify(ctx context.Context, e *flakewarden.Engine, runner rerun.Ru
 	if err != nil {
 		return v, err
 	}
-	proved, failed, err := flakeRates(ctx, e, run.Project, inVariant(test.Test, run.Variant))
+	recorded, err := flakeRate(ctx, e, run.Project, a.config.MainBranch, inVariant(test.Test, run.Variant))
 	if err != nil {
 		return v, err
 	}
-	if v.FlakeRate = cmp.Or(rate, proved, failed); v.FlakeRate == 0 {
+	if v.FlakeRate = cmp.Or(rate, recorded.Share()); v.FlakeRate == 0 {
 		return v, fmt.Errorf("no failure of %q is on record; check the name and --variant, or give --rate", name)
 	}
-	v.Needed = max(int(math.Ceil(math.Log(0.05)/math.Log(1-v.FlakeRate))), 1)
+	v.Needed = history.PassesNeeded(v.FlakeRate)
 	a.notef("at a flake rate of %.3g%%, it takes %s in a row to be 95%% sure", 100*v.FlakeRate, text.Count(v.Needed, "pass"))
 
 	var o rerun.Options
@@ -123,11 +122,16 @@ func (a *app) showVerification(format string, v verification) (err error) {
 // names it. If there is none, the result holds only the name.
 func lastFailure(ctx context.Context, e *flakewarden.Engine, like evidence.Run, name string) (evidence.Result, error) {
 	last, found := evidence.Result{Test: evidence.Test{Name: name}}, false
+	renames, err := history.LoadRenames(ctx, e.Store(), like.Project)
+	if err != nil {
+		return last, err
+	}
 	for run, err := range e.Store().Runs(ctx, evidence.RunQuery{Projects: []string{like.Project}, FailedTestsOnly: true}) {
 		if err != nil {
 			return last, err
 		}
 		for _, r := range run.Results {
+			r.Test = renames.Current(r.Test, run.Time)
 			own, ok := strings.CutPrefix(r.Variant, like.Variant)
 			r.Variant = strings.TrimPrefix(own, "/")
 			if !ok || run.Variant != like.Variant || r.Outcome != evidence.Fail || r.Name != name && r.String() != name {
@@ -148,32 +152,12 @@ func inVariant(test evidence.Test, variant string) evidence.Test {
 	return test
 }
 
-// rateWindow is how many of a test's latest runs its flake rate is measured over.
-const rateWindow = 500
-
-// flakeRates returns the share of a test's runs that failed on code on which it also passed, and the share that failed at all.
-func flakeRates(ctx context.Context, e *flakewarden.Engine, project string, test evidence.Test) (proved, failed float64, err error) {
-	histories, err := e.Store().Histories(ctx, evidence.HistoryQuery{Project: project, Tests: []evidence.Test{test}, Limit: rateWindow})
+// flakeRate returns how often the test flakes.
+func flakeRate(ctx context.Context, e *flakewarden.Engine, project, mainBranch string, test evidence.Test) (history.Rate, error) {
+	q := evidence.HistoryQuery{Project: project, Tests: []evidence.Test{test}, Limit: history.LongWindow}
+	histories, err := history.Read(ctx, e.Store(), q)
 	if err != nil {
-		return 0, 0, err
+		return history.Rate{}, err
 	}
-	var trusted evidence.History
-	passedOn := map[string]bool{}
-	for _, o := range history.Fresh(histories[0]) {
-		if !o.Run.Untrusted {
-			trusted = append(trusted, o)
-			passedOn[o.Run.Commit] = passedOn[o.Run.Commit] || o.Passed() && o.Run.Commit != ""
-		}
-	}
-	for _, o := range trusted {
-		if o.Failed() {
-			failed++
-			if o.Passed() || passedOn[o.Run.Commit] {
-				proved++
-			}
-		}
-	}
-	// Two passes more keep a history of one flake from claiming that the test always fails.
-	runs := float64(len(trusted) + 2)
-	return proved / runs, failed / runs, nil
+	return history.FlakeRate(history.Trusted(histories[0]), mainBranch, ""), nil
 }

@@ -25,15 +25,9 @@ func strip(marks string) evidence.History {
 	return h
 }
 
-func TestMeasure(t *testing.T) {
-	h := strip(".r.F.o.F..")
-	h[7].Run.Commit, h[8].Run.Commit = "abc", "abc"
-	assert.Equal(t, Record{FlakeRate: 0.3, Since: time.Unix(0, 0), Proofs: []string{"abc", "run 1"}}, Measure(h, "sig"))
-}
-
-func TestPassesToRelease(t *testing.T) {
-	for rate, want := range map[float64]int{0.05: 59, 0.01: 299, 0.1: 29, 0.2: 14, 1: 5, 0.0001: 598, 0: 59} {
-		assert.Equal(t, want, PassesToRelease(rate), rate)
+func TestPassesNeeded(t *testing.T) {
+	for rate, want := range map[float64]int{0.05: 59, 0.01: 299, 0.1: 29, 0.2: 14, 1: 5, 0.9: 5, 0.001: 2995, 0: 59} {
+		assert.Equal(t, want, PassesNeeded(rate), rate)
 	}
 	h := strip("..r....")
 	h[5].Run.Untrusted, h[6].Attempts = true, []evidence.Attempt{{Outcome: evidence.Pass, Cached: true}}

@@ -7,6 +7,17 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
+// Proved returns the runs of h whose failure is proved flaky by a pass on the same code.
+func Proved(h evidence.History) evidence.History {
+	var proved evidence.History
+	for _, f := range failuresOf(h, "") {
+		if f.proven {
+			proved = append(proved, f.Observation)
+		}
+	}
+	return proved
+}
+
 // Failure is a failed attempt, with its run.
 type Failure struct {
 	evidence.Result

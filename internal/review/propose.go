@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -116,14 +115,14 @@ func describe(p route.Proposal, r Routed) route.Proposal {
 
 // trackRecord returns how the failure has behaved, in numbers and in words.
 func trackRecord(c *evidence.Case, signature string) (route.TrackRecord, []string) {
-	const minRuns = 10
-	h := append(slices.Clip(c.History), c.Current())
-	record := route.TrackRecord(history.Measure(h, signature))
-	sentences := []string{fmt.Sprintf("This exact failure came in %.0f of its %s (%s).",
-		math.Round(record.FlakeRate*float64(len(h))), text.Count(len(h), "run"), text.Percent(record.FlakeRate))}
-	if len(h) < minRuns {
-		record.FlakeRate *= float64(len(h)) / minRuns
-		sentences = append(sentences, fmt.Sprintf("That is too few runs to measure by, so its rate is taken as %s.", text.Percent(record.FlakeRate)))
+	const maxProofs = 20
+	rate := history.FlakeRate(append(slices.Clip(c.History), c.Current()), c.MainBranch, signature)
+	sentences := []string{fmt.Sprintf("It flaked with this exact failure in %d of its %s (%s).",
+		rate.Flakes, text.Count(rate.Runs, "run"), text.Percent(float64(rate.Flakes)/float64(rate.Runs)))}
+	if rate.Runs < history.MinRuns {
+		sentences = append(sentences,
+			"That is too few runs to measure by, so its rate is taken as "+text.Percent(rate.Share())+".")
 	}
-	return record, sentences
+	proofs := rate.Proofs[:min(len(rate.Proofs), maxProofs)]
+	return route.TrackRecord{FlakeRate: rate.Share(), Since: rate.Since, Proofs: proofs}, sentences
 }

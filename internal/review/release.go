@@ -51,7 +51,7 @@ func (co *Coordinator) releases(ctx context.Context, run *evidence.Run) ([]route
 }
 
 func passesNeeded(quarantine route.Proposal) int {
-	return history.PassesToRelease(quarantine.Record.FlakeRate)
+	return history.PassesNeeded(quarantine.Record.FlakeRate)
 }
 
 // checkDue spaces out the checks that need hundreds of runs of history, so that a

@@ -10,15 +10,6 @@ import (
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-const maxProofs = 20
-
-// Record is how one failure has behaved.
-type Record struct {
-	FlakeRate float64
-	Since     time.Time
-	Proofs    []string
-}
-
 // Approval is what a person knew of a failure when they approved its quarantine.
 type Approval struct {
 	// Signature is the failure's exact one, and FlakeRate the share of runs that had it.
@@ -29,79 +20,8 @@ type Approval struct {
 	LastTime time.Time
 }
 
-// Measure returns the track record of the failure with the given exact signature.
-func Measure(h evidence.History, signature string) Record {
-	if len(h) == 0 {
-		return Record{}
-	}
-	passed := map[string]bool{}
-	for _, o := range h {
-		if o.Passed() {
-			passed[codeOf(o)] = true
-		}
-	}
-	r, failures := Record{Since: h[0].Run.Time}, 0
-	for _, o := range slices.Backward(h) {
-		if !has(o, signature) {
-			continue
-		}
-		failures++
-		if code := codeOf(o); passed[code] && len(r.Proofs) < maxProofs && !slices.Contains(r.Proofs, code) {
-			r.Proofs = append(r.Proofs, code)
-		}
-	}
-	r.FlakeRate = float64(failures) / float64(len(h))
-	return r
-}
-
-// codeOf is equal for runs that are known to have tested the same code.
-func codeOf(o evidence.Observation) string {
-	if o.Run.Commit != "" {
-		return o.Run.Commit
-	}
-	return "run " + o.Run.ID
-}
-
-func has(o evidence.Observation, signature string) bool {
-	return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
-		return a.Outcome == evidence.Fail && a.Signature.Exact == signature
-	})
-}
-
-// Bounds on the rate that is believed. One above a half comes from a handful of
-// runs, or from a test that is nearer broken than flaky.
-const (
-	defaultRate = 0.05
-	maxRate     = 0.5
-	// minReleaseRate keeps the passes needed, 598, within a history that is quick to read.
-	minReleaseRate = 0.005
-)
-
-// PassesToRelease returns how many passes in a row make a fix 95% certain: a test
-// that still failed at this rate would get so far less than one time in twenty.
-func PassesToRelease(rate float64) int {
-	if rate == 0 {
-		rate = defaultRate
-	}
-	return runOf(1-min(max(rate, minReleaseRate), maxRate), 0.05)
-}
-
 // runOf returns the length at which an unbroken run of events, each of the given chance, is as rare as limit.
 func runOf(chance, limit float64) int { return int(math.Ceil(math.Log(limit) / math.Log(chance))) }
-
-// PassesSince counts the runs that passed, since the last that failed in any way.
-func PassesSince(h evidence.History) int {
-	passes := 0
-	for _, o := range slices.Backward(h) {
-		if o.Failed() {
-			break
-		}
-		if o.Passed() && !o.Run.Untrusted {
-			passes++
-		}
-	}
-	return passes
-}
 
 // A streak is steady when the approved rate would give it less than one time in a
 // hundred, but never under minStreak runs, and always by maxStreak.
@@ -148,7 +68,7 @@ func Steady(h evidence.History, q Approval) string {
 	for n := 1; n <= min(len(h), maxWindow); n++ {
 		if o := h[len(h)-n]; outright(o) {
 			failures++
-			if has(o, q.Signature) {
+			if failedSo(o, q.Signature) {
 				same++
 			}
 		} else if n == 1 {
