@@ -60,6 +60,15 @@ func TestRefusesNewerTables(t *testing.T) {
 	assert.ErrorContains(t, err, "a newer flakewarden wrote it (schema 99")
 }
 
+// The first release made the table of versions in a transaction of its own.
+func TestFinishesASetUpThatWasCutShort(t *testing.T) {
+	address := pgtest.Address(t)
+	pgtest.Exec(t, address, `CREATE TABLE flakewarden_schema (version_id bigint, is_applied boolean);
+		INSERT INTO flakewarden_schema VALUES (0, true)`)
+	_, err := open(t, address).Record(t.Context(), synth.Run(0, 10, 0))
+	assert.NoError(t, err)
+}
+
 func TestDamageIsReported(t *testing.T) {
 	address := pgtest.Address(t)
 	store := open(t, address)

@@ -5,24 +5,14 @@ package postgres
 import (
 	"context"
 	"database/sql"
-	"embed"
-	"io/fs"
 	"time"
 
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
 )
 
-//go:embed migrations
-var migrations embed.FS
-
-const (
-	versionTable   = "flakewarden_schema"
-	migrationLock  = "x'464c4b57'::bigint" // "FLKW"
-	maxConnections = 8
-)
+const maxConnections = 8
 
 // beginWrite has the server let go of a runner that vanished while it held a lock.
 const beginWrite = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5min'"
@@ -43,7 +33,7 @@ type Store struct {
 // out comes from libpq's variables and files, such as PGPASSWORD and ~/.pgpass.
 // No error has the password in it.
 //
-// Open makes or upgrades the store's tables, in the first schema of the search
+// Open makes the store's tables, in the first schema of the search
 // path. It refuses, without changing them, tables that a newer version wrote.
 func Open(ctx context.Context, address string) (*Store, error) {
 	config, name, err := parseAddress(address)
@@ -54,7 +44,7 @@ func Open(ctx context.Context, address string) (*Store, error) {
 	s.db.SetMaxOpenConns(maxConnections)
 	s.db.SetMaxIdleConns(maxConnections)
 	s.db.SetConnMaxIdleTime(time.Minute)
-	if err := s.attempt(ctx, func() error { return s.migrate(ctx) }); err != nil {
+	if err := s.attempt(ctx, func() error { return s.prepare(ctx) }); err != nil {
 		_ = s.db.Close()
 		return nil, err
 	}
@@ -73,33 +63,4 @@ func Open(ctx context.Context, address string) (*Store, error) {
 func (s *Store) Close() error {
 	_ = s.db.Close() // All that was acknowledged is committed, so a connection that is gone already is no fault.
 	return nil
-}
-
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, s.db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	sources := provider.ListSources()
-	known := sources[len(sources)-1].Version
-
-	var found sql.NullInt64
-	err = s.db.QueryRowContext(ctx, "SELECT max(version_id) FROM "+versionTable).Scan(&found)
-	switch {
-	case err != nil && state(err) != undefinedTable:
-		return err
-	case found.Int64 > known:
-		return sqlstore.NewerSchema(found.Int64, known)
-	case found.Int64 == known:
-		return nil
-	}
-	// Goose's own lock polls every few seconds, and does not cover the making of its table.
-	return sqlstore.Transact(ctx, s.db, "BEGIN; SELECT pg_advisory_xact_lock("+migrationLock+")", func(*sql.Conn) error {
-		_, err := provider.Up(ctx)
-		return err
-	})
 }

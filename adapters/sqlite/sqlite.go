@@ -20,11 +20,10 @@ import (
 )
 
 //go:embed schema.sql
-var schema string
+var tables string
 
 const (
 	applicationID = 0x464c4b57 // "FLKW", in the file's header
-	schemaVersion = 1
 	pageSize      = 4096
 )
 
@@ -115,9 +114,11 @@ func nonEmptyFile(path string) fs.FileInfo {
 // itself would pad a store that was cut short, and overwrite a file of one byte.
 func (s *Store) diagnoseOddSize(ctx context.Context, path string) error {
 	return s.connect(ctx, path, frozen, func(ctx context.Context) error {
-		if ready, err := identify(ctx, s.db); err != nil {
+		exists, err := schema().Exists(ctx, s.db)
+		if err != nil {
 			return err
-		} else if ready {
+		}
+		if exists {
 			return codec.ErrDamaged
 		}
 		return errForeign
@@ -142,40 +143,33 @@ func (s *Store) connect(ctx context.Context, path, options string, check func(co
 
 // prepare makes the tables in an empty file.
 func (s *Store) prepare(ctx context.Context) error {
-	if ready, err := identify(ctx, s.db); ready || err != nil {
+	exists, err := schema().Exists(ctx, s.db)
+	if exists || err != nil {
 		return err
 	}
-	if _, err := s.db.ExecContext(ctx, fmt.Sprintf("PRAGMA page_size = %d; PRAGMA journal_mode = WAL", pageSize)); err != nil {
+	_, err = s.db.ExecContext(ctx, fmt.Sprintf("PRAGMA page_size = %d; PRAGMA journal_mode = WAL", pageSize))
+	if err != nil {
 		return err
 	}
-	return sqlstore.Transact(ctx, s.db, "BEGIN IMMEDIATE", func(conn *sql.Conn) error {
-		if ready, err := identify(ctx, conn); ready || err != nil {
-			return err // Another process came first.
-		}
-		_, err := conn.ExecContext(ctx, fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, schemaVersion))
-		return err
-	})
+	return schema().Make(ctx, s.db)
 }
 
-type querier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+func schema() sqlstore.Schema {
+	mark := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, sqlstore.SchemaVersion)
+	return sqlstore.Schema{Version: schemaVersion, Begin: "BEGIN IMMEDIATE", Create: tables + mark}
 }
 
-// identify reports whether the database is a store of this version. If not, it
-// is empty or there is an error.
-func identify(ctx context.Context, db querier) (ready bool, err error) {
-	var application, version, tables int
-	err = db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &tables)
-	switch {
-	case err != nil:
-		return false, err
-	case application == 0 && version == 0 && tables == 0:
-		return false, nil
-	case application != applicationID:
-		return false, errForeign
-	case version > schemaVersion:
-		return false, sqlstore.NewerSchema(int64(version), schemaVersion)
+// schemaVersion refuses a database that is neither empty nor a store.
+func schemaVersion(ctx context.Context, db sqlstore.Querier) (int64, error) {
+	var application, version, objects int64
+	err := db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &objects)
+	if err != nil {
+		return 0, err
 	}
-	return true, nil
+	empty := application == 0 && version == 0 && objects == 0
+	if !empty && application != applicationID {
+		return 0, errForeign
+	}
+	return version, nil
 }

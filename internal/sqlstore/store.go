@@ -246,8 +246,3 @@ func (t *tx) projects(names []string) (map[int64]project, error) {
 		return err
 	})
 }
-
-// NewerSchema returns the error for a store whose schema is of a later version than is known.
-func NewerSchema(found, known int64) error {
-	return fmt.Errorf("a newer flakewarden wrote it (schema %d; this one knows %d), so it was left as it is; upgrade flakewarden", found, known)
-}

@@ -1,6 +1,5 @@
 -- The package internal/sqlstore describes these tables.
 
--- +goose Up
 CREATE TABLE flakewarden_projects (
   id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   digest bytea NOT NULL UNIQUE,
