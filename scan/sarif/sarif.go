@@ -2,13 +2,12 @@
 package sarif
 
 import (
+	"encoding/json"
 	"io"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	gosarif "github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"github.com/flakewarden/flakewarden/scan"
 )
@@ -16,38 +15,67 @@ import (
 // Write writes a log of one run. Critical findings are errors, medium ones
 // warnings and low ones notes; problems are the tool's notifications.
 func Write(w io.Writer, result *scan.Result) error {
-	run := gosarif.NewRunWithInformationURI("flakewarden", "https://github.com/flakewarden/flakewarden")
 	rules := scan.Rules()
+	only := run{
+		Tool:        tool{Driver: driver(rules)},
+		Invocations: []invocation{{ExecutionSuccessful: true, Notifications: notifications(result.Problems)}},
+		Results:     results(result.Findings, rules),
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(log{Schema: schemaURI, Version: "2.1.0", Runs: []run{only}})
+}
+
+func driver(rules []scan.Rule) toolComponent {
+	d := toolComponent{Name: "flakewarden", InformationURI: "https://github.com/flakewarden/flakewarden"}
 	for _, rule := range rules {
-		run.AddRule(rule.ID).WithDescription(rule.Summary).WithHelp(gosarif.NewMultiformatMessageString().WithText(rule.Fix)).
-			WithProperties(&gosarif.PropertyBag{Tags: []string{"flaky-test", rule.Category}})
+		d.Rules = append(d.Rules, reportingDescriptor{
+			ID:               rule.ID,
+			ShortDescription: message{rule.Summary},
+			Help:             message{rule.Fix},
+			Properties:       propertyBag{Tags: []string{"flaky-test", rule.Category}},
+		})
 	}
+	return d
+}
+
+// results is never nil: to code scanning, no list means that the tool failed, and an empty one that all is fixed.
+func results(findings []scan.Finding, rules []scan.Rule) []result {
 	levels := map[scan.Severity]string{scan.Low: "note", scan.Medium: "warning", scan.Critical: "error"}
-	for _, f := range result.Findings {
-		place := location(f.File)
-		place.PhysicalLocation.WithRegion(gosarif.NewRegion().WithStartLine(f.Line))
-		run.AddResult(gosarif.NewRuleResult(f.Rule).
-			WithRuleIndex(slices.IndexFunc(rules, func(r scan.Rule) bool { return r.ID == f.Rule })).
-			WithLevel(levels[f.Severity]).WithRank(100 * f.Confidence).WithMessage(message(f.Reason + " " + f.Fix)).AddLocation(place))
+	list := []result{}
+	for _, f := range findings {
+		list = append(list, result{
+			RuleID:    f.Rule,
+			RuleIndex: slices.IndexFunc(rules, func(r scan.Rule) bool { return r.ID == f.Rule }),
+			Kind:      "fail",
+			Level:     levels[f.Severity],
+			Rank:      100 * f.Confidence,
+			Message:   plainMessage(f.Reason + " " + f.Fix),
+			Locations: locate(f.File, f.Line),
+		})
 	}
-	invocation := gosarif.NewInvocation().WithExecutionSuccessful(true)
-	for _, p := range result.Problems {
-		invocation.AddToolExecutionNotification(gosarif.NewNotification().WithLevel("warning").WithMessage(message(p.Message)).AddLocation(location(p.File)))
-	}
-	report := gosarif.NewReport()
-	report.AddRun(run.AddInvocation(invocation))
-	return report.PrettyWrite(w)
+	return list
 }
 
-// message escapes the brackets that SARIF reads as links.
-func message(text string) *gosarif.Message {
-	return gosarif.NewTextMessage(strings.NewReplacer("[", `\[`, "]", `\]`).Replace(text))
+func notifications(problems []scan.Problem) []notification {
+	list := []notification{}
+	for _, p := range problems {
+		list = append(list, notification{Level: "warning", Message: plainMessage(p.Message), Locations: locate(p.File, 0)})
+	}
+	return list
 }
 
-func location(file string) *gosarif.Location {
+// plainMessage escapes the brackets that SARIF reads as links.
+func plainMessage(text string) message {
+	return message{strings.NewReplacer("[", `\[`, "]", `\]`).Replace(text)}
+}
+
+// locate takes line 0 for the whole file.
+func locate(file string, line int) []location {
 	uri := url.URL{Path: file}
 	if filepath.IsAbs(filepath.FromSlash(file)) {
 		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/")}
 	}
-	return gosarif.NewLocation().WithPhysicalLocation(gosarif.NewPhysicalLocation().WithArtifactLocation(gosarif.NewSimpleArtifactLocation(uri.String())))
+	place := physicalLocation{ArtifactLocation: artifactLocation{URI: uri.String()}, Region: region{StartLine: line}}
+	return []location{{PhysicalLocation: place}}
 }

@@ -1,10 +1,12 @@
 package sarif_test
 
 import (
-	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
-	gosarif "github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -12,37 +14,69 @@ import (
 	"github.com/flakewarden/flakewarden/scan/sarif"
 )
 
-// validated writes a result and checks it against the SARIF 2.1.0 schema.
-func validated(t *testing.T, result *scan.Result) (*gosarif.Run, string) {
+// assertLog compares the whole log, so that no member can be misspelt, added or lost unseen.
+func assertLog(t *testing.T, result *scan.Result, results, notifications string) {
 	t.Helper()
-	var out bytes.Buffer
-	require.NoError(t, sarif.Write(&out, result))
-	report, err := gosarif.FromBytes(out.Bytes())
+	var rules []any
+	for _, rule := range scan.Rules() {
+		rules = append(rules, map[string]any{
+			"id":               rule.ID,
+			"shortDescription": map[string]any{"text": rule.Summary},
+			"help":             map[string]any{"text": rule.Fix},
+			"properties":       map[string]any{"tags": []string{"flaky-test", rule.Category}},
+		})
+	}
+	encodedRules, err := json.Marshal(rules)
 	require.NoError(t, err)
-	require.NoError(t, report.Validate())
-	return report.Runs[0], out.String()
+	want := fmt.Sprintf(`{
+		"$schema": "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/main/sarif-2.1/schema/sarif-schema-2.1.0.json",
+		"version": "2.1.0",
+		"runs": [{
+			"tool": {"driver": {
+				"name": "flakewarden", "informationUri": "https://github.com/flakewarden/flakewarden", "rules": %s
+			}},
+			"results": %s,
+			"invocations": [{"executionSuccessful": true, "toolExecutionNotifications": %s}]
+		}]
+	}`, encodedRules, results, notifications)
+
+	var got strings.Builder
+	require.NoError(t, sarif.Write(&got, result))
+	assert.JSONEq(t, want, got.String())
+}
+
+func ruleIndex(id string) int {
+	return slices.IndexFunc(scan.Rules(), func(r scan.Rule) bool { return r.ID == id })
 }
 
 func TestFindingsAndProblems(t *testing.T) {
-	run, _ := validated(t, &scan.Result{
+	result := &scan.Result{
 		Findings: []scan.Finding{
-			{File: "a b/c#_test.go", Line: 7, Rule: "network", Severity: scan.Critical, Confidence: 0.9, Reason: "Calls [x](y).", Fix: "Stop."},
-			{File: "d_test.go", Line: 1, Rule: "sleep", Severity: scan.Low, Confidence: 0.5, Reason: "Sleeps."},
+			{
+				File: "a b/c#_test.go", Line: 7, Rule: "network", Severity: scan.Critical, Confidence: 0.9,
+				Reason: "Calls [x](y).", Fix: "Stop.",
+			},
+			{File: "d_test.go", Line: 1, Rule: "sleep", Severity: scan.Low, Confidence: 0.5, Reason: "Sleeps.", Fix: "Wait."},
 		},
 		Problems: []scan.Problem{{File: "e_test.go", Message: "permission denied"}},
-	})
-	first := run.Results[0]
-	assert.Equal(t, "error", first.Level)
-	assert.Equal(t, "network", *run.Tool.Driver.Rules[first.RuleIndex].ID)
-	assert.Equal(t, `Calls \[x\](y). Stop.`, *first.Message.Text)
-	assert.Equal(t, "a%20b/c%23_test.go", *first.Locations[0].PhysicalLocation.ArtifactLocation.URI)
-	assert.Equal(t, 7, *first.Locations[0].PhysicalLocation.Region.StartLine)
-	assert.Equal(t, "note", run.Results[1].Level)
-	assert.Equal(t, "permission denied", *run.Invocations[0].ToolExecutionNotifications[0].Message.Text)
+	}
+	results := fmt.Sprintf(`[{
+		"ruleId": "network", "ruleIndex": %d, "kind": "fail", "level": "error", "rank": 90,
+		"message": {"text": "Calls \\[x\\](y). Stop."},
+		"locations": [{"physicalLocation": {"artifactLocation": {"uri": "a%%20b/c%%23_test.go"}, "region": {"startLine": 7}}}]
+	}, {
+		"ruleId": "sleep", "ruleIndex": %d, "kind": "fail", "level": "note", "rank": 50,
+		"message": {"text": "Sleeps. Wait."},
+		"locations": [{"physicalLocation": {"artifactLocation": {"uri": "d_test.go"}, "region": {"startLine": 1}}}]
+	}]`, ruleIndex("network"), ruleIndex("sleep"))
+	assertLog(t, result, results, `[{
+		"level": "warning",
+		"message": {"text": "permission denied"},
+		"locations": [{"physicalLocation": {"artifactLocation": {"uri": "e_test.go"}}}]
+	}]`)
 }
 
 // To code scanning, no list of results means that the tool failed, and an empty one that all is fixed.
 func TestCleanScanHasEmptyResults(t *testing.T) {
-	_, text := validated(t, &scan.Result{})
-	assert.Contains(t, text, `"results": []`)
+	assertLog(t, &scan.Result{}, "[]", "[]")
 }
