@@ -15,8 +15,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -31,9 +29,9 @@ func templateFuncs() template.FuncMap {
 
 		"list":   func(items ...any) []any { return items },
 		"words":  func(s any) string { return strings.ReplaceAll(fmt.Sprint(s), "_", " ") },
-		"number": func(n int) string { return humanize.Comma(int64(n)) },
+		"number": text.Thousands,
 		"count": func(n int, noun string) string {
-			return humanize.Comma(int64(n)) + strings.TrimLeft(text.Count(n, noun), "0123456789")
+			return text.Thousands(n) + strings.TrimLeft(text.Count(n, noun), "0123456789")
 		},
 		"percent": percent,
 		"share":   share,
