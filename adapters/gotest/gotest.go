@@ -52,7 +52,7 @@ var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; s
 
 type stream struct {
 	parse.Builder
-	event      event
+	event      parse.GoEvent
 	recognized bool
 	midLine    bool         // the last line is the start of an event
 	chatter    parse.Output // lines that are not events
@@ -77,13 +77,13 @@ func (s *stream) line(line []byte) {
 		return
 	}
 	s.midLine = false
-	if s.event.parse(line) {
+	if s.event.Parse(line) {
 		s.handle(&s.event)
 		return
 	}
 	// Standard error that shares the pipe, or a log's time stamp, can lead an event.
 	for _, start := range []string{`{"Time":"`, `{"Action":"`} {
-		if i := bytes.LastIndex(line, []byte(start)); i > 0 && s.event.parse(line[i:]) {
+		if i := bytes.LastIndex(line, []byte(start)); i > 0 && s.event.Parse(line[i:]) {
 			s.handle(&s.event)
 			return
 		}
@@ -117,13 +117,13 @@ func (s *stream) failBuild(name, output string) {
 	s.failPackage(p, output)
 }
 
-func (s *stream) handle(e *event) {
-	switch string(e.action) {
+func (s *stream) handle(e *parse.GoEvent) {
+	switch string(e.Action) {
 	case "output":
-		s.output(s.packageRun(e.pkg), e)
+		s.output(s.packageRun(e.Package), e)
 	case "run":
-		if len(e.test) > 0 {
-			s.test(s.packageRun(e.pkg), e.test).started = true
+		if len(e.Test) > 0 {
+			s.test(s.packageRun(e.Package), e.Test).started = true
 		}
 	case "pass":
 		s.end(e, evidence.Pass)
@@ -132,17 +132,17 @@ func (s *stream) handle(e *event) {
 	case "skip":
 		s.end(e, evidence.Skip)
 	case "start":
-		if p := s.open[string(e.pkg)]; p != nil && len(p.attempts)+len(p.tests) > 0 {
+		if p := s.open[string(e.Package)]; p != nil && len(p.attempts)+len(p.tests) > 0 {
 			s.endPackage(p, "", nil)
 		}
-		s.packageRun(e.pkg)
+		s.packageRun(e.Package)
 	case "build-output":
-		s.build(e.importPath).output.Add(e.output)
+		s.build(e.ImportPath).output.Add(e.Output)
 	case "build-fail":
-		s.build(e.importPath).failed = true
+		s.build(e.ImportPath).failed = true
 	case "attr":
-		if e.key == retriedKey && len(e.test) > 0 {
-			s.addRetried(s.packageRun(e.pkg), e)
+		if e.Key == retriedKey && len(e.Test) > 0 {
+			s.addRetried(s.packageRun(e.Package), e)
 		}
 	case "pause", "cont", "bench", "artifacts":
 	default:
@@ -151,13 +151,13 @@ func (s *stream) handle(e *event) {
 	s.recognized = true
 }
 
-func (s *stream) end(e *event, outcome evidence.Outcome) {
-	p := s.packageRun(e.pkg)
+func (s *stream) end(e *parse.GoEvent, outcome evidence.Outcome) {
+	p := s.packageRun(e.Package)
 	switch {
-	case len(e.test) > 0:
-		s.endTest(p, s.test(p, e.test), outcome, parse.Seconds(string(e.elapsed)))
-	case len(e.failedBuild) > 0:
-		s.endPackage(p, outcome, s.build(e.failedBuild))
+	case len(e.Test) > 0:
+		s.endTest(p, s.test(p, e.Test), outcome, parse.Seconds(string(e.Elapsed)))
+	case len(e.FailedBuild) > 0:
+		s.endPackage(p, outcome, s.build(e.FailedBuild))
 	default:
 		s.endPackage(p, outcome, nil)
 	}

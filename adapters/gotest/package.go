@@ -68,16 +68,16 @@ func (s *stream) test(p *packageRun, name []byte) *test {
 	return t
 }
 
-func (s *stream) output(p *packageRun, e *event) {
-	line := bytes.TrimRight(e.output, "\r\n")
+func (s *stream) output(p *packageRun, e *parse.GoEvent) {
+	line := bytes.TrimRight(e.Output, "\r\n")
 	raced := p.ruled && string(line) == parse.RaceMarker
 	p.raced = p.raced || raced
 	p.ruled = bytes.HasSuffix(line, []byte("=================="))
 	crashed := bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: "))
-	if len(e.test) > 0 {
-		t := s.test(p, e.test)
+	if len(e.Test) > 0 {
+		t := s.test(p, e.Test)
 		t.alarmed = t.alarmed || raced || crashed
-		t.output.Add(e.output)
+		t.output.Add(e.Output)
 		return
 	}
 	switch {
@@ -90,7 +90,7 @@ func (s *stream) output(p *packageRun, e *event) {
 	case failedBeforeTests.Match(line):
 		p.lost = "did not build"
 	}
-	p.output.Add(e.output)
+	p.output.Add(e.Output)
 }
 
 func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, seconds float64) {
@@ -114,16 +114,16 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 // retriedKey is the attribute by which a test reports a failed attempt that it retried itself.
 const retriedKey = "flakewarden.retried"
 
-func (s *stream) addRetried(p *packageRun, e *event) {
+func (s *stream) addRetried(p *packageRun, e *parse.GoEvent) {
 	var attempt struct {
 		Message, Stack string
 		Seconds        float64
 	}
-	if json.Unmarshal([]byte(e.value), &attempt) != nil {
-		attempt.Message = e.value
+	if json.Unmarshal([]byte(e.Value), &attempt) != nil {
+		attempt.Message = e.Value
 	}
 	res := &evidence.Result{Outcome: evidence.Fail, Retried: true, Seconds: max(attempt.Seconds, 0)}
-	res.Suite, res.Name = p.name, parse.Name(string(e.test))
+	res.Suite, res.Name = p.name, parse.Name(string(e.Test))
 	parse.Explain(res, attempt.Message, attempt.Stack)
 	p.attempts = append(p.attempts, int32(s.Len()))
 	s.Add(res)

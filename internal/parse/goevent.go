@@ -1,4 +1,4 @@
-package gotest
+package parse
 
 import (
 	"bytes"
@@ -6,21 +6,21 @@ import (
 	"strconv"
 )
 
-// event is a line of `go test -json`. Its slices are valid until the next line.
-type event struct {
-	action, pkg, test, output []byte
-	importPath, failedBuild   []byte
-	key, value                string // of an attr event
-	elapsed                   []byte
-	scratch                   []byte // holds output once it is unescaped
+// GoEvent is a line of `go test -json`. Its slices are valid until the next line.
+type GoEvent struct {
+	Action, Package, Test, Output []byte
+	ImportPath, FailedBuild       []byte
+	Key, Value                    string // of an attr event
+	Elapsed                       []byte
+	scratch                       []byte // holds Output once it is unescaped
 }
 
-// parse reports whether the line is an event.
-func (e *event) parse(line []byte) bool {
-	return (e.parseCompact(line) || e.parseAny(line)) && len(e.action) > 0
+// Parse reports whether the line is an event.
+func (e *GoEvent) Parse(line []byte) bool {
+	return (e.parseCompact(line) || e.parseAny(line)) && len(e.Action) > 0
 }
 
-func (e *event) parseAny(line []byte) bool {
+func (e *GoEvent) parseAny(line []byte) bool {
 	var v struct {
 		Action, Package, Test, Output, ImportPath, FailedBuild, Key, Value string
 		Elapsed                                                            json.RawMessage
@@ -28,18 +28,18 @@ func (e *event) parseAny(line []byte) bool {
 	if len(line) == 0 || line[0] != '{' || json.Unmarshal(line, &v) != nil {
 		return false
 	}
-	*e = event{
-		action: []byte(v.Action), pkg: []byte(v.Package), test: []byte(v.Test), output: []byte(v.Output),
-		importPath: []byte(v.ImportPath), failedBuild: []byte(v.FailedBuild), elapsed: bytes.Trim(v.Elapsed, `"`),
-		key: v.Key, value: v.Value, scratch: e.scratch,
+	*e = GoEvent{
+		Action: []byte(v.Action), Package: []byte(v.Package), Test: []byte(v.Test), Output: []byte(v.Output),
+		ImportPath: []byte(v.ImportPath), FailedBuild: []byte(v.FailedBuild), Elapsed: bytes.Trim(v.Elapsed, `"`),
+		Key: v.Key, Value: v.Value, scratch: e.scratch,
 	}
 	return true
 }
 
 // parseCompact takes the lines that the go command writes nearly always, with
 // no allocation and ten times as fast as parseAny, to which it leaves the rest.
-func (e *event) parseCompact(line []byte) bool {
-	*e = event{scratch: e.scratch}
+func (e *GoEvent) parseCompact(line []byte) bool {
+	*e = GoEvent{scratch: e.scratch}
 	// A string that ends before the line's first backslash has no escapes.
 	escaped := 0
 	if at := bytes.IndexByte(line, '\\'); at >= 0 {
@@ -51,24 +51,24 @@ func (e *event) parseCompact(line []byte) bool {
 		case starts(line, `"Time":"`):
 			_, line, ok = plainString(line[len(`"Time":"`):], escaped)
 		case starts(line, `"Action":"`):
-			e.action, line, ok = plainString(line[len(`"Action":"`):], escaped)
+			e.Action, line, ok = plainString(line[len(`"Action":"`):], escaped)
 		case starts(line, `"Package":"`):
-			e.pkg, line, ok = plainString(line[len(`"Package":"`):], escaped)
+			e.Package, line, ok = plainString(line[len(`"Package":"`):], escaped)
 		case starts(line, `"Test":"`):
-			e.test, line, ok = plainString(line[len(`"Test":"`):], escaped)
+			e.Test, line, ok = plainString(line[len(`"Test":"`):], escaped)
 		case starts(line, `"Output":"`):
 			e.scratch, line, ok = appendString(e.scratch[:0], line[len(`"Output":`):])
-			e.output = e.scratch
+			e.Output = e.scratch
 		case starts(line, `"Elapsed":`):
 			rest := line[len(`"Elapsed":`):]
 			line, ok = bytes.TrimLeft(rest, "0123456789."), true
-			e.elapsed = rest[:len(rest)-len(line)]
+			e.Elapsed = rest[:len(rest)-len(line)]
 		}
 		if !ok {
 			return false
 		}
 	}
-	return len(line) == 1 && line[0] == '}' && e.action != nil
+	return len(line) == 1 && line[0] == '}' && e.Action != nil
 }
 
 func starts(b []byte, prefix string) bool {
