@@ -8,20 +8,25 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
 type goEvent struct{ Action, Package, Test, Output, FailedBuild string }
 
 // goEvents calls handle for each line. One that is no event comes as output of no package.
 func goEvents(in *bufio.Reader, handle func(goEvent)) {
+	var e parse.GoEvent
 	for {
 		line, err := in.ReadBytes('\n')
-		var e goEvent
-		if !bytes.HasPrefix(line, []byte("{")) || json.Unmarshal(line, &e) != nil || e.Action == "" {
-			e = goEvent{Action: "output", Output: string(line)}
+		if e.Parse(bytes.TrimRight(line, "\r\n")) {
+			handle(goEvent{
+				Action: string(e.Action), Package: string(e.Package), Test: string(e.Test),
+				Output: string(e.Output), FailedBuild: string(e.FailedBuild),
+			})
+		} else {
+			handle(goEvent{Action: "output", Output: string(line)})
 		}
-		if handle(e); err != nil {
+		if err != nil {
 			return
 		}
 	}
