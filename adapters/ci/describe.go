@@ -74,20 +74,34 @@ func Project(ctx context.Context, opts Options) string {
 	return repositoryPath(origin)
 }
 
-// Base returns the checkout, and the latest commit that it has of the branch that
-// the work in it is to be merged into: a pull request's base, or else the main
-// branch. A file that a change must not alter for itself is read there, with
-// [git.Repo.ReadFile]. The error may wrap [git.ErrNoCheckout] or [git.ErrUnknownRevision].
-func Base(ctx context.Context, opts Options) (repo *git.Repo, commit string, err error) {
+// The reasons why [ReadBase] may find no base, for [errors.Is].
+var (
+	// ErrNoCheckout means that the folder is not in a git checkout, or that git is not installed.
+	ErrNoCheckout = git.ErrNoCheckout
+	// ErrNoBase means that the clone lacks the base branch, as a shallow one may.
+	ErrNoBase = git.ErrUnknownRevision
+)
+
+// ReadBase returns a file as it is on the branch that the work in the checkout is
+// to be merged into: a pull request's base, or else the main branch. A file that
+// a change must not alter for itself is read so. The name is relative to the
+// repository's root, with forward slashes.
+//
+// It never reads the work tree, and reads the checked-out commit only on the main
+// branch. If the base has no such file, the error wraps [io/fs.ErrNotExist].
+func ReadBase(ctx context.Context, opts Options, name string) ([]byte, error) {
 	c, err := openCheckout(ctx, opts.job(), opts)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if c.onMain(cmp.Or(c.job.Branch, c.status.Branch)) && !c.job.elsewhere {
-		return c.repo, c.head.Hash, nil
+		return c.repo.ReadFile(ctx, c.head.Hash, name)
 	}
-	commit, err = c.base(ctx)
-	return c.repo, commit, err
+	commit, err := c.base(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.repo.ReadFile(ctx, commit, name)
 }
 
 // checkout is a work tree, with what the CI system says about it.

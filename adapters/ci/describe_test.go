@@ -1,6 +1,8 @@
 package ci_test
 
 import (
+	"io/fs"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,16 +78,19 @@ func TestDescribe(t *testing.T) {
 		run := describe(t, clone.Dir, pr, none)
 		assert.Equal(t, []string{merge, "topic", "contributor"}, []string{run.Commit, run.Branch, run.Author})
 		assert.Equal(t, []string{"one.go", "two.go"}, run.ChangedFiles)
-		_, base, err := ci.Base(t.Context(), ci.Options{Dir: clone.Dir, Getenv: pr.get})
+		options := ci.Options{Dir: clone.Dir, Getenv: pr.get}
+		content, err := ci.ReadBase(t.Context(), options, "start.go")
 		require.NoError(t, err)
-		assert.Equal(t, main, base)
+		assert.Equal(t, r.Git("show", main+":start.go"), strings.TrimSpace(string(content)))
+		_, err = ci.ReadBase(t.Context(), options, "one.go")
+		assert.ErrorIs(t, err, fs.ErrNotExist, "only the pull request has it")
 
 		clone = r.Clone("--depth=1", "--branch=trial")
 		run = describe(t, clone.Dir, pr, none)
 		assert.Nil(t, run.ChangedFiles)
 		assert.Nil(t, run.CommitMessages)
-		_, _, err = ci.Base(t.Context(), ci.Options{Dir: clone.Dir, Getenv: pr.get})
-		assert.ErrorIs(t, err, git.ErrUnknownRevision)
+		_, err = ci.ReadBase(t.Context(), ci.Options{Dir: clone.Dir, Getenv: pr.get}, "start.go")
+		assert.ErrorIs(t, err, ci.ErrNoBase)
 
 		assert.Equal(t, tip, describe(t, r.Clone("--depth=1", "--branch=topic").Dir, pr, none).Commit, "the job checked out the tip instead")
 	})

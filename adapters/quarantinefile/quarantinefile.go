@@ -126,14 +126,11 @@ func compare(a, b route.Quarantine) int {
 // ReadBase is [Read] of the file as the base branch has it, so that a change
 // cannot approve itself. It never reads the work tree, and reads the checked-out
 // commit only on the main branch. A base without the file has no quarantines.
-// If the base cannot be read, the error is that of [ci.Base].
+// If the base cannot be read, the error is that of [ci.ReadBase].
 func ReadBase(ctx context.Context, options ci.Options) ([]route.Quarantine, error) {
-	repo, commit, err := ci.Base(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	data, err := repo.ReadFile(ctx, commit, Name)
-	if errors.Is(err, fs.ErrNotExist) {
+	data, err := ci.ReadBase(ctx, options, Name)
+	// A folder that does not exist is no checkout, and not a base without the file.
+	if errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ci.ErrNoCheckout) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
