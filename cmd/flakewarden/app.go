@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -11,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/render"
-	"github.com/flakewarden/flakewarden/classifier/llm"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
@@ -26,9 +27,8 @@ type app struct {
 	interrupted <-chan struct{}
 
 	configPath string
-	config     config
-	// model is nil unless the flags or settings name one.
-	model *llm.Classifier
+	// repo has the settings, with the command's flags applied.
+	repo *checkout.Checkout
 }
 
 // choice is a flag that takes one of a few words, in any letter case, and with a space or hyphen for an underscore.
@@ -90,7 +90,19 @@ func (a *app) show(format string, assessment *flakewarden.Assessment) error {
 	return nil
 }
 
-// notef writes a line of progress or warning to standard error. Its arguments may be untrusted.
-func (a *app) notef(format string, args ...any) {
-	fmt.Fprintln(a.stderr, "flakewarden: "+escape.Inert(text.Line(fmt.Sprintf(format, args...), 2000)))
+// note writes a line of progress or warning to standard error. It may be untrusted.
+func (a *app) note(sentence string) {
+	fmt.Fprintln(a.stderr, "flakewarden: "+escape.Inert(text.Line(sentence, 2000)))
+}
+
+func (a *app) notef(format string, args ...any) { a.note(fmt.Sprintf(format, args...)) }
+
+func (a *app) logger() *slog.Logger {
+	dropTime := func(_ []string, attr slog.Attr) slog.Attr {
+		if attr.Key == slog.TimeKey {
+			return slog.Attr{}
+		}
+		return slog.String(attr.Key, escape.Inert(attr.Value.String()))
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: dropTime}))
 }

@@ -35,7 +35,7 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		feedback.Label = evidence.Label(label.value)
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			if err := findFailure(cmd, e, strings.Join(args, " "), &feedback); err != nil {
+			if err := a.findFailure(cmd, e, strings.Join(args, " "), &feedback); err != nil {
 				return err
 			}
 			if err := e.Confirm(cmd.Context(), feedback); err != nil {
@@ -56,9 +56,9 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 }
 
 // findFailure points the feedback at the latest failure of the one test that the name fits.
-func findFailure(cmd *cobra.Command, e *flakewarden.Engine, name string, f *flakewarden.Feedback) error {
+func (a *app) findFailure(cmd *cobra.Command, e *flakewarden.Engine, name string, f *flakewarden.Feedback) error {
 	found := false
-	for run, err := range e.Store().Runs(cmd.Context(), evidence.RunQuery{Projects: projects(cmd), ID: f.Run, FailedTestsOnly: true}) {
+	for run, err := range e.Store().Runs(cmd.Context(), evidence.RunQuery{Projects: a.repo.Projects(), ID: f.Run, FailedTestsOnly: true}) {
 		if err != nil {
 			return err
 		}

@@ -42,13 +42,13 @@ print it, or any part of that which fits one test.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name := strings.Join(args, " ")
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			matches, err := insight.Find(cmd.Context(), e.Store(), projects(cmd), name)
+			matches, err := insight.Find(cmd.Context(), e.Store(), a.repo.Projects(), name)
 			if err != nil {
 				return err
 			} else if len(matches) != 1 {
 				return notOneTest(name, matches)
 			}
-			story, err := insight.Explain(cmd.Context(), e.Store(), matches[0].Project, matches[0].Test, a.insightOptions(cmd))
+			story, err := insight.Explain(cmd.Context(), e.Store(), matches[0].Project, matches[0].Test, a.repo.InsightOptions())
 			if err != nil {
 				return err
 			} else if *format == "json" {

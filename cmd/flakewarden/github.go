@@ -58,7 +58,7 @@ func (s *githubSession) connect() (*github.Client, error) {
 	}
 	repository := flagValue(s.cmd, "repo")
 	if repository == "" {
-		if repository = ci.Project(s.cmd.Context(), s.ciOptions(s.cmd)); repository == "" {
+		if repository = ci.Project(s.cmd.Context(), ci.Options{}); repository == "" {
 			return nil, errors.New("name the repository with --repo OWNER/NAME")
 		}
 	}
@@ -95,7 +95,7 @@ func artifactsFlag(cmd *cobra.Command) {
 }
 
 func (s *githubSession) readOptions() (options github.ReadOptions, err error) {
-	options.Project = s.project(s.cmd)
+	options.Project = s.repo.Project(s.cmd.Context())
 	if pattern := flagValue(s.cmd, "artifacts"); pattern != "" {
 		if options.Artifacts, err = regexp.Compile(pattern); err != nil {
 			return options, fmt.Errorf("--artifacts takes a regular expression, such as ^test-results-: %w", err)
@@ -186,11 +186,11 @@ reopens it only for a later commit.`,
 		if err != nil {
 			return err
 		}
-		options.Project, options.MainBranch = a.project(cmd), a.mainBranch(cmd)
+		options.Project, options.MainBranch = a.repo.Project(cmd.Context()), a.repo.Settings().MainBranch
 		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			const ranked = 100 // Finding an owner reads the checkout's history.
 			ranking, err := insight.Top(cmd.Context(), e.Store(), insight.Options{
-				Projects: []string{options.Project}, MainBranch: options.MainBranch, Limit: ranked, Owners: a.ownerFinder(cmd),
+				Projects: []string{options.Project}, MainBranch: options.MainBranch, Limit: ranked, Owners: a.repo.InsightOptions().Owners,
 			})
 			if err != nil {
 				return err
@@ -223,7 +223,7 @@ write permission. Answers that are there already are stored even without --write
 		}
 		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			// One repository's writers do not decide for the other projects of a shared store.
-			decided, err := e.CollectReviews(cmd.Context(), []string{a.project(cmd)})
+			decided, err := e.CollectReviews(cmd.Context(), []string{a.repo.Project(cmd.Context())})
 			if *s.format == "text" {
 				for _, p := range decided {
 					fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n", p.ID, p.State, escape.Line(p.Decision.By), escape.Line(p.Summary))

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
 	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
@@ -157,7 +158,7 @@ func TestTheGitHubRecipe(t *testing.T) {
 	pull := hub.OpenPull(commit)
 	test := func(commit *githubtest.Commit) (*ciJob, int) {
 		j := pullRequestJob(t, hub, commit, "test_save", basketFailure)
-		j.copyFrom(keeper, defaultDB)
+		j.copyFrom(keeper, checkout.DefaultDB)
 		_, code := j.action(map[string]string{"reports": "reports\n", "exit-code": "1"})
 		job := githubtest.Job{Name: "test", Artifacts: []githubtest.Artifact{
 			{Name: j.output("artifact"), Files: map[string]string{"flakewarden-run.jsonl": j.read(j.output("artifact") + "/flakewarden-run.jsonl")}},
@@ -166,7 +167,7 @@ func TestTheGitHubRecipe(t *testing.T) {
 			job.Conclusion = "failure"
 		}
 		reporter := newActionsJob(t, hub)
-		reporter.copyFrom(keeper, defaultDB)
+		reporter.copyFrom(keeper, checkout.DefaultDB)
 		reporter.recipe("report", fmt.Sprint("RUN=", hub.Run(commit, job).ID))
 		return j, code
 	}
@@ -244,7 +245,7 @@ func TestTheGitLabRecipe(t *testing.T) {
 			"reports/junit.xml": `<testsuite><testcase classname="cart" name="test_save">` + c.failure + `</testcase></testsuite>`,
 		})
 		if id > 0 { // Only the cached pass on this commit can make the failure flaky.
-			j.copyFrom(history, defaultDB)
+			j.copyFrom(history, checkout.DefaultDB)
 		}
 		out, code := j.bash(install + strings.Join(recipe.Test.Script, "\n"))
 		require.Equal(t, c.code, code, out)

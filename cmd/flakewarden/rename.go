@@ -34,7 +34,7 @@ A quarantine is not carried over: it needs a new approval.`,
 	cmd.MarkFlagsMutuallyExclusive("suites", "to-suite")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			old, err := findRenamed(cmd, e, args[0], *suites)
+			old, err := a.findRenamed(cmd, e, args[0], *suites)
 			if err != nil {
 				return err
 			}
@@ -60,8 +60,8 @@ A quarantine is not carried over: it needs a new approval.`,
 }
 
 // findRenamed returns the one test or suite, of whatever variant, that has just that name.
-func findRenamed(cmd *cobra.Command, e *flakewarden.Engine, name string, suite bool) (insight.Match, error) {
-	found, err := insight.Find(cmd.Context(), e.Store(), projects(cmd), name)
+func (a *app) findRenamed(cmd *cobra.Command, e *flakewarden.Engine, name string, suite bool) (insight.Match, error) {
+	found, err := insight.Find(cmd.Context(), e.Store(), a.repo.Projects(), name)
 	if err != nil {
 		return insight.Match{}, err
 	}

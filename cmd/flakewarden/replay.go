@@ -26,11 +26,11 @@ func replayFlags(cmd *cobra.Command) *string {
 }
 
 func (a *app) replay(cmd *cobra.Command, name string) (iter.Seq2[*flakewarden.Assessment, error], error) {
-	options, err := a.judgingOptions(cmd)
+	options, err := a.repo.JudgingOptions()
 	if flagValue(cmd, "no-retrieval") == "true" {
 		options = append(options, flakewarden.WithoutRetrieval())
 	}
-	return eval.Replay(cmd.Context(), a.runFile(cmd, name), options...), err
+	return eval.Replay(cmd.Context(), a.repo.ReadRuns(cmd.Context(), name), options...), err
 }
 
 func (a *app) replayCommand() *cobra.Command {

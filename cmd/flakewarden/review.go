@@ -15,7 +15,6 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -50,13 +49,18 @@ type reviewQueue struct {
 	projects []string // nil for all
 }
 
-// onQueue makes cmd open the store and call run.
-func (a *app) onQueue(cmd *cobra.Command, run func(ctx context.Context, q reviewQueue, args []string) error) *cobra.Command {
+// queueFlags is storeFlags for a command that covers every project by default.
+func queueFlags(cmd *cobra.Command) {
 	storeFlags(cmd)
 	cmd.Flags().Lookup("project").Usage = "only the project of this `NAME` (default: all)"
+}
+
+// onQueue makes cmd open the store and call run.
+func (a *app) onQueue(cmd *cobra.Command, run func(ctx context.Context, q reviewQueue, args []string) error) *cobra.Command {
+	queueFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			return run(cmd.Context(), reviewQueue{e.Queue(), projects(cmd)}, args)
+			return run(cmd.Context(), reviewQueue{e.Queue(), a.repo.Projects()}, args)
 		})
 	}
 	return cmd
@@ -238,17 +242,9 @@ It commits nothing, and refuses a file that has changed since the draft.`,
 		if len(proposals) == 0 {
 			a.notef("no approved repair or baseline is waiting")
 		}
-		applied, err := q.Apply(ctx, workTreeRoot(ctx), cmp.Or(*by, login()), proposals...)
+		applied, err := q.Apply(ctx, a.repo.Root(ctx), cmp.Or(*by, login()), proposals...)
 		return errors.Join(a.writeOutcomes(*format, applied), err)
 	})
-}
-
-// workTreeRoot returns the top of the checkout or, outside one, the working directory.
-func workTreeRoot(ctx context.Context) string {
-	if repo, err := git.Open(ctx, ""); err == nil {
-		return repo.Root()
-	}
-	return "."
 }
 
 func login() string {

@@ -4,6 +4,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/flakewarden/flakewarden/adapters/checkout"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -21,7 +23,7 @@ Exit codes:
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.loadConfig(cmd) },
+		PersistentPreRunE: a.loadSettings,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -29,7 +31,8 @@ Exit codes:
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageError(cmd, err.Error())
 	})
-	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `FILE` (default "+defaultConfigPath+", if there is one)")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "",
+		"settings `FILE` (default "+checkout.DefaultSettingsFile+", if there is one)")
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -40,7 +43,8 @@ Exit codes:
 		}
 	}
 	group("Judge a build", a.runCommand(), a.triageCommand())
-	group("Act on verdicts", a.reviewCommand(), a.quarantineCommand(), a.confirmCommand(), a.repairCommand(), a.verifyCommand())
+	group("Act on verdicts",
+		a.reviewCommand(), a.quarantineCommand(), a.confirmCommand(), a.repairCommand(), a.verifyCommand())
 	group("Find the worst flakes", a.topCommand(), a.explainCommand(), a.scanCommand(), a.serveCommand())
 	group("Keep history", a.importCommand(), a.exportCommand(), a.mergeCommand(), a.pruneCommand(), a.renameCommand())
 	group("Try it on past runs", a.replayCommand(), a.evalCommand())

@@ -68,7 +68,7 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		defer forwardSignals(cmd)()
 		return a.stopped(cmd.Context(), a.withEngine(cmd, func(e *flakewarden.Engine) error {
 			o.FlakeRate = func(ctx context.Context, test evidence.Test) float64 {
-				rate, _ := flakeRate(ctx, e, described.Project, a.mainBranch(cmd), inVariant(test, described.Variant)) // A store that fails says so at the triage.
+				rate, _ := flakeRate(ctx, e, described.Project, a.repo.Settings().MainBranch, inVariant(test, described.Variant)) // A store that fails says so at the triage.
 				return rate.ProvedShare()
 			}
 			result, err := rerun.Run(cmd.Context(), runner, o)
@@ -83,7 +83,19 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 					a.notef("no run at the merge base: %v", err)
 				}
 			}
-			return a.judge(cmd, details, e, described, result.Run)
+			run, ran := described, result.Run
+			run.Results, run.Reports, run.ExpectedReports = ran.Results, ran.Reports, ran.ExpectedReports
+			run.Incomplete, run.Log = ran.Incomplete, ran.Log
+			if details.log != "" {
+				if run.Log, err = a.repo.ReadLog(details.log); err != nil {
+					return err
+				}
+			}
+			assessment, err := e.Triage(cmd.Context(), run)
+			if err != nil {
+				return err
+			}
+			return a.show(*details.format, assessment)
 		}))
 	}
 	return cmd
@@ -92,7 +104,10 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 // describeExecution describes a run that is about to happen. Outside CI it is a
 // new one, even if its report turns out the same as the last.
 func (a *app) describeExecution(cmd *cobra.Command, d *runDetails) (evidence.Run, error) {
-	run, err := a.describe(cmd, d)
+	run, err := d.given()
+	if err == nil {
+		err = a.repo.Describe(cmd.Context(), &run)
+	}
 	run.ID = cmp.Or(run.ID, "local-"+strings.ToLower(rand.Text()[:12]))
 	return run, err
 }
@@ -100,7 +115,7 @@ func (a *app) describeExecution(cmd *cobra.Command, d *runDetails) (evidence.Run
 // connect gives the tests the command's streams. Standard output is kept for a result that programs read.
 func (a *app) connect(o *rerun.Options, format string) {
 	o.Stdin, o.Stdout, o.Stderr = a.stdin, a.stdout, a.stderr
-	o.Progress = func(sentence string) { a.notef("%s", sentence) }
+	o.Progress = a.note
 	if format != "text" {
 		o.Stdout = a.stderr
 	}

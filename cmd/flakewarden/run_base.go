@@ -23,7 +23,7 @@ func (a *app) runAtMergeBase(cmd *cobra.Command, e *flakewarden.Engine, runner r
 	if err != nil {
 		return err
 	}
-	branch := a.mainBranch(cmd)
+	branch := a.repo.Settings().MainBranch
 	if _, err := repo.BranchTip(ctx, "main"); err != nil {
 		branch = cmp.Or(branch, "master")
 	}

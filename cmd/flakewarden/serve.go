@@ -15,7 +15,6 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/web"
-	"github.com/flakewarden/flakewarden/evidence"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -41,7 +40,7 @@ NAME:TOKEN:read-only.`,
 	result := cmd.Flags().String("scan-result", "", "show the scan in this `FILE`, written by 'scan --format json'")
 	cmd.MarkFlagsMutuallyExclusive("scan", "scan-result")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		options := web.Options{Projects: projects(cmd), MainBranch: a.mainBranch(cmd), Hosts: *hosts, Logger: a.logger()}
+		options := web.Options{Projects: a.repo.Projects(), MainBranch: a.repo.Settings().MainBranch, Hosts: *hosts, Logger: a.logger()}
 		if options.Tokens, err = readTokens(*tokensFile); err != nil {
 			return err
 		}
@@ -58,7 +57,7 @@ NAME:TOKEN:read-only.`,
 				return err
 			}
 			if *history != "" {
-				if err := a.triageHistory(cmd, e, *history); err != nil {
+				if err := a.repo.TriageHistory(cmd.Context(), e, *history); err != nil {
 					return err
 				}
 			}
@@ -121,28 +120,6 @@ func parseTokens(source, content string) ([]web.Token, error) {
 		}
 	}
 	return tokens, nil
-}
-
-// triageHistory does not judge a run again, so that a restart changes no verdict.
-func (a *app) triageHistory(cmd *cobra.Command, e *flakewarden.Engine, name string) error {
-	project := a.project(cmd)
-	for run, err := range a.runFile(cmd, name) {
-		if err != nil {
-			return err
-		}
-		if run.Project == "" {
-			run.Project = project
-		}
-		if _, err = e.Assessment(cmd.Context(), run.Project, run.ID); errors.Is(err, evidence.ErrNotFound) {
-			_, err = e.Triage(cmd.Context(), run)
-		} else if err == nil {
-			err = e.Record(cmd.Context(), run) // It may be another shard.
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
 }
 
 func (a *app) serve(ctx context.Context, address *net.TCPAddr, handler http.Handler) error {

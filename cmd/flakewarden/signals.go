@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -52,9 +53,17 @@ func (a *app) stopped(ctx context.Context, err error) error {
 	return exitCode(128 + int(number))
 }
 
-// input returns standard input, for reading to its end. A read of the file
-// itself would go on waiting for a terminal or a quiet pipe after a signal.
-func (a *app) input() io.Reader {
+// input returns standard input, for reading to its end. It takes nothing before the
+// first read, since otherwise the input may be meant for the tests.
+func (a *app) input() io.Reader { return lazyReader(sync.OnceValue(a.interruptibleInput)) }
+
+type lazyReader func() io.Reader
+
+func (open lazyReader) Read(p []byte) (int, error) { return open().Read(p) }
+
+// interruptibleInput ends at a signal. A read of the file itself would go on
+// waiting for a terminal or a quiet pipe.
+func (a *app) interruptibleInput() io.Reader {
 	r, w := io.Pipe()
 	copied := make(chan error, 1)
 	go func() {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/owners"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -36,36 +35,26 @@ Run it in the checkout, so that owners can come from git and CODEOWNERS.`,
 	format := formatFlag(cmd)
 	limit := cmd.Flags().Int("limit", 0, "show only the top `N`; 0 shows all (default 20 as text, all as JSON)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts := a.insightOptions(cmd)
-		if opts.Limit = *limit; *limit < 0 {
+		if *limit < 0 {
 			return errors.New("--limit must be 0, for all, or more")
-		} else if *format == "text" && !cmd.Flags().Changed("limit") {
-			opts.Limit = topRows
 		}
-		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			ranking, err := insight.Top(cmd.Context(), e.Store(), opts)
-			if err != nil {
-				return err
-			} else if *format == "json" {
-				return a.writeJSON(ranking.Flakes)
-			}
-			return writeRanking(a.stdout, ranking)
-		})
+		if *format == "text" && !cmd.Flags().Changed("limit") {
+			*limit = topRows
+		}
+		ranking, err := a.repo.Top(cmd.Context(), *limit)
+		if err != nil {
+			return err
+		} else if *format == "json" {
+			return a.writeJSON(ranking.Flakes)
+		}
+		return writeRanking(a.stdout, ranking)
 	}
 	return cmd
 }
 
 func insightFlags(cmd *cobra.Command) {
 	storeFlags(cmd)
-	cmd.Flags().String("main-branch", "", "the main `BRANCH` (default main or master)")
-}
-
-func (a *app) insightOptions(cmd *cobra.Command) insight.Options {
-	return insight.Options{Projects: projects(cmd), MainBranch: a.mainBranch(cmd), Owners: a.ownerFinder(cmd)}
-}
-
-func (a *app) ownerFinder(cmd *cobra.Command) *owners.Finder {
-	return owners.New(owners.Options{MainBranch: a.mainBranch(cmd), Assigned: a.config.Owners})
+	mainBranchFlag(cmd)
 }
 
 func writeRanking(w io.Writer, r *insight.Ranking) error {

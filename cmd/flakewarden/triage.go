@@ -1,17 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 	"runtime/debug"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden"
-	"github.com/flakewarden/flakewarden/adapters/report"
-	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/adapters/checkout"
 )
 
 // triageGCPercent trades a little of a spare core's time for a tenth less memory
@@ -38,54 +34,20 @@ A job that died before it wrote a report is judged by its --log alone.`,
 		if len(args) == 0 && details.log == "" {
 			return errors.New(`name a report, or "-" for standard input; see 'flakewarden triage --help'`)
 		}
-		if details.log == "-" && slices.Contains(args, "-") {
-			return errors.New("standard input cannot be both a report and the log")
-		}
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(triageGCPercent)
 		}
-		described, err := a.describe(cmd, details)
+		run, err := details.given()
 		if err != nil {
 			return err
 		}
-		results, err := a.readReports(cmd.Context(), args)
-		if err != nil && !allLost(err, details.log != "", *expected > 0) {
+		assessment, err := a.repo.Triage(cmd.Context(), checkout.Job{
+			Reports: args, Log: details.log, ExitCode: *status, ExpectedReports: int(*expected), History: *history, Run: run,
+		})
+		if err != nil {
 			return err
 		}
-		results.ExpectedReports = int(*expected)
-		results.NoteExitStatus(*status)
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
-			if *history != "" {
-				if _, err := a.importRuns(cmd, e, *history); err != nil {
-					return err
-				}
-			}
-			// The engine works on a copy, so letting go of this one halves what a large run holds.
-			taken := results
-			results = evidence.Run{}
-			return a.judge(cmd, details, e, described, taken)
-		})
+		return a.show(*details.format, assessment)
 	}
 	return cmd
-}
-
-func (a *app) readReports(ctx context.Context, names []string) (evidence.Run, error) {
-	var reports report.Collector
-	var errs []error
-	if slices.Contains(names, "-") {
-		errs = append(errs, reports.Add(ctx, "standard input", a.input()))
-	}
-	if files := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "-" }); len(files) > 0 {
-		errs = append(errs, reports.AddFiles(ctx, files...))
-	}
-	return reports.Run(), errors.Join(errs...)
-}
-
-// allLost reports whether err says only that reports were lost, in a way that the
-// user has prepared for. The run is then judged as incomplete, and not refused.
-func allLost(err error, haveLog, counting bool) bool {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !allLost(err, haveLog, counting) })
-	}
-	return errors.Is(err, report.ErrNoReport) && (haveLog || counting) || errors.Is(err, report.ErrCutOff) && haveLog
 }

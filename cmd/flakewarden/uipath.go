@@ -60,7 +60,7 @@ func (s *uipathSettings) load(a *app, cmd *cobra.Command) (err error) {
 	}
 	s.project.Tenant, s.reviewer.Tenant, s.agent.Tenant = tenant, tenant, tenant
 	s.project.Logger, s.reviewer.Logger, s.agent.Logger = a.logger(), a.logger(), a.logger()
-	s.project.Project = a.project(cmd)
+	s.project.Project = a.repo.Project(cmd.Context())
 	if s.since != "" {
 		if s.project.Since, err = time.Parse(time.DateOnly, s.since); err != nil {
 			return fmt.Errorf("--since %q is not a date, such as 2026-03-01", s.since)
@@ -156,7 +156,7 @@ come from the flags alone.`,
 	f.BoolVar(&s.project.NoDefects, "no-defects", false, "publish without creating defects")
 	f.StringVar(&about.Commit, "commit", "", "the `COMMIT` of the application under test")
 	f.StringVar(&about.Branch, "branch", "", "the `BRANCH` of the application under test")
-	f.String("main-branch", "", "the main `BRANCH` (default main or master)")
+	mainBranchFlag(cmd)
 	f.StringArrayVar(&about.ChangedFiles, "changed-file", nil, "a `FILE` that the change touched; repeatable")
 	f.StringArrayVar(&about.CommitMessages, "commit-message", nil, "a commit `MESSAGE` of the change; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

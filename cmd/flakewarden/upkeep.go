@@ -1,18 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden"
-	"github.com/flakewarden/flakewarden/adapters/upkeep"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -31,42 +27,20 @@ changes nothing. A run that was spread over several stores is judged again as a 
 	judgingFlags(cmd)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, locations []string) error {
-		var sources []flakewarden.Store
-		for _, location := range locations {
-			source, err := a.openExisting(cmd.Context(), location)
-			if err != nil {
-				return err
-			}
-			defer source.Close() // It is only read.
-			sources = append(sources, source)
+		merged, err := a.repo.Merge(cmd.Context(), locations...)
+		if err != nil {
+			return err
+		} else if *format == "json" {
+			return a.writeJSON(merged)
 		}
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
-			merged, err := upkeep.Merge(cmd.Context(), e, sources, upkeep.MergeOptions{Project: a.project(cmd)})
-			if err != nil {
-				return err
-			} else if *format == "json" {
-				return a.writeJSON(merged)
-			}
-			fmt.Fprintf(a.stdout, "Merged %s: %s and %s.\n", text.Count(len(sources), "store"), text.Count(merged.Runs, "new run"), text.Count(merged.Records, "record"))
-			if merged.Rejudged > 0 {
-				fmt.Fprintf(a.stdout, "Judged %s again, with every shard.\n", text.Count(merged.Rejudged, "run"))
-			}
-			return nil
-		})
+		fmt.Fprintf(a.stdout, "Merged %s: %s and %s.\n",
+			text.Count(len(locations), "store"), text.Count(merged.Runs, "new run"), text.Count(merged.Records, "record"))
+		if merged.Rejudged > 0 {
+			fmt.Fprintf(a.stdout, "Judged %s again, with every shard.\n", text.Count(merged.Rejudged, "run"))
+		}
+		return nil
 	}
 	return cmd
-}
-
-// openExisting does not take a mistyped path for a new, empty store.
-func (a *app) openExisting(ctx context.Context, location string) (store, error) {
-	if !isAddress(location) {
-		if info, err := os.Stat(location); err != nil {
-			return nil, fmt.Errorf("there is no store to read: %w", err)
-		} else if info.Size() == 0 {
-			return nil, fmt.Errorf("there is no store to read: %s is empty", location)
-		}
-	}
-	return a.openStore(ctx, location)
 }
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -88,13 +62,7 @@ people's precedents and the runs that live quarantines rest on are kept.`,
 			return err
 		}
 		before := time.Now().Add(-age)
-		var pruned upkeep.Pruned
-		if !a.noteMissingStore(cmd) {
-			err = a.withEngine(cmd, func(e *flakewarden.Engine) (err error) {
-				pruned, err = upkeep.Prune(cmd.Context(), e, before, upkeep.PruneOptions{Projects: projects(cmd), DryRun: *dryRun})
-				return err
-			})
-		}
+		pruned, err := a.repo.Prune(cmd.Context(), before, *dryRun)
 		if err != nil {
 			return err
 		} else if *format == "json" {

@@ -76,7 +76,7 @@ func (a *app) verify(ctx context.Context, e *flakewarden.Engine, runner rerun.Ru
 	if err != nil {
 		return v, err
 	}
-	recorded, err := flakeRate(ctx, e, run.Project, a.config.MainBranch, inVariant(test.Test, run.Variant))
+	recorded, err := flakeRate(ctx, e, run.Project, a.repo.Settings().MainBranch, inVariant(test.Test, run.Variant))
 	if err != nil {
 		return v, err
 	}

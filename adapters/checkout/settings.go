@@ -1,0 +1,140 @@
+package checkout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"regexp"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/flakewarden/flakewarden/route"
+)
+
+// Where settings and history are kept, unless something else is named.
+const (
+	DefaultSettingsFile = ".flakewarden.yaml"
+	DefaultDB           = ".flakewarden/history.db"
+)
+
+// Settings are what a team sets once; docs/configuration.md describes the file.
+// A number that is zero stands for its default.
+type Settings struct {
+	// DB is a SQLite file, relative to [Options.Dir], or a postgres:// address. It
+	// comes from $FLAKEWARDEN_DB, or else from the file, or else is [DefaultDB].
+	DB string `yaml:"db"`
+	// Project keeps histories apart in one store. Nil leaves it to [Checkout.Project],
+	// and an empty name is the project of runs that have none.
+	Project *string `yaml:"project"`
+	// MainBranch is by default main or master.
+	MainBranch string `yaml:"main_branch"`
+	// RepeatedNamesAreRetries is safe only if no two tests share a name.
+	RepeatedNamesAreRetries bool `yaml:"-"`
+
+	Thresholds Thresholds `yaml:"thresholds"`
+	// QuarantineDays is how long a proposed quarantine lasts.
+	QuarantineDays int `yaml:"quarantine_days"`
+	// Owners names the owners of the suites that start with each key.
+	Owners map[string]string `yaml:"owners"`
+	Model  ModelSettings     `yaml:"model"`
+}
+
+// Thresholds are the numbers by which failures are judged.
+type Thresholds struct {
+	// MaxNewFailures is the most new failures in a run among which a familiar one is still called flaky.
+	MaxNewFailures int `yaml:"max_new_failures"`
+	// SteadyRuns is how many failures in a row make a test broken.
+	SteadyRuns int `yaml:"steady_runs"`
+}
+
+// ModelSettings choose a language model and an embedder. Their keys come from
+// $OPENAI_API_KEY and $ANTHROPIC_API_KEY.
+type ModelSettings struct {
+	// Name and Embedder are each "PROVIDER:MODEL", or empty for none.
+	Name     string `yaml:"name"`
+	Embedder string `yaml:"embedder"`
+	// URL and EmbedderURL replace the providers' own. Only [Options.Override] can set them:
+	// a pull request can edit the file, and must not be able to send a key to a host of its own.
+	URL         string `yaml:"-"`
+	EmbedderURL string `yaml:"-"`
+
+	// MaxCalls and MaxTokens are the budget for an hour, and Timeout bounds one call.
+	MaxCalls  int           `yaml:"max_calls"`
+	MaxTokens int           `yaml:"max_tokens"`
+	Timeout   time.Duration `yaml:"timeout"`
+	// Repairs lets the model draft fixes, and so sends it test source.
+	Repairs bool `yaml:"repairs"`
+}
+
+func (s Settings) clone() Settings {
+	s.Owners = maps.Clone(s.Owners)
+	if s.Project != nil {
+		s.Project = new(*s.Project)
+	}
+	return s
+}
+
+// readSettings is the one place where settings come from. Each source outranks the one before.
+func readSettings(options Options) (Settings, error) {
+	s, err := readSettingsFile(cmp.Or(options.SettingsFile, inDir(options.Dir, DefaultSettingsFile)))
+	noneKept := options.SettingsFile == "" && errors.Is(err, fs.ErrNotExist)
+	if err != nil && !noneKept {
+		return Settings{}, err
+	}
+	s.DB = cmp.Or(options.Getenv("FLAKEWARDEN_DB"), s.DB, DefaultDB)
+	if options.Override != nil {
+		options.Override(&s)
+	}
+	return s.clone(), nil
+}
+
+func readSettingsFile(path string) (Settings, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Settings{}, fmt.Errorf("read settings: %w", err)
+	}
+	defer file.Close()
+	s, err := parseSettings(file)
+	if err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+var unknownKey = regexp.MustCompile(`field (.+) not found in type .+`)
+
+func parseSettings(r io.Reader) (Settings, error) {
+	type settingsFile struct {
+		Settings `yaml:",inline"`
+		// Repeated takes what the flag of that name takes, such as 1 or a quoted "true".
+		Repeated string `yaml:"repeated_names_are_retries"`
+	}
+	var file settingsFile
+	decoder := yaml.NewDecoder(r)
+	decoder.KnownFields(true)
+	err := decoder.Decode(&file)
+	if err != nil && !errors.Is(err, io.EOF) {
+		const clearer = `unknown key "$1"; docs/configuration.md lists the keys`
+		return Settings{}, errors.New(unknownKey.ReplaceAllString(err.Error(), clearer))
+	}
+	s := file.Settings
+	if s.Project != nil && *s.Project == "" {
+		s.Project = nil
+	}
+	s.RepeatedNamesAreRetries, err = strconv.ParseBool(cmp.Or(file.Repeated, "false"))
+	switch {
+	case err != nil:
+		return Settings{}, fmt.Errorf("repeated_names_are_retries is %q; use true or false", file.Repeated)
+	case s.Thresholds.MaxNewFailures < 0 || s.Thresholds.SteadyRuns < 0:
+		return Settings{}, errors.New("thresholds cannot be negative; leave one out to get its default")
+	case s.QuarantineDays < 0 || s.QuarantineDays > route.MaxDays:
+		return Settings{}, fmt.Errorf("quarantine_days is %d; use 1 to %d", s.QuarantineDays, route.MaxDays)
+	}
+	return s, nil
+}

@@ -1,0 +1,124 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/report"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// Job is what a test job left behind. It needs Reports or a Log.
+type Job struct {
+	// Reports are files, folders and globs, in any format that package report reads.
+	Reports []string
+	// Log is the file with the runner's log, which can show a fault of the environment.
+	Log string
+	// ExitCode is the test command's. One that no failed test explains blocks.
+	ExitCode int
+	// ExpectedReports, if above zero, blocks a run that has fewer.
+	ExpectedReports int
+	// History is a run file to import first.
+	History string
+	// Run is what the caller knows of the run, such as its ID or variant. The rest
+	// comes from [Checkout.Describe], and the results from Reports.
+	Run evidence.Run
+}
+
+// Triage records the job's reports as one run, and judges each failure.
+//
+// A report that is missing or cut off is an error, unless the job has prepared for
+// it: with a Log or, for a missing one, with ExpectedReports. The run is then judged
+// as incomplete. An error means that there is no verdict, and never that the run is green.
+func (c *Checkout) Triage(ctx context.Context, job Job) (_ *flakewarden.Assessment, err error) {
+	switch {
+	case len(job.Reports) == 0 && job.Log == "":
+		return nil, errors.New("there is nothing to triage: name a report or a log")
+	case c.isStdin(job.Log) && slices.Contains(job.Reports, job.Log):
+		return nil, errors.New("standard input cannot be both a report and the log")
+	}
+	run, err := c.readRun(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	e, err := c.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer e.closeAfter(&err)
+	if job.History != "" {
+		if _, err := c.eachRun(ctx, job.History, run.Project, e.Record); err != nil {
+			return nil, err
+		}
+	}
+	if job.Log != "" {
+		run.Log, err = c.ReadLog(job.Log)
+		if err != nil {
+			return nil, err
+		}
+	}
+	// The engine works on a copy. Nothing here may keep the run past this call, by a
+	// pointer or a closure, or a large one would hold twice the memory.
+	return e.Triage(ctx, run)
+}
+
+// readRun returns the job's run, all but its log.
+func (c *Checkout) readRun(ctx context.Context, job Job) (evidence.Run, error) {
+	run := job.Run
+	if err := c.Describe(ctx, &run); err != nil {
+		return evidence.Run{}, err
+	}
+	read, err := c.readReports(ctx, job.Reports)
+	if err != nil && !job.preparedFor(err) {
+		return evidence.Run{}, err
+	}
+	run.Results, run.Reports, run.Incomplete = read.Results, read.Reports, read.Incomplete
+	run.ExpectedReports = job.ExpectedReports
+	run.MarkIncomplete(job.Run.Incomplete)
+	run.NoteExitStatus(job.ExitCode)
+	return run, nil
+}
+
+func (c *Checkout) readReports(ctx context.Context, names []string) (evidence.Run, error) {
+	var reports report.Collector
+	var errs []error
+	if slices.ContainsFunc(names, c.isStdin) {
+		errs = append(errs, reports.Add(ctx, "standard input", c.options.Stdin))
+	}
+	if files := slices.DeleteFunc(slices.Clone(names), c.isStdin); len(files) > 0 {
+		errs = append(errs, reports.AddFiles(ctx, files...))
+	}
+	return reports.Run(), errors.Join(errs...)
+}
+
+// preparedFor reports whether err says only that reports were lost, in a way that the job expects.
+func (j Job) preparedFor(err error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !j.preparedFor(err) })
+	}
+	if errors.Is(err, report.ErrNoReport) {
+		return j.Log != "" || j.ExpectedReports > 0
+	}
+	return errors.Is(err, report.ErrCutOff) && j.Log != ""
+}
+
+// logTail is how much of a log's end is read: what killed a job comes last.
+const logTail = 8 << 20
+
+// ReadLog returns the end of a runner's log, for [evidence.Run.Log].
+func (c *Checkout) ReadLog(name string) (string, error) {
+	file, err := c.openInput(name)
+	if err != nil {
+		return "", fmt.Errorf("read the log: %w", err)
+	}
+	defer file.Close()
+	log, err := text.ReadTail(file, logTail)
+	if err != nil {
+		return "", fmt.Errorf("read the log %s: %w", name, err)
+	}
+	return log, nil
+}
