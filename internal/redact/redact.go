@@ -137,24 +137,25 @@ func findURLPassword(s string, from int) (start, end int) {
 	}
 }
 
-// tokenShapes are the credentials that can be told by their looks. The prefixes
-// keep the patterns away from nearly all text.
-var tokenShapes = []struct {
-	prefixes []string
-	rest     *regexp.Regexp
-}{
-	{[]string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "npm_", "hf_", "gsk_", "dop_v1_", "doo_v1_", "shpat_", "shpss_", "dapi",
-		"rubygems_", "lin_api_", "bkua_", "squ_", "sqp_", "sqa_", "pul-", "xai-", "AKCp", "cmVmdGtu"}, regexp.MustCompile(`^[A-Za-z0-9]{30,}`)},
-	{[]string{"github_pat_", "dckr_pat_", "CCIPAT_", "glsa_", "sk-", "GOCSPX-", "AIza", "pypi-AgE", "hvs.", "hvb."}, regexp.MustCompile(`^[\w-]{24,}`)},
-	{[]string{"glpat-", "glrt-", "gldt-", "glptt-", "glcbt-", "ya29."}, regexp.MustCompile(`^[\w-]{16,}(?:\.[\w-]+)*`)},
-	{[]string{"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"}, regexp.MustCompile(`^[A-Za-z0-9-]{15,}`)},
-	{[]string{"sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"}, regexp.MustCompile(`^[A-Za-z0-9]{16,}`)},
-	{[]string{"AKIA", "ASIA"}, regexp.MustCompile(`^[A-Z0-9]{16}\b`)},
-	{[]string{"ATATT3", "sntrys_", "glc_"}, regexp.MustCompile(`^[\w=+/-]{40,}`)},
-	{[]string{"AGE-SECRET-KEY-1"}, regexp.MustCompile(`^[A-Z0-9]{40,}`)},
-	{[]string{"SG."}, regexp.MustCompile(`^[\w-]{20,}\.[\w-]{30,}`)},
-	{[]string{"eyJ"}, regexp.MustCompile(`^[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){0,3}`)}, // JWT
-	{[]string{"hooks.slack.com/", "discord.com/api/webhooks/"}, regexp.MustCompile(`^[\w/-]{30,}`)},
+// tokenShapes are the credentials that can be told by their looks: one of the prefixes, which
+// spaces separate, and then the rest. The prefixes keep the patterns away from nearly all text.
+var tokenShapes = []struct{ prefixes, rest string }{
+	{`ghp_ gho_ ghu_ ghs_ ghr_ npm_ hf_ api_org_ gsk_ dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ dapi
+		rubygems_ lin_api_ bkua_ squ_ sqp_ sqa_ pul- xai- AKCp cmVmdGtu sntryu_ pplx- ntn_ pnu_ dp.pt. CLOJARS_`,
+		`[A-Za-z0-9]{30,}`},
+	{`github_pat_ dckr_pat_ CCIPAT_ glsa_ sk- GOCSPX- AIza pypi-AgE hvs. hvb. HRKU- PMAK- xkeysib- sha256~ fo1_`,
+		`[\w-]{24,}`},
+	{`glpat- glrt- gldt- glptt- glcbt- glft- glffct- glimt- glagent- gloas- glsoat- GR1348941 ya29. dt0c01. sq0atp-
+		pscale_tkn_ pscale_oauth_ pscale_pw_`,
+		`[\w-]{16,}(?:\.[\w-]+)*`},
+	{`xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-`, `[A-Za-z0-9-]{15,}`},
+	{`sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ whsec_`, `[A-Za-z0-9]{16,}`},
+	{`AKIA ASIA`, `[A-Z0-9]{16}\b`},
+	{`ATATT3 sntrys_ glc_ ops_eyJ fm2_ ABSK`, `[\w=+/-]{40,}`},
+	{`AGE-SECRET-KEY-1`, `[A-Z0-9]{40,}`},
+	{`SG.`, `[\w-]{20,}\.[\w-]{30,}`},
+	{`eyJ`, `[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){0,3}`}, // JWT
+	{`hooks.slack.com/ discord.com/api/webhooks/`, `[\w/-]{30,}`},
 }
 
 type tokenPrefix struct {
@@ -164,8 +165,9 @@ type tokenPrefix struct {
 
 var tokenPrefixes = func() (byInitial [256][]tokenPrefix) {
 	for _, shape := range tokenShapes {
-		for _, p := range shape.prefixes {
-			byInitial[p[0]] = append(byInitial[p[0]], tokenPrefix{p, shape.rest})
+		rest := regexp.MustCompile("^" + shape.rest)
+		for p := range strings.FieldsSeq(shape.prefixes) {
+			byInitial[p[0]] = append(byInitial[p[0]], tokenPrefix{p, rest})
 		}
 	}
 	return byInitial

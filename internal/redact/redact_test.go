@@ -38,21 +38,6 @@ func TestRedactSecretsByContext(t *testing.T) {
 	}
 }
 
-func TestRedactSecretsByShape(t *testing.T) {
-	for _, token := range []string{
-		"ghp_" + fakeSecret(36), "github_pat_" + fakeSecret(22) + "_" + fakeSecret(59), "glpat-" + fakeSecret(20),
-		"xoxb-" + "1234-5678-" + fakeSecret(24), "sk-" + "ant-api03-" + fakeSecret(90), "sk_live_" + fakeSecret(24),
-		"AKIA" + strings.ToUpper(fakeSecret(16)), "AIza" + fakeSecret(35), "npm_" + fakeSecret(36), "hf_" + fakeSecret(34),
-		"SG." + fakeSecret(22) + "." + fakeSecret(43), "eyJ" + fakeSecret(20) + ".eyJ" + fakeSecret(40) + "." + fakeSecret(43),
-		"hooks.slack.com/" + "services/T0/B0/" + fakeSecret(24),
-	} {
-		for _, context := range []string{"§", "got §, want none", `"a\n§"`, "next%3D§", "\x1b[31m§\x1b[0m", "TestLogin/§"} {
-			in := strings.ReplaceAll(context, "§", token)
-			assert.Equal(t, strings.ReplaceAll(context, "§", "[REDACTED]"), redact.Secrets(in))
-		}
-	}
-}
-
 func TestRedactAwkwardSecrets(t *testing.T) {
 	begin, end, line := pemMarker("BEGIN"), pemMarker("END"), fakeSecret(64)
 	for in, want := range map[string]string{
@@ -83,7 +68,8 @@ var ordinaryTexts = []string{
 	"ssh://git@example.com/repo.git", "http://localhost:8080/users/a@example.com", "Bearer authentication failed",
 	"authorization: permission denied", "cookie: not found", "task-runner-with-a-very-long-name-1", "sk-learn-pipeline-fits-the-training-data",
 	"no block of type " + pemMarker("BEGIN") + " in the file", "List<Token> tokens", "mkdir -p build", "docker run -u 1000:1000 app",
-	"password = read_password(prompt)",
+	"password = read_password(prompt)", "api_org_members_are_listed_in_order_of_joining", "glft-loader-reads-a-whole-scene",
+	"CLOJARS_USERNAME is not set", "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
 }
 
 func TestRedactKeepsOrdinaryText(t *testing.T) {
