@@ -23,3 +23,18 @@ func (c *Checkout) Top(ctx context.Context, limit int) (_ *insight.Ranking, err 
 	options.Limit = limit
 	return insight.Top(ctx, e.Store(), options)
 }
+
+// Explain returns the story that "flakewarden explain" tells, of the one test that
+// the name fits as [insight.FindOne] has it.
+func (c *Checkout) Explain(ctx context.Context, name string) (_ *insight.Story, err error) {
+	e, err := c.OpenHistory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer e.closeAfter(&err)
+	m, err := insight.FindOne(ctx, e.Store(), c.Projects(), name)
+	if err != nil {
+		return nil, err
+	}
+	return insight.Explain(ctx, e.Store(), m.Project, m.Test, c.InsightOptions())
+}

@@ -27,13 +27,16 @@ type Job struct {
 	Branch string
 	// Base is the branch that a pull request is to be merged into.
 	Base string
+	// Tip is the latest commit of a pull request's own branch.
+	Tip string
+	// Source is a GitHub pull request's branch as "owner:branch", also if it is no fork's.
+	Source string
 	// Author is a login or an email address.
 	Author string
 	URL    string
 	// Untrusted marks a job that tests a fork's code.
 	Untrusted bool
 
-	tip           string // the latest commit of a pull request's own branch
 	since         string // the commit that the push or the pull request builds on
 	defaultBranch string
 	// elsewhere marks a job that reports on tests that ran in another checkout.
@@ -78,7 +81,7 @@ func gitlab(getenv func(string) string) Job {
 		Author: cmp.Or(address(getenv("CI_COMMIT_AUTHOR")), getenv("GITLAB_USER_EMAIL")),
 		URL:    getenv("CI_JOB_URL"),
 
-		tip: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
+		Tip: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
 		since: cmp.Or(getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
 			getenv("CI_COMMIT_BEFORE_SHA")),
 		defaultBranch: getenv("CI_DEFAULT_BRANCH"),

@@ -54,7 +54,7 @@ func Describe(ctx context.Context, run *evidence.Run, opts Options) error {
 		opts.Logger.DebugContext(ctx, "git does not know the change", "cause", err)
 	}
 	run.Commit, run.Branch = cmp.Or(run.Commit, job.Commit), cmp.Or(run.Branch, job.Branch)
-	if job.Commit == "" || sameCommit(run.Commit, job.Commit) || sameCommit(run.Commit, job.tip) {
+	if job.Commit == "" || sameCommit(run.Commit, job.Commit) || sameCommit(run.Commit, job.Tip) {
 		run.Author = cmp.Or(run.Author, job.Author)
 	}
 	return ctx.Err()
@@ -142,7 +142,7 @@ func (c *checkout) tested(ctx context.Context, given string) bool {
 	switch head := c.head.Hash; {
 	case given != "":
 		return sameCommit(given, head)
-	case c.job.Commit == "", sameCommit(c.job.Commit, head), sameCommit(c.job.tip, head):
+	case c.job.Commit == "", sameCommit(c.job.Commit, head), sameCommit(c.job.Tip, head):
 		return true
 	case c.job.elsewhere:
 		return false
@@ -158,7 +158,7 @@ func (c *checkout) onMain(branch string) bool {
 
 // trialMerge reports whether HEAD is a pull request that the CI system merged into its base.
 func (c *checkout) trialMerge() bool {
-	return c.job.tip != "" && len(c.head.Parents) == 2 && c.head.Parents[1] == c.job.tip
+	return c.job.Tip != "" && len(c.head.Parents) == 2 && c.head.Parents[1] == c.job.Tip
 }
 
 func (c *checkout) base(ctx context.Context) (string, error) {
@@ -189,7 +189,7 @@ func (c *checkout) describe(ctx context.Context, run *evidence.Run) error {
 	}
 
 	files, commits, err := c.change(ctx, run.Branch)
-	if err != nil && (c.job.tip == "" || c.job.tip == c.head.Hash) { // A trial merge's message says nothing.
+	if err != nil && (c.job.Tip == "" || c.job.Tip == c.head.Hash) { // A trial merge's message says nothing.
 		commits = []git.Commit{c.head}
 	}
 	if run.CommitMessages == nil {

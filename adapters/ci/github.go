@@ -26,8 +26,8 @@ type githubEvent struct {
 	PullRequest *struct {
 		User githubUser `json:"user"`
 		Head struct {
-			Ref, SHA string
-			Repo     githubRepository
+			Ref, SHA, Label string
+			Repo            githubRepository
 		} `json:"head"`
 		Base struct {
 			Ref  string
@@ -96,7 +96,7 @@ func (j *Job) takeEvent(event *githubEvent, name string) {
 	switch pr, run, group := event.PullRequest, event.WorkflowRun, event.MergeGroup; {
 	case pr != nil:
 		j.Branch, j.Base = cmp.Or(pr.Head.Ref, j.Branch), cmp.Or(pr.Base.Ref, j.Base)
-		j.Author, j.tip = cmp.Or(pr.User.Login, j.Author), pr.Head.SHA
+		j.Author, j.Tip, j.Source = cmp.Or(pr.User.Login, j.Author), pr.Head.SHA, pr.Head.Label
 		if name == "pull_request_target" { // GITHUB_SHA is the base's.
 			j.Commit = pr.Head.SHA
 		}

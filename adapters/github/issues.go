@@ -18,18 +18,6 @@ import (
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
-// Flake is an entry of the impact ranking, and whose it is.
-type Flake struct {
-	insight.Impact
-	// Message is what the test says when it fails.
-	Message string
-	// Owner is a login, "@login" or an email address. An address gets the issue only if
-	// it is GitHub's own, or OwnerCommit is a commit that GitHub knows the author of.
-	Owner, OwnerCommit string
-	// OwnerReason says why it is theirs.
-	OwnerReason string
-}
-
 // IssueOptions says what gets an issue.
 type IssueOptions struct {
 	Project string
@@ -47,7 +35,13 @@ type IssueOptions struct {
 // it when history shows the failure to be gone. It reopens one only for a failure on a
 // commit that follows the main branch as it stood at the closing, and never one that
 // was closed as not planned.
-func (c *Client) SyncIssues(ctx context.Context, e *flakewarden.Engine, flakes []Flake, options IssueOptions) error {
+//
+// The flakes are those of [insight.Top] for the project. An owner who is a login or "@login"
+// is assigned as that. An email address is assigned only if it is GitHub's own, or if GitHub
+// knows the author of the commit that points to them.
+func (c *Client) SyncIssues(
+	ctx context.Context, e *flakewarden.Engine, flakes []insight.Flake, options IssueOptions,
+) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	options.MinImpact, options.Limit = cmp.Or(options.MinImpact, 2), cmp.Or(options.Limit, 5)

@@ -26,20 +26,20 @@ func filed(t *testing.T) (*world, *githubtest.Issue) {
 	return w, w.Issues[0]
 }
 
-func flakeOf(score float64, names ...string) github.Flake {
-	f := github.Flake{Impact: insight.Impact{Score: score}}
+func flakeOf(score float64, names ...string) insight.Flake {
+	f := insight.Flake{Impact: insight.Impact{Score: score}}
 	for _, name := range names {
 		f.Tests = append(f.Tests, evidence.Test{Suite: "cart", Name: name})
 	}
 	return f
 }
 
-func (w *world) file(options github.IssueOptions, flakes ...github.Flake) {
+func (w *world) file(options github.IssueOptions, flakes ...insight.Flake) {
 	require.NoError(w.t, w.client.SyncIssues(w.t.Context(), w.engine, flakes, options))
 }
 
 func TestTheThresholdAndTheLimit(t *testing.T) {
-	flakes := []github.Flake{flakeOf(9, "a"), flakeOf(8, "b"), flakeOf(7, "c"), flakeOf(1.9, "d")}
+	flakes := []insight.Flake{flakeOf(9, "a"), flakeOf(8, "b"), flakeOf(7, "c"), flakeOf(1.9, "d")}
 	w := newWorld(t, func(c *github.Config) { c.Write = false })
 	w.file(github.IssueOptions{Limit: 2}, flakes...)
 	assert.Equal(t, []github.Change{
@@ -89,7 +89,7 @@ func TestWhoIsAssigned(t *testing.T) {
 	} {
 		w := newWorld(t)
 		f := flakeOf(9, "a")
-		f.Owner, f.OwnerCommit = owner, w.Push("main", "author").SHA
+		f.Owner, f.Commit = owner, w.Push("main", "author").SHA
 		w.file(github.IssueOptions{}, f)
 		assert.Equal(t, want, w.Issues[0].Assignees, owner)
 	}

@@ -118,7 +118,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	r := w.triage(w.Run(commit, w.Tests(name, name, name), githubtest.Job{Name: name + "2", Conclusion: "failure"}))
 	require.NoError(t, w.client.Publish(t.Context(), r))
 	flake := flakeOf(9, name)
-	flake.Message, flake.Owner, flake.OwnerReason = name, name, name
+	flake.Message, flake.Owner, flake.Reason = name, name, name
 	w.file(github.IssueOptions{}, flake)
 	w.review(w.propose(name, "a picture"))
 	var log, summary, outputs strings.Builder

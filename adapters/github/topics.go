@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
@@ -84,7 +85,7 @@ type topic struct {
 	minor bool
 }
 
-func (t *tracker) flakeTopic(f Flake) topic {
+func (t *tracker) flakeTopic(f insight.Flake) topic {
 	tests := f.Tests
 	if len(tests) == 0 {
 		tests = []evidence.Test{f.Test}
@@ -98,10 +99,10 @@ func (t *tracker) flakeTopic(f Flake) topic {
 		fmt.Fprintf(&body, "- Last seen %s.\n", sighting(f.Runs[len(f.Runs)-1]))
 	}
 	if f.Owner != "" {
-		fmt.Fprintf(&body, "- Suggested owner: %s. %s\n", escape.Code(f.Owner, nameLimit), escape.Prose(f.OwnerReason, 500))
+		fmt.Fprintf(&body, "- Suggested owner: %s. %s\n", escape.Code(f.Owner, nameLimit), escape.Prose(f.Reason, 500))
 	}
 	body.WriteString("\nflakewarden rewrites this text, and closes the issue once enough runs have passed.\n")
-	return topic{s, title("Flaky test", tests), body.String(), f.Owner, f.OwnerCommit, f.Runs, f.Score < t.options.MinImpact}
+	return topic{s, title("Flaky test", tests), body.String(), f.Owner, f.Commit, f.Runs, f.Score < t.options.MinImpact}
 }
 
 // title needs little escaping: GitHub shows a title as text, but for code spans.

@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/github"
 	"github.com/flakewarden/flakewarden/adapters/insight"
+	"github.com/flakewarden/flakewarden/adapters/owners"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/testutil/githubtest"
 )
@@ -76,11 +77,10 @@ func (w *world) triage(run *githubtest.WorkflowRun) *github.Report {
 func (w *world) syncIssues(options github.IssueOptions) {
 	ranking, err := insight.Top(w.t.Context(), w.engine.Store(), insight.Options{})
 	require.NoError(w.t, err)
-	var flakes []github.Flake
-	for _, f := range ranking.Flakes {
-		flakes = append(flakes, github.Flake{Impact: f.Impact, Message: f.Message, Owner: "author@example.com", OwnerCommit: w.Commits[0].SHA})
+	for i := range ranking.Flakes {
+		ranking.Flakes[i].Suggestion = owners.Suggestion{Owner: "author@example.com", Commit: w.Commits[0].SHA}
 	}
-	require.NoError(w.t, w.client.SyncIssues(w.t.Context(), w.engine, flakes, options))
+	require.NoError(w.t, w.client.SyncIssues(w.t.Context(), w.engine, ranking.Flakes, options))
 }
 
 func (w *world) stored() (runs []evidence.Run) {

@@ -91,7 +91,9 @@ func Outcome(o evidence.Observation) string {
 }
 
 // Explain returns the test's story. If it never ran, the error wraps [evidence.ErrNotFound].
-func Explain(ctx context.Context, store flakewarden.Store, projectName string, test evidence.Test, opts Options) (*Story, error) {
+func Explain(
+	ctx context.Context, store flakewarden.Store, projectName string, test evidence.Test, opts Options,
+) (*Story, error) {
 	projects, _, err := survey(ctx, store, []string{projectName})
 	if err != nil {
 		return nil, err
@@ -128,8 +130,10 @@ func (s *Story) tell(h, flaked evidence.History, judged map[string]*evidence.Ver
 	for _, o := range h {
 		first, failed := o.Failure()
 		e := Event{
-			Run: o.Run.ID, Time: o.Run.Time, Commit: o.Run.Commit, Branch: o.Run.Branch, Author: o.Run.Author, Untrusted: o.Run.Untrusted,
-			Outcome: Outcome(o), Seconds: o.Attempts[0].Seconds, Signature: first.Signature.Exact, Verdict: judged[o.Run.ID],
+			Run: o.Run.ID, Time: o.Run.Time, Commit: o.Run.Commit, Branch: o.Run.Branch,
+			Author: o.Run.Author, Untrusted: o.Run.Untrusted,
+			Outcome: Outcome(o), Seconds: o.Attempts[0].Seconds,
+			Signature: first.Signature.Exact, Verdict: judged[o.Run.ID],
 		}
 		if len(flaked) > 0 && flaked[0].Run == o.Run {
 			e.Flaked, flaked = true, flaked[1:]
@@ -151,7 +155,10 @@ func changePoint(h evidence.History, mainBranch string) *ChangePoint {
 	if !found {
 		return nil
 	}
-	return &ChangePoint{point.After.ID, point.After.Time, point.Before.Commit, point.After.Commit, point.RateBefore, point.RateAfter}
+	return &ChangePoint{
+		Run: point.After.ID, Time: point.After.Time, CommitBefore: point.Before.Commit, Commit: point.After.Commit,
+		RateBefore: point.RateBefore, RateAfter: point.RateAfter,
+	}
 }
 
 func signatures(failures []failure) []Signature {
@@ -167,6 +174,8 @@ func signatures(failures []failure) []Signature {
 			s.Runs, lastRun[exact] = s.Runs+1, f.run
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Signature) int { return cmp.Or(cmp.Compare(b.Runs, a.Runs), b.LastSeen.Compare(a.LastSeen)) })
+	slices.SortStableFunc(all, func(a, b Signature) int {
+		return cmp.Or(cmp.Compare(b.Runs, a.Runs), b.LastSeen.Compare(a.LastSeen))
+	})
 	return all
 }

@@ -3,12 +3,15 @@ package insight
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
 // latestRuns is how many runs are searched for a test that never failed.
@@ -16,8 +19,12 @@ const latestRuns = 20
 
 // Match is a test of a project.
 type Match struct {
-	Project string
+	Project string `json:"project"`
 	evidence.Test
+}
+
+func compareMatches(a, b Match) int {
+	return cmp.Or(cmp.Compare(a.Project, b.Project), a.Compare(b.Test))
 }
 
 // Find returns the tests that a person may mean by name: those that it names in
@@ -62,9 +69,69 @@ func Find(ctx context.Context, store flakewarden.Store, projects []string, name 
 	if bestFit == noFit {
 		return findInFull(ctx, store, slices.Sorted(maps.Keys(surveyed)), name)
 	}
-	return slices.SortedFunc(maps.Keys(best), func(a, b Match) int {
-		return cmp.Or(cmp.Compare(a.Project, b.Project), a.Compare(b.Test))
-	}), nil
+	return slices.SortedFunc(maps.Keys(best), compareMatches), nil
+}
+
+// FindOne is [Find] for a name that must fit one test. Otherwise the error lists those that it fits.
+func FindOne(ctx context.Context, store flakewarden.Store, projects []string, name string) (Match, error) {
+	matches, err := Find(ctx, store, projects, name)
+	if err != nil {
+		return Match{}, err
+	}
+	return only(name, matches)
+}
+
+// FindNamed returns the one test that has just that name, alone or as "SUITE NAME",
+// with its variant left out. It suits a change such as a rename, where a guess would do harm.
+func FindNamed(ctx context.Context, store flakewarden.Store, projects []string, name string) (Match, error) {
+	return findExactly(ctx, store, projects, name, func(t evidence.Test) evidence.Test {
+		return evidence.Test{Suite: t.Suite, Name: t.Name}
+	})
+}
+
+// FindSuite is [FindNamed] for a whole suite. The match has no name.
+func FindSuite(ctx context.Context, store flakewarden.Store, projects []string, name string) (Match, error) {
+	return findExactly(ctx, store, projects, name, func(t evidence.Test) evidence.Test {
+		return evidence.Test{Suite: t.Suite}
+	})
+}
+
+// findExactly compares the name with that part of each test which keep returns.
+func findExactly(
+	ctx context.Context, store flakewarden.Store, projects []string, name string,
+	keep func(evidence.Test) evidence.Test,
+) (Match, error) {
+	found, err := Find(ctx, store, projects, name)
+	if err != nil {
+		return Match{}, err
+	}
+	var matches []Match
+	for _, m := range found {
+		m.Test = keep(m.Test)
+		if name == m.String() || name == m.Name {
+			matches = append(matches, m)
+		}
+	}
+	return only(name, slices.Compact(matches))
+}
+
+func only(name string, matches []Match) (Match, error) {
+	const shown = 10
+	switch len(matches) {
+	case 0:
+		return Match{}, fmt.Errorf(`no test like %q is recorded; give it as "SUITE NAME", and check --db and --project`, name)
+	case 1:
+		return matches[0], nil
+	}
+	severalProjects := matches[0].Project != matches[len(matches)-1].Project
+	message := fmt.Sprintf("%q fits %d tests; give one of them:", name, len(matches))
+	for _, m := range matches[:min(len(matches), shown)] {
+		message += "\n  " + escape.Line(m.String())
+		if severalProjects {
+			message += fmt.Sprintf("  with --project %q", m.Project)
+		}
+	}
+	return Match{}, errors.New(message)
 }
 
 type fit int
@@ -77,11 +144,12 @@ const (
 )
 
 func fitOf(t evidence.Test, name string) fit {
+	afterSuite := func(between string) bool { return name == t.Suite+between+t.Name }
 	switch full := t.String(); {
 	case name == full:
 		return allFits
 	case name == t.Name, name == t.Name+" ["+t.Variant+"]",
-		slices.ContainsFunc([]string{" ", ".", "::", "#"}, func(between string) bool { return name == t.Suite+between+t.Name }):
+		slices.ContainsFunc([]string{" ", ".", "::", "#"}, afterSuite):
 		return nameFits
 	case strings.Contains(strings.ToLower(full), strings.ToLower(name)):
 		return partFits
@@ -90,14 +158,16 @@ func fitOf(t evidence.Test, name string) fit {
 }
 
 // findInFull finds a test that never failed and no longer runs.
-func findInFull(ctx context.Context, store flakewarden.Store, projects []string, name string) (matches []Match, err error) {
+func findInFull(ctx context.Context, store flakewarden.Store, projects []string, name string) ([]Match, error) {
+	var matches []Match
 	var test evidence.Test
 	test.Suite, test.Name, _ = strings.Cut(name, " ")
 	if rest, variant, ok := strings.Cut(test.Name, " ["); ok && strings.HasSuffix(variant, "]") {
 		test.Name, test.Variant = rest, strings.TrimSuffix(variant, "]")
 	}
 	for _, project := range projects {
-		histories, err := store.Histories(ctx, evidence.HistoryQuery{Project: project, Tests: []evidence.Test{test}, Limit: 1})
+		q := evidence.HistoryQuery{Project: project, Tests: []evidence.Test{test}, Limit: 1}
+		histories, err := store.Histories(ctx, q)
 		if err != nil {
 			return nil, err
 		} else if len(histories) == 1 && len(histories[0]) > 0 {

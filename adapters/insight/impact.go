@@ -58,9 +58,9 @@ type Impact struct {
 	Runs []*evidence.RunInfo `json:"-"`
 }
 
-// RankImpact returns the flakes among one project's tracks, highest impact
+// rankImpact returns the flakes among one project's tracks, highest impact
 // first. Ages are measured from now, for which the time of the newest run suits.
-func RankImpact(tracks []history.Track, mainBranch string, now time.Time) []Impact {
+func rankImpact(tracks []history.Track, mainBranch string, now time.Time) []Impact {
 	impacts := []Impact{}
 	total := 0.0
 	for _, group := range groupByCause(flakyTests(tracks, mainBranch)) {
@@ -89,8 +89,7 @@ func flakyTests(tracks []history.Track, mainBranch string) []flakyTest {
 	}
 	subtestFailed := map[testRun]bool{}
 	for _, t := range tracks {
-		for parent := t.Test; strings.Contains(parent.Name, "/"); {
-			parent.Name = parent.Name[:strings.LastIndexByte(parent.Name, '/')]
+		for parent, ok := t.Test.Parent(); ok; parent, ok = parent.Parent() {
 			for _, o := range t.History {
 				if o.Failed() {
 					subtestFailed[testRun{parent, o.Run.ID}] = true
@@ -119,7 +118,8 @@ func commonestSignature(h evidence.History) (signature string) {
 	counts := map[string]int{}
 	for _, o := range h {
 		first, _ := o.Failure()
-		if counts[first.Signature.Exact]++; counts[first.Signature.Exact] >= counts[signature] {
+		counts[first.Signature.Exact]++
+		if counts[first.Signature.Exact] >= counts[signature] {
 			signature = first.Signature.Exact
 		}
 	}
@@ -178,7 +178,8 @@ func measure(group []flakyTest, mainBranch string, now time.Time) Impact {
 	for _, run := range slices.Backward(impact.Runs) {
 		author := strings.ToLower(run.Author)
 		people.add(author)
-		weight := math.Exp2(-max(now.Sub(run.Time).Hours(), 0)/halfLife.Hours()) * (1 + math.Log2(1+lost[run.ID]/costlySeconds))
+		decay := math.Exp2(-max(now.Sub(run.Time).Hours(), 0) / halfLife.Hours())
+		weight := decay * (1 + math.Log2(1+lost[run.ID]/costlySeconds))
 		if commits.add(run.Commit) > 1 {
 			weight /= 2
 		}
@@ -192,7 +193,8 @@ func measure(group []flakyTest, mainBranch string, now time.Time) Impact {
 		impact.Score += weight / float64(victims.add(victim))
 		impact.Seconds += lost[run.ID]
 	}
-	impact.Builds, impact.Commits, impact.Branches, impact.People = len(impact.Runs), len(commits), len(branches), len(people)
+	impact.Builds, impact.Commits = len(impact.Runs), len(commits)
+	impact.Branches, impact.People = len(branches), len(people)
 	impact.Seconds = math.Round(impact.Seconds*1000) / 1000
 	impact.Trend = trendOf(impact.Runs, now)
 	return impact

@@ -1,4 +1,4 @@
-package insight_test
+package insight
 
 import (
 	"fmt"
@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 )
@@ -78,7 +77,7 @@ func TestFlakedTellsFlakesFromBreakage(t *testing.T) {
 }
 
 func TestManyPeopleOutweighOnePersonsRetries(t *testing.T) {
-	ranked := insight.RankImpact([]history.Track{
+	ranked := rankImpact([]history.Track{
 		track("TestOne", strings.Repeat("r", 50), func(_ int, r *evidence.RunInfo) { r.Author, r.Commit = "a@example.com", "c" }),
 		track("TestMany", "rrr", func(i int, r *evidence.RunInfo) { r.Author = fmt.Sprint(i, "@example.com") }),
 	}, "", impactStart)
@@ -91,7 +90,7 @@ func TestManyPeopleOutweighOnePersonsRetries(t *testing.T) {
 func TestImpactHalvesInThirtyDaysAndDoublesForTenMinutes(t *testing.T) {
 	flake := track("T", "r")
 	score := func(days int) float64 {
-		return insight.RankImpact([]history.Track{flake}, "", impactStart.AddDate(0, 0, days))[0].Score
+		return rankImpact([]history.Track{flake}, "", impactStart.AddDate(0, 0, days))[0].Score
 	}
 	assert.InDelta(t, 1, score(0), 1e-9)
 	assert.InDelta(t, 0.5, score(30), 1e-9)
@@ -101,14 +100,14 @@ func TestImpactHalvesInThirtyDaysAndDoublesForTenMinutes(t *testing.T) {
 
 func TestTrend(t *testing.T) {
 	daily := func(i int, r *evidence.RunInfo) { r.Time = impactStart.AddDate(0, 0, i) }
-	for marks, want := range map[string]insight.Trend{
-		"..............r.............": insight.TrendNew,
-		"r.............r.r.r.r.r.....": insight.TrendRising,
-		"r.r.r.........r.r...........": insight.TrendSteady,
-		"r.r.r.r.r.....r.............": insight.TrendFalling,
-		"r.r.........................": insight.TrendQuiet,
+	for marks, want := range map[string]Trend{
+		"..............r.............": TrendNew,
+		"r.............r.r.r.r.r.....": TrendRising,
+		"r.r.r.........r.r...........": TrendSteady,
+		"r.r.r.r.r.....r.............": TrendFalling,
+		"r.r.........................": TrendQuiet,
 	} {
-		assert.Equal(t, want, insight.RankImpact([]history.Track{track("T", marks, daily)}, "", impactStart.AddDate(0, 0, 27))[0].Trend, marks)
+		assert.Equal(t, want, rankImpact([]history.Track{track("T", marks, daily)}, "", impactStart.AddDate(0, 0, 27))[0].Trend, marks)
 	}
 }
 
@@ -124,7 +123,7 @@ func TestOneCauseIsOneEntry(t *testing.T) {
 		return t
 	}
 	var entries []string
-	for _, impact := range insight.RankImpact([]history.Track{
+	for _, impact := range rankImpact([]history.Track{
 		track("TestA", "rrr"), renamed(track("TestA", "r"), "TestAlike", ""), renamed(track("other", "r"), "TestA", "arm"),
 		unsigned(track("TestB", "rr")), track("TestB/x", "r."), track("TestB/y", ".r"),
 		track("test_c[1]", "r"), track("test_c[2]", "r"),

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
@@ -56,10 +57,11 @@ func (d *Dashboard) surveyOf(ctx context.Context, projects []string) (*survey, e
 		if now.Sub(kept.checked).Abs() <= recheckAfter {
 			return kept.survey, nil
 		}
-		var current survey
-		if err := current.read(ctx, d.engine, projects); err != nil {
+		_, basis, err := d.list(ctx, projects)
+		if err != nil {
 			return nil, err
-		} else if current.basis == kept.basis {
+		}
+		if basis == kept.basis {
 			kept.checked = now
 			return kept.survey, nil
 		}
@@ -79,7 +81,7 @@ func (d *Dashboard) newestRun(ctx context.Context, projects []string) (string, e
 			return "", err
 		}
 		a, err := d.assessment(ctx, run.Project, run.ID)
-		return fmt.Sprint(newRunRow(&run, a)), err
+		return fmt.Sprint(insight.Summarise(&run, a)), err
 	}
 	return "", nil
 }

@@ -20,13 +20,13 @@ func (d *Dashboard) tests(r *request) (any, error) {
 		return nil, err
 	}
 	matches := r.search()
-	rows := keep(s.tests, func(t testRow) bool { return matches(t.String(), t.Message) })
+	rows := keep(s.tests, func(t insight.TestRecord) bool { return matches(t.String(), t.Message) })
 	if r.query.Get("q") == "" {
 		return paginate(r, rows)
 	}
-	listed := map[testKey]bool{}
+	listed := map[insight.Match]bool{}
 	for _, row := range rows {
-		listed[testKey{row.Project, row.Test}] = true
+		listed[row.Match] = true
 	}
 	for _, project := range s.projects {
 		for run, err := range d.engine.Store().Runs(r.Context(), evidence.RunQuery{Projects: []string{project}, Limit: searchedRuns}) {
@@ -34,8 +34,9 @@ func (d *Dashboard) tests(r *request) (any, error) {
 				return nil, err
 			}
 			for _, result := range run.Results {
-				if key := (testKey{project, result.Test}); !listed[key] && matches(result.String()) {
-					listed[key], rows = true, append(rows, testRow{Project: project, Test: result.Test})
+				m := insight.Match{Project: project, Test: result.Test}
+				if !listed[m] && matches(result.String()) {
+					listed[m], rows = true, append(rows, insight.TestRecord{Match: m})
 				}
 			}
 		}
@@ -97,7 +98,7 @@ func (d *Dashboard) runs(r *request) (any, error) {
 		return nil, err
 	}
 	matches, only := r.search(), r.query.Get("only")
-	return paginate(r, keep(s.runs, func(run runRow) bool {
+	return paginate(r, keep(s.runs, func(run insight.Run) bool {
 		if only == "failures" && run.Failed == 0 && run.Status == flakewarden.Green || only == "lost" && !run.Lost {
 			return false
 		}
@@ -130,7 +131,7 @@ func (f failure) First() evidence.Result {
 	if len(f.Attempts) == 0 {
 		return evidence.Result{Message: f.Verdict.Message}
 	}
-	return firstFailure(f.Attempts)
+	return f.Attempts[slices.IndexFunc(f.Attempts, func(r evidence.Result) bool { return r.Outcome == evidence.Fail })]
 }
 
 func (d *Dashboard) run(r *request) (any, error) {
@@ -146,7 +147,7 @@ func (d *Dashboard) run(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, matches := runData{Run: run, Status: status(&run, a), Counts: run.Counts(), Assessment: a}, r.search()
+	data, matches := runData{Run: run, Status: insight.Summarise(&run, a).Status, Counts: run.Counts(), Assessment: a}, r.search()
 	found := keep(runFailures(&run, a), func(f failure) bool { return matches(f.String(), f.First().Message) })
 	if data.Failures, err = paginate(r, found); err != nil {
 		return nil, err
@@ -166,7 +167,7 @@ func (d *Dashboard) findRun(ctx context.Context, project, id string) (evidence.R
 // runFailures keeps the order of the verdicts, which has what blocks first.
 func runFailures(run *evidence.Run, a *flakewarden.Assessment) []failure {
 	var all []failure
-	attempts := failures(run)
+	attempts := history.Attempts(run, run.Failed())
 	for _, v := range cmp.Or(a, &flakewarden.Assessment{}).Verdicts {
 		all = append(all, failure{Test: v.Test(), Verdict: &v, Attempts: append([]evidence.Result{}, attempts[v.Test()]...)})
 		delete(attempts, v.Test())

@@ -64,7 +64,7 @@ func (d *Dashboard) metrics(w http.ResponseWriter, r *request) error {
 		}
 		tallies[run.Project] = cmp.Or(tallies[run.Project], &tally{})
 		tallies[run.Project].add(run)
-		for label, n := range run.labels {
+		for label, n := range run.Labels {
 			verdicts.add(float64(n), "project", run.Project, "label", string(label))
 		}
 	}

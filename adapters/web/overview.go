@@ -31,7 +31,7 @@ type tally struct {
 	Lost   int `json:"lost"`
 }
 
-func (t *tally) add(run runRow) {
+func (t *tally) add(run insight.Run) {
 	t.Builds++
 	if run.Flaked {
 		t.Flaked++
@@ -61,7 +61,7 @@ func (d *Dashboard) overview(r *request) (any, error) {
 	}
 	for _, run := range runs {
 		o.add(run)
-		for label, n := range run.labels {
+		for label, n := range run.Labels {
 			o.Verdicts[label] += n
 		}
 	}
@@ -98,7 +98,7 @@ func keep[T any](all []T, fits func(T) bool) []T {
 const day = 24 * time.Hour
 
 // window counts its days back from the newest run, so that old history still shows.
-func window(r *request, runs []runRow) ([]runRow, error) {
+func window(r *request, runs []insight.Run) ([]insight.Run, error) {
 	if r.query.Get("days") == "" {
 		return runs, nil
 	}
@@ -106,11 +106,11 @@ func window(r *request, runs []runRow) ([]runRow, error) {
 	if err != nil || days == 0 {
 		return nil, refuse(http.StatusBadRequest, "days must be a number from 1 to 65535.")
 	}
-	return keep(runs, func(run runRow) bool { return runs[0].Time.Sub(run.Time) < time.Duration(days)*day }), nil
+	return keep(runs, func(run insight.Run) bool { return runs[0].Time.Sub(run.Time) < time.Duration(days)*day }), nil
 }
 
 // periods takes runs newest first, and picks the unit that gives a readable number of bars.
-func periods(runs []runRow) (all []period, unit string) {
+func periods(runs []insight.Run) (all []period, unit string) {
 	all = []period{}
 	if len(runs) == 0 {
 		return all, "day"

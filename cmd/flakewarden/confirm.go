@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
@@ -35,9 +36,12 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		feedback.Label = evidence.Label(label.value)
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			if err := a.findFailure(cmd, e, strings.Join(args, " "), &feedback); err != nil {
+			name := strings.Join(args, " ")
+			m, run, err := insight.FindFailure(cmd.Context(), e.Store(), a.repo.Projects(), name, feedback.Run)
+			if err != nil {
 				return err
 			}
+			feedback.Project, feedback.Test, feedback.Run = m.Project, m.Test, run
 			if err := e.Confirm(cmd.Context(), feedback); err != nil {
 				return err
 			}
@@ -48,34 +52,10 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 					Label evidence.Label `json:"label"`
 				}{feedback.Run, feedback.Test, feedback.Label})
 			}
-			_, err := fmt.Fprintf(a.stdout, "Confirmed the failure of %s in run %s as %s.\n", escape.Line(feedback.Test.String()), escape.Line(feedback.Run), feedback.Label)
+			_, err = fmt.Fprintf(a.stdout, "Confirmed the failure of %s in run %s as %s.\n",
+				escape.Line(feedback.Test.String()), escape.Line(feedback.Run), feedback.Label)
 			return err
 		})
 	}
 	return cmd
-}
-
-// findFailure points the feedback at the latest failure of the one test that the name fits.
-func (a *app) findFailure(cmd *cobra.Command, e *flakewarden.Engine, name string, f *flakewarden.Feedback) error {
-	found := false
-	for run, err := range e.Store().Runs(cmd.Context(), evidence.RunQuery{Projects: a.repo.Projects(), ID: f.Run, FailedTestsOnly: true}) {
-		if err != nil {
-			return err
-		}
-		for _, test := range run.Failed() {
-			if name != test.Name && name != test.String() && name != test.Suite+" "+test.Name {
-				continue
-			}
-			if found && run.Project != f.Project {
-				return fmt.Errorf("%q failed in the projects %q and %q; choose with --project", name, f.Project, run.Project)
-			} else if found && test != f.Test {
-				return fmt.Errorf("%q fits both %q and %q; give one of those", name, f.Test, test)
-			}
-			found, f.Project, f.Run, f.Test = true, run.Project, run.ID, test
-		}
-	}
-	if !found {
-		return fmt.Errorf("no failure of %q is recorded; give the name as triage prints it, and check --db and --run-id", name)
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -25,7 +23,6 @@ const (
 	stripRuns       = 60
 	shownSignatures = 5
 	shownFailures   = 10
-	shownMatches    = 10
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -40,38 +37,15 @@ print it, or any part of that which fits one test.`,
 	insightFlags(cmd)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name := strings.Join(args, " ")
-		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			matches, err := insight.Find(cmd.Context(), e.Store(), a.repo.Projects(), name)
-			if err != nil {
-				return err
-			} else if len(matches) != 1 {
-				return notOneTest(name, matches)
-			}
-			story, err := insight.Explain(cmd.Context(), e.Store(), matches[0].Project, matches[0].Test, a.repo.InsightOptions())
-			if err != nil {
-				return err
-			} else if *format == "json" {
-				return a.writeJSON(story)
-			}
-			return writeStory(a.stdout, story)
-		})
+		story, err := a.repo.Explain(cmd.Context(), strings.Join(args, " "))
+		if err != nil {
+			return err
+		} else if *format == "json" {
+			return a.writeJSON(story)
+		}
+		return writeStory(a.stdout, story)
 	}
 	return cmd
-}
-
-func notOneTest(name string, matches []insight.Match) error {
-	if len(matches) == 0 {
-		return fmt.Errorf("no test like %q is recorded; give it as \"SUITE NAME\", and check --db and --project", name)
-	}
-	message := fmt.Sprintf("%q fits %d tests; give one of them:", name, len(matches))
-	for _, m := range matches[:min(len(matches), shownMatches)] {
-		message += "\n  " + escape.Line(m.String())
-		if m.Project != matches[0].Project || m.Project != matches[len(matches)-1].Project {
-			message += fmt.Sprintf("  with --project %q", m.Project)
-		}
-	}
-	return errors.New(message)
 }
 
 // page gathers a story's text, in colour only if it goes to a terminal.

@@ -188,18 +188,14 @@ reopens it only for a later commit.`,
 		}
 		options.Project, options.MainBranch = a.repo.Project(cmd.Context()), a.repo.Settings().MainBranch
 		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
-			const ranked = 100 // Finding an owner reads the checkout's history.
-			ranking, err := insight.Top(cmd.Context(), e.Store(), insight.Options{
-				Projects: []string{options.Project}, MainBranch: options.MainBranch, Limit: ranked, Owners: a.repo.InsightOptions().Owners,
-			})
+			ranked := a.repo.InsightOptions()
+			ranked.Projects = []string{options.Project}
+			ranked.Limit = 100 // Finding an owner reads the checkout's history.
+			ranking, err := insight.Top(cmd.Context(), e.Store(), ranked)
 			if err != nil {
 				return err
 			}
-			var flakes []github.Flake
-			for _, f := range ranking.Flakes {
-				flakes = append(flakes, github.Flake{Impact: f.Impact, Message: f.Message, Owner: f.Owner, OwnerCommit: f.Commit, OwnerReason: f.Reason})
-			}
-			return s.finish(client.SyncIssues(cmd.Context(), e, flakes, options), map[string]any{})
+			return s.finish(client.SyncIssues(cmd.Context(), e, ranking.Flakes, options), map[string]any{})
 		})
 	}
 	return cmd

@@ -1,22 +1,15 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
-	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/adapters/github"
 	"github.com/flakewarden/flakewarden/adapters/render"
-	"github.com/flakewarden/flakewarden/adapters/runfile"
-	"github.com/flakewarden/flakewarden/evidence"
 )
 
 func (a *app) githubReportCommand() *cobra.Command {
@@ -91,35 +84,12 @@ func (s *githubSession) jobReport(e *flakewarden.Engine, verdicts, saveRun strin
 	if err != nil {
 		return nil, err
 	}
-	job, _ := ci.Detect(os.Getenv)
-	r := &github.Report{Assessment: assessment, Commit: job.Commit, URL: job.URL}
-	if job.System == "github" {
-		r.Name = os.ExpandEnv("$GITHUB_WORKFLOW / $GITHUB_JOB ($GITHUB_EVENT_NAME)")
-	}
-	var event struct {
-		PullRequest struct{ Head struct{ SHA, Label string } } `json:"pull_request"`
-	}
-	if data, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil && json.Unmarshal(data, &event) == nil {
-		r.Commit, r.Source = cmp.Or(event.PullRequest.Head.SHA, r.Commit), event.PullRequest.Head.Label
-	}
-
-	query := evidence.RunQuery{Projects: []string{assessment.Project}, ID: assessment.Run, FailedTestsOnly: saveRun == ""}
-	for run, err := range e.Store().Runs(s.cmd.Context(), query) {
-		if err != nil {
+	if saveRun != "" {
+		if err := github.SaveRun(s.cmd.Context(), e.Store(), assessment, saveRun); err != nil {
 			return nil, err
 		}
-		r.Runs = append(r.Runs, run)
 	}
-	if saveRun == "" {
-		return r, nil
-	} else if len(r.Runs) == 0 {
-		return nil, fmt.Errorf("the store has no run %q to save; use the --db that triage used", assessment.Run)
-	}
-	var line bytes.Buffer
-	if err := runfile.Write(&line, r.Runs[0]); err != nil {
-		return nil, err
-	}
-	return r, os.WriteFile(saveRun, line.Bytes(), 0o666)
+	return github.Job{}.Report(s.cmd.Context(), e.Store(), assessment)
 }
 
 func (a *app) readAssessment(name string) (*flakewarden.Assessment, error) {
@@ -136,27 +106,13 @@ func (a *app) readAssessment(name string) (*flakewarden.Assessment, error) {
 }
 
 // writeStep shows the verdicts and, in GitHub Actions, writes all that takes no token.
-func (s *githubSession) writeStep(r *github.Report) (err error) {
+func (s *githubSession) writeStep(r *github.Report) error {
 	log := s.stderr // The runner reads commands on both streams, and JSON needs standard output to itself.
 	if *s.format == "text" {
 		fmt.Fprint(s.stdout, render.Text(r.Assessment, render.TerminalOf(s.stdout)))
 		log = s.stdout
 	}
-	if job, _ := ci.Detect(os.Getenv); job.System != "github" {
-		return nil
-	}
-	step := github.Step{Log: log}
-	for variable, to := range map[string]*io.Writer{"GITHUB_STEP_SUMMARY": &step.Summary, "GITHUB_OUTPUT": &step.Outputs} {
-		if name := os.Getenv(variable); name != "" {
-			file, openErr := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-			if openErr != nil {
-				return fmt.Errorf("$%s: %w", variable, openErr)
-			}
-			defer func() { err = errors.Join(err, file.Close()) }()
-			*to = file
-		}
-	}
-	return step.Write(r)
+	return github.Job{}.WriteStep(log, r)
 }
 
 func (s *githubSession) publish(client *github.Client, r *github.Report, retry bool) error {

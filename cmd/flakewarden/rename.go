@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,11 @@ A quarantine is not carried over: it needs a new approval.`,
 	cmd.MarkFlagsMutuallyExclusive("suites", "to-suite")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			old, err := a.findRenamed(cmd, e, args[0], *suites)
+			find := insight.FindNamed
+			if *suites {
+				find = insight.FindSuite
+			}
+			old, err := find(cmd.Context(), e.Store(), a.repo.Projects(), args[0])
 			if err != nil {
 				return err
 			}
@@ -57,25 +60,4 @@ A quarantine is not carried over: it needs a new approval.`,
 		})
 	}
 	return cmd
-}
-
-// findRenamed returns the one test or suite, of whatever variant, that has just that name.
-func (a *app) findRenamed(cmd *cobra.Command, e *flakewarden.Engine, name string, suite bool) (insight.Match, error) {
-	found, err := insight.Find(cmd.Context(), e.Store(), a.repo.Projects(), name)
-	if err != nil {
-		return insight.Match{}, err
-	}
-	var matches []insight.Match
-	for _, m := range found {
-		if m.Variant = ""; suite {
-			m.Name = ""
-		}
-		if name == m.String() || name == m.Name {
-			matches = append(matches, m)
-		}
-	}
-	if matches = slices.Compact(matches); len(matches) != 1 {
-		return insight.Match{}, notOneTest(name, matches)
-	}
-	return matches[0], nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -72,9 +73,11 @@ It exits with 1 at the first failure.`,
 }
 
 func (a *app) verify(ctx context.Context, e *flakewarden.Engine, runner rerun.Runner, run evidence.Run, name string, rate float64, format string) (v verification, err error) {
-	test, err := lastFailure(ctx, e, run, name)
+	test, found, err := insight.LastAttempt(ctx, e.Store(), run.Project, run.Variant, name)
 	if err != nil {
 		return v, err
+	} else if !found {
+		test.Name = name
 	}
 	recorded, err := flakeRate(ctx, e, run.Project, a.repo.Settings().MainBranch, inVariant(test.Test, run.Variant))
 	if err != nil {
@@ -116,34 +119,6 @@ func (a *app) showVerification(format string, v verification) (err error) {
 		return exitCode(1)
 	}
 	return err
-}
-
-// lastFailure returns the latest failed attempt of the named test, as its runner
-// names it. If there is none, the result holds only the name.
-func lastFailure(ctx context.Context, e *flakewarden.Engine, like evidence.Run, name string) (evidence.Result, error) {
-	last, found := evidence.Result{Test: evidence.Test{Name: name}}, false
-	renames, err := history.LoadRenames(ctx, e.Store(), like.Project)
-	if err != nil {
-		return last, err
-	}
-	for run, err := range e.Store().Runs(ctx, evidence.RunQuery{Projects: []string{like.Project}, FailedTestsOnly: true}) {
-		if err != nil {
-			return last, err
-		}
-		for _, r := range run.Results {
-			r.Test = renames.Current(r.Test, run.Time)
-			own, ok := strings.CutPrefix(r.Variant, like.Variant)
-			r.Variant = strings.TrimPrefix(own, "/")
-			if !ok || run.Variant != like.Variant || r.Outcome != evidence.Fail || r.Name != name && r.String() != name {
-				continue
-			}
-			if found && r.Test != last.Test {
-				return last, fmt.Errorf("%q names several tests; give one in full, such as %q or %q", name, last.String(), r.String())
-			}
-			last, found = r, true
-		}
-	}
-	return last, nil
 }
 
 // inVariant returns the test as it is recorded for a run of that variant.
