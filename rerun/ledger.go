@@ -3,7 +3,6 @@ package rerun
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
@@ -180,9 +179,11 @@ func (l *ledger) cleanSuites(out *outcome) (passes []evidence.Result) {
 func (l *ledger) failing() (failures []evidence.Result) {
 	parents := map[evidence.Test]bool{}
 	for _, test := range l.order {
-		for open := l.tests[test].open; open && strings.Contains(test.Name, "/"); {
-			test.Name = test.Name[:strings.LastIndex(test.Name, "/")]
-			parents[test] = true
+		if !l.tests[test].open {
+			continue
+		}
+		for parent, ok := test.Parent(); ok; parent, ok = parent.Parent() {
+			parents[parent] = true
 		}
 	}
 	for _, test := range l.order {

@@ -5,7 +5,8 @@
 //  2. with the clock moved forward: a pass means the date or time;
 //  3. on another host: a pass means test order or the host's state.
 //
-// It only gathers attempts. Hand the run to the engine for the verdicts.
+// [Run] only gathers attempts: hand them to the engine for the verdicts. A [Harness]
+// also draws on the engine's history, to try the merge base and to verify a fix.
 package rerun
 
 import (
@@ -36,7 +37,7 @@ type Options struct {
 	// Retries is the number of stage 1 attempts for a test. Zero means 2.
 	Retries int
 	// FlakeRate returns the share of runs in which a test is known to flake. One
-	// that would often fail all of its Retries gets up to 10.
+	// that would often fail all of its Retries gets up to 10. [Harness.FlakeRate] fits.
 	FlakeRate func(ctx context.Context, test evidence.Test) float64
 	// MaxFailures is the most tests that may fail for reruns to be made. Zero means 10.
 	MaxFailures int

@@ -51,6 +51,24 @@ func NewTemplate(t Template) (Runner, error) {
 	return template{t}, nil
 }
 
+// Choose returns the runner for the template's command: that of [New] if it knows the
+// command and the template names no report, and otherwise that of [NewTemplate].
+// If reports is false, the runner can only run the command, and knows of no tests.
+func Choose(t Template) (runner Runner, reports bool, err error) {
+	namesReport := func(word string) bool { return strings.Contains(word, "{report}") }
+	reports = len(t.Reports) > 0 || slices.ContainsFunc(t.Command, namesReport)
+	if !reports {
+		if len(t.Suite)+len(t.Test) > 0 {
+			return nil, false, errors.New("a template needs a report: add --report, or put {report} in the command")
+		}
+		if known, err := New(t.Command); err == nil {
+			return known, true, nil
+		}
+	}
+	runner, err = NewTemplate(t)
+	return runner, reports, err
+}
+
 type template struct{ Template }
 
 func (t template) Command(_ context.Context, job Job) (Command, error) {

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/user"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -134,11 +132,10 @@ func (a *app) reviewShowCommand() *cobra.Command {
 			return err
 		}
 		p := found[0]
-		file, isFile := a.stdout.(*os.File)
 		switch {
 		case *content && (p.Change == nil || p.Change.Content == nil):
 			return fmt.Errorf("proposal %s holds no new file; leave out --content", p.ID)
-		case *content && isFile && term.IsTerminal(int(file.Fd())):
+		case *content && isTerminal(a.stdout):
 			return errors.New("--content writes the file as it is; redirect it, as in '> new.png'")
 		case *content:
 			_, err := a.stdout.Write(p.Change.Content)

@@ -1,31 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden"
-	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/rerun"
 )
-
-// verification is the result of verify.
-type verification struct {
-	evidence.Test
-	FlakeRate float64 `json:"flake_rate"`
-	Needed    int     `json:"needed"`
-	Passed    int     `json:"passed"`
-	Verified  bool    `json:"verified"`
-}
 
 func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -40,7 +26,8 @@ It exits with 1 at the first failure.`,
 	storeFlags(cmd)
 	f := cmd.Flags()
 	f.SetInterspersed(true)
-	rate := f.Float64("rate", 0, "the `SHARE` of runs that failed before the fix, such as 0.05 (default from history)")
+	rate := f.Float64("rate", 0,
+		"the `SHARE` of runs that failed before the fix, such as 0.05 (default from history)")
 	variant := f.String("variant", "", "the matrix `CELL` whose history to use")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -56,56 +43,19 @@ It exits with 1 at the first failure.`,
 		} else if !reports {
 			return fmt.Errorf("%s is %w; say where it reports with --report", args[1], rerun.ErrUnknownRunner)
 		}
-		described, err := a.describeExecution(cmd, &runDetails{run: evidence.Run{Variant: *variant}})
-		if err != nil {
-			return err
-		}
-		defer forwardSignals(cmd)()
-		return a.stopped(cmd.Context(), a.withEngine(cmd, func(e *flakewarden.Engine) error {
-			v, err := a.verify(cmd.Context(), e, runner, described, args[0], *rate, *format)
+		h := rerun.Harness{Runner: runner, Run: evidence.Run{Variant: *variant}}
+		return a.withHarness(cmd, *format, h, func(ctx context.Context, h rerun.Harness) error {
+			v, err := h.VerifyFix(ctx, args[0], *rate)
 			if err != nil {
 				return err
 			}
 			return a.showVerification(*format, v)
-		}))
+		})
 	}
 	return cmd
 }
 
-func (a *app) verify(ctx context.Context, e *flakewarden.Engine, runner rerun.Runner, run evidence.Run, name string, rate float64, format string) (v verification, err error) {
-	test, found, err := insight.LastAttempt(ctx, e.Store(), run.Project, run.Variant, name)
-	if err != nil {
-		return v, err
-	} else if !found {
-		test.Name = name
-	}
-	recorded, err := flakeRate(ctx, e, run.Project, a.repo.Settings().MainBranch, inVariant(test.Test, run.Variant))
-	if err != nil {
-		return v, err
-	}
-	if v.FlakeRate = cmp.Or(rate, recorded.Share()); v.FlakeRate == 0 {
-		return v, fmt.Errorf("no failure of %q is on record; check the name and --variant, or give --rate", name)
-	}
-	v.Needed = history.PassesNeeded(v.FlakeRate)
-	a.notef("at a flake rate of %.3g%%, it takes %s in a row to be 95%% sure", 100*v.FlakeRate, text.Count(v.Needed, "pass"))
-
-	var o rerun.Options
-	a.connect(&o, format)
-	attempts, err := rerun.Verify(ctx, runner, test, v.Needed, o)
-	if err != nil {
-		return v, err
-	}
-	repeats := map[string]bool{}
-	for _, r := range attempts.Results {
-		v.Test, repeats[r.Report] = r.Test, true
-	}
-	failures := len(attempts.Failed())
-	v.Passed, v.Verified = len(repeats)-failures, failures == 0
-	run.ID, run.Results = run.ID+"-verify", attempts.Results
-	return v, e.Record(ctx, run)
-}
-
-func (a *app) showVerification(format string, v verification) (err error) {
+func (a *app) showVerification(format string, v rerun.Verification) (err error) {
 	name := escape.Inert(text.Line(v.String(), 500))
 	switch {
 	case format == "json":
@@ -119,20 +69,4 @@ func (a *app) showVerification(format string, v verification) (err error) {
 		return exitCode(1)
 	}
 	return err
-}
-
-// inVariant returns the test as it is recorded for a run of that variant.
-func inVariant(test evidence.Test, variant string) evidence.Test {
-	test.Variant = strings.Trim(variant+"/"+test.Variant, "/")
-	return test
-}
-
-// flakeRate returns how often the test flakes.
-func flakeRate(ctx context.Context, e *flakewarden.Engine, project, mainBranch string, test evidence.Test) (history.Rate, error) {
-	q := evidence.HistoryQuery{Project: project, Tests: []evidence.Test{test}, Limit: history.LongWindow}
-	histories, err := history.Read(ctx, e.Store(), q)
-	if err != nil {
-		return history.Rate{}, err
-	}
-	return history.FlakeRate(history.Trusted(histories[0]), mainBranch, ""), nil
 }

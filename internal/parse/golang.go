@@ -68,10 +68,9 @@ func ExplainGo(res *evidence.Result, said string) {
 // GoParents yields the names that a Go subtest may be nested in, innermost first.
 func GoParents(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for i := len(name) - 1; i > 0; i-- {
-			if name[i] == '/' && !yield(name[:i]) {
-				return
-			}
+		parent, ok := evidence.Test{Name: name}.Parent()
+		for ok && yield(parent.Name) {
+			parent, ok = parent.Parent()
 		}
 	}
 }
