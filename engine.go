@@ -27,6 +27,7 @@ type Engine struct {
 
 	now               func() time.Time
 	logger            *slog.Logger
+	thresholds        Thresholds
 	mainBranch        string
 	classifierTimeout time.Duration
 	trustNamesakes    bool
@@ -57,6 +58,8 @@ func New(options ...Option) (*Engine, error) {
 	case e.store == nil, e.scorer == nil, e.classifier == nil, e.router == nil, e.now == nil:
 		return nil, errors.New("a store, scorer, classifier, router or clock is nil: " +
 			"leave its option out to get the default")
+	case e.thresholds.SteadyRuns < 0, e.thresholds.MaxNewFailures < 0:
+		return nil, errors.New("a threshold is negative: leave it zero to get the default")
 	case e.classifierTimeout <= 0:
 		return nil, errors.New("the classifier's time-out must be above zero")
 	}

@@ -56,6 +56,20 @@ func WithLogger(l *slog.Logger) Option {
 // WithMainBranch names the main branch. The default is main or master.
 func WithMainBranch(name string) Option { return option(func(e *Engine) { e.mainBranch = name }) }
 
+// Thresholds say when history stops speaking for a failure. Every part goes by them,
+// through the case's summary. A field that is zero has its default.
+type Thresholds struct {
+	// SteadyRuns is how many outright failures in a row, this run's included, make
+	// a test broken. The default is 3. A higher one does not prolong a quarantine.
+	SteadyRuns int
+	// MaxNewFailures is the most unfamiliar failures that a run may have for a
+	// familiar one among them to be called flaky. The default is 5.
+	MaxNewFailures int
+}
+
+// WithThresholds replaces the default thresholds.
+func WithThresholds(t Thresholds) Option { return option(func(e *Engine) { e.thresholds = t }) }
+
 // WithClassifierTimeout bounds each call of the classifier. The default is five minutes.
 func WithClassifierTimeout(d time.Duration) Option {
 	return option(func(e *Engine) { e.classifierTimeout = d })

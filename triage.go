@@ -108,7 +108,9 @@ type triage struct {
 
 // judge gathers the evidence and the opinions on each failure, and has the rules decide.
 func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*triage, error) {
-	options := history.Options{MainBranch: e.mainBranch}
+	options := history.Options{
+		MainBranch: e.mainBranch, SteadyRuns: e.thresholds.SteadyRuns, MaxNewFailures: e.thresholds.MaxNewFailures,
+	}
 	if !datedNow { // A run of this moment is judged by all history, whatever other machines' clocks said.
 		options.Until = run.Time
 	}
@@ -123,7 +125,7 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*
 	if len(t.judged.Failures) == 0 {
 		return t, ctx.Err()
 	}
-	if err := history.FindCompany(ctx, e.store, run, t.judged.Cases()); err != nil {
+	if err := history.FindCompany(ctx, e.store, run, t.judged.Cases(), options); err != nil {
 		return nil, err
 	}
 	if err := t.cover(ctx); err != nil {

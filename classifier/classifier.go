@@ -4,7 +4,6 @@
 package classifier
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,24 +15,12 @@ import (
 )
 
 // Offline is the default classifier: a short list of rules, of which the first
-// that applies decides. If none does, the failure is a real defect. Its zero
-// value is ready to use.
-type Offline struct {
-	// MaxNewFailures is as in scorer.Rules.
-	MaxNewFailures int
-}
-
-// openCase is a case that the scorer left open.
-type openCase struct {
-	*evidence.Case
-	// objection says why earlier flakes cannot speak for this failure, if they cannot.
-	objection string
-}
+// that applies decides. If none does, the failure is a real defect.
+type Offline struct{}
 
 // Classify implements flakewarden.Classifier. It never returns an error.
-func (o Offline) Classify(_ context.Context, given *evidence.Case) (evidence.Judgement, error) {
-	c := &openCase{given, history.Objection(given, cmp.Or(o.MaxNewFailures, history.MaxNewFailures))}
-	for _, rule := range []func(*openCase) (evidence.Judgement, bool){
+func (Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
+	for _, rule := range []func(*evidence.Case) (evidence.Judgement, bool){
 		confirmedDefect, testimony, passedToo, sharedFault, sameCommit, confirmedNoise, provedPrecedent, variedFlake,
 	} {
 		if j, ok := rule(c); ok {
@@ -48,17 +35,17 @@ func judgement(label evidence.Label, citation string, reasons ...string) evidenc
 }
 
 // changeImplicated reports whether a hint ties the failure to this change.
-func changeImplicated(c *openCase) bool {
+func changeImplicated(c *evidence.Case) bool {
 	return slices.ContainsFunc(c.Hints, func(hint evidence.Hint) bool { return hint.Kind != evidence.NewSignature })
 }
 
 // followsBranch reports whether the failure has stayed with this branch over
 // several commits while other branches pass, as no fault of the runners would.
 func followsBranch(s evidence.Summary) bool {
-	return !s.OnMain && s.Streak >= 2 && s.PassingElsewhere
+	return !s.OnMain && s.Steady && s.PassingElsewhere
 }
 
-func testimony(c *openCase) (evidence.Judgement, bool) {
+func testimony(c *evidence.Case) (evidence.Judgement, bool) {
 	if c.Testimony == nil || followsBranch(c.Summary) && !c.Summary.Passed {
 		return evidence.Judgement{}, false
 	}
@@ -67,8 +54,8 @@ func testimony(c *openCase) (evidence.Judgement, bool) {
 	return j, true
 }
 
-func passedToo(c *openCase) (evidence.Judgement, bool) {
-	cause, reason := history.DescribePass(c.Case)
+func passedToo(c *evidence.Case) (evidence.Judgement, bool) {
+	cause, reason := history.DescribePass(c)
 	j := judgement(evidence.Flaky, grounding.RetryID, reason)
 	j.Cause = cause
 	return j, c.Summary.Passed
@@ -76,7 +63,7 @@ func passedToo(c *openCase) (evidence.Judgement, bool) {
 
 // sharedFault finds an outage without testimony. A broken main branch also fails
 // everyone alike, so main must be sound, or have passed on the commit that now fails.
-func sharedFault(c *openCase) (evidence.Judgement, bool) {
+func sharedFault(c *evidence.Case) (evidence.Judgement, bool) {
 	s := c.Summary
 	mainSuspect := s.LastMainPass == nil || (s.OnMain || s.MainStreak > 0) && s.CommitPasses == 0
 	if !history.Widespread(c.Company) || mainSuspect || changeImplicated(c) || followsBranch(s) {
@@ -88,9 +75,9 @@ func sharedFault(c *openCase) (evidence.Judgement, bool) {
 	return j, true
 }
 
-func sameCommit(c *openCase) (evidence.Judgement, bool) {
+func sameCommit(c *evidence.Case) (evidence.Judgement, bool) {
 	s := c.Summary
-	if s.CommitPasses == 0 || s.CommitFailures >= 2 {
+	if !s.ProvedOnCommit {
 		return evidence.Judgement{}, false
 	}
 	return judgement(evidence.Flaky, grounding.CommitID, history.DescribeCommit(s), history.DescribeRecoveries(s)), true
@@ -98,10 +85,10 @@ func sameCommit(c *openCase) (evidence.Judgement, bool) {
 
 // variedFlake accepts one more way of failing from a test that has flaked in
 // several, but only under a change that could hardly have broken it.
-func variedFlake(c *openCase) (evidence.Judgement, bool) {
+func variedFlake(c *evidence.Case) (evidence.Judgement, bool) {
 	const several = 2
 	s, failure := c.Summary, c.Failure()
-	if s.FailedAndPassed < several || s.Ways < several || c.objection != "" || changeImplicated(c) {
+	if s.FailedAndPassed < several || s.Ways < several || c.Summary.Objection != "" || changeImplicated(c) {
 		return evidence.Judgement{}, false
 	}
 	if !symptom.Harmless(c.Run) || symptom.WrongValue(failure) || symptom.Crash(failure) {
@@ -112,7 +99,7 @@ func variedFlake(c *openCase) (evidence.Judgement, bool) {
 			"and this change is only to prose or declares itself housekeeping.", s.Ways, s.FailedAndPassed)), true
 }
 
-func doubt(c *openCase) evidence.Judgement {
+func doubt(c *evidence.Case) evidence.Judgement {
 	var reasons, citations []string
 	if c.Test.Name == "" {
 		reasons = append(reasons, "It failed outside any test, as a build, set-up or crash does, "+
@@ -123,8 +110,8 @@ func doubt(c *openCase) evidence.Judgement {
 		reasons, citations = append(reasons, hint.Text), append(citations, grounding.HintID(i))
 		isNew = isNew || hint.Kind == evidence.NewSignature
 	}
-	if c.objection != "" {
-		reasons = append(reasons, c.objection)
+	if c.Summary.Objection != "" {
+		reasons = append(reasons, c.Summary.Objection)
 	} else if !isNew {
 		record := history.DescribeRecord(c.Summary)
 		reasons = append(reasons, record+" Nothing shows the failure to be noise, and doubt is a defect.")

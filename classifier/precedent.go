@@ -19,7 +19,7 @@ const (
 // corroboration is how many other tests must have flaked with a message, if it has no frames to tie it to shared code.
 const corroboration = 2
 
-func cite(c *openCase, at int) (evidence.Judgement, bool) {
+func cite(c *evidence.Case, at int) (evidence.Judgement, bool) {
 	if at < 0 {
 		return evidence.Judgement{}, false
 	}
@@ -30,7 +30,7 @@ func cite(c *openCase, at int) (evidence.Judgement, bool) {
 
 // latestConfirmed returns the place of the latest word of a person on a failure
 // like this one, that on this very test first, or -1.
-func latestConfirmed(c *openCase) int {
+func latestConfirmed(c *evidence.Case) int {
 	best := -1
 	for i, p := range c.Precedents {
 		if p.By == "" || !resembles(c, p) {
@@ -47,7 +47,7 @@ func latestConfirmed(c *openCase) int {
 
 // resembles reports whether the precedent is this failure over again. Another
 // test's must be so to the letter, since "got _, want _" fits any test.
-func resembles(c *openCase, p evidence.Precedent) bool {
+func resembles(c *evidence.Case, p evidence.Precedent) bool {
 	signature := c.Failure().Signature
 	switch {
 	case signature.Same(p.Signature):
@@ -61,7 +61,7 @@ func resembles(c *openCase, p evidence.Precedent) bool {
 	return signature.Alike(p.Signature) || p.Similarity >= nearIdentical
 }
 
-func confirmedDefect(c *openCase) (evidence.Judgement, bool) {
+func confirmedDefect(c *evidence.Case) (evidence.Judgement, bool) {
 	if at := latestConfirmed(c); at >= 0 && c.Precedents[at].Label == evidence.RealDefect {
 		return cite(c, at)
 	}
@@ -69,13 +69,12 @@ func confirmedDefect(c *openCase) (evidence.Judgement, bool) {
 }
 
 // confirmedNoise follows a person, unless the failure has since turned steady or this change touches it.
-func confirmedNoise(c *openCase) (evidence.Judgement, bool) {
-	const steady = 2 // earlier failures in a row
-	if changeImplicated(c) || c.Summary.Streak >= steady {
+func confirmedNoise(c *evidence.Case) (evidence.Judgement, bool) {
+	if changeImplicated(c) || c.Summary.Steady {
 		return evidence.Judgement{}, false
 	}
 	at := latestConfirmed(c)
-	if at >= 0 && c.Precedents[at].Label == evidence.Flaky && c.Summary.Streak == 0 && c.objection != "" {
+	if at >= 0 && c.Precedents[at].Label == evidence.Flaky && c.Summary.Streak == 0 && c.Summary.Objection != "" {
 		return evidence.Judgement{}, false
 	}
 	return cite(c, at)
@@ -83,8 +82,8 @@ func confirmedNoise(c *openCase) (evidence.Judgement, bool) {
 
 // provedPrecedent calls a failure flaky because a pass proved one like it so: of
 // this test, perhaps longer ago than its history reaches, or of another test in the same shared code.
-func provedPrecedent(c *openCase) (evidence.Judgement, bool) {
-	if changeImplicated(c) || c.objection != "" || len(c.Precedents) == 0 {
+func provedPrecedent(c *evidence.Case) (evidence.Judgement, bool) {
+	if changeImplicated(c) || c.Summary.Objection != "" || len(c.Precedents) == 0 {
 		return evidence.Judgement{}, false
 	}
 	failure := c.Failure()

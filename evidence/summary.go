@@ -20,10 +20,15 @@ type Summary struct {
 	// CommitPasses counts earlier runs of this very commit in which the test passed,
 	// and CommitFailures those in which it failed outright since the last of them.
 	CommitPasses, CommitFailures int
+	// ProvedOnCommit is whether it passed on this commit, and has not failed steadily since.
+	ProvedOnCommit bool
 
 	// Streak counts the outright failures in a row on this branch just before this run.
 	// MainStreak is the same for the main branch, and ElsewhereStreak for all of elsewhere.
 	Streak, MainStreak, ElsewhereStreak int
+	// Steady is whether Streak and this run are too long for a flake. SteadyOnMain is
+	// the same for MainStreak, if that fails in this way.
+	Steady, SteadyOnMain bool
 	// PassingElsewhere is whether the latest run elsewhere passed, after Streak began.
 	PassingElsewhere bool
 	// MainFailsAlike is whether the last run of MainStreak failed in this way.
@@ -51,4 +56,9 @@ type Summary struct {
 	Recoveries, Proved int
 	// LastRecovery is the last failing run of the latest of them, or nil.
 	LastRecovery *RunInfo
+	// Familiar is whether those are enough to know the failure as a flake: one proved, or two.
+	Familiar bool
+	// Objection says why earlier flakes cannot speak for this failure, however familiar
+	// it is. It is empty if they can.
+	Objection string
 }

@@ -53,28 +53,15 @@ func selectorChanged(failure evidence.Result) bool {
 	return failure.DOMDiff != ""
 }
 
-// recovery is the share of failing runs whose commit also passed.
+// recovery is the share of failing runs that a pass on the same code proves flaky.
 func recovery(h evidence.History) float64 {
-	flaked, failed := flakes(h)
-	return ratio(flaked, failed)
-}
-
-func flakes(h evidence.History) (recovered, failed int) {
-	passed := map[string]bool{}
-	for _, o := range h {
-		if o.Run.Commit != "" && o.Passed() {
-			passed[o.Run.Commit] = true
-		}
-	}
+	failed := 0
 	for _, o := range h {
 		if o.Failed() {
 			failed++
-			if o.Passed() || passed[o.Run.Commit] {
-				recovered++
-			}
 		}
 	}
-	return recovered, failed
+	return ratio(len(history.Proved(h)), failed)
 }
 
 // flipRate is how often a run's outcome differs from that of the run before it

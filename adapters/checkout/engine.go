@@ -10,7 +10,6 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/route/repair"
-	"github.com/flakewarden/flakewarden/scorer"
 )
 
 // Engine is an engine on a checkout's store. Close it when done.
@@ -93,7 +92,9 @@ func (c *Checkout) judging() ([]flakewarden.Option, *llm.Classifier, error) {
 	options := []flakewarden.Option{
 		flakewarden.WithLogger(c.options.Logger),
 		flakewarden.WithMainBranch(c.settings.MainBranch),
-		flakewarden.WithScorer(scorer.Rules{MaxNewFailures: limits.MaxNewFailures, SteadyRuns: limits.SteadyRuns}),
+		flakewarden.WithThresholds(flakewarden.Thresholds{
+			SteadyRuns: limits.SteadyRuns, MaxNewFailures: limits.MaxNewFailures,
+		}),
 	}
 	if c.settings.RepeatedNamesAreRetries {
 		options = append(options, flakewarden.WithRepeatedNamesAsRetries())

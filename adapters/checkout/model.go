@@ -20,7 +20,7 @@ func (c *Checkout) modelOptions() ([]flakewarden.Option, *llm.Classifier, error)
 	if err := errors.Join(modelErr, embedErr); err != nil {
 		return nil, nil, err
 	}
-	var judge flakewarden.Classifier = classifier.Offline{MaxNewFailures: c.settings.Thresholds.MaxNewFailures}
+	var judge flakewarden.Classifier = classifier.Offline{}
 	if model != nil {
 		judge = secondOpinion{judge, model}
 	}

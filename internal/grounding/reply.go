@@ -63,7 +63,7 @@ func grounds(j evidence.Judgement, c *evidence.Case) (string, error) {
 	} else {
 		supports[TestimonyID], supports[CompanyID] = true, history.Widespread(c.Company)
 	}
-	if history.Objection(c, history.MaxNewFailures) == "" {
+	if c.Summary.Objection == "" {
 		supports[recoveriesID] = j.Label == evidence.Flaky
 		for i, p := range c.Precedents {
 			supports[PrecedentID(i)] = p.Label == j.Label

@@ -32,6 +32,8 @@ type Options struct {
 	MainBranch string
 	// Until leaves out runs that are later. Zero leaves out none.
 	Until time.Time
+	// SteadyRuns and MaxNewFailures are as in flakewarden.Thresholds. Zero is the default.
+	SteadyRuns, MaxNewFailures int
 }
 
 // Cases returns a case, with its history and summary, for each test that failed in the run.
@@ -63,7 +65,8 @@ func NewCase(run *evidence.Run, attempts []evidence.Result, h evidence.History, 
 		Test: attempts[0].Test, Run: run, Attempts: withImpliedPass(run, attempts), MainBranch: options.MainBranch,
 	}
 	c.History = evidenceFor(c, h)
-	c.Summary = summarize(c)
+	c.Summary = summarize(c, options)
+	c.Summary.Objection = objection(c, options)
 	return c
 }
 

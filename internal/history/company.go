@@ -26,8 +26,9 @@ func Widespread(c evidence.Company) bool {
 }
 
 // FindCompany tells each of a run's cases what failed with it: in that run, and
-// alike on other branches at the time. Their Testimony must be set already.
-func FindCompany(ctx context.Context, store Store, run *evidence.Run, cases []*evidence.Case) error {
+// alike on other branches at the time. That completes their summaries' Objection.
+// Their Testimony must be set already.
+func FindCompany(ctx context.Context, store Store, run *evidence.Run, cases []*evidence.Case, options Options) error {
 	company := evidence.Company{Failed: len(cases)}
 	symptoms := map[string]*spread{}
 	spreadOf := map[*evidence.Case]*spread{}
@@ -50,6 +51,7 @@ func FindCompany(ctx context.Context, store Store, run *evidence.Run, cases []*e
 	}
 	for _, c := range cases {
 		c.Company = company
+		c.Summary.Objection = objection(c, options)
 		if s := spreadOf[c]; s != nil {
 			c.Company.AlikeSuites, c.Company.AlikeBranches = len(s.suites), len(s.branches)
 			if !s.suites[c.Test.Suite] {

@@ -7,11 +7,59 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
+// commit is what a test did on one commit, in trusted runs.
+type commit struct {
+	// passes counts the runs that passed, and lastPass is the place of the latest in the history.
+	passes, lastPass int
+	// failures counts the outright failures since then.
+	failures int
+}
+
+// stillProves reports whether the commit's passes speak for the failures that came
+// after them. One that passed and has failed steadily ever since is broken from outside.
+func (c commit) stillProves(steadyRuns int) bool { return c.passes > 0 && c.failures < steadyRuns }
+
+// commits holds a test's commits by hash.
+type commits map[string]commit
+
+// commitsOf leaves out the commits on which the test never failed, but for those named.
+func commitsOf(h evidence.History, named ...string) commits {
+	all := commits{}
+	for _, hash := range named {
+		all[hash] = commit{}
+	}
+	for _, o := range h {
+		if o.Failed() {
+			all[o.Run.Commit] = commit{}
+		}
+	}
+	delete(all, "") // Runs of unknown commits may have tested any code.
+	for i, o := range h {
+		c, wanted := all[o.Run.Commit]
+		switch {
+		case !wanted || o.Run.Untrusted:
+		case o.Passed():
+			all[o.Run.Commit] = commit{passes: c.passes + 1, lastPass: i}
+		case o.Failed():
+			c.failures++
+			all[o.Run.Commit] = c
+		}
+	}
+	return all
+}
+
+// prove is the one rule on proof. It reports whether the failure o, at the given place in
+// the history, is shown to be a flake by a trusted pass in its own run or on its commit.
+func (all commits) prove(o evidence.Observation, place int) bool {
+	c := all[o.Run.Commit]
+	return !o.Run.Untrusted && (o.Passed() || c.lastPass > place || c.stillProves(steadyRuns))
+}
+
 // Proved returns the runs of h whose failure is proved flaky by a pass on the same code.
 func Proved(h evidence.History) evidence.History {
 	var proved evidence.History
-	for _, f := range failuresOf(h, "") {
-		if f.proven {
+	for _, f := range failuresOf(h) {
+		if f.proved {
 			proved = append(proved, f.Observation)
 		}
 	}
@@ -64,9 +112,11 @@ func ProvedBy(ctx context.Context, store Store, run *evidence.Run) ([]Failure, e
 			}
 		}
 	}
-	histories, err := Read(ctx, store, evidence.HistoryQuery{Project: run.Project, Tests: failed, Limit: sameCommitRuns})
+	q := evidence.HistoryQuery{Project: run.Project, Tests: failed, Limit: sameCommitRuns}
+	histories, err := Read(ctx, store, q)
+	isThisRun := func(o evidence.Observation) bool { return o.Run.ID == run.ID && !o.Passed() }
 	for i, h := range histories {
-		if slices.ContainsFunc(h, func(o evidence.Observation) bool { return o.Run.Commit == run.Commit && !o.Run.Untrusted && o.Passed() }) {
+		if slices.ContainsFunc(Proved(h), isThisRun) {
 			add(own[failed[i]], run)
 		}
 	}

@@ -20,64 +20,64 @@ type Approval struct {
 	LastTime time.Time
 }
 
-// runOf returns the length at which an unbroken run of events, each of the given chance, is as rare as limit.
-func runOf(chance, limit float64) int { return int(math.Ceil(math.Log(limit) / math.Log(chance))) }
-
-// A streak is steady when the approved rate would give it less than one time in a
-// hundred, but never under minStreak runs, and always by maxStreak.
-const (
-	streakChance = 0.01
-	minStreak    = 3
-	maxStreak    = 5
-)
-
-// A regression can also leave some passes. Within the last maxWindow runs, it
-// shows as failures in at least half of some stretch, too many for the approved rate.
-const (
-	maxWindow    = 30
-	windowChance = 0.0001
-)
-
-func steadyStreak(rate float64) int {
-	return min(max(runOf(believed(rate), streakChance), minStreak), maxStreak)
+// TurnedSteady says how a quarantined failure has turned steady, if it has, and whether
+// the main branch's own runs show it. It goes by h, which may hold untrusted runs.
+func TurnedSteady(c *evidence.Case, h evidence.History, approval Approval) (how string, onMain bool) {
+	s := c.Summary
+	if s.Passed {
+		return "", false
+	}
+	// among looks at the runs of some branches, and then this one.
+	among := func(wanted func(branch string) bool) string {
+		runs := keep(h, func(o evidence.Observation) bool {
+			// A fork's runs prove nothing about others, but do count against the fork.
+			counts := !o.Run.Untrusted || c.Run.Untrusted && o.Run.Branch == c.Run.Branch
+			return counts && o.Run.ID != c.Run.ID && wanted(o.Run.Branch)
+		})
+		return tooSteady(append(runs, c.Current()), approval)
+	}
+	how = among(func(branch string) bool { return branch == c.Run.Branch })
+	if how == "" && s.Steady { // A setting can make the limit lower, but never higher.
+		how = fmt.Sprintf("the %s all failed", text.Last(s.Streak+1, "run"))
+	}
+	if how != "" {
+		if c.Run.Branch != "" {
+			how += " on " + text.Line(c.Run.Branch, 200)
+		}
+		return how, s.OnMain && !c.Run.Untrusted
+	}
+	if how := among(func(branch string) bool { return IsMain(branch, c.MainBranch) }); how != "" {
+		return how + ", counting the main branch's and this one", false
+	}
+	if how := among(func(string) bool { return true }); how != "" {
+		return how + " across branches", false
+	}
+	if s.FailedAttempts >= steadyAttempts {
+		return fmt.Sprintf("all %d attempts in this run failed", s.FailedAttempts), false
+	}
+	return "", false
 }
 
-func believed(rate float64) float64 { return min(max(rate, defaultRate), maxRate) }
+// A regression can leave some passes. Within the last longestStretch runs, it shows as
+// failures in at least half of some stretch, which the approved rate all but rules out.
+const (
+	longestStretch = 30
+	stretchChance  = 0.0001
+)
 
-// SteadyWithin says how one run's attempts failed too steadily for q, or returns "".
-func SteadyWithin(o evidence.Observation, q Approval) string {
-	failures := 0
-	for _, a := range o.Attempts {
-		if a.Outcome == evidence.Fail {
-			failures++
-		}
+// tooSteady says how h, which ends with an outright failure, is too steady for the
+// flake that was approved, or returns "". A streak may mix signatures, as a regression can.
+func tooSteady(h evidence.History, approval Approval) string {
+	if len(failingEnd(h)) >= steadyRuns {
+		return fmt.Sprintf("the last %d runs all failed", steadyRuns)
 	}
-	// The first failure is given: it is the reason for looking.
-	if o.Passed() || failures-1 < steadyStreak(q.FlakeRate) {
-		return ""
-	}
-	return fmt.Sprintf("all %d attempts in this run failed", failures)
-}
-
-// Steady says how the runs of h, which ends with the present one, failed far more
-// steadily than when q was approved, or returns "". Only runs in which the test
-// never passed count as failing. A streak may mix signatures, as a regression can.
-func Steady(h evidence.History, q Approval) string {
-	rate, unknown := believed(q.FlakeRate), unknownToApprover(h, q)
-	failures, same := 0, 0
-	for n := 1; n <= min(len(h), maxWindow); n++ {
-		if o := h[len(h)-n]; outright(o) {
-			failures++
-			if failedSo(o, q.Signature) {
-				same++
-			}
-		} else if n == 1 {
-			return ""
+	rate := min(max(approval.FlakeRate, defaultRate), maxRate)
+	same := 0
+	for n := 1; n <= min(unknownToApprover(h, approval), longestStretch); n++ {
+		if o := h[len(h)-n]; outright(o) && failedSo(o, approval.Signature) {
+			same++
 		}
-		switch {
-		case failures == n && (n >= maxStreak || n <= unknown && n >= steadyStreak(rate)):
-			return fmt.Sprintf("the last %d runs all failed", n)
-		case failures < n && n <= unknown && 2*same >= n && atLeast(same, n, rate) < windowChance:
+		if 2*same >= n && atLeast(same, n, rate) < stretchChance {
 			return fmt.Sprintf("%d of the last %d runs failed", same, n)
 		}
 	}
@@ -85,10 +85,10 @@ func Steady(h evidence.History, q Approval) string {
 }
 
 // unknownToApprover counts the runs at the end of h that came after the evidence
-// for q. The earlier ones are part of what was approved.
-func unknownToApprover(h evidence.History, q Approval) int {
-	for i, o := range slices.Backward(h[:max(len(h)-1, 0)]) {
-		if o.Run.ID == q.LastRun || o.Run.Time.Before(q.LastTime) {
+// for the approval. The earlier ones are part of what was approved.
+func unknownToApprover(h evidence.History, approval Approval) int {
+	for i, o := range slices.Backward(h[:len(h)-1]) {
+		if o.Run.ID == approval.LastRun || o.Run.Time.Before(approval.LastTime) {
 			return len(h) - 1 - i
 		}
 	}
@@ -103,37 +103,4 @@ func atLeast(k, n int, rate float64) float64 {
 		term *= float64(i) / float64(n-i+1) * (1 - rate) / rate
 	}
 	return sum
-}
-
-// TurnedSteady says how the failure has turned steady, if it has, and whether the main
-// branch's own runs show it. Anything less blocks this run, but leaves the
-// quarantine to others: one broken branch must not end it for all.
-func TurnedSteady(c *evidence.Case, h evidence.History, q Approval) (how string, onMain bool) {
-	current := c.Current()
-	isMain := func(branch string) bool { return IsMain(branch, c.MainBranch) }
-	view := func(keep func(branch string) bool) evidence.History {
-		var kept evidence.History
-		for _, o := range h {
-			// A fork's runs prove nothing about others, but do count against the fork.
-			counts := !o.Run.Untrusted || c.Run.Untrusted && o.Run.Branch == c.Run.Branch
-			if o.Run.ID != c.Run.ID && counts && keep(o.Run.Branch) {
-				kept = append(kept, o)
-			}
-		}
-		return append(kept, current)
-	}
-	own := view(func(branch string) bool { return branch == c.Run.Branch })
-	if how = Steady(own, q); how != "" {
-		if c.Run.Branch != "" {
-			how += " on " + text.Line(c.Run.Branch, 200)
-		}
-		return how, isMain(c.Run.Branch) && !c.Run.Untrusted
-	}
-	if how = Steady(view(isMain), q); how != "" {
-		return how + ", counting the main branch's and this one", false
-	}
-	if how = Steady(view(func(string) bool { return true }), q); how != "" {
-		return how + " across branches", false
-	}
-	return SteadyWithin(current, q), false
 }

@@ -1,85 +1,104 @@
 package history
 
 import (
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
 const (
-	longestBlip = 2
-	massFailure = 40
-	// weakMemory is how long a recovery with no proof counts.
-	weakMemory = 90 * 24 * time.Hour
-	// weakRecoveries is how many recoveries on a later commit weigh as much as one on the same commit.
-	weakRecoveries = 2
+	// unprovedMemory is how long a recovery with no proof speaks for a new failure.
+	unprovedMemory = 90 * 24 * time.Hour
+	// unprovedRecoveries is how many recoveries on a later commit weigh as much as one on the same commit.
+	unprovedRecoveries = 2
+	// crowd is the number of failed tests above which a run's failures are one breakage.
+	crowd = 20
 )
 
-// Familiar reports whether the test is known to fail in this way and get over it.
-func Familiar(s evidence.Summary) bool { return s.Proved > 0 || s.Recoveries >= weakRecoveries }
-
-type sighting struct {
-	run                   *evidence.RunInfo
-	length                int
-	proved, ended, shared bool
+// failure is a run with a failed attempt, and its place among the runs around it.
+type failure struct {
+	evidence.Observation
+	// proved is whether a pass on the same code shows it to be a flake.
+	proved bool
+	// own is the streak that it is part of, or ends, on its branch, and all that among all branches.
+	own, all *streak
 }
 
-func countRecoveries(s *evidence.Summary, c *evidence.Case, others evidence.History) {
-	passedCommits := sync.OnceValue(func() map[string]bool { // Most failures were never seen before.
-		commits := make(map[string]bool, len(c.History))
-		for _, o := range c.History {
-			if o.Run.Commit != "" && o.Passed() {
-				commits[o.Run.Commit] = true
-			}
+// brief reports whether the failure could be chance. If a later commit ended one that
+// was steady, common to all branches at the time, or among very many, that was a fix.
+func (f *failure) brief() bool {
+	return f.own.length < steadyRuns && f.all.length < steadyRuns && f.Run.Failed <= crowd
+}
+
+// streak is an unbroken series of outright failures.
+type streak struct {
+	length int
+	ended  bool
+}
+
+// after returns the streak once the test has run again: s if that is still open, or else a new one.
+func (s *streak) after(o evidence.Observation) *streak {
+	if s == nil || s.ended {
+		if !o.Failed() {
+			return s
 		}
-		return commits
-	})
+		s = &streak{}
+	}
+	if o.Passed() {
+		s.ended = true
+	} else if o.Failed() {
+		s.length++
+	}
+	return s
+}
+
+// failuresOf returns the failures of h, oldest first. An untrusted run can add to the
+// streak of its own branch, but ends none and proves nothing.
+func failuresOf(h evidence.History) []*failure {
+	first := slices.IndexFunc(h, evidence.Observation.Failed)
+	if first < 0 {
+		return nil
+	}
+	var failures []*failure
+	var all *streak
+	byBranch, commits := map[string]*streak{}, commitsOf(h)
+	for i := first; i < len(h); i++ {
+		o, own, among := h[i], &streak{}, &streak{}
+		if !o.Run.Untrusted || outright(o) {
+			own = byBranch[o.Run.Branch].after(o)
+			byBranch[o.Run.Branch] = own
+		}
+		if !o.Run.Untrusted {
+			all = all.after(o)
+			among = all
+		}
+		if o.Failed() {
+			failures = append(failures, &failure{o, commits.prove(o, i), own, among})
+		}
+	}
+	return failures
+}
+
+// countRecoveries counts the streaks elsewhere in which the test failed in this way and got over it.
+func countRecoveries(s *evidence.Summary, c *evidence.Case) {
+	if s.Alike == 0 {
+		return
+	}
 	signature := c.Failure().Signature
-	open := map[string]*sighting{} // by branch
-	var episodes []*sighting
-	for i, o := range others {
-		episode := open[o.Run.Branch]
-		if failedAlike(o, signature) {
-			if episode == nil {
-				episode = &sighting{}
-				open[o.Run.Branch], episodes = episode, append(episodes, episode)
-			}
-			episode.run = o.Run
-			episode.shared = episode.shared || inSteadyStretch(others, i)
-			episode.proved = episode.proved || o.Passed() || passedCommits()[o.Run.Commit]
+	recovered, proved := map[*streak]bool{}, map[*streak]bool{}
+	for _, f := range failuresOf(c.History) {
+		if isOwn(c, f.Observation) || !failedAlike(f.Observation, signature) {
+			continue
 		}
-		if episode != nil && outright(o) {
-			episode.length++
+		if f.proved {
+			proved[f.own] = true
 		}
-		if episode != nil && o.Passed() {
-			episode.ended = true
-			delete(open, o.Run.Branch)
+		recent := c.Run.Time.Sub(f.Run.Time) <= unprovedMemory
+		if f.proved || f.own.ended && f.brief() && recent {
+			recovered[f.own], s.LastRecovery = true, f.Run
 		}
 	}
-	for _, episode := range episodes {
-		// If a later commit ended a failure that was long, one among very many, or
-		// common to all branches at the time, that was a fix.
-		fixed := episode.length > longestBlip || episode.run.Failed > massFailure || episode.shared
-		if episode.proved || episode.ended && !fixed && c.Run.Time.Sub(episode.run.Time) <= weakMemory {
-			s.Recoveries++
-			s.LastRecovery = episode.run
-		}
-		if episode.proved {
-			s.Proved++
-		}
-	}
-}
-
-// inSteadyStretch reports whether h[i] is one of many outright failures in a row, whatever their branches.
-func inSteadyStretch(h evidence.History, i int) bool {
-	n := 0
-	for _, o := range h[max(i-steadyElsewhere+1, 0):min(i+steadyElsewhere, len(h))] {
-		if n++; !outright(o) {
-			n = 0
-		} else if n == steadyElsewhere {
-			return true
-		}
-	}
-	return false
+	s.Recoveries, s.Proved = len(recovered), len(proved)
+	s.Familiar = s.Proved > 0 || s.Recoveries >= unprovedRecoveries
 }

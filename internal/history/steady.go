@@ -1,27 +1,40 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-// The thresholds on history. docs/accuracy.md says how they were chosen.
+// When failure is too steady for a flake. docs/accuracy.md says how these were chosen.
 const (
-	// MaxNewFailures is the most unfamiliar failures that a flake may have for company.
-	MaxNewFailures = 5
-	// steadyAttempts is how many failed attempts in one run, with no pass, are too many for a flake.
+	// steadyRuns is how many outright failures in a row are steady, wherever they are
+	// counted: on a branch, on a commit, or across branches.
+	steadyRuns = 3
+	// steadyAttempts is how many failed attempts in one run, with no pass, are.
 	steadyAttempts = 4
-	// steadyElsewhere is how many failures in a row on other branches show a test to be broken there.
-	steadyElsewhere = 4
-	// mostlyBroken is how many outright failures among the recent runs elsewhere are too many for a flake.
+	// mostlyBroken is how many outright failures among the recent runs elsewhere are.
 	mostlyBroken = 14
+	// maxNewFailures is the most unfamiliar failures that a flake may have for company.
+	maxNewFailures = 5
 )
 
-// Objection says why this failure cannot be put down to flakiness on the word of
+func (o Options) steadyRuns() int { return cmp.Or(o.SteadyRuns, steadyRuns) }
+
+// weighSteadiness sets what the streaks mean. Each counts this run, which fails too.
+func weighSteadiness(s *evidence.Summary, options Options) {
+	limit := options.steadyRuns()
+	s.Steady = s.Streak+1 >= limit
+	s.SteadyOnMain = s.MainStreak+1 >= limit && s.MainFailsAlike
+	s.ProvedOnCommit = commit{passes: s.CommitPasses, failures: s.CommitFailures + 1}.stillProves(limit)
+}
+
+// objection says why this failure cannot be put down to flakiness on the word of
 // earlier ones, however familiar it is, or nothing if it can.
-func Objection(c *evidence.Case, maxNewFailures int) string {
+func objection(c *evidence.Case, options Options) string {
 	s, first := c.Summary, c.Failure().Signature
 	otherWay := func(r evidence.Result) bool { return r.Signature.Loose != first.Loose }
 	switch {
@@ -31,12 +44,12 @@ func Objection(c *evidence.Case, maxNewFailures int) string {
 		return fmt.Sprintf("It failed all %d attempts in this run.", s.FailedAttempts)
 	case slices.ContainsFunc(c.Failures(), otherWay):
 		return "It failed in another way when it was tried again."
-	case s.ElsewhereStreak >= steadyElsewhere:
-		return fmt.Sprintf("It failed in all of its last %d runs elsewhere too.", s.ElsewhereStreak)
+	case s.ElsewhereStreak+1 >= options.steadyRuns():
+		return fmt.Sprintf("It failed in its %s elsewhere too.", text.Last(s.ElsewhereStreak, "run"))
 	case s.RecentFailures >= mostlyBroken:
 		return fmt.Sprintf("It failed in %d of its last %d runs elsewhere, which is too steady for a flake.",
 			s.RecentFailures, s.RecentRuns)
-	case c.Company.New > maxNewFailures:
+	case c.Company.New > cmp.Or(options.MaxNewFailures, maxNewFailures):
 		return fmt.Sprintf("%d of this run's %d failures are new, so it may be part of the same breakage.",
 			c.Company.New, c.Company.Failed)
 	}

@@ -7,7 +7,7 @@ import (
 // recentRuns is how many of the latest runs elsewhere show how the test is doing now.
 const recentRuns = 20
 
-func summarize(c *evidence.Case) evidence.Summary {
+func summarize(c *evidence.Case, options Options) evidence.Summary {
 	now := Observe(c.Attempts)
 	s := evidence.Summary{
 		FailedAttempts: len(c.Failures()),
@@ -17,10 +17,11 @@ func summarize(c *evidence.Case) evidence.Summary {
 		OnMain:         IsMain(c.Run.Branch, c.MainBranch),
 	}
 	others := elsewhere(c)
-	countCommit(&s, c)
+	here := commitsOf(c.History, c.Run.Commit)[c.Run.Commit]
+	s.CommitPasses, s.CommitFailures = here.passes, here.failures
 	countMain(&s, c)
 	countElsewhere(&s, c, others)
-	countRecoveries(&s, c, others)
+	countRecoveries(&s, c)
 
 	own := failingEnd(keep(c.History, func(o evidence.Observation) bool { return sameBranch(c, o) }))
 	s.Streak = len(own)
@@ -33,6 +34,7 @@ func summarize(c *evidence.Case) evidence.Summary {
 			s.OwnFailures++
 		}
 	}
+	weighSteadiness(&s, options)
 	return s
 }
 
@@ -62,19 +64,6 @@ func failingEnd(h evidence.History) evidence.History {
 		start--
 	}
 	return h[start:]
-}
-
-func countCommit(s *evidence.Summary, c *evidence.Case) {
-	for _, o := range c.History {
-		switch {
-		case !sameCommit(c, o):
-		case o.Passed():
-			s.CommitPasses++
-			s.CommitFailures = 0
-		default:
-			s.CommitFailures++
-		}
-	}
 }
 
 func countMain(s *evidence.Summary, c *evidence.Case) {
