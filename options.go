@@ -80,7 +80,8 @@ func WithEmbedder(embed retrieval.Embedder) Option {
 	return option(func(e *Engine) { e.embedder = embed })
 }
 
-// WithoutRetrieval judges with no precedents, which shows what they add.
+// WithoutRetrieval searches for no precedents, which shows what they add. What a
+// person confirmed still counts for a failure with an alike signature.
 func WithoutRetrieval() Option { return option(func(e *Engine) { e.noRetrieval = true }) }
 
 // WithRepeatedNamesAsRetries records a repeated test name as a retry even from a

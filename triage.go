@@ -177,9 +177,7 @@ func (t *triage) scoreAll() {
 
 // decide returns the verdict on a failure that is scored. It asks the classifier only if the rules want it.
 func (t *triage) decide(ctx context.Context, f *judge.Failure, finder *precedent.Finder) evidence.Verdict {
-	if !t.noRetrieval {
-		f.Confirmed = finder.Confirmed(f.Case.Failure().Signature)
-	}
+	f.Confirmed = finder.Confirmed(f.Case)
 	if t.rules.NeedsClassifier(f) {
 		f.Classifier = t.groundAndClassify(ctx, f.Case, finder)
 	}
@@ -189,7 +187,9 @@ func (t *triage) decide(ctx context.Context, f *judge.Failure, finder *precedent
 }
 
 func (t *triage) groundAndClassify(ctx context.Context, c *evidence.Case, finder *precedent.Finder) judge.Opinion {
-	if !t.noRetrieval {
+	if t.noRetrieval {
+		c.Precedents = finder.Confirmed(c)
+	} else {
 		similar, err := finder.Similar(ctx, c)
 		if err != nil {
 			return t.fault(c, "search for precedents", err)

@@ -21,7 +21,7 @@ type Offline struct{}
 // Classify implements flakewarden.Classifier. It never returns an error.
 func (Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
 	for _, rule := range []func(*evidence.Case) (evidence.Judgement, bool){
-		confirmedDefect, testimony, passedToo, sharedFault, sameCommit, confirmedNoise, provedPrecedent, variedFlake,
+		testimony, passedToo, sharedFault, sameCommit, personsWord, provedPrecedent, variedFlake,
 	} {
 		if j, ok := rule(c); ok {
 			return j, nil

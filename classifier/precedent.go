@@ -7,16 +7,15 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
-// How similar a precedent must be, where its signature is not alike.
-const (
-	similar       = 0.6
-	nearIdentical = 0.9
-)
+// similar is how like a failure another test's precedent must be to count beside one recovery.
+const similar = 0.6
 
-// corroboration is how many other tests must have flaked with a message, if it has no frames to tie it to shared code.
+// corroboration is how many other tests must have flaked with a message, if it has
+// no frames to tie it to shared code.
 const corroboration = 2
 
 func cite(c *evidence.Case, at int) (evidence.Judgement, bool) {
@@ -28,52 +27,12 @@ func cite(c *evidence.Case, at int) (evidence.Judgement, bool) {
 	return judgement(p.Label, grounding.PrecedentID(at), grounding.DescribePrecedent(p), recoveries), true
 }
 
-// latestConfirmed returns the place of the latest word of a person on a failure
-// like this one, that on this very test first, or -1.
-func latestConfirmed(c *evidence.Case) int {
-	best := -1
-	for i, p := range c.Precedents {
-		if p.By == "" || !resembles(c, p) {
-			continue
-		}
-		if best < 0 {
-			best = i
-		} else if q := c.Precedents[best]; (p.Test == c.Test) == (q.Test == c.Test) && p.Time.After(q.Time) {
-			best = i
-		}
-	}
-	return best
-}
-
-// resembles reports whether the precedent is this failure over again. Another
-// test's must be so to the letter, since "got _, want _" fits any test.
-func resembles(c *evidence.Case, p evidence.Precedent) bool {
-	signature := c.Failure().Signature
-	switch {
-	case signature.Same(p.Signature):
-		return true
-	case p.Test != c.Test:
-		return p.Similarity >= nearIdentical && signature.Alike(p.Signature)
-	case signature == evidence.Signature{}:
-		// Only the runner's log can tie together failures that say nothing themselves.
-		return p.Similarity >= nearIdentical && strings.Contains(p.Text, "log: ")
-	}
-	return signature.Alike(p.Signature) || p.Similarity >= nearIdentical
-}
-
-func confirmedDefect(c *evidence.Case) (evidence.Judgement, bool) {
-	if at := latestConfirmed(c); at >= 0 && c.Precedents[at].Label == evidence.RealDefect {
-		return cite(c, at)
-	}
-	return evidence.Judgement{}, false
-}
-
-// confirmedNoise follows a person, unless the failure has since turned steady or this change touches it.
-func confirmedNoise(c *evidence.Case) (evidence.Judgement, bool) {
+// personsWord follows a person, unless the failure has since turned steady or this change touches it.
+func personsWord(c *evidence.Case) (evidence.Judgement, bool) {
 	if changeImplicated(c) || c.Summary.Steady {
 		return evidence.Judgement{}, false
 	}
-	at := latestConfirmed(c)
+	at := precedent.LatestWord(c.Failure(), c.Precedents)
 	if at >= 0 && c.Precedents[at].Label == evidence.Flaky && c.Summary.Streak == 0 && c.Summary.Objection != "" {
 		return evidence.Judgement{}, false
 	}
@@ -88,7 +47,8 @@ func provedPrecedent(c *evidence.Case) (evidence.Judgement, bool) {
 	}
 	failure := c.Failure()
 	said, framed := splitFrames(symptom.Describe(failure.Message, failure.Stack))
-	inSharedCode := slices.ContainsFunc(symptom.Frames(failure.Stack), func(f symptom.Frame) bool { return f.Function != "" })
+	namesFunction := func(f symptom.Frame) bool { return f.Function != "" }
+	inSharedCode := slices.ContainsFunc(symptom.Frames(failure.Stack), namesFunction)
 	others := map[string]bool{} // Tests of one suite are one sighting.
 	return cite(c, slices.IndexFunc(c.Precedents, func(p evidence.Precedent) bool {
 		if p.By != "" || p.Test.Variant != c.Test.Variant || failure.Signature == (evidence.Signature{}) {
@@ -98,7 +58,7 @@ func provedPrecedent(c *evidence.Case) (evidence.Judgement, bool) {
 		switch {
 		case p.Test == c.Test:
 			// One of two reports may have left the trace out.
-			return resembles(c, p) || said == saidThen && framed != framedThen
+			return precedent.Resembles(failure, p) || said == saidThen && framed != framedThen
 		case c.Summary.Recoveries > 0:
 			// The test itself got over this failure once; the precedent makes that two.
 			return p.Similarity >= similar && (inSharedCode || !symptom.WrongValue(failure))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 func TestRule1DoubtIsADefect(t *testing.T) {
@@ -227,5 +228,53 @@ func TestPassingOnlyAloneIsADefect(t *testing.T) {
 	rule(t, func(p *project) {
 		alone := with(pass(), func(r *evidence.Result) { r.Stage = evidence.StageElsewhere })
 		assert.Contains(p, p.expect(p.on("main", fail(lateReply), alone), evidence.RealDefect, 1).Reasons[0], "only alone")
+	})
+}
+
+func TestAConfirmedDefectStands(t *testing.T) {
+	for name, options := range map[string][]flakewarden.Option{
+		"by default":          nil,
+		"without retrieval":   {flakewarden.WithoutRetrieval()},
+		"everything is flaky": overreach(),
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, options...)
+			p.knownFlake(lateReply)
+			flaked := p.on("main", fail(lateReply), pass())
+			say := func(label evidence.Label) {
+				word := flakewarden.Feedback{Run: flaked.Run, Test: checkout, Label: label, By: "reviewer"}
+				require.NoError(t, p.engine.Confirm(t.Context(), word))
+			}
+			quarantines, err := p.engine.Queue().List(t.Context(), route.Filter{Kinds: []route.Kind{route.KindQuarantine}})
+			require.NoError(t, err)
+			approval := route.Decision{State: route.Approved, By: "reviewer", Digest: quarantines[0].Digest}
+			_, err = p.engine.Queue().Decide(t.Context(), quarantines[0], approval)
+			require.NoError(t, err)
+			p.expect(p.on("quarantined", fail(lateReply)), evidence.Flaky, 0)
+
+			say(evidence.RealDefect)
+			p.steady(1)
+			v := p.expect(p.on("outright", fail(lateReply)), evidence.RealDefect, 1)
+			assert.Contains(t, v.Reasons[0], "reviewer confirmed")
+			p.expect(p.on("retried", fail(lateReply), pass()), evidence.RealDefect, 1)
+			p.expect(p.on("second attempt", fail(nilInCart), fail(lateReply), pass()), evidence.RealDefect, 1)
+			p.expect(p.on("another failure", fail(nilInCart), pass()), evidence.Flaky, 0)
+
+			say(evidence.Flaky)
+			p.expect(p.on("corrected", fail(lateReply), pass()), evidence.Flaky, 0)
+		})
+	}
+}
+
+func TestAConfirmedDefectFollowsARename(t *testing.T) {
+	rule(t, func(p *project) {
+		a := p.on("main", fail(wrongTotal), pass())
+		word := flakewarden.Feedback{Run: a.Run, Test: checkout, Label: evidence.RealDefect, By: "reviewer"}
+		require.NoError(p, p.engine.Confirm(p.Context(), word))
+		renamed := evidence.Test{Suite: checkout.Suite, Name: "TestPay"}
+		require.NoError(p, p.engine.Rename(p.Context(), "", checkout, renamed))
+
+		otherValues := named(renamed.Name, fail(strings.Replace(wrongTotal, "12", "14", 1)))
+		p.expect(p.on("feature", otherValues, named(renamed.Name, pass())), evidence.RealDefect, 1)
 	})
 }

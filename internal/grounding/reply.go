@@ -2,7 +2,6 @@ package grounding
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,11 +66,6 @@ func grounds(j evidence.Judgement, c *evidence.Case) (string, error) {
 		supports[recoveriesID] = j.Label == evidence.Flaky
 		for i, p := range c.Precedents {
 			supports[PrecedentID(i)] = p.Label == j.Label
-		}
-	}
-	for _, p := range c.Precedents {
-		if p.By != "" && p.Label == evidence.RealDefect && p.Signature.Alike(c.Failure().Signature) {
-			return "", errors.New("it cleared a failure that a person confirmed as a real defect")
 		}
 	}
 	for _, f := range c.Facts {

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -81,6 +83,20 @@ func passedAlone(f *Failure) ruling {
 	return defect(evidence.SharedState, fmt.Sprintf("It failed all %s among the other tests and passed only alone "+
 		"on the same host, so it depends on test order or on state that they leave.",
 		text.Count(s.FailedAttempts, "attempt")))
+}
+
+// confirmedDefect: a person's "real defect" stands until a person says otherwise.
+func confirmedDefect(f *Failure) ruling {
+	for i, failure := range f.Case.Failures() {
+		said := f.Confirmed
+		if i == 0 { // A search, if there was one, was for the first failure.
+			said = slices.Concat(f.Case.Precedents, said)
+		}
+		if at := precedent.LatestWord(failure, said); at >= 0 && said[at].Label == evidence.RealDefect {
+			return defect("", grounding.DescribePrecedent(said[at]))
+		}
+	}
+	return ruling{}
 }
 
 // scorerFailed: doubt is a defect.

@@ -45,6 +45,7 @@ func Rules() Table {
 		{name: "new-intermittent", label: newIntermittent},
 		{name: "announced-change", label: announcedChange},
 		{name: "passed-alone", label: passedAlone},
+		{name: "confirmed-defect", label: confirmedDefect},
 		{name: "scorer-failed", label: scorerFailed},
 		{name: "turned-steady", label: turnedSteady},
 

@@ -18,7 +18,7 @@ type Failure struct {
 	Case *evidence.Case
 	// Cover is what [Table.Cover] made of the test's quarantines.
 	Cover Cover
-	// Confirmed holds what people said of failures with an alike signature.
+	// Confirmed holds what people said of failures with a signature alike to any failed attempt's.
 	Confirmed []evidence.Precedent
 	// Scorer is the scorer's opinion. Classifier is the classifier's, and is wanted
 	// only if [Table.NeedsClassifier] says so.

@@ -22,7 +22,8 @@ const (
 
 // Finder finds the precedents for the cases of one run.
 type Finder struct {
-	until time.Time
+	until   time.Time
+	renames history.Renames
 	// confirmed holds people's precedents, which are few, by loose signature.
 	confirmed map[string][]evidence.Precedent
 	index     func() (*index, error)
@@ -39,24 +40,34 @@ func (l *Library) Finder(ctx context.Context, project string, until time.Time) (
 	if err != nil {
 		return nil, fmt.Errorf("read the confirmed verdicts: %w", err)
 	}
+	renames, err := history.LoadRenames(ctx, l.store, project)
+	if err != nil {
+		return nil, fmt.Errorf("read the renamed tests: %w", err)
+	}
 	f := &Finder{
+		renames:   renames,
 		until:     until,
 		confirmed: map[string][]evidence.Precedent{},
 		index:     sync.OnceValues(func() (*index, error) { return l.index(ctx, project) }),
 		found:     map[query][]evidence.Precedent{},
 	}
-	for _, p := range confirmed {
+	for _, p := range f.renamed(confirmed) {
 		f.confirmed[p.Signature.Loose] = append(f.confirmed[p.Signature.Loose], p)
 	}
 	return f, nil
 }
 
-// Confirmed returns what people said of failures with a signature alike to this one. It needs no search.
-func (f *Finder) Confirmed(signature evidence.Signature) []evidence.Precedent {
-	if signature.Loose == "" {
-		return nil
+// Confirmed returns what people said of failures with a signature alike to that of
+// any failed attempt. It needs no search.
+func (f *Finder) Confirmed(c *evidence.Case) []evidence.Precedent {
+	var said []evidence.Precedent
+	seen := map[string]bool{"": true} // A failure with no signature matches nothing.
+	for _, failure := range c.Failures() {
+		if way := failure.Signature.Loose; !seen[way] {
+			said, seen[way] = append(said, f.confirmed[way]...), true
+		}
 	}
-	return slices.Clone(f.confirmed[signature.Loose])
+	return said
 }
 
 // Similar returns the precedents that may speak about the case, best first.
@@ -65,7 +76,7 @@ func (f *Finder) Similar(ctx context.Context, c *evidence.Case) ([]evidence.Prec
 	if err != nil {
 		return nil, err
 	}
-	missed := slices.DeleteFunc(f.Confirmed(c.Failure().Signature), func(p evidence.Precedent) bool {
+	missed := slices.DeleteFunc(f.Confirmed(c), func(p evidence.Precedent) bool {
 		return slices.ContainsFunc(found, func(q evidence.Precedent) bool { return q.Text == p.Text })
 	})
 	// People's come first, then this test's own, so that a failure common to many tests cannot crowd them out.
@@ -100,8 +111,16 @@ func (f *Finder) search(ctx context.Context, c *evidence.Case) ([]evidence.Prece
 	if err != nil {
 		return nil, err
 	}
-	f.found[q] = found
-	return found, nil
+	f.found[q] = f.renamed(found)
+	return f.found[q], nil
+}
+
+// renamed gives the precedents' tests their present names, in place.
+func (f *Finder) renamed(precedents []evidence.Precedent) []evidence.Precedent {
+	for i, p := range precedents {
+		precedents[i].Test = f.renames.Current(p.Test, p.Time)
+	}
+	return precedents
 }
 
 // admissible keeps a change from being its own precedent, and the future out of the past.
