@@ -40,9 +40,6 @@ type Policy struct {
 // Route implements flakewarden.Router.
 func (p Policy) Route(ctx context.Context, c *evidence.Case, v evidence.Verdict) (Plan, error) {
 	var plan Plan
-	if v.Label == evidence.Environment {
-		plan.Action = evidence.Retry
-	}
 	if c.Run.Untrusted { // The engine would queue nothing.
 		return plan, ctx.Err()
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -74,5 +75,15 @@ func TestUnrelatedBranchesFailingAlikeAtOnce(t *testing.T) {
 		"a wrong answer": burst(newProject(t), time.Minute, "total: got 3, want 4", many),
 	} {
 		assert.Equal(t, evidence.RealDefect, a.Verdicts[0].Label, name)
+	}
+}
+
+func TestAnExcusedFaultNeedsNoAction(t *testing.T) {
+	p := newProject(t)
+	run := p.run("main", fail("write /tmp/cart: no space left on device"), pass())
+	early, err := p.engine.Judge(t.Context(), run)
+	require.NoError(t, err)
+	for _, a := range []*flakewarden.Assessment{early, p.triage(run)} {
+		assert.Equal(t, evidence.NoAction, p.expect(a, evidence.Environment, 0).Action)
 	}
 }
