@@ -27,6 +27,30 @@ type Token struct {
 	ReadOnly bool
 }
 
+// ParseTokens reads NAME:TOKEN and NAME:TOKEN:read-only, one a line or between commas.
+// Lines that start with # are passed over. An error names the source, and never quotes
+// the content, which may be a secret.
+func ParseTokens(source, content string) ([]Token, error) {
+	var tokens []Token
+	for line := range strings.Lines(content) {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		for entry := range strings.SplitSeq(line, ",") {
+			name, rest, named := strings.Cut(entry, ":")
+			secret, right, limited := strings.Cut(rest, ":")
+			if !named || limited && !strings.EqualFold(strings.TrimSpace(right), "read-only") {
+				const neither = "%s: token %d is neither NAME:TOKEN nor NAME:TOKEN:read-only"
+				return nil, fmt.Errorf(neither, source, len(tokens)+1)
+			}
+			token := Token{Name: strings.TrimSpace(name), Secret: strings.TrimSpace(secret), ReadOnly: limited}
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens, nil
+}
+
 // Readers says who may read without an identity. Deciding always needs one.
 type Readers int
 
@@ -45,6 +69,29 @@ const (
 	sessionCookie = "flakewarden_session"
 	sessionLife   = 12 * time.Hour
 )
+
+// ServeOn resolves the HOST:PORT that the caller is about to listen on, and settles who
+// may read there. Off loopback, or with Hosts, it asks readers for an identity and adds
+// the address's own name to Hosts. So set Tokens, Identify and Hosts first.
+func (o *Options) ServeOn(addr string) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("--addr takes HOST:PORT, such as 127.0.0.1:8080: %w", err)
+	}
+	// Another host name on loopback means a proxy, whose visitors are not local.
+	if address.IP.IsLoopback() && len(o.Hosts) == 0 {
+		return address, nil
+	}
+	if len(o.Tokens) == 0 && o.Identify == nil {
+		return nil, errors.New("off loopback, or with --allow-host, the dashboard needs authentication: " +
+			"set FLAKEWARDEN_TOKENS=NAME:TOKEN, or give --tokens-file")
+	}
+	o.Readers = IdentifiedReaders
+	if host, _, _ := net.SplitHostPort(addr); host != "" {
+		o.Hosts = append(slices.Clip(o.Hosts), host)
+	}
+	return address, nil
+}
 
 func (o *Options) checkAccess() error {
 	for i, t := range o.Tokens {

@@ -3,14 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/snapshot/dom"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route/repair"
@@ -18,12 +13,8 @@ import (
 
 // repairResult is the JSON of the repair command.
 type repairResult struct {
-	// Selector is what to use on the page after, or null if nothing is offered.
-	Selector *string `json:"selector"`
-	// Fate is "renamed", "moved", "removed", "unchanged" or "undecided".
-	Fate   evidence.Fate `json:"fate"`
-	Reason string        `json:"reason"`
-	Diff   string        `json:"diff,omitempty"`
+	repair.Selection
+	Diff string `json:"diff,omitempty"`
 }
 
 func (a *app) repairCommand() *cobra.Command {
@@ -46,9 +37,10 @@ that finds it alone there. If the element is gone, say so rather than guess. No 
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		element, result, err := a.traceSelector(selector, before, after)
+		selection, err := a.followSelector(selector, before, after)
+		result := repairResult{Selection: selection}
 		if err == nil && test != "" {
-			result.Diff, err = a.repairDiff(test, element)
+			result.Diff, err = a.repairDiff(test, selection)
 		}
 		switch {
 		case err != nil:
@@ -66,68 +58,40 @@ that finds it alone there. If the element is gone, say so rather than guess. No 
 	return cmd
 }
 
-func (a *app) traceSelector(selector, beforeFile, afterFile string) (evidence.Element, repairResult, error) {
+func (a *app) followSelector(selector, beforeFile, afterFile string) (repair.Selection, error) {
 	if beforeFile == "-" && afterFile == "-" {
-		return evidence.Element{}, repairResult{}, errors.New("only one of --before and --after can be standard input")
+		return repair.Selection{}, errors.New("only one of --before and --after can be standard input")
 	}
 	before, errBefore := a.readPage(beforeFile)
 	after, errAfter := a.readPage(afterFile)
 	if err := errors.Join(errBefore, errAfter); err != nil {
-		return evidence.Element{}, repairResult{}, err
+		return repair.Selection{}, err
 	}
-	element, err := dom.Trace(selector, before, after)
-	result := repairResult{Fate: element.Fate}
-	switch {
-	case errors.Is(err, dom.ErrUndecided):
-		result = repairResult{Fate: "undecided", Reason: err.Error()}
-	case err != nil:
-		return element, result, fmt.Errorf("--selector %q: %w", text.Head(selector, 200), err)
-	case element.Fate == evidence.Late:
-		result = repairResult{Selector: &selector, Fate: "unchanged", Reason: "the selector still finds its element, and needs no repair"}
-	case element.Fate == evidence.Removed:
-		result.Reason = "the element is gone, so there is no repair"
-	case element.Replacement == "":
-		result.Reason = "the element is still there, but no selector singles it out; give it a test id"
-	default:
-		result.Selector, result.Reason = &element.Replacement, "the new selector finds the element and nothing else"
+	selection, err := repair.FollowSelector(selector, before, after)
+	if err != nil {
+		return selection, fmt.Errorf("--selector %q: %w", text.Head(selector, 200), err)
 	}
-	return element, result, nil
+	return selection, nil
 }
 
-func (a *app) readPage(name string) (*dom.Page, error) {
+func (a *app) readPage(name string) (repair.Page, error) {
 	file, err := a.open(name)
 	if err != nil {
-		return nil, err
+		return repair.Page{}, err
 	}
 	defer file.Close()
-	page, err := dom.Parse(file)
+	page, err := repair.ReadPage(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return page, fmt.Errorf("%s: %w", name, err)
 	}
 	return page, nil
 }
 
-// repairDiff returns the repair as a diff of the named file, or "" if there is no repair.
-func (a *app) repairDiff(name string, element evidence.Element) (string, error) {
+func (a *app) repairDiff(name string, selection repair.Selection) (string, error) {
 	file, err := a.open(name)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	const maxSource = 1 << 20
-	source, err := io.ReadAll(io.LimitReader(file, maxSource+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(source) > maxSource:
-		return "", fmt.Errorf("%s is larger than 1 MiB, which is too large for a test's source", name)
-	case element.Replacement == "":
-		return "", nil
-	}
-	change := repair.ReplaceSelector(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/"), source, element)
-	if change == nil {
-		return "", fmt.Errorf("%s: found no use of %s to replace with %s; the file has to be UTF-8 source that spells it out, "+
-			"outside assertions about text", name, element.Selector, element.Replacement)
-	}
-	return change.Diff, nil
+	return selection.Diff(name, file)
 }

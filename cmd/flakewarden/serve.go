@@ -2,19 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/web"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -27,8 +26,9 @@ On loopback, reading needs no login. Deciding a proposal always needs a token. O
 other address, or with --allow-host, so does reading. Tokens come from --tokens-file and
 from $FLAKEWARDEN_TOKENS, one a line or between commas, as NAME:TOKEN or
 NAME:TOKEN:read-only.`,
-		Example: "  flakewarden serve --scan .\n  flakewarden serve --addr :8080 --allow-host flakes.example.com --tokens-file tokens.txt",
-		Args:    cobra.NoArgs,
+		Example: `  flakewarden serve --scan .
+  flakewarden serve --addr :8080 --allow-host flakes.example.com --tokens-file tokens.txt`,
+		Args: cobra.NoArgs,
 	}
 	storeFlags(cmd)
 	judgingFlags(cmd)
@@ -40,11 +40,14 @@ NAME:TOKEN:read-only.`,
 	result := cmd.Flags().String("scan-result", "", "show the scan in this `FILE`, written by 'scan --format json'")
 	cmd.MarkFlagsMutuallyExclusive("scan", "scan-result")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		options := web.Options{Projects: a.repo.Projects(), MainBranch: a.repo.Settings().MainBranch, Hosts: *hosts, Logger: a.logger()}
-		if options.Tokens, err = readTokens(*tokensFile); err != nil {
+		options := web.Options{
+			Projects: a.repo.Projects(), MainBranch: a.repo.Settings().MainBranch, Hosts: *hosts, Logger: a.logger(),
+		}
+		options.Tokens, err = readTokens(*tokensFile)
+		if err != nil {
 			return err
 		}
-		address, err := admit(*addr, &options)
+		address, err := options.ServeOn(*addr)
 		if err != nil {
 			return err
 		}
@@ -70,56 +73,31 @@ NAME:TOKEN:read-only.`,
 	return cmd
 }
 
-// admit resolves the address, and settles who may read there.
-func admit(addr string, options *web.Options) (*net.TCPAddr, error) {
-	address, err := net.ResolveTCPAddr("tcp", addr)
-	if err != nil {
-		return nil, fmt.Errorf("--addr takes HOST:PORT, such as 127.0.0.1:8080: %w", err)
+// addScan gives the dashboard a scan of the paths, or the one in the file, or neither.
+func (a *app) addScan(ctx context.Context, options *web.Options, paths []string, file string) error {
+	if file != "" {
+		return options.ShowScanFile(file)
+	} else if len(paths) == 0 {
+		return nil
 	}
-	if address.IP.IsLoopback() && len(options.Hosts) == 0 {
-		return address, nil
+	first, err := options.ShowScan(ctx, scanPaths(paths)...)
+	if err == nil {
+		a.noteScanProblems(first.Problems)
 	}
-	// Another host name on loopback means a proxy, whose visitors are not local.
-	if len(options.Tokens) == 0 {
-		return nil, errors.New("off loopback, or with --allow-host, the dashboard needs authentication: set FLAKEWARDEN_TOKENS=NAME:TOKEN, or give --tokens-file")
-	}
-	options.Readers = web.IdentifiedReaders
-	if host, _, _ := net.SplitHostPort(addr); host != "" {
-		options.Hosts = append(options.Hosts, host)
-	}
-	return address, nil
+	return err
 }
 
 func readTokens(path string) ([]web.Token, error) {
-	tokens, err := parseTokens("FLAKEWARDEN_TOKENS", os.Getenv("FLAKEWARDEN_TOKENS"))
+	tokens, err := web.ParseTokens("FLAKEWARDEN_TOKENS", os.Getenv("FLAKEWARDEN_TOKENS"))
 	if err != nil || path == "" {
 		return tokens, err
 	}
-	content, err := readText(path)
+	content, err := text.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the tokens: %w", err)
 	}
-	more, err := parseTokens(path, string(content))
+	more, err := web.ParseTokens(path, string(content))
 	return append(tokens, more...), err
-}
-
-// parseTokens never quotes what it was given, which may be a secret.
-func parseTokens(source, content string) ([]web.Token, error) {
-	var tokens []web.Token
-	for line := range strings.Lines(content) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		for entry := range strings.SplitSeq(line, ",") {
-			name, rest, named := strings.Cut(entry, ":")
-			secret, right, limited := strings.Cut(rest, ":")
-			if !named || limited && !strings.EqualFold(strings.TrimSpace(right), "read-only") {
-				return nil, fmt.Errorf("%s: token %d is neither NAME:TOKEN nor NAME:TOKEN:read-only", source, len(tokens)+1)
-			}
-			tokens = append(tokens, web.Token{Name: strings.TrimSpace(name), Secret: strings.TrimSpace(secret), ReadOnly: limited})
-		}
-	}
-	return tokens, nil
 }
 
 func (a *app) serve(ctx context.Context, address *net.TCPAddr, handler http.Handler) error {
@@ -133,7 +111,8 @@ func (a *app) serve(ctx context.Context, address *net.TCPAddr, handler http.Hand
 		shown = net.JoinHostPort("localhost", port)
 	}
 	if !address.IP.IsLoopback() {
-		a.notef("listening on %s in plain HTTP; put a proxy with TLS in front, or tokens cross the network unencrypted", listener.Addr())
+		a.notef("listening on %s in plain HTTP; put a proxy with TLS in front, or tokens cross the network unencrypted",
+			listener.Addr())
 	}
 	fmt.Fprintf(a.stdout, "The dashboard is at http://%s/\n", shown)
 

@@ -69,12 +69,11 @@ func (s *uipathSettings) load(a *app, cmd *cobra.Command) (err error) {
 	return nil
 }
 
-// lateReviewer lets an engine be given a reviewer that needs the engine's own store.
-type lateReviewer struct{ flakewarden.Reviewer }
-
 // withTenant calls use with an engine that has the agent and the reviewer that the
 // flags name, and with the Test Manager project, which is nil without --prefix.
-func (a *app) withTenant(cmd *cobra.Command, s *uipathSettings, use func(*flakewarden.Engine, *testmanager.Project) error) error {
+func (a *app) withTenant(
+	cmd *cobra.Command, s *uipathSettings, use func(*flakewarden.Engine, *testmanager.Project) error,
+) (err error) {
 	if err := s.load(a, cmd); err != nil {
 		return err
 	}
@@ -86,24 +85,30 @@ func (a *app) withTenant(cmd *cobra.Command, s *uipathSettings, use func(*flakew
 		}
 		options = append(options, flakewarden.WithClassifier(classifier))
 	}
-	reviewer, reviewing := &lateReviewer{}, cmd.Flags().Changed("approver")
-	if reviewing {
-		options = append(options, flakewarden.WithReviewer(reviewer))
+	opened, err := a.repo.Open(cmd.Context(), options...)
+	if err != nil {
+		return err
 	}
-	return a.withEngine(cmd, func(e *flakewarden.Engine) (err error) {
-		if reviewing {
-			if reviewer.Reviewer, err = uipath.NewReviewer(e.Store(), s.reviewer); err != nil {
-				return err
-			}
+	defer func() { err = closeEngine(opened, err) }()
+	e := opened.Engine
+	if cmd.Flags().Changed("approver") {
+		reviewer, err := uipath.NewReviewer(e.Store(), s.reviewer)
+		if err != nil {
+			return err
 		}
-		var project *testmanager.Project
-		if cmd.Flags().Changed("prefix") {
-			if project, err = testmanager.New(e, s.project); err != nil {
-				return err
-			}
+		e, err = opened.With(flakewarden.WithReviewer(reviewer))
+		if err != nil {
+			return err
 		}
-		return use(e, project)
-	}, options...)
+	}
+	if !cmd.Flags().Changed("prefix") {
+		return use(e, nil)
+	}
+	project, err := testmanager.New(e, s.project)
+	if err != nil {
+		return err
+	}
+	return use(e, project)
 }
 
 func (a *app) uipathSyncCommand() *cobra.Command {

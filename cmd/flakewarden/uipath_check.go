@@ -2,24 +2,15 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/testmanager"
-	"github.com/flakewarden/flakewarden/adapters/uipath"
 )
 
-// serviceProbe is a row of 'uipath check'.
-type serviceProbe struct {
-	Service string `json:"service"`
-	uipath.Probe
-}
-
-func (p serviceProbe) state() string {
+func probeState(p testmanager.ServiceProbe) string {
 	switch {
 	case p.Untried != "":
 		return "untried"
@@ -48,14 +39,14 @@ It exits with 2 if one failed that flakewarden cannot do without.`,
 		if err := s.load(a, cmd); err != nil {
 			return err
 		}
-		probes, err := s.check(cmd.Context())
+		probes, err := testmanager.CheckTenant(cmd.Context(), s.project, s.agent.Agent)
 		if err != nil {
 			return err
 		}
 		if err := a.showProbes(*format, probes); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(probes, func(p serviceProbe) bool { return p.Error != "" && !p.Optional }) {
+		if slices.ContainsFunc(probes, testmanager.ServiceProbe.Fatal) {
 			return errors.New("a call that flakewarden needs does not work on this tenant")
 		}
 		return nil
@@ -63,48 +54,13 @@ It exits with 2 if one failed that flakewarden cannot do without.`,
 	return cmd
 }
 
-func (s *uipathSettings) check(ctx context.Context) (probes []serviceProbe, err error) {
-	engine, err := flakewarden.New() // In memory, since a check stores nothing.
-	if err != nil {
-		return nil, err
-	}
-	type checker interface {
-		Check(context.Context) []uipath.Probe
-	}
-	tenant := s.reviewer.Tenant
-	hasFolder := tenant.FolderID != 0 || tenant.FolderKey != "" || tenant.FolderPath != ""
-	s.reviewer.Approvers = []string{"nobody"} // A check decides nothing.
-	for _, service := range []struct {
-		name, unwanted string
-		wanted         bool
-		open           func() (checker, error)
-	}{
-		{"Test Manager", "no --prefix", s.project.Prefix != "", func() (checker, error) { return testmanager.New(engine, s.project) }},
-		{"Action Center", "no folder is set", hasFolder || s.project.Prefix == "", func() (checker, error) { return uipath.NewReviewer(engine.Store(), s.reviewer) }},
-		{"Agent", "no --agent", s.agent.Agent != "", func() (checker, error) { return uipath.NewClassifier(s.agent) }},
-	} {
-		results := []uipath.Probe{{Name: "all calls", Untried: service.unwanted}}
-		if service.wanted {
-			c, err := service.open()
-			if err != nil {
-				return nil, err
-			}
-			results = c.Check(ctx)
-		}
-		for _, p := range results {
-			probes = append(probes, serviceProbe{service.name, p})
-		}
-	}
-	return probes, ctx.Err()
-}
-
-func (a *app) showProbes(format string, probes []serviceProbe) error {
+func (a *app) showProbes(format string, probes []testmanager.ServiceProbe) error {
 	if format == "json" {
 		return a.writeJSON(probes)
 	}
 	var rows [][]string
 	for _, p := range probes {
-		rows = append(rows, []string{p.state(), p.Service, p.Name, cmp.Or(p.Error, p.Untried)})
+		rows = append(rows, []string{probeState(p), p.Service, p.Name, cmp.Or(p.Error, p.Untried)})
 	}
 	return writeColumns(a.stdout, "", rows)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -29,4 +30,14 @@ func ReadTail(r io.Reader, limit int) (string, error) {
 			return "", err
 		}
 	}
+}
+
+// ReadFile returns a file's content, decoded as [NewReader] does.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(NewReader(file))
 }
