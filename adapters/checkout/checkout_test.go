@@ -247,7 +247,8 @@ func TestAFlakyVerdictPointsAtTheSource(t *testing.T) {
 	r.Commit("a@example.com", "Start", files{
 		"go.mod": "module cart\n",
 		"cart_test.go": "package cart\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\n" +
-			"func TestTotal(t *testing.T) {\n\tgo fill()\n\ttime.Sleep(time.Second)\n\tif !full {\n\t\tt.Fail()\n\t}\n}\n",
+			"func TestTotal(t *testing.T) {\n\tgo fill()\n\ttime.Sleep(time.Second)\n" +
+			"\tif !full {\n\t\tt.Fail()\n\t}\n}\n",
 	})
 	reasons := newSite(t, r.Dir, nil).triage(retried).Verdicts[0].Reasons
 	assert.Contains(t, strings.Join(reasons, "\n"), "Possible cause at cart_test.go:10")

@@ -125,7 +125,9 @@ func (c *Checkout) repositoryOptions(model *llm.Classifier, records evidence.Rec
 }
 
 func (c *Checkout) owners() *owners.Finder {
-	return owners.New(owners.Options{Dir: c.options.Dir, MainBranch: c.settings.MainBranch, Assigned: c.settings.Owners})
+	return owners.New(owners.Options{
+		Dir: c.options.Dir, MainBranch: c.settings.MainBranch, Assigned: c.settings.Owners,
+	})
 }
 
 // drafter is the repair agent, with its root found on first use.

@@ -55,7 +55,8 @@ func (j Job) WriteStep(log io.Writer, r *Report) (err error) {
 		return nil
 	}
 	step := Step{Log: log}
-	for variable, to := range map[string]*io.Writer{"GITHUB_STEP_SUMMARY": &step.Summary, "GITHUB_OUTPUT": &step.Outputs} {
+	files := map[string]*io.Writer{"GITHUB_STEP_SUMMARY": &step.Summary, "GITHUB_OUTPUT": &step.Outputs}
+	for variable, to := range files {
 		name := j.getenv(variable)
 		if name == "" {
 			continue

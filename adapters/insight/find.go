@@ -119,7 +119,8 @@ func only(name string, matches []Match) (Match, error) {
 	const shown = 10
 	switch len(matches) {
 	case 0:
-		return Match{}, fmt.Errorf(`no test like %q is recorded; give it as "SUITE NAME", and check --db and --project`, name)
+		const none = `no test like %q is recorded; give it as "SUITE NAME", and check --db and --project`
+		return Match{}, fmt.Errorf(none, name)
 	case 1:
 		return matches[0], nil
 	}

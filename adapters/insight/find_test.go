@@ -38,7 +38,8 @@ func recorded(t *testing.T, runs ...evidence.Run) *flakewarden.Engine {
 }
 
 func TestOnlyASearchTakesAPartOfAName(t *testing.T) {
-	ctx, store := t.Context(), recorded(t, run(fail("cart", "TestPay"), pass("cart", "TestTax"), pass("shop", "TestTax"))).Store()
+	ctx := t.Context()
+	store := recorded(t, run(fail("cart", "TestPay"), pass("cart", "TestTax"), pass("shop", "TestTax"))).Store()
 	pay := insight.Match{Test: evidence.Test{Suite: "cart", Name: "TestPay"}}
 
 	m, err := insight.FindOne(ctx, store, nil, "pay")

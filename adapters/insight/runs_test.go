@@ -37,7 +37,8 @@ func TestRunsHaveAStatusWithOrWithoutVerdicts(t *testing.T) {
 	assert.Equal(t, map[evidence.Label]int{evidence.RealDefect: 1}, listing.Runs[4].Labels)
 	require.Len(t, listing.Tests, 2)
 	assert.Equal(t, "TestPay", listing.Tests[0].Name)
-	assert.Equal(t, []int{2, 1}, []int{listing.Tests[0].Failures, listing.Tests[1].Failures}, "runs count, not attempts")
+	assert.Equal(t, []int{2, 1}, []int{listing.Tests[0].Failures, listing.Tests[1].Failures},
+		"runs count, not attempts")
 
 	// The ranking has the same runs, and knows what the flake did to them.
 	ranking, err := insight.Top(ctx, e.Store(), insight.Options{})

@@ -109,7 +109,8 @@ func Headline(a *flakewarden.Assessment) string {
 	case a.Status == flakewarden.Red:
 		return "Blocked: the run is incomplete"
 	case a.Status == flakewarden.Retryable:
-		return "Worth retrying: blocked only by " + text.Count(blocking, "failure") + " of flaky tests or the environment"
+		failures := text.Count(blocking, "failure")
+		return "Worth retrying: blocked only by " + failures + " of flaky tests or the environment"
 	case excused > 0:
 		return fmt.Sprintf("Nothing blocks: %s excused", text.Count(excused, "failure"))
 	}

@@ -26,11 +26,14 @@ This settles labels only: to stop a failure blocking takes a quarantine.`,
 	storeFlags(cmd)
 	format := formatFlag(cmd)
 	var feedback flakewarden.Feedback
-	label := &choice{allowed: []string{string(evidence.RealDefect), string(evidence.Flaky), string(evidence.Environment)}}
+	label := &choice{allowed: []string{
+		string(evidence.RealDefect), string(evidence.Flaky), string(evidence.Environment),
+	}}
 	cmd.Flags().Var(label, "label", "what the failure really was")
 	cmd.Flags().StringVar(&feedback.By, "by", "", "your `NAME`")
 	cmd.Flags().StringVar(&feedback.Note, "note", "", "`TEXT` to show with the precedent")
-	cmd.Flags().StringVar(&feedback.Run, "run-id", "", "the `ID` of the run (default: the latest in which the test failed)")
+	cmd.Flags().StringVar(&feedback.Run, "run-id", "",
+		"the `ID` of the run (default: the latest in which the test failed)")
 	_ = cmd.MarkFlagRequired("label")
 	_ = cmd.MarkFlagRequired("by")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

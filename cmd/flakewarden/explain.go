@@ -60,8 +60,11 @@ func writeStory(w io.Writer, s *insight.Story) error {
 	_ = writeColumns(p, "  ", storyFacts(s)) // A page cannot fail.
 
 	latest := s.Timeline[max(len(s.Timeline)-stripRuns, 0):]
-	fmt.Fprintf(p, "\n%s (. passed, X failed, r failed and passed)\n  ", p.Paint(ansi.Bold, "Last "+text.Count(len(latest), "run")+", oldest first"))
-	marks := map[string]string{insight.Passed: ".", insight.Failed: p.Paint(ansi.Red, "X"), insight.Recovered: p.Paint(ansi.Yellow, "r")}
+	heading := "Last " + text.Count(len(latest), "run") + ", oldest first"
+	fmt.Fprintf(p, "\n%s (. passed, X failed, r failed and passed)\n  ", p.Paint(ansi.Bold, heading))
+	marks := map[string]string{
+		insight.Passed: ".", insight.Failed: p.Paint(ansi.Red, "X"), insight.Recovered: p.Paint(ansi.Yellow, "r"),
+	}
 	for _, e := range latest {
 		p.WriteString(marks[e.Outcome])
 	}
@@ -70,14 +73,16 @@ func writeStory(w io.Writer, s *insight.Story) error {
 	var signatures [][]string
 	for _, sig := range s.Signatures[:min(len(s.Signatures), shownSignatures)] {
 		signatures = append(signatures, []string{
-			cmp.Or(sig.Signature, "(none)"), text.Count(sig.Runs, "run"), "last " + sig.LastSeen.Format(time.DateOnly), text.Head(sig.Message, 160),
+			cmp.Or(sig.Signature, "(none)"), text.Count(sig.Runs, "run"),
+			"last " + sig.LastSeen.Format(time.DateOnly), text.Head(sig.Message, 160),
 		})
 	}
 	p.section("Signatures", signatures, len(s.Signatures))
 	p.section("Failures, latest first", failureRows(s), s.Failures)
 	for _, e := range slices.Backward(s.Timeline) {
 		if e.Verdict != nil {
-			fmt.Fprintf(p, "\n%s\n", p.Paint(ansi.Bold, escape.Line(fmt.Sprintf("Latest verdict: %s, in run %s", e.Verdict.Label, e.Run))))
+			heading := fmt.Sprintf("Latest verdict: %s, in run %s", e.Verdict.Label, e.Run)
+			fmt.Fprintf(p, "\n%s\n", p.Paint(ansi.Bold, escape.Line(heading)))
 			for _, reason := range e.Verdict.Reasons {
 				fmt.Fprintln(p, "  "+escape.Line(reason))
 			}
@@ -100,7 +105,8 @@ func (p *page) section(heading string, rows [][]string, total int) {
 }
 
 func storyFacts(s *insight.Story) [][]string {
-	record := fmt.Sprintf("failed in %d of %s (%s)", s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(s.Runs)))
+	record := fmt.Sprintf("failed in %d of %s (%s)",
+		s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(s.Runs)))
 	if s.Failures > 0 {
 		record += fmt.Sprintf(", %d of them as a flake", s.Flakes)
 	}
@@ -120,7 +126,8 @@ func storyFacts(s *insight.Story) [][]string {
 			percent(c.RateBefore), percent(c.RateAfter), c.Time.Format(time.DateOnly), where)})
 	}
 	for _, cause := range slices.Sorted(maps.Keys(s.Causes)) {
-		facts = append(facts, []string{"cause", fmt.Sprintf("%s, in %s", cause, text.Count(s.Causes[cause], "verdict"))})
+		verdicts := text.Count(s.Causes[cause], "verdict")
+		facts = append(facts, []string{"cause", fmt.Sprintf("%s, in %s", cause, verdicts)})
 	}
 	if s.Owner != "" {
 		facts = append(facts, []string{"owner", ownerAndBasis(s.Suggestion) + ". " + s.Reason})
@@ -139,7 +146,10 @@ func failureRows(s *insight.Story) (rows [][]string) {
 		} else if e.Flaked {
 			verdict += "; a flake by history"
 		}
-		rows = append(rows, []string{minute(e.Time), e.Run, orDash(e.Branch), orDash(text.ShortCommit(e.Commit)), e.Outcome, orDash(e.Signature), verdict})
+		rows = append(rows, []string{
+			minute(e.Time), e.Run, orDash(e.Branch), orDash(text.ShortCommit(e.Commit)),
+			e.Outcome, orDash(e.Signature), verdict,
+		})
 	}
 	return rows
 }

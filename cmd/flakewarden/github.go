@@ -63,7 +63,8 @@ func (s *githubSession) connect() (*github.Client, error) {
 		}
 	}
 	return github.New(github.Config{
-		Repository: repository, Token: githubToken(), URL: os.Getenv("GITHUB_API_URL"), Login: flagValue(s.cmd, "login"),
+		Repository: repository, Token: githubToken(),
+		URL: os.Getenv("GITHUB_API_URL"), Login: flagValue(s.cmd, "login"),
 		Write: s.writing(), Logger: s.logger(), OnChange: func(c github.Change) { s.changes = append(s.changes, c) },
 	})
 }
@@ -91,7 +92,8 @@ func (s *githubSession) finish(err error, more map[string]any) error {
 }
 
 func artifactsFlag(cmd *cobra.Command) {
-	cmd.Flags().String("artifacts", "", "read only artifacts whose name matches `REGEXP`; its group (?P<variant>...) gives the matrix cell")
+	cmd.Flags().String("artifacts", "",
+		"read only artifacts whose name matches `REGEXP`; its group (?P<variant>...) gives the matrix cell")
 }
 
 func (s *githubSession) readOptions() (options github.ReadOptions, err error) {
@@ -108,7 +110,8 @@ func (s *githubSession) readOptions() (options github.ReadOptions, err error) {
 func ago(cmd *cobra.Command, flag string) (time.Time, error) {
 	age, err := parseAge(flagValue(cmd, flag))
 	if err != nil {
-		return time.Time{}, fmt.Errorf("--%s needs a whole number of hours, days or weeks above zero, such as 30d", flag)
+		const needs = "--%s needs a whole number of hours, days or weeks above zero, such as 30d"
+		return time.Time{}, fmt.Errorf(needs, flag)
 	}
 	return time.Now().Add(-age), nil
 }
@@ -147,15 +150,18 @@ interruption goes on where it stopped. It changes nothing on GitHub.`,
 			done, err := client.Backfill(cmd.Context(), e, options)
 			switch {
 			case err != nil && done.Read > 0:
-				return fmt.Errorf("%w\n%d of %d are read and kept; the same command goes on from there", err, done.Read, done.Found)
+				return fmt.Errorf("%w\n%d of %d are read and kept; the same command goes on from there",
+					err, done.Read, done.Found)
 			case err != nil:
 				return err
 			case *s.format == "json":
 				return a.writeJSON(done)
 			}
-			fmt.Fprintf(a.stdout, "Read %s, which gave %s of tests.\n", text.Count(done.Read, "new workflow run"), text.Count(done.Runs, "run"))
+			fmt.Fprintf(a.stdout, "Read %s, which gave %s of tests.\n",
+				text.Count(done.Read, "new workflow run"), text.Count(done.Runs, "run"))
 			if done.Read > 0 && done.Runs == 0 {
-				a.notef("no artifact held a test report; upload reports with actions/upload-artifact, also when the tests fail")
+				a.note("no artifact held a test report; " +
+					"upload reports with actions/upload-artifact, also when the tests fail")
 			}
 			return nil
 		})
@@ -176,7 +182,8 @@ reopens it only for a later commit.`,
 	s := a.newGitHubSession(cmd)
 	writeFlags(cmd)
 	var options github.IssueOptions
-	cmd.Flags().Float64Var(&options.MinImpact, "min-impact", 2, "the `IMPACT`, as top shows it, from which a flake gets an issue")
+	cmd.Flags().Float64Var(&options.MinImpact, "min-impact", 2,
+		"the `IMPACT`, as top shows it, from which a flake gets an issue")
 	cmd.Flags().IntVar(&options.Limit, "limit", 5, "open or reopen at most `N` issues")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !(options.MinImpact > 0) || options.Limit <= 0 {
@@ -222,7 +229,8 @@ write permission. Answers that are there already are stored even without --write
 			decided, err := e.CollectReviews(cmd.Context(), []string{a.repo.Project(cmd.Context())})
 			if *s.format == "text" {
 				for _, p := range decided {
-					fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n", p.ID, p.State, escape.Line(p.Decision.By), escape.Line(p.Summary))
+					fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n",
+						p.ID, p.State, escape.Line(p.Decision.By), escape.Line(p.Summary))
 				}
 			}
 			return s.finish(err, map[string]any{"decided": append([]route.Proposal{}, decided...)})

@@ -31,15 +31,19 @@ It exits with 0 whatever the verdicts are.`,
 	artifactsFlag(cmd)
 	workflowRun := cmd.Flags().Int64("workflow-run", 0, "triage and report the workflow run with this `ID`")
 	retry := cmd.Flags().Bool("retry", false, "run its failed jobs again, once, if only the environment failed them")
-	name := cmd.Flags().String("name", "", "the `NAME` that keeps this check run and comment apart from others (default the workflow's or job's)")
-	saveRun := cmd.Flags().String("save-run", "", "write the run of VERDICTS to this run `FILE`, for backfill to find in an artifact")
+	name := cmd.Flags().String("name", "",
+		"the `NAME` that keeps this check run and comment apart from others (default the workflow's or job's)")
+	saveRun := cmd.Flags().String("save-run", "",
+		"write the run of VERDICTS to this run `FILE`, for backfill to find in an artifact")
 	cmd.MarkFlagsMutuallyExclusive("workflow-run", "save-run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		whole := *workflowRun != 0
 		if whole == (len(args) == 1) {
-			return errors.New("give either a file of verdicts or --workflow-run; see 'flakewarden github report --help'")
+			return errors.New("give either a file of verdicts or --workflow-run; " +
+				"see 'flakewarden github report --help'")
 		} else if *retry && !whole {
-			return errors.New("--retry needs --workflow-run: GitHub runs jobs again only once their workflow run has completed")
+			return errors.New("--retry needs --workflow-run: " +
+				"GitHub runs jobs again only once their workflow run has completed")
 		}
 		client, connectErr := s.connect()
 		if whole && connectErr != nil {

@@ -39,8 +39,9 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write history as a run file",
-		Long:  "Writes history to standard output as a run file, oldest run first: every project's, unless one is named.",
-		Args:  cobra.NoArgs,
+		Long: "Writes history to standard output as a run file, oldest run first: " +
+			"every project's, unless one is named.",
+		Args: cobra.NoArgs,
 	}
 	storeFlags(cmd)
 	formatFlag(cmd) // A run file is both text and JSON.

@@ -41,7 +41,8 @@ func (a *app) quarantineListCommand() *cobra.Command {
 		rows := [][]string{{"ID", "EXPIRES", "APPROVED BY", "OWNER", "SOURCE", "TEST", "FAILURE"}}
 		for _, q := range inForce {
 			rows = append(rows, []string{
-				q.ID, minute(q.Expires), q.ApprovedBy, q.Owner, q.Source, testIn(q.Project, q.Test), text.Line(q.Message, 60),
+				q.ID, minute(q.Expires), q.ApprovedBy, q.Owner, q.Source,
+				testIn(q.Project, q.Test), text.Line(q.Message, 60),
 			})
 		}
 		return writeColumns(a.stdout, "", rows)
@@ -71,7 +72,8 @@ counts once it is on the base branch.`,
 
 func (a *app) quarantineCheckCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "check", Short: "Check the work tree's " + quarantinefile.Name + " before it is merged", Args: cobra.NoArgs,
+		Use: "check", Short: "Check the work tree's " + quarantinefile.Name + " before it is merged",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			live, expired, err := a.repo.CheckQuarantineFile(cmd.Context())
 			if err != nil {

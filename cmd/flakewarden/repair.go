@@ -25,7 +25,8 @@ func (a *app) repairCommand() *cobra.Command {
 		Long: `Follow the element that a selector found on one page to a later page, and print a selector
 that finds it alone there. If the element is gone, say so rather than guess. No file is changed.`,
 		Example: "  flakewarden repair --selector '#pay' --before passed.html --after failed.html\n" +
-			"  flakewarden repair --selector '#pay' --before passed.html --after failed.html --test pay.spec.ts | git apply",
+			"  flakewarden repair --selector '#pay' --before passed.html --after failed.html " +
+			"--test pay.spec.ts | git apply",
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&selector, "selector", "", "the `SELECTOR` that failed: CSS, XPath, text=..., or getBy calls")

@@ -61,9 +61,12 @@ func (a *app) replayCommand() *cobra.Command {
 			}
 		}
 		if *format == "text" {
-			_, err = fmt.Fprintf(a.stdout, "\n%s: %d green, %d worth retrying, %d red. Failures: %s, %d flaky, %d environment.\n",
-				text.Count(runs, "run"), statuses[flakewarden.Green], statuses[flakewarden.Retryable], statuses[flakewarden.Red],
-				text.Count(labels[evidence.RealDefect], "real defect"), labels[evidence.Flaky], labels[evidence.Environment])
+			_, err = fmt.Fprintf(a.stdout,
+				"\n%s: %d green, %d worth retrying, %d red. Failures: %s, %d flaky, %d environment.\n",
+				text.Count(runs, "run"), statuses[flakewarden.Green],
+				statuses[flakewarden.Retryable], statuses[flakewarden.Red],
+				text.Count(labels[evidence.RealDefect], "real defect"),
+				labels[evidence.Flaky], labels[evidence.Environment])
 		}
 		return err
 	}
@@ -72,7 +75,8 @@ func (a *app) replayCommand() *cobra.Command {
 
 func (a *app) writeReplayed(format string, assessment *flakewarden.Assessment, v evidence.Verdict) error {
 	if format == "text" {
-		_, err := fmt.Fprintf(a.stdout, "%-11s  %s  %s: %s\n", v.Label, escape.Line(assessment.Run), escape.Line(v.Test().String()), escape.Line(v.Reasons[0]))
+		_, err := fmt.Fprintf(a.stdout, "%-11s  %s  %s: %s\n",
+			v.Label, escape.Line(assessment.Run), escape.Line(v.Test().String()), escape.Line(v.Reasons[0]))
 		return err
 	}
 	line, err := json.Marshal(struct {
@@ -116,7 +120,8 @@ func (a *app) evalCommand() *cobra.Command {
 		if m.SettledByScorer.Of == 0 {
 			return fmt.Errorf("%s: no label fits a failure in %s; check their run, suite and name", *labels, args[0])
 		} else if n := len(m.Unmatched); n > 0 {
-			a.notef("left out %s that fit no failure, first %s in run %s", text.Count(n, "label"), m.Unmatched[0].Test, m.Unmatched[0].Run)
+			a.notef("left out %s that fit no failure, first %s in run %s",
+				text.Count(n, "label"), m.Unmatched[0].Test, m.Unmatched[0].Run)
 		}
 		if *format == "json" {
 			return a.writeJSON(m)
@@ -131,7 +136,8 @@ func writeMetrics(w io.Writer, m *eval.Metrics) error {
 	fmt.Fprintln(table, "label \\ verdict\treal_defect\tflaky\tenvironment")
 	for _, truth := range []evidence.Label{evidence.RealDefect, evidence.Flaky, evidence.Environment, eval.Persistent} {
 		if row := m.Confusion[truth]; row != nil {
-			fmt.Fprintf(table, "%s\t%d\t%d\t%d\n", truth, row[evidence.RealDefect], row[evidence.Flaky], row[evidence.Environment])
+			fmt.Fprintf(table, "%s\t%d\t%d\t%d\n",
+				truth, row[evidence.RealDefect], row[evidence.Flaky], row[evidence.Environment])
 		}
 	}
 	fmt.Fprintln(table)

@@ -23,7 +23,9 @@ a queue until someone approves that exact proposal.
 
 An ID may be shortened to its first four characters. Without --project, these
 commands cover every project.`
-	cmd.Example = "  flakewarden review list\n  flakewarden review approve 3f9c --by a@example.com\n  flakewarden review walk --by a@example.com"
+	cmd.Example = `  flakewarden review list
+  flakewarden review approve 3f9c --by a@example.com
+  flakewarden review walk --by a@example.com`
 	cmd.AddCommand(
 		a.reviewListCommand(), a.reviewShowCommand(), a.reviewWalkCommand(),
 		a.reviewDecideCommand("approve", "Approve pending proposals", route.Approved),
@@ -38,7 +40,10 @@ commands cover every project.`
 // commandGroup returns a command that only holds others. It is runnable so that
 // a misspelt one is an error, not help and exit code 0.
 func commandGroup(use, short string) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 }
 
 // reviewQueue is the queue as one command sees it.
@@ -54,7 +59,9 @@ func queueFlags(cmd *cobra.Command) {
 }
 
 // onQueue makes cmd open the store and call run.
-func (a *app) onQueue(cmd *cobra.Command, run func(ctx context.Context, q reviewQueue, args []string) error) *cobra.Command {
+func (a *app) onQueue(
+	cmd *cobra.Command, run func(ctx context.Context, q reviewQueue, args []string) error,
+) *cobra.Command {
 	queueFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
@@ -87,7 +94,9 @@ func (q reviewQueue) find(ctx context.Context, ids ...string) ([]route.Proposal,
 func (a *app) reviewListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List proposals, the pending ones first", Args: cobra.NoArgs}
 	format := formatFlag(cmd)
-	state := &choice{allowed: []string{"pending", "approved", "rejected", "applied", "expired", "withdrawn", "tripped", "released"}}
+	state := &choice{allowed: []string{
+		"pending", "approved", "rejected", "applied", "expired", "withdrawn", "tripped", "released",
+	}}
 	kind := &choice{allowed: []string{"quarantine", "repair", "baseline", "release"}}
 	cmd.Flags().Var(state, "state", "only those in this `STATE`: "+strings.Join(state.allowed, ", "))
 	cmd.Flags().Var(kind, "kind", "only those of this `KIND`: "+strings.Join(kind.allowed, ", "))
@@ -122,7 +131,9 @@ func withoutContent(proposals []route.Proposal) []route.Proposal {
 }
 
 func (a *app) reviewShowCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a proposal's evidence, exact change and history", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "show ID", Short: "Show a proposal's evidence, exact change and history", Args: cobra.ExactArgs(1),
+	}
 	format := formatFlag(cmd)
 	content := cmd.Flags().Bool("content", false, "write only a baseline's new file, to redirect and look at")
 	cmd.MarkFlagsMutuallyExclusive("format", "content")
@@ -149,7 +160,8 @@ func (a *app) reviewShowCommand() *cobra.Command {
 		}
 		writeProposal(a.stdout, p, trail)
 		if p.State == route.Pending {
-			fmt.Fprintf(a.stdout, "\nTo approve exactly this: flakewarden review approve %s --digest %s --by NAME\n", p.ID, p.Digest[:minDigest])
+			fmt.Fprintf(a.stdout, "\nTo approve exactly this: flakewarden review approve %s --digest %s --by NAME\n",
+				p.ID, p.Digest[:minDigest])
 		}
 		return nil
 	})
@@ -160,14 +172,16 @@ const minDigest = 16
 
 func (a *app) reviewDecideCommand(verb, short string, state route.State) *cobra.Command {
 	var digest string
-	cmd := a.reviewStepCommand(verb, short, func(q *route.Queue, ctx context.Context, p route.Proposal, by, why string) (route.Proposal, error) {
+	decide := func(q *route.Queue, ctx context.Context, p route.Proposal, by, why string) (route.Proposal, error) {
 		seen := p.Digest
 		if !strings.HasPrefix(seen, strings.ToLower(digest)) {
 			seen = digest
 		}
 		return q.Decide(ctx, p, route.Decision{State: state, By: by, Why: why, Digest: seen})
-	})
-	cmd.Flags().StringVar(&digest, "digest", "", "refuse unless the proposal still has this `DIGEST`, as 'review show' gave it")
+	}
+	cmd := a.reviewStepCommand(verb, short, decide)
+	cmd.Flags().StringVar(&digest, "digest", "",
+		"refuse unless the proposal still has this `DIGEST`, as 'review show' gave it")
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("digest") && (len(digest) < minDigest || len(args) > 1) {
 			return fmt.Errorf("--digest takes at least the first %d characters of one proposal's digest", minDigest)
@@ -230,7 +244,8 @@ It commits nothing, and refuses a file that has changed since the draft.`,
 		proposals, err := q.find(ctx, args...)
 		if len(args) == 0 {
 			proposals, err = q.List(ctx, route.Filter{
-				Projects: q.projects, Kinds: []route.Kind{route.KindRepair, route.KindBaseline}, States: []route.State{route.Approved},
+				Projects: q.projects, Kinds: []route.Kind{route.KindRepair, route.KindBaseline},
+				States: []route.State{route.Approved},
 			})
 		}
 		if err != nil {
@@ -252,7 +267,9 @@ func login() string {
 }
 
 func (a *app) reviewLogCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "log [ID]", Short: "Show the audit trail: who did what, when and why", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use: "log [ID]", Short: "Show the audit trail: who did what, when and why", Args: cobra.MaximumNArgs(1),
+	}
 	format := formatFlag(cmd)
 	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
 		found, err := q.find(ctx, args...)

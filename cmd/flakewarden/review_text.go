@@ -56,7 +56,9 @@ func writeProposals(w io.Writer, proposals []route.Proposal) error {
 		if p.Change != nil {
 			about = p.Change.Path
 		}
-		rows = append(rows, []string{p.ID, string(p.Kind), string(p.State), testIn(p.Project, p.Test), text.Line(about, 60)})
+		rows = append(rows, []string{
+			p.ID, string(p.Kind), string(p.State), testIn(p.Project, p.Test), text.Line(about, 60),
+		})
 	}
 	return writeColumns(w, "", rows)
 }
@@ -68,7 +70,9 @@ func writeEvents(w io.Writer, events []route.Event) error {
 	}
 	rows := [][]string{{"WHEN", "ID", "KIND", "STATE", "BY", "TEST", "WHY"}}
 	for _, e := range events {
-		rows = append(rows, []string{minute(e.At), e.Proposal, string(e.Kind), string(e.State), e.By, testIn(e.Project, e.Test), e.Why})
+		rows = append(rows, []string{
+			minute(e.At), e.Proposal, string(e.Kind), string(e.State), e.By, testIn(e.Project, e.Test), e.Why,
+		})
 	}
 	return writeColumns(w, "", rows)
 }

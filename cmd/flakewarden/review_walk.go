@@ -15,7 +15,9 @@ import (
 )
 
 func (a *app) reviewWalkCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "walk --by NAME", Short: "Go through the pending proposals one by one", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "walk --by NAME", Short: "Go through the pending proposals one by one", Args: cobra.NoArgs,
+	}
 	by := byFlag(cmd)
 	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, _ []string) error {
 		if strings.TrimSpace(*by) == "" {
@@ -35,7 +37,8 @@ func (a *app) reviewWalkCommand() *cobra.Command {
 			err = w.visit(ctx, pending[i])
 		}
 		approved, rejected := w.tally[route.Approved], w.tally[route.Rejected]
-		fmt.Fprintf(w.out, "\n%d approved, %d rejected, %d passed over.\n", approved, rejected, len(pending)-approved-rejected)
+		fmt.Fprintf(w.out, "\n%d approved, %d rejected, %d passed over.\n",
+			approved, rejected, len(pending)-approved-rejected)
 		if errors.Is(err, errWalkEnded) {
 			return nil
 		}

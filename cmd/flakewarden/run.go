@@ -67,7 +67,8 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 				return err
 			}
 			if !reports {
-				a.notef("no reruns are possible: %s is %v; say where it reports with --report", args[0], rerun.ErrUnknownRunner)
+				a.notef("no reruns are possible: %s is %v; say where it reports with --report",
+					args[0], rerun.ErrUnknownRunner)
 			}
 			if details.log != "" {
 				run.Log, err = a.repo.ReadLog(details.log)

@@ -37,7 +37,8 @@ on the line above, or above the test.`,
 	format := formatFlag(cmd, "sarif", "github")
 	cmd.Flags().Var(failOn, "fail-on", "exit 1 if a finding is at least this severe")
 	cmd.Flags().BoolVar(&failOnCritical, "fail-on-critical", false, "the same as --fail-on critical")
-	cmd.Flags().StringVar(&options.Since, "since", "", "report only what is new since HEAD branched from this git `REF`")
+	cmd.Flags().StringVar(&options.Since, "since", "",
+		"report only what is new since HEAD branched from this git `REF`")
 	cmd.Flags().StringVar(&modelPath, "model", "", "rank with the model in this `FILE`, trained on your own history")
 	cmd.Flags().BoolVar(&options.Features, "features", false, "include each test's feature vector in the JSON")
 	cmd.Flags().IntVar(&top, "top", 0, "show only the `N` riskiest tests in the table")

@@ -46,7 +46,8 @@ func writeScanTable(w io.Writer, result *scan.Result, top int) error {
 		}
 		for _, i := range findings {
 			f := result.Findings[i]
-			fmt.Fprintf(table, "%s\t%s:%d\t%s\t%s\t%.2f\t%s\n", test, cell(f.File), f.Line, f.Rule, f.Severity, f.Confidence, cell(f.Reason))
+			fmt.Fprintf(table, "%s\t%s:%d\t%s\t%s\t%.2f\t%s\n",
+				test, cell(f.File), f.Line, f.Rule, f.Severity, f.Confidence, cell(f.Reason))
 			shown[i], test = true, "\t"
 			if fix := f.Rule + ": " + f.Fix; !slices.Contains(fixes, fix) {
 				fixes = append(fixes, fix)
@@ -80,7 +81,8 @@ func summariseScan(result *scan.Result) string {
 		counts[f.Severity]++
 	}
 	summary := fmt.Sprintf("%s in %s: %d critical, %d medium and %d low findings",
-		text.Count(len(result.Tests), "test"), text.Count(result.Files, "file"), counts[scan.Critical], counts[scan.Medium], counts[scan.Low])
+		text.Count(len(result.Tests), "test"), text.Count(result.Files, "file"),
+		counts[scan.Critical], counts[scan.Medium], counts[scan.Low])
 	if result.Suppressed > 0 {
 		summary += fmt.Sprintf(", %d suppressed", result.Suppressed)
 	}
@@ -95,7 +97,8 @@ func writeScanAnnotations(w io.Writer, result *scan.Result) error {
 	for _, f := range slices.SortedStableFunc(slices.Values(result.Findings), func(a, b scan.Finding) int {
 		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
 	}) {
-		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", levels[f.Severity], escape.CommandProperty(f.File), f.Line,
+		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n",
+			levels[f.Severity], escape.CommandProperty(f.File), f.Line,
 			escape.CommandProperty("Flaky pattern: "+f.Rule), escape.CommandData(f.Reason+"\n"+f.Fix))
 	}
 	fmt.Fprintln(out, summariseScan(result))

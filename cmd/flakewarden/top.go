@@ -65,14 +65,17 @@ func writeRanking(w io.Writer, r *insight.Ranking) error {
 		_, err := fmt.Fprintf(w, "No flakes in %s.\n", text.Count(len(r.Runs), "build"))
 		return err
 	}
-	rows := [][]string{{"IMPACT", "SHARE", "TREND", "BUILDS", "COMMITS", "BRANCHES", "PEOPLE", "WASTED", "OWNER", "TEST"}}
+	rows := [][]string{{
+		"IMPACT", "SHARE", "TREND", "BUILDS", "COMMITS", "BRANCHES", "PEOPLE", "WASTED", "OWNER", "TEST",
+	}}
 	for _, f := range r.Flakes {
 		test := testIn(f.Project, f.Test)
 		if more := len(f.Tests) - 1; more > 0 {
 			test += fmt.Sprintf(" (and %d more)", more)
 		}
 		rows = append(rows, []string{
-			fmt.Sprintf("%.2f", f.Score), percent(f.Share), string(f.Trend), known(f.Builds), known(f.Commits), known(f.Branches),
+			fmt.Sprintf("%.2f", f.Score), percent(f.Share), string(f.Trend),
+			known(f.Builds), known(f.Commits), known(f.Branches),
 			known(f.People), wasted(f.Seconds), ownerAndBasis(f.Suggestion), test,
 		})
 	}
@@ -90,7 +93,8 @@ func rankingSummary(r *insight.Ranking) string {
 			hit++
 		}
 	}
-	summary := fmt.Sprintf("%s hit %d of %s (%s).", text.Count(r.Total, "flake"), hit, text.Count(len(r.Runs), "build"), percent(float64(hit)/float64(len(r.Runs))))
+	summary := fmt.Sprintf("%s hit %d of %s (%s).",
+		text.Count(r.Total, "flake"), hit, text.Count(len(r.Runs), "build"), percent(float64(hit)/float64(len(r.Runs))))
 	if few := min(topFew, len(r.Flakes)); few > 1 && few < r.Total {
 		share := 0.0
 		for _, f := range r.Flakes[:few] {

@@ -42,7 +42,8 @@ A job that died before it wrote a report is judged by its --log alone.`,
 			return err
 		}
 		assessment, err := a.repo.Triage(cmd.Context(), checkout.Job{
-			Reports: args, Log: details.log, ExitCode: *status, ExpectedReports: int(*expected), History: *history, Run: run,
+			Reports: args, Log: details.log, ExitCode: *status,
+			ExpectedReports: int(*expected), History: *history, Run: run,
 		})
 		if err != nil {
 			return err

@@ -39,13 +39,15 @@ type uipathSettings struct {
 }
 
 func (s *uipathSettings) prefixFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.project.Prefix, "prefix", "", "the Test Manager project's `PREFIX`, such as SHOP, or its ID")
+	cmd.Flags().StringVar(&s.project.Prefix, "prefix", "",
+		"the Test Manager project's `PREFIX`, such as SHOP, or its ID")
 }
 
 func (s *uipathSettings) historyFlags(cmd *cobra.Command) {
 	s.prefixFlag(cmd)
 	_ = cmd.MarkFlagRequired("prefix") // The flag exists.
-	cmd.Flags().StringVar(&s.since, "since", "", "read only executions from this `DATE` on, such as 2026-03-01 (default all)")
+	cmd.Flags().StringVar(&s.since, "since", "",
+		"read only executions from this `DATE` on, such as 2026-03-01 (default all)")
 }
 
 func (s *uipathSettings) agentFlag(cmd *cobra.Command) {
@@ -132,7 +134,8 @@ A retry overwrites the log in Test Manager, so sync or triage before you retry.`
 				return a.writeJSON(synced)
 			}
 			_, err = fmt.Fprintf(a.stdout, "Recorded %s of %s; %d unfinished.\n",
-				text.Count(synced.Attempts, "new result"), text.Count(synced.Executions, "execution"), synced.Unfinished)
+				text.Count(synced.Attempts, "new result"),
+				text.Count(synced.Executions, "execution"), synced.Unfinished)
 			return err
 		})
 	}
@@ -189,7 +192,9 @@ come from the flags alone.`,
 	return cmd
 }
 
-func (a *app) publishToTestManager(ctx context.Context, project *testmanager.Project, assessment *flakewarden.Assessment) error {
+func (a *app) publishToTestManager(
+	ctx context.Context, project *testmanager.Project, assessment *flakewarden.Assessment,
+) error {
 	done, err := project.Publish(ctx, assessment)
 	quarantines, labelErr := project.LabelQuarantines(ctx)
 	a.notef("Test Manager: changed %s, added %s and %s", text.Count(done.Labels+quarantines.Labels, "label"),
@@ -222,7 +227,8 @@ With --prefix it then brings the quarantine labels in Test Manager up to date.`,
 	storeFlags(cmd)
 	format := formatFlag(cmd)
 	f := cmd.Flags()
-	f.StringSliceVar(&s.reviewer.Approvers, "approver", nil, "the email address or user name of a `PERSON` whose answer counts; repeatable")
+	f.StringSliceVar(&s.reviewer.Approvers, "approver", nil,
+		"the email address or user name of a `PERSON` whose answer counts; repeatable")
 	f.StringVar(&s.reviewer.Assignee, "assignee", "", "the `PERSON` to whom new tasks are assigned")
 	f.StringVar(&s.reviewer.Catalog, "catalog", "", "the `NAME` of an existing task catalog")
 	_ = cmd.MarkFlagRequired("approver") // The flag exists.
@@ -238,7 +244,9 @@ With --prefix it then brings the quarantine labels in Test Manager up to date.`,
 			if project != nil {
 				labelled, err = project.LabelQuarantines(ctx)
 			}
-			result := uipathReviews{Decided: append([]route.Proposal{}, decided...), Pending: len(pending), Labels: labelled.Labels}
+			result := uipathReviews{
+				Decided: append([]route.Proposal{}, decided...), Pending: len(pending), Labels: labelled.Labels,
+			}
 			return errors.Join(reviewErr, err, a.showCollected(*format, result))
 		})
 	}
@@ -252,6 +260,7 @@ func (a *app) showCollected(format string, r uipathReviews) error {
 	for _, p := range r.Decided {
 		fmt.Fprintf(a.stdout, "%s: %s\n", escape.Line(p.Decision.By), outcome(p))
 	}
-	_, err := fmt.Fprintf(a.stdout, "%d decided, %d pending, %s changed.\n", len(r.Decided), r.Pending, text.Count(r.Labels, "label"))
+	_, err := fmt.Fprintf(a.stdout, "%d decided, %d pending, %s changed.\n",
+		len(r.Decided), r.Pending, text.Count(r.Labels, "label"))
 	return err
 }

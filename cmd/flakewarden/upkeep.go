@@ -19,11 +19,13 @@ func (a *app) mergeCommand() *cobra.Command {
 		Long: `Add the runs, verdicts, precedents, proposals and audit trail of other stores to the one
 that --db names. They are not changed, their order does not matter, and merging again
 changes nothing. A run that was spread over several stores is judged again as a whole.`,
-		Example: "  flakewarden merge shard-*/history.db\n  flakewarden merge .flakewarden/history.db --db postgres://ci@db.example.com/flakewarden",
-		Args:    cobra.MinimumNArgs(1),
+		Example: `  flakewarden merge shard-*/history.db
+  flakewarden merge .flakewarden/history.db --db postgres://ci@db.example.com/flakewarden`,
+		Args: cobra.MinimumNArgs(1),
 	}
 	storeFlags(cmd)
-	cmd.Flags().Lookup("project").Usage = "the project `NAME` for history that has none (default: the one that triage would use)"
+	cmd.Flags().Lookup("project").Usage = "the project `NAME` for history that has none " +
+		"(default: the one that triage would use)"
 	judgingFlags(cmd)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, locations []string) error {
@@ -34,7 +36,8 @@ changes nothing. A run that was spread over several stores is judged again as a 
 			return a.writeJSON(merged)
 		}
 		fmt.Fprintf(a.stdout, "Merged %s: %s and %s.\n",
-			text.Count(len(locations), "store"), text.Count(merged.Runs, "new run"), text.Count(merged.Records, "record"))
+			text.Count(len(locations), "store"), text.Count(merged.Runs, "new run"),
+			text.Count(merged.Records, "record"))
 		if merged.Rejudged > 0 {
 			fmt.Fprintf(a.stdout, "Judged %s again, with every shard.\n", text.Count(merged.Rejudged, "run"))
 		}
@@ -72,7 +75,8 @@ people's precedents and the runs that live quarantines rest on are kept.`,
 		if *dryRun {
 			verb = "Would drop"
 		}
-		fmt.Fprintf(a.stdout, "%s %s and %s from before %s.\n", verb, text.Count(pruned.Runs, "run"), text.Count(pruned.Records, "record"), minute(before))
+		fmt.Fprintf(a.stdout, "%s %s and %s from before %s.\n",
+			verb, text.Count(pruned.Runs, "run"), text.Count(pruned.Records, "record"), minute(before))
 		if pruned.KeptRuns > 0 {
 			fmt.Fprintf(a.stdout, "Live quarantines keep %s.\n", text.Count(pruned.KeptRuns, "older run"))
 		}

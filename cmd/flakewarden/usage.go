@@ -30,7 +30,8 @@ func explainUsage(cmd *cobra.Command) {
 			for _, sub := range cmd.Commands() {
 				names = append(names, sub.Name())
 			}
-			return fmt.Errorf("unknown command %q for %q; use one of %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
+			return fmt.Errorf("unknown command %q for %q; use one of %s",
+				args[0], cmd.CommandPath(), strings.Join(names, ", "))
 		}
 		problem := "wrong number of arguments"
 		if check(cmd, args) == nil {
