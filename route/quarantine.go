@@ -128,7 +128,7 @@ func (q *Queue) InForce(
 		if !quarantine.Live(q.now()) {
 			continue
 		}
-		revoked, err := q.Revoked(ctx, quarantine)
+		revoked, err := q.revoked(ctx, quarantine)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -139,10 +139,10 @@ func (q *Queue) InForce(
 	return approved, filed, nil
 }
 
-// Revoked reports whether the queue has ended a quarantine that is also kept
+// revoked reports whether the queue has ended a quarantine that is also kept
 // elsewhere, as in a file: it was rejected, withdrawn, tripped or released since
 // it was approved.
-func (q *Queue) Revoked(ctx context.Context, quarantine Quarantine) (bool, error) {
+func (q *Queue) revoked(ctx context.Context, quarantine Quarantine) (bool, error) {
 	events, err := record.List[Event](ctx, q.records, record.Key(auditKind, quarantine.Project, quarantine.ID()))
 	approved := quarantine.ApprovedAt
 	for _, e := range events {

@@ -10,7 +10,7 @@ import (
 
 // excusedAtMost is for how many runs a regression may pass as the quarantined flake
 // whose very signature it has. Until then nothing tells the two apart.
-const excusedAtMost = 4
+const excusedAtMost = 2
 
 const (
 	inFlakyTest     = "inside a flaky test"

@@ -179,8 +179,8 @@ func (m *gateModel) check(t *rapid.T, run evidence.Run, a *flakewarden.Assessmen
 			require.True(t, run.Time.Before(m.approvedUntil[run.Variant+r.Message]), "green with no live approval")
 		}
 	}
-	require.Less(t, m.streaks[cell], 5, "green though steady")
-	require.Less(t, counts.Failed, 6, "green though every attempt failed")
+	require.Less(t, m.streaks[cell], 3, "green though steady")
+	require.Less(t, counts.Failed, 4, "green though every attempt failed")
 }
 
 func (m *gateModel) review(t *rapid.T) {

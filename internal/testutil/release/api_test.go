@@ -70,7 +70,7 @@ func TestTheExportedAPIIsTheListedOne(t *testing.T) {
 	listed, err := os.ReadFile(listing)
 	require.NoError(t, err)
 	if diff := cmp.Diff(strings.FieldsFunc(string(listed), func(r rune) bool { return r == '\n' || r == '\r' }), api); diff != "" {
-		t.Errorf("A released line must never go or change. To list additions, run: go test ./internal/testutil/release -run API -update\n%s", diff)
+		t.Errorf("What the manual or the examples show must stay. To list any other change, run: go test ./internal/testutil/release -run API -update\n%s", diff)
 	}
 }
 

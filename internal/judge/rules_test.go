@@ -1,0 +1,205 @@
+package judge
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// ruleTest is a situation that one rule decides.
+type ruleTest struct {
+	situation
+	// with and without are the outcomes under all rules, and under all but this one.
+	with, without string
+	// reason is a part of what the verdict says with it.
+	reason string
+}
+
+const (
+	guardedDefect  = "real_defect by guard, blocks, red"
+	unprovedFlake  = "flaky by scorer, blocks, retryable"
+	excusedFlake   = "flaky by scorer, excused, green"
+	classifiedReal = "real_defect by classifier, blocks, red"
+)
+
+var (
+	flaky       = says(evidence.Flaky)
+	realDefect  = says(evidence.RealDefect)
+	outright    = evidence.Run{Results: results(fail(lockHeld))}
+	retried     = evidence.Run{Results: results(fail(lockHeld), pass)}
+	failedTwice = runs("topic", fail(lockHeld), fail(lockHeld))
+)
+
+func changed(r evidence.Result, change func(*evidence.Result)) evidence.Result {
+	change(&r)
+	return r
+}
+
+var ruleTests = map[string]ruleTest{
+	"same-signature": {
+		situation{run: outright, quarantines: quarantineOf(wrongTotal), scorer: flaky},
+		unprovedFlake, excusedFlake, "is for another failure of this test",
+	},
+	"unexpired": {
+		situation{
+			run:         evidence.Run{Results: outright.Results, Time: now.AddDate(0, 0, 2)},
+			quarantines: quarantineOf(lockHeld), scorer: flaky,
+		},
+		unprovedFlake, excusedFlake, "expired on 2026-03-11",
+	},
+	"not-steady": {
+		situation{run: outright, history: failedTwice, quarantines: quarantineOf(lockHeld), scorer: flaky},
+		guardedDefect, excusedFlake, "the last 3 runs all failed on topic",
+	},
+	"data-race": {
+		situation{run: evidence.Run{Results: results(fail(lockHeld), fail("WARNING: DATA RACE"), pass)}, scorer: flaky},
+		guardedDefect, excusedFlake, "A race detector reported",
+	},
+	"lost-element": {
+		situation{
+			run: evidence.Run{Results: results(changed(fail(lockHeld), func(r *evidence.Result) {
+				r.Element = &evidence.Element{Selector: "#pay", Fate: evidence.Removed}
+			}))},
+			quarantines: quarantineOf(lockHeld), scorer: flaky,
+		},
+		guardedDefect, excusedFlake, `"#pay" selected at the last pass is gone`,
+	},
+	"new-intermittent": {
+		situation{
+			run:     evidence.Run{Results: results(fail(nilMap), pass), ChangedFiles: []string{"cart/add.go"}},
+			history: runs("main", slices.Repeat(results(pass), longSound)...), scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "new after 10 steady runs",
+	},
+	"announced-change": {
+		situation{
+			run:    evidence.Run{Results: results(fail(wrongTotal), pass), CommitMessages: []string{"Round totals up"}},
+			scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "the diff would settle it",
+	},
+	"passed-alone": {
+		situation{
+			run: evidence.Run{Results: results(fail(lockHeld), changed(pass, func(r *evidence.Result) {
+				r.Stage = evidence.StageElsewhere
+			}))},
+			quarantines: quarantineOf(lockHeld), scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "passed only alone",
+	},
+	"confirmed-defect": {
+		situation{
+			run: outright, quarantines: quarantineOf(lockHeld),
+			confirmed: confirmed(lockHeld, evidence.RealDefect), scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "reviewer confirmed",
+	},
+	"scorer-failed": {
+		situation{run: retried, scorer: Opinion{Fault: "The scorer failed (panic: bug)"}, classifier: flaky},
+		guardedDefect, "flaky by classifier, excused, green", "The scorer failed (panic: bug), and doubt is a defect.",
+	},
+	"turned-steady": {
+		situation{
+			run: outright, history: slices.Concat(runs("main", fail(lockHeld), pass), failedTwice),
+			quarantines: quarantineOf(lockHeld), scorer: flaky,
+		},
+		guardedDefect, unprovedFlake, "has turned steady",
+	},
+	"quarantined": {
+		situation{run: outright, quarantines: quarantineOf(lockHeld), classifier: realDefect},
+		"flaky by guard, excused, green", classifiedReal, "A person approved this very failure",
+	},
+	"regression-hint": {
+		situation{run: outright, history: runs("main", pass), scorer: flaky, classifier: realDefect},
+		classifiedReal, unprovedFlake, "It looks so.",
+	},
+	"disputed": {
+		situation{
+			run: outright, confirmed: confirmed(lockHeld, evidence.Environment),
+			scorer: flaky, classifier: says(evidence.Environment),
+		},
+		"environment by classifier, blocks, retryable", unprovedFlake, "It looks so.",
+	},
+	"clear-case": {
+		situation{run: outright, scorer: flaky, classifier: realDefect},
+		unprovedFlake, classifiedReal, "It looks so.",
+	},
+	"open-case": {
+		situation{run: outright, classifier: flaky},
+		"flaky by classifier, blocks, retryable", guardedDefect, "It looks so.",
+	},
+	"self-excuse": {
+		situation{run: outright, history: runs("topic", fail(lockHeld), pass), scorer: flaky},
+		guardedDefect, unprovedFlake, "a change cannot excuse itself",
+	},
+	"defect-blocks": {
+		situation{run: retried, scorer: realDefect},
+		"real_defect by scorer, blocks, red", "real_defect by scorer, excused, green", "It looks so.",
+	},
+	"crash-lost-tests": {
+		situation{run: evidence.Run{Results: results(fail(nilMap), pass), Incomplete: "a panic"}, scorer: flaky},
+		unprovedFlake, "flaky by scorer, excused, red", "tests were lost with it",
+	},
+	"stopped-early": {
+		situation{
+			run:         evidence.Run{Results: outright.Results, Log: "!!!!!!!! stopping after 1 failures !!!!!!!!\n"},
+			quarantines: quarantineOf(lockHeld), scorer: flaky,
+		},
+		unprovedFlake, excusedFlake, "line 1 of the log",
+	},
+	"quarantine-needs-whole-run": {
+		situation{
+			run:         evidence.Run{Results: outright.Results, Incomplete: "cut off"},
+			quarantines: quarantineOf(lockHeld), scorer: flaky,
+		},
+		"flaky by scorer, blocks, red", "flaky by scorer, excused, red", "neither a real defect nor an incomplete run",
+	},
+	"needs-proof": {
+		situation{run: outright, scorer: flaky},
+		unprovedFlake, excusedFlake, "until it passes on a plain retry",
+	},
+	"incomplete-run": {
+		situation{run: evidence.Run{Results: retried.Results, ExpectedReports: 2}, scorer: flaky},
+		"flaky by scorer, excused, red", excusedFlake, "It looks so.",
+	},
+}
+
+// A rule that is added without a row in ruleTests fails here.
+func TestEachRuleDecidesItsSituation(t *testing.T) {
+	require.Len(t, ruleTests, len(Rules()), "a row names no rule, or two rules have one name")
+	for _, rule := range Rules() {
+		t.Run(rule.name, func(t *testing.T) {
+			tc, found := ruleTests[rule.name]
+			require.True(t, found, "the rule has no test")
+			require.NotEqual(t, tc.with, tc.without, "the situation does not need the rule")
+
+			got, reasons := tc.outcome(Rules())
+			assert.Equal(t, tc.with, got)
+			assert.Contains(t, strings.Join(reasons, " "), tc.reason)
+
+			rest, _ := Rules().Without(rule.name)
+			got, _ = tc.outcome(rest)
+			assert.Equal(t, tc.without, got, "without the rule")
+		})
+	}
+}
+
+func TestTheManualListsTheRulesInOrder(t *testing.T) {
+	page, err := os.ReadFile("../../docs/architecture.md")
+	require.NoError(t, err)
+	var listed, names []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|").FindAllStringSubmatch(string(page), -1) {
+		listed = append(listed, row[1])
+	}
+	for _, rule := range Rules() {
+		names = append(names, rule.name)
+	}
+	assert.Equal(t, names, listed)
+}
