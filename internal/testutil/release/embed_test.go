@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,6 +78,32 @@ func TestAnotherModuleEmbedsTheLibrary(t *testing.T) {
 	for _, heavy := range []string{"database/sql", "sqlite", "pgx", "langchaingo", "go-github", "tree-sitter"} {
 		assert.NotContains(t, strings.ReplaceAll(linked, "database/sql/driver", ""), heavy)
 	}
+}
+
+// A module's go.sum also covers what the tests of the packages that it imports need.
+func TestTheRootPutsNothingHeavyInAnEmbeddersGoSum(t *testing.T) {
+	testenv.SkipIfShort(t)
+	checkout, err := filepath.Abs(root)
+	require.NoError(t, err)
+	user := t.TempDir()
+	testenv.WriteFiles(t, user, map[string]string{
+		"go.mod":  "module user\n\ngo 1.26.0\n",
+		"user.go": "package user\n\nimport _ " + strconv.Quote(module) + "\n",
+	})
+	env := []string{"GOWORK=off", "GOSUMDB=off"}
+	must(t, user, env, "go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+checkout)
+	must(t, user, env, "go", "mod", "tidy")
+
+	sums, err := os.ReadFile(filepath.Join(user, "go.sum"))
+	require.NoError(t, err)
+	require.NotEmpty(t, sums)
+	heavy := regexp.MustCompile(`\S*(pgx|sqlite|goose|langchaingo|go-github|tree-sitter)\S*`)
+	assert.Empty(t, heavy.FindAllString(string(sums), -1), "see what the root package and its tests import")
+}
+
+func TestCheckoutBuildsWithoutCgo(t *testing.T) {
+	testenv.SkipIfShort(t)
+	must(t, root, []string{"CGO_ENABLED=0"}, "go", "build", "./adapters/checkout")
 }
 
 func fileURL(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }

@@ -11,6 +11,15 @@ import (
 	"testing"
 )
 
+// SkipIfShort skips, under -short, a test that takes seconds because it starts
+// a compiler, another test runner, a browser or a server.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts slow programs; run without -short")
+	}
+}
+
 // Program returns the path of the named program, or skips the test.
 func Program(t testing.TB, name string) string {
 	t.Helper()
