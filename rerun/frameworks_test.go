@@ -52,6 +52,7 @@ func goModule(t *testing.T, tests string) string {
 }
 
 func TestGo(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	const flaky = "func TestA(t *testing.T) { if once() { t.Fatal(1) } }\n"
 	for name, c := range map[string]struct {
@@ -114,6 +115,7 @@ func TestE(t *testing.T) { t.Error("e") }`)
 }
 
 func TestPytest(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	python := testenv.Variable(t, "FLAKEWARDEN_TEST_PYTHON", "a Python with the packages of .ci/setup.d/30-rerun.sh")
 	const head = "import os\ndef once():\n    first = not os.path.exists('once')\n    open('once', 'w').close()\n    return first\n"
@@ -152,6 +154,7 @@ func TestPytest(t *testing.T) {
 }
 
 func TestNode(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	project := func(t *testing.T, files map[string]string) string {
 		files["package.json"] = "{}"
@@ -190,6 +193,7 @@ func TestNode(t *testing.T) {
 }
 
 func TestMaven(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	repository := testenv.Variable(t, "FLAKEWARDEN_TEST_MAVEN_REPOSITORY", "a Maven repository with what the lab's pom.xml uses")
 	pom := read(t, "../eval/lab/testdata/pom.xml")

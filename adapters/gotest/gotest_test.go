@@ -15,6 +15,7 @@ import (
 )
 
 func TestWhatTheRealGoTestWrites(t *testing.T) {
+	testenv.SkipIfShort(t)
 	dir := t.TempDir()
 	source := func(body string) string { return "package p\n\nimport \"testing\"\n\n" + body + "\n" }
 	testenv.WriteFiles(t, dir, map[string]string{

@@ -14,6 +14,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func read(t *testing.T, input string) evidence.Run {
@@ -89,6 +90,7 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestAnEndlessLineIsRefusedAtTheLimit(t *testing.T) {
+	testenv.SkipIfShort(t)
 	line := &endless{text: strings.Repeat("x", 1<<20)}
 	_, err := report.Read(t.Context(), "-", io.MultiReader(strings.NewReader(events("run A")), line))
 	assert.ErrorIs(t, err, report.ErrTooLarge)

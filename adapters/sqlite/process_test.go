@@ -24,6 +24,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 const writerVariable = "FLAKEWARDEN_TEST_WRITER"
@@ -87,6 +88,7 @@ func acknowledged(output string) (numbers []int) {
 }
 
 func TestKilledWritersLoseNothing(t *testing.T) {
+	testenv.SkipIfShort(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	var path string
 	var acked []int
@@ -117,6 +119,7 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 }
 
 func TestSixteenProcessesShareOneFile(t *testing.T) {
+	testenv.SkipIfShort(t)
 	const processes, each = 16, 4
 	path := newPath(t)
 	var wg sync.WaitGroup

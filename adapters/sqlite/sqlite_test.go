@@ -22,6 +22,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/storetest"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/testutil/synth"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "history.db") }
@@ -237,6 +238,7 @@ func TestRepeatedTracesAreStoredOnce(t *testing.T) {
 }
 
 func TestDeletingAndCompactingShrinksTheFile(t *testing.T) {
+	testenv.SkipIfShort(t)
 	// Each run has test names and a log that no other has.
 	unique := func(n int) evidence.Run {
 		run := sample(n)

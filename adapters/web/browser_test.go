@@ -70,6 +70,7 @@ func (b browser) eval(expression string) any {
 func (b browser) text() string { return b.eval("document.body.textContent").(string) }
 
 func TestInChromium(t *testing.T) {
+	testenv.SkipIfShort(t)
 	s := newSite(t, withScan)
 	p := s.flakes()
 	repair := s.proposeRepair("")

@@ -20,6 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestGoVet(t *testing.T) {
+	testenv.SkipIfShort(t)
 	tool, err := os.Executable()
 	require.NoError(t, err)
 	dir := t.TempDir()

@@ -50,6 +50,7 @@ func TestArchive(t *testing.T) {
 // TestRealGoTestOverCommits pipes the real go test into the command, which gets
 // all that it knows of the run from git.
 func TestRealGoTestOverCommits(t *testing.T) {
+	testenv.SkipIfShort(t)
 	goTool := testenv.Program(t, "go")
 	repo := gittest.New(t)
 	db := filepath.Join(t.TempDir(), "history.db")

@@ -138,6 +138,7 @@ func pullRequestJob(t *testing.T, hub *githubtest.Server, commit *githubtest.Com
 }
 
 func TestTheGitHubRecipe(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	hub := newHub(t)
 	for _, person := range []string{"author", "reviewer", "reader"} {
@@ -193,6 +194,7 @@ func TestTheGitHubRecipe(t *testing.T) {
 }
 
 func TestTheAction(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	const name = "a`b | @victim\n::error::boom ##[error]boom"
 	hub := newHub(t)
@@ -227,6 +229,7 @@ func TestTheAction(t *testing.T) {
 }
 
 func TestTheGitLabRecipe(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	type job struct {
 		Script      []string

@@ -104,6 +104,7 @@ func (p *browserProject) approveAndApply(kind route.Kind) {
 }
 
 func TestSelectorRepairInARealBrowser(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	p := newBrowserProject(t)
 	spec := p.read("checkout.spec.ts")
@@ -129,6 +130,7 @@ func TestSelectorRepairInARealBrowser(t *testing.T) {
 }
 
 func TestBaselineWithRealPlaywright(t *testing.T) {
+	testenv.SkipIfShort(t)
 	t.Parallel()
 	p := newBrowserProject(t)
 	testenv.WriteFiles(t, p.dir, map[string]string{

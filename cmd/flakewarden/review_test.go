@@ -14,10 +14,12 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 	"github.com/flakewarden/flakewarden/route"
 )
 
 func TestReviewScripts(t *testing.T) {
+	testenv.SkipIfShort(t)
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/review",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture},

@@ -19,6 +19,7 @@ import (
 // In this made-up project the tests that use a mock flake and those that sleep
 // do not, which is the opposite of what the embedded model believes.
 func TestTrainingOnOwnHistory(t *testing.T) {
+	testenv.SkipIfShort(t)
 	python := testenv.Variable(t, "FLAKEWARDEN_TEST_CATBOOST_PYTHON", "a Python with eval/trainscan/requirements.txt installed")
 	dir := t.TempDir()
 	files := map[string]string{}

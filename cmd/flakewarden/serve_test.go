@@ -71,6 +71,7 @@ func (s served) read(path string) string {
 }
 
 func TestServeTriagesTheBundledHistoryOnce(t *testing.T) {
+	testenv.SkipIfShort(t)
 	history, err := filepath.Abs("../../examples/demo/history.jsonl")
 	require.NoError(t, err)
 	inEmptyFolder(t, nil)

@@ -12,9 +12,11 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/owners"
 	"github.com/flakewarden/flakewarden/internal/testutil/gittest"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func TestABotGetsTheRankingThatTopShows(t *testing.T) {
+	testenv.SkipIfShort(t)
 	history, err := filepath.Abs("../../examples/demo/history.jsonl")
 	require.NoError(t, err)
 	r := gittest.New(t)

@@ -8,11 +8,13 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 	"github.com/flakewarden/flakewarden/internal/testutil/uipathtest"
 )
 
 // TestUiPathScripts gives each script a fake tenant with one failed execution, $EXECUTION.
 func TestUiPathScripts(t *testing.T) {
+	testenv.SkipIfShort(t)
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/uipath",
 		UpdateScripts: *update,

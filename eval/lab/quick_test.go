@@ -17,6 +17,7 @@ import (
 )
 
 func TestQuickCases(t *testing.T) {
+	testenv.SkipIfShort(t)
 	for _, framework := range frameworks {
 		t.Run(framework, func(t *testing.T) {
 			t.Parallel()

@@ -229,7 +229,11 @@ func TestNoSequenceOfRunsAndReviewsGoesGreenAgainstTheRules(t *testing.T) {
 		})
 	})
 	t.Logf("a quarantine excused %d runs", excused)
-	assert.Greater(t, excused, 20, "the sequences must reach the case that matters")
+	enough := 20
+	if testing.Short() {
+		enough /= 5 // As rapid divides its checks.
+	}
+	assert.Greater(t, excused, enough, "the sequences must reach the case that matters")
 }
 
 // seedRapid fixes the seed, unless -rapid.seed gives one.

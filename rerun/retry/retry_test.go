@@ -9,9 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/adapters/gotest"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func TestAttemptsAreRecorded(t *testing.T) {
+	testenv.SkipIfShort(t)
 	output, err := exec.Command("go", "test", "-json", "-vet=off", "./testdata/planted").Output()
 	require.Error(t, err)
 	run, err := gotest.Read(t.Context(), bytes.NewReader(output))

@@ -55,6 +55,7 @@ func main() {
 
 // TestAnotherModuleEmbedsTheLibrary fetches this module from a git repository, as the README shows.
 func TestAnotherModuleEmbedsTheLibrary(t *testing.T) {
+	testenv.SkipIfShort(t)
 	checkout, err := filepath.Abs(root)
 	require.NoError(t, err)
 	origin, user := t.TempDir(), t.TempDir()
@@ -109,6 +110,7 @@ func TestCheckoutBuildsWithoutCgo(t *testing.T) {
 func fileURL(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
 
 func TestTheInstalledCommandWorksOutsideTheCheckout(t *testing.T) {
+	testenv.SkipIfShort(t)
 	bin, elsewhere := t.TempDir(), t.TempDir()
 	must(t, root, []string{"GOBIN=" + bin}, "go", "install", testenv.RaceFlag(), "./cmd/flakewarden")
 	require.NoError(t, os.CopyFS(elsewhere, os.DirFS(filepath.Join(root, "examples/demo"))))

@@ -11,12 +11,12 @@ import (
 	"testing"
 )
 
-// SkipIfShort skips, under -short, a test that takes seconds because it starts
-// a compiler, another test runner, a browser or a server.
+// SkipIfShort skips, under -short, a test that takes a second or more, as one does that
+// starts a compiler, another test runner, a browser, a server or many processes.
 func SkipIfShort(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("starts slow programs; run without -short")
+		t.Skip("slow; run without -short")
 	}
 }
 
