@@ -7,8 +7,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/render"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // scratch returns the options of an empty folder outside CI. A program in its
@@ -65,4 +68,40 @@ func ExampleCheckout_Top() {
 		fmt.Printf("%q hit %d builds; ask %q\n", flake.Test, flake.Builds, flake.Owner)
 	}
 	// Output: "shop/checkout TestPaymentWebhook" hit 17 builds; ask "@shop/team"
+}
+
+// escalateAll is a router of one's own, which proposes nothing.
+type escalateAll struct{}
+
+func (escalateAll) Route(context.Context, *evidence.Case, evidence.Verdict) (route.Plan, error) {
+	return route.Plan{Action: evidence.Escalate}, nil
+}
+
+// An engine that is wired as the command's is, but for one part.
+func ExampleCheckout_Open() {
+	options, remove := scratch()
+	defer remove()
+	ctx := context.Background()
+	repo, err := checkout.Load(ctx, options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	test := evidence.Test{Suite: "cart", Name: "TestTotal"}
+	results := []evidence.Result{{Test: test, Outcome: evidence.Fail, Message: "got 3, want 4"}}
+
+	engine, err := repo.Open(ctx, flakewarden.WithRouter(escalateAll{}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+	run := evidence.Run{Results: results}
+	if err := repo.Describe(ctx, &run); err != nil {
+		log.Fatal(err)
+	}
+	assessment, err := engine.Triage(ctx, run)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(assessment.Status, assessment.Verdicts[0].Action)
+	// Output: red escalate
 }

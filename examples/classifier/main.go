@@ -17,7 +17,8 @@ type deviceLab struct{ classifier.Offline }
 
 func (d deviceLab) Classify(ctx context.Context, c *evidence.Case) (evidence.Judgement, error) {
 	for _, fact := range c.Facts {
-		if fact.ID == "log" && strings.Contains(fact.Text, "rack: device unplugged") && strings.Contains(c.Failure().Message, "no device") {
+		unplugged := fact.ID == "log" && strings.Contains(fact.Text, "rack: device unplugged")
+		if unplugged && strings.Contains(c.Failure().Message, "no device") {
 			return evidence.Judgement{
 				Label:     evidence.Environment,
 				Reasons:   []string{"The rack reported an unplugged device, and the test found none."},

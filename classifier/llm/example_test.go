@@ -1,0 +1,42 @@
+package llm_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	canned "github.com/tmc/langchaingo/llms/fake"
+
+	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/classifier/llm"
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// Any langchaingo model will do, such as one from Open. A reply counts only if it
+// cites evidence that the model was given: there was no retry, so the second is refused.
+func ExampleNew() {
+	model := canned.NewFakeLLM([]string{
+		`{"label": "real_defect", "reasons": ["The sum is wrong."], "citations": ["message"]}`,
+		`{"label": "flaky", "reasons": ["It passed on a retry."], "citations": ["retry"]}`,
+	})
+	classifier, err := llm.New(model, llm.Options{MaxCalls: 5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	engine, err := flakewarden.New(flakewarden.WithClassifier(classifier))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, name := range []string{"TestTotal", "TestLedger"} {
+		failure := evidence.Result{Test: evidence.Test{Name: name}, Outcome: evidence.Fail, Message: name + " is off"}
+		assessment, err := engine.Judge(context.Background(), evidence.Run{Results: []evidence.Result{failure}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		v := assessment.Verdicts[0]
+		fmt.Println(v.Name, v.Label, "citing", v.Citations)
+	}
+	// Output:
+	// TestTotal real_defect citing [message]
+	// TestLedger real_defect citing []
+}
