@@ -194,8 +194,9 @@ func TestEachRuleDecidesItsSituation(t *testing.T) {
 func TestTheManualListsTheRulesInOrder(t *testing.T) {
 	page, err := os.ReadFile("../../docs/architecture.md")
 	require.NoError(t, err)
+	tables, _, _ := strings.Cut(string(page), "## Packages")
 	var listed, names []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|").FindAllStringSubmatch(string(page), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|").FindAllStringSubmatch(tables, -1) {
 		listed = append(listed, row[1])
 	}
 	for _, rule := range Rules() {

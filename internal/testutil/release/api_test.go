@@ -156,12 +156,22 @@ func signature(f *ast.FuncType) string {
 	return list(f.Params) + " " + list(f.Results)
 }
 
-// layer orders the public packages: none may import one of a higher layer, even through internal ones.
+// layers orders the packages: none may import one of a later layer, even through
+// other internal ones. A folder stands for all that is below it.
+var layers = [][]string{
+	{"evidence"},
+	{"internal/history"},
+	{"scorer", "classifier", "route", "scan", "internal/judge"},
+	{"."},
+	{"adapters"},
+	{"rerun", "eval"},
+	{"cmd", "examples"},
+}
+
+// layer returns the place of a package in layers, or -1 for one that only serves others.
 func layer(dir string) int {
-	top, _, _ := strings.Cut(dir, "/")
-	return map[string]int{
-		"evidence": 1, "scan": 2, "scorer": 2, "classifier": 2, "route": 2, ".": 3, "adapters": 4, "rerun": 5, "eval": 5, "cmd": 6, "examples": 6,
-	}[top]
+	holds := func(folder string) bool { return dir == folder || strings.HasPrefix(dir, folder+"/") }
+	return slices.IndexFunc(layers, func(folders []string) bool { return slices.ContainsFunc(folders, holds) })
 }
 
 func TestImportsRunOneWay(t *testing.T) {
@@ -181,8 +191,11 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 	require.True(t, reach("cmd/flakewarden", map[string]bool{})["evidence"])
 	for dir := range files {
+		if layer(dir) < 0 {
+			assert.True(t, strings.HasPrefix(dir, "internal/"), "%s has no layer", dir)
+		}
 		for imported := range reach(dir, map[string]bool{}) {
-			if layer(dir) > 0 {
+			if layer(dir) >= 0 {
 				assert.LessOrEqual(t, layer(imported), layer(dir), "%s imports %s", dir, imported)
 			}
 		}
