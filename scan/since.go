@@ -91,7 +91,8 @@ func (s *Scanner) keepNew(ctx context.Context, r *report, src source) error {
 		unchanged[old.testKey(t)] = true
 	}
 	r.tests = slices.DeleteFunc(r.tests, func(t Test) bool {
-		return unchanged[r.testKey(t)] && !slices.ContainsFunc(r.findings, func(f Finding) bool { return slices.Contains(f.Tests, t.Line) })
+		inTest := func(f Finding) bool { return slices.Contains(f.Tests, t.Line) }
+		return unchanged[r.testKey(t)] && !slices.ContainsFunc(r.findings, inTest)
 	})
 	return nil
 }

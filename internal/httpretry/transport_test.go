@@ -26,6 +26,8 @@ const (
 	cutShort = -2
 )
 
+var errCut = errors.New("cut short")
+
 // service gives its answers in order, and then repeats the last.
 type service struct {
 	answers []int
@@ -58,7 +60,7 @@ func (s *service) send(req *http.Request) (*http.Response, error) {
 	case dropped:
 		return nil, &url.Error{Op: req.Method, URL: req.URL.String(), Err: io.EOF}
 	case cutShort:
-		answer, body = http.StatusOK, iotest.ErrReader(io.ErrUnexpectedEOF)
+		answer, body = http.StatusOK, iotest.ErrReader(errCut)
 	}
 	s.open++
 	header := http.Header{"Location": {"/elsewhere"}}
@@ -97,17 +99,17 @@ func TestWhatIsRepeated(t *testing.T) {
 		status     int
 		err        error
 	}{
-		"a success":                 {method: "GET", answers: []int{200}, tries: 1, status: 200},
-		"a redirect":                {method: "GET", answers: []int{302}, tries: 1, status: 302},
-		"a read that fails":         {method: "GET", answers: []int{503, dropped, 200}, tries: 3, status: 200},
-		"a read that is cut short":  {method: "GET", answers: []int{cutShort, 200}, tries: 2, status: 200},
-		"a read that keeps failing": {method: "GET", answers: []int{503}, tries: 3, status: 503},
-		"a read with no answer":     {method: "GET", answers: []int{dropped}, tries: 3, err: io.EOF},
-		"a refused write":           {method: "POST", answers: []int{429, 201}, tries: 2, status: 201},
-		"a write that fails":        {method: "POST", answers: []int{429, 503}, tries: 2, status: 503},
-		"a write with no answer":    {method: "PATCH", answers: []int{dropped}, tries: 1, err: io.EOF},
-		"a write that is cut short": {method: "PUT", answers: []int{cutShort}, tries: 1, status: 200, err: io.ErrUnexpectedEOF},
-		"a write that does no harm": {method: "POST", idempotent: true, answers: []int{503, 200}, tries: 2, status: 200},
+		"a success":         {method: "GET", answers: []int{200}, tries: 1, status: 200},
+		"a redirect":        {method: "GET", answers: []int{302}, tries: 1, status: 302},
+		"a read that fails": {method: "GET", answers: []int{503, dropped, 200}, tries: 3, status: 200},
+		"a read cut short":  {method: "GET", answers: []int{cutShort, 200}, tries: 2, status: 200},
+		"a lasting fault":   {method: "GET", answers: []int{503}, tries: 3, status: 503},
+		"a dropped read":    {method: "GET", answers: []int{dropped}, tries: 3, err: io.EOF},
+		"a refused write":   {method: "POST", answers: []int{429, 201}, tries: 2, status: 201},
+		"a failed write":    {method: "POST", answers: []int{429, 503}, tries: 2, status: 503},
+		"a dropped write":   {method: "PATCH", answers: []int{dropped}, tries: 1, err: io.EOF},
+		"a write cut short": {method: "PUT", answers: []int{cutShort}, tries: 1, status: 200, err: errCut},
+		"a harmless write":  {method: "POST", idempotent: true, answers: []int{503, 200}, tries: 2, status: 200},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := &service{answers: tc.answers}

@@ -119,6 +119,7 @@ func backoff(try int, resp *http.Response) time.Duration {
 }
 
 func (c *call) sleep(ctx context.Context, wait time.Duration) error {
-	c.client.logger.InfoContext(ctx, "calling UiPath again", "route", c.request.route(), "wait", wait, "status", c.status)
+	route := c.request.route()
+	c.client.logger.InfoContext(ctx, "calling UiPath again", "route", route, "wait", wait, "status", c.status)
 	return httpretry.Sleep(ctx, wait)
 }

@@ -2,7 +2,8 @@ package sarif
 
 // These are the parts of SARIF 2.1.0 that a scan fills in, under the standard's names.
 
-const schemaURI = "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/main/sarif-2.1/schema/sarif-schema-2.1.0.json"
+const schemaURI = "https://raw.githubusercontent.com/oasis-tcs/sarif-spec/main/" +
+	"sarif-2.1/schema/sarif-schema-2.1.0.json"
 
 type log struct {
 	Schema  string `json:"$schema"`

@@ -60,7 +60,11 @@ func results(findings []scan.Finding, rules []scan.Rule) []result {
 func notifications(problems []scan.Problem) []notification {
 	list := []notification{}
 	for _, p := range problems {
-		list = append(list, notification{Level: "warning", Message: plainMessage(p.Message), Locations: locate(p.File, 0)})
+		list = append(list, notification{
+			Level:     "warning",
+			Message:   plainMessage(p.Message),
+			Locations: locate(p.File, 0),
+		})
 	}
 	return list
 }

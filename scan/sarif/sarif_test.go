@@ -56,14 +56,19 @@ func TestFindingsAndProblems(t *testing.T) {
 				File: "a b/c#_test.go", Line: 7, Rule: "network", Severity: scan.Critical, Confidence: 0.9,
 				Reason: "Calls [x](y).", Fix: "Stop.",
 			},
-			{File: "d_test.go", Line: 1, Rule: "sleep", Severity: scan.Low, Confidence: 0.5, Reason: "Sleeps.", Fix: "Wait."},
+			{
+				File: "d_test.go", Line: 1, Rule: "sleep", Severity: scan.Low, Confidence: 0.5,
+				Reason: "Sleeps.", Fix: "Wait.",
+			},
 		},
 		Problems: []scan.Problem{{File: "e_test.go", Message: "permission denied"}},
 	}
 	results := fmt.Sprintf(`[{
 		"ruleId": "network", "ruleIndex": %d, "kind": "fail", "level": "error", "rank": 90,
 		"message": {"text": "Calls \\[x\\](y). Stop."},
-		"locations": [{"physicalLocation": {"artifactLocation": {"uri": "a%%20b/c%%23_test.go"}, "region": {"startLine": 7}}}]
+		"locations": [{"physicalLocation": {
+			"artifactLocation": {"uri": "a%%20b/c%%23_test.go"}, "region": {"startLine": 7}
+		}}]
 	}, {
 		"ruleId": "sleep", "ruleIndex": %d, "kind": "fail", "level": "note", "rank": 50,
 		"message": {"text": "Sleeps. Wait."},

@@ -30,7 +30,8 @@ func TestVersion1OpensWholeInPostgreSQL(t *testing.T) {
 
 	result := evidence.Result{Test: evidence.Test{Suite: "cart", Name: "TestNew"}, Outcome: evidence.Pass}
 	later := time.Date(2026, 4, 1, 9, 0, 0, 0, time.UTC)
-	_, err = store.Record(t.Context(), evidence.Run{Project: "shop", ID: "5", Time: later, Results: []evidence.Result{result}})
+	run := evidence.Run{Project: "shop", ID: "5", Time: later, Results: []evidence.Result{result}}
+	_, err = store.Record(t.Context(), run)
 	require.NoError(t, err)
 	assert.Len(t, allRuns(t, store), len(allRuns(t, file))+1)
 }
