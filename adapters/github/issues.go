@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
@@ -45,7 +46,11 @@ func (c *Client) SyncIssues(
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	options.MinImpact, options.Limit = cmp.Or(options.MinImpact, 2), cmp.Or(options.Limit, 5)
-	t := &tracker{Client: c, store: e.Store(), options: options, handled: map[int]bool{}}
+	renames, err := history.LoadRenames(ctx, e.Store(), options.Project)
+	if err != nil {
+		return err
+	}
+	t := &tracker{Client: c, store: e.Store(), options: options, renames: renames, handled: map[int]bool{}}
 	topics, err := t.defects(ctx, e)
 	if err != nil {
 		return err
@@ -77,6 +82,7 @@ type tracker struct {
 	*Client
 	store   flakewarden.Store
 	options IssueOptions
+	renames history.Renames
 
 	issues           []trackedIssue
 	loaded           bool
@@ -107,7 +113,7 @@ func (t *tracker) load(ctx context.Context) error {
 			}
 		}
 		if s.Kind != "" && s.Project == t.options.Project {
-			t.issues = append(t.issues, trackedIssue{issue, s})
+			t.issues = append(t.issues, trackedIssue{issue, t.renamed(s, issue.GetCreatedAt().Time)})
 		}
 	}
 	t.loaded = true

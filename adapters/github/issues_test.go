@@ -112,6 +112,21 @@ func TestOnlyALaterCommitReopens(t *testing.T) {
 	assert.Empty(t, w.twice(w.issues))
 }
 
+func TestAnIssueFollowsARename(t *testing.T) {
+	w, issue := filed(t)
+	ranking, err := insight.Top(t.Context(), w.engine.Store(), insight.Options{})
+	require.NoError(t, err)
+	from := ranking.Flakes[0]
+	to := evidence.Test{Suite: from.Suite, Name: "test_b"}
+	require.NoError(t, w.engine.Rename(t.Context(), from.Project, from.Test, to))
+
+	w.flake(w.Push("main", "author"), "test_b")
+	assert.Equal(t, []string{"update"}, w.twice(w.issues))
+	assert.Contains(t, issue.Body, "test_b")
+	w.pass(12, "test_b")
+	assert.Equal(t, []string{"close"}, w.twice(w.issues))
+}
+
 func TestWhenAnIssueCloses(t *testing.T) {
 	t.Run("not on a fork's passes", func(t *testing.T) {
 		w, issue := filed(t)

@@ -59,6 +59,17 @@ func (t *tracker) newSubject(kind string, tests []evidence.Test) subject {
 	return s
 }
 
+// renamed returns the subject with the names that its tests have got since the given time.
+func (t *tracker) renamed(s subject, since time.Time) subject {
+	for i, test := range s.Tests {
+		if now := t.renames.Current(test, since); now != test {
+			s.Tests[i] = now
+			s.Keys = append(s.Keys, t.newSubject(s.Kind, []evidence.Test{now}).Keys...)
+		}
+	}
+	return s
+}
+
 func (s subject) overlaps(other subject) bool {
 	return s.Kind == other.Kind && slices.ContainsFunc(s.Keys, func(key string) bool { return slices.Contains(other.Keys, key) })
 }

@@ -46,3 +46,18 @@ func TestProjectsVerdictsAndCorrections(t *testing.T) {
 	_, err = insight.Explain(ctx, e.Store(), "other", test, insight.Options{})
 	assert.ErrorIs(t, err, evidence.ErrNotFound)
 }
+
+func TestARaceIsNoFlake(t *testing.T) {
+	for stack, flakes := range map[string]int{"": 1, "WARNING: DATA RACE": 0} {
+		e, err := flakewarden.New()
+		require.NoError(t, err)
+		test := evidence.Test{Suite: "cart", Name: "TestPay"}
+		require.NoError(t, e.Record(t.Context(), evidence.Run{Results: []evidence.Result{
+			{Test: test, Outcome: evidence.Fail, Message: "the ledger is locked", Stack: stack},
+			{Test: test, Outcome: evidence.Pass},
+		}}))
+		ranking, err := insight.Top(t.Context(), e.Store(), insight.Options{})
+		require.NoError(t, err)
+		assert.Len(t, ranking.Flakes, flakes, stack)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -104,6 +105,11 @@ func (p *project) tracks(ctx context.Context, tests []evidence.Test) ([]history.
 		for run, v := range judged[test] {
 			if v.Label != evidence.RealDefect {
 				labels[run] = v.Label
+			}
+		}
+		for _, f := range p.failures[test] {
+			if symptom.Race(f.Result) { // No pass proves a race harmless.
+				labels[f.run] = evidence.RealDefect
 			}
 		}
 		for _, c := range confirmed {

@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/judge"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -67,7 +68,7 @@ func (r *Run) judge(a *flakewarden.Assessment) {
 }
 
 func unjudgedStatus(run *evidence.Run, failed []evidence.Test) flakewarden.Status {
-	if run.Incomplete != "" || len(run.Reports) < run.ExpectedReports {
+	if judge.StatedLoss(run) != "" {
 		return StatusFailed
 	}
 	status := flakewarden.Green

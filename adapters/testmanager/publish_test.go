@@ -59,6 +59,23 @@ func TestOneDefectForEachBreakage(t *testing.T) {
 	assert.Equal(t, 1, s.publish(s.Execute(failed("Pay", notReady))).Defects, "broken in another way")
 }
 
+func TestARenamedTestKeepsItsDefect(t *testing.T) {
+	s := newSite(t)
+	s.triage(s.Execute(passed("Pay")))
+	broken := s.Execute(failed("Pay", wrongTotal))
+	a := s.triage(broken)
+	require.Equal(t, 1, s.publish(broken).Defects)
+
+	from := a.Verdicts[0].Test()
+	to := evidence.Test{Suite: from.Suite, Name: "Checkout"}
+	require.NoError(t, s.engine.Rename(t.Context(), a.Project, from, to))
+	a = s.triage(s.Execute(failed("Pay", wrongTotal)))
+	a.Verdicts[0].Name = to.Name // The fake cannot rename a test case.
+	done, err := s.project.Publish(t.Context(), a)
+	require.NoError(t, err)
+	assert.Zero(t, done.Defects)
+}
+
 func TestNoDefectWhereNoneIsWanted(t *testing.T) {
 	s := newSite(t)
 	s.publish(s.Execute(uipathtest.Log{Name: "Has one", Result: "Failed", Info: wrongTotal, DefectID: "d"}))
