@@ -19,7 +19,8 @@ func (a *app) confirmCommand() *cobra.Command {
 		Long: `Keeps your label for a test's latest failure, or its failure in --run-id, as a precedent by
 which similar failures are judged. TEST is the test's name, or "SUITE NAME [VARIANT]" as triage prints it.
 
-This settles labels only: to stop a failure blocking takes a quarantine.`,
+real_defect makes that failure block whatever a retry or a quarantine says. No label stops
+a failure blocking: that takes a quarantine.`,
 		Example: `  flakewarden confirm TestCheckout --label real_defect --by a@example.com --note "lost update"`,
 		Args:    cobra.MinimumNArgs(1),
 	}
