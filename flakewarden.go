@@ -65,7 +65,8 @@ type Reviewer interface {
 type Store interface {
 	// Record adds the run, wholly or not at all. If the project has a run with
 	// that ID already, it stores what [evidence.Run.Merge] makes of the two. It
-	// returns the whole run as it now stands, which may share memory with run.
+	// returns the whole run as it now stands, which may share memory with run but
+	// with nothing that the store keeps.
 	Record(ctx context.Context, run evidence.Run) (evidence.Run, error)
 
 	// Histories returns one history for each of q.Tests, in that order. That of an

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/clone"
@@ -20,16 +19,21 @@ import (
 // is an error.
 type parts struct {
 	*Engine
-	// results are the run's. There can be very many, so the parts share one copy,
-	// which the engine never reads.
-	results func() []evidence.Result
+	// results are the run's, which the parts share.
+	results []evidence.Result
 }
 
-func (e *Engine) partsFor(run *evidence.Run) parts {
-	return parts{e, sync.OnceValue(func() []evidence.Result { return clone.Results(run.Results) })}
+// handOver takes the results out of the engine's run, and gives them to the parts.
+// A copy of 100,000 would add a quarter to a triage's memory, and the engine needs
+// no more of them than its cases hold.
+func (e *Engine) handOver(run *evidence.Run) parts {
+	p := parts{Engine: e, results: run.Results}
+	run.Results = nil
+	clone.Detach(p.results)
+	return p
 }
 
-func (p parts) copy(c *evidence.Case) *evidence.Case { return clone.Case(c, p.results()) }
+func (p parts) copy(c *evidence.Case) *evidence.Case { return clone.Case(c, p.results) }
 
 // score returns the scorer's statistics and its opinion, which is empty if it abstains.
 func (p parts) score(c *evidence.Case) (evidence.Score, judge.Opinion) {

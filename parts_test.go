@@ -98,6 +98,33 @@ func TestAPartThatEditsTheCaseChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAPartSeesTheWholeRunButCannotReachTheCallers(t *testing.T) {
+	given := func() evidence.Run {
+		return evidence.Run{Results: []evidence.Result{
+			{Test: evidence.Test{Name: "a"}, Outcome: evidence.Pass},
+			{
+				Test: evidence.Test{Name: "b"}, Outcome: evidence.Fail, Message: "the page differs",
+				Attachments: []evidence.Attachment{{Name: "actual.png", Body: []byte("png")}},
+			},
+		}}
+	}
+	var seen evidence.Counts
+	engine, err := flakewarden.New(flakewarden.WithAnnotator(
+		func(_ context.Context, c *evidence.Case, _ evidence.Verdict) []string {
+			seen = c.Run.Counts()
+			clear(c.Run.Results[1].Attachments[0].Body)
+			clear(c.Run.Results)
+			return nil
+		}))
+	require.NoError(t, err)
+	run := given()
+	a, err := engine.Triage(t.Context(), run)
+	require.NoError(t, err)
+	assert.Equal(t, evidence.Counts{Attempts: 2, Passed: 1, Failed: 1}, seen)
+	assert.Equal(t, seen, a.Counts)
+	assert.Equal(t, given(), run)
+}
+
 func TestThresholdsReachTheParts(t *testing.T) {
 	const marks = "..r.FF"
 	byDefault, _ := play(t, marks)

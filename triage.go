@@ -16,6 +16,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/review"
 	"github.com/flakewarden/flakewarden/internal/snapshot"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // Triage records the run, judges each test that failed in it, and queues what
@@ -29,11 +30,15 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 	if err != nil {
 		return nil, err
 	}
+	releases, err := e.coordinator().Releases(ctx, &whole)
+	if err != nil {
+		return nil, fmt.Errorf("check the quarantines for fixes: %w", err)
+	}
 	t, err := e.judge(ctx, &whole, datedNow)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.propose(ctx); err != nil {
+	if err := t.propose(ctx, releases); err != nil {
 		return nil, fmt.Errorf("queue the proposals of run %q: %w", whole.ID, err)
 	}
 	a := t.assessment()
@@ -99,7 +104,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 // triage is the state of one run on its way to an assessment.
 type triage struct {
 	parts
+	// run has no results, which are the parts' now; counts tallies them.
 	run    *evidence.Run
+	counts evidence.Counts
 	rules  judge.Table
 	judged *judge.Run
 	// verdicts has one for each of judged.Failures.
@@ -107,6 +114,7 @@ type triage struct {
 }
 
 // judge gathers the evidence and the opinions on each failure, and has the rules decide.
+// It uses up the run's results.
 func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*triage, error) {
 	options := history.Options{
 		MainBranch: e.mainBranch, SteadyRuns: e.thresholds.SteadyRuns, MaxNewFailures: e.thresholds.MaxNewFailures,
@@ -119,9 +127,10 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*
 		return nil, err
 	}
 	t := &triage{
-		parts: e.partsFor(run), run: run,
+		run: run, counts: run.Counts(),
 		rules: judge.FromContext(ctx), judged: judge.NewRun(run, cases, options),
 	}
+	t.parts = e.handOver(run)
 	if len(t.judged.Failures) == 0 {
 		return t, ctx.Err()
 	}
@@ -200,9 +209,8 @@ func (t *triage) groundAndClassify(ctx context.Context, c *evidence.Case, finder
 	return t.classify(ctx, c)
 }
 
-// propose queues what the router proposes, and sets each verdict's proposals and
-// action. A green run may bring a release.
-func (t *triage) propose(ctx context.Context) error {
+// propose queues the releases and what the router proposes, and sets each verdict's proposals and action.
+func (t *triage) propose(ctx context.Context, releases []route.Proposal) error {
 	routed := make([]review.Routed, len(t.verdicts))
 	for i, f := range t.judged.Failures {
 		routed[i] = review.Routed{Failure: f, Verdict: t.verdicts[i], Plan: t.route(ctx, f.Case, t.verdicts[i])}
@@ -210,7 +218,7 @@ func (t *triage) propose(ctx context.Context) error {
 			return err
 		}
 	}
-	pending, err := t.coordinator().Propose(ctx, t.run, routed)
+	pending, err := t.coordinator().Propose(ctx, t.run, routed, releases)
 	if err != nil {
 		return err
 	}
@@ -225,7 +233,7 @@ func (t *triage) propose(ctx context.Context) error {
 func (t *triage) assessment() *Assessment {
 	a := &Assessment{
 		Run: t.run.ID, Project: t.run.Project, Time: t.run.Time, Commit: t.run.Commit, Branch: t.run.Branch,
-		Status: Green, Counts: t.run.Counts(), Incomplete: t.judged.Incomplete,
+		Status: Green, Counts: t.counts, Incomplete: t.judged.Incomplete,
 		Verdicts: t.judged.WithParents(t.verdicts),
 	}
 	blocks, red := t.rules.Outcome(t.judged, a.Verdicts)

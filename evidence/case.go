@@ -10,7 +10,7 @@ import (
 type Case struct {
 	Test Test
 	// Run is the whole run, with the results of the other tests. The parts share
-	// one copy of those results, and should only read it.
+	// those results, and should only read them; the engine no longer does.
 	Run *Run
 	// Attempts are the test's own in this run, in order.
 	Attempts []Result

@@ -8,7 +8,7 @@ import (
 )
 
 // Case returns a copy that shares no memory with c. Its run has the given results,
-// so that one copy of those can serve for many cases.
+// since those can be too many to copy for each case.
 func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
 	run := *c.Run
 	run.ChangedFiles = slices.Clone(run.ChangedFiles)
@@ -18,7 +18,8 @@ func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
 
 	d := *c
 	d.Run = &run
-	d.Attempts = Results(c.Attempts)
+	d.Attempts = slices.Clone(c.Attempts)
+	Detach(d.Attempts)
 	d.History = history(c.History)
 	d.Summary.FirstMainFailure = pointer(c.Summary.FirstMainFailure)
 	d.Summary.LastMainPass = pointer(c.Summary.LastMainPass)
@@ -31,9 +32,8 @@ func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
 	return &d
 }
 
-// Results returns a copy that shares no memory with results.
-func Results(results []evidence.Result) []evidence.Result {
-	results = slices.Clone(results)
+// Detach makes the results share no memory with anything else, but for the slice itself.
+func Detach(results []evidence.Result) {
 	for i := range results {
 		r := &results[i]
 		r.Element = pointer(r.Element)
@@ -42,7 +42,6 @@ func Results(results []evidence.Result) []evidence.Result {
 			r.Attachments[j].Body = slices.Clone(r.Attachments[j].Body)
 		}
 	}
-	return results
 }
 
 // history takes three allocations however long h is, since it is copied for every call of a part.

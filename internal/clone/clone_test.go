@@ -2,6 +2,7 @@ package clone
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,7 +54,11 @@ func sharesNothing[T any](t *testing.T, clone func(T) T) {
 }
 
 func TestACopySharesNothing(t *testing.T) {
-	sharesNothing(t, func(c *evidence.Case) *evidence.Case { return Case(c, Results(c.Run.Results)) })
+	sharesNothing(t, func(c *evidence.Case) *evidence.Case {
+		results := slices.Clone(c.Run.Results)
+		Detach(results)
+		return Case(c, results)
+	})
 	sharesNothing(t, Score)
 	sharesNothing(t, Verdict)
 }

@@ -22,11 +22,11 @@ type Routed struct {
 }
 
 // Propose does the writing for a run that is recorded and judged. It trips
-// quarantines, queues the router's proposals and any releases that are due, and
+// quarantines, queues the router's proposals and the releases, and
 // asks the reviewer. An answer that comes at once counts from the next run on.
 // It returns, by test, the IDs of the proposals that it left pending.
 func (co *Coordinator) Propose(
-	ctx context.Context, run *evidence.Run, routed []Routed,
+	ctx context.Context, run *evidence.Run, routed []Routed, releases []route.Proposal,
 ) (map[evidence.Test][]string, error) {
 	if run.Untrusted { // Anyone could have written its reports.
 		return nil, ctx.Err()
@@ -39,10 +39,6 @@ func (co *Coordinator) Propose(
 			}
 		}
 		drafts = append(drafts, co.bind(ctx, r)...)
-	}
-	releases, err := co.releases(ctx, run)
-	if err != nil {
-		return nil, err
 	}
 	queued, err := co.Queue.Submit(ctx, append(drafts, releases...)...)
 	if err != nil {

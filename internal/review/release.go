@@ -12,9 +12,9 @@ import (
 	"github.com/flakewarden/flakewarden/route"
 )
 
-// releases drafts the release of each quarantine whose test has now passed often
+// Releases drafts the release of each quarantine whose test has now passed often
 // enough. With no live quarantine, it costs a green run one small read.
-func (co *Coordinator) releases(ctx context.Context, run *evidence.Run) ([]route.Proposal, error) {
+func (co *Coordinator) Releases(ctx context.Context, run *evidence.Run) ([]route.Proposal, error) {
 	live, err := co.Queue.Quarantined(ctx, []string{run.Project})
 	if err != nil || len(live) == 0 {
 		return nil, err
