@@ -70,6 +70,12 @@ func TestTheOverviewCountsBuildsAndVerdicts(t *testing.T) {
 	assert.Contains(t, s.page(testPath(flakyTest)), "passed on a plain retry")
 }
 
+func TestAssignedOwnersOutrankAuthors(t *testing.T) {
+	s := newSite(t, func(o *web.Options) { o.Owners = map[string]string{flakyTest.Suite: "@shop/cart-team"} })
+	s.flakes()
+	assert.Equal(t, []any{"@shop/cart-team"}, s.api("overview", "flakes.items.owner"))
+}
+
 func TestLongHistoriesGetLongerPeriods(t *testing.T) {
 	for days, want := range map[int][]any{
 		60:   {"week", 10, "2026-03-02T00:00:00Z"},

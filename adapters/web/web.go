@@ -36,6 +36,8 @@ type Options struct {
 	// Checkout is a folder of the git checkout in which owners are looked up. The
 	// default is the working directory. Without one, owners come from runs' authors.
 	Checkout string
+	// Owners names the owners of the suites that start with each key, as the settings file does.
+	Owners map[string]string
 
 	// Scan returns the source scan to show. It is called for each page of the scan,
 	// perhaps from several goroutines, and the result is not changed.
@@ -206,7 +208,9 @@ func (d *Dashboard) owners() *owners.Finder {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if now := d.options.Now(); d.finder == nil || now.Sub(d.finderMade) > ownersLife {
-		d.finder, d.finderMade = owners.New(owners.Options{Dir: d.options.Checkout, MainBranch: d.options.MainBranch}), now
+		o := d.options
+		d.finder = owners.New(owners.Options{Dir: o.Checkout, MainBranch: o.MainBranch, Assigned: o.Owners})
+		d.finderMade = now
 	}
 	return d.finder
 }

@@ -40,8 +40,10 @@ NAME:TOKEN:read-only.`,
 	result := cmd.Flags().String("scan-result", "", "show the scan in this `FILE`, written by 'scan --format json'")
 	cmd.MarkFlagsMutuallyExclusive("scan", "scan-result")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		settings := a.repo.Settings()
 		options := web.Options{
-			Projects: a.repo.Projects(), MainBranch: a.repo.Settings().MainBranch, Hosts: *hosts, Logger: a.logger(),
+			Projects: a.repo.Projects(), MainBranch: settings.MainBranch, Owners: settings.Owners,
+			Hosts: *hosts, Logger: a.logger(),
 		}
 		options.Tokens, err = readTokens(*tokensFile)
 		if err != nil {
