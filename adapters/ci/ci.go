@@ -88,9 +88,10 @@ func gitlab(getenv func(string) string) Job {
 	}
 	source := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_PATH")
 	external := getenv("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY")
+	sourceID := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_ID")
+	targetID := cmp.Or(getenv("CI_MERGE_REQUEST_PROJECT_ID"), getenv("CI_PROJECT_ID"))
 	switch {
-	case differ(getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_ID"), cmp.Or(getenv("CI_MERGE_REQUEST_PROJECT_ID"), getenv("CI_PROJECT_ID"))),
-		differ(source, job.Project):
+	case differ(sourceID, targetID), differ(source, job.Project):
 		job.markFork(source)
 	case differ(external, getenv("CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY")):
 		job.markFork(external)
@@ -124,9 +125,10 @@ func buildkite(getenv func(string) string) Job {
 }
 
 func circleci(getenv func(string) string) Job {
+	build := cmp.Or(getenv("CIRCLE_BUILD_NUM"), getenv("CIRCLE_WORKFLOW_JOB_ID"))
 	job := Job{
 		System:  "circleci",
-		RunID:   runID("circleci", cmp.Or(getenv("CIRCLE_BUILD_NUM"), getenv("CIRCLE_WORKFLOW_JOB_ID")), getenv("CIRCLE_NODE_INDEX")),
+		RunID:   runID("circleci", build, getenv("CIRCLE_NODE_INDEX")),
 		Project: strings.Trim(getenv("CIRCLE_PROJECT_USERNAME")+"/"+getenv("CIRCLE_PROJECT_REPONAME"), "/"),
 		Commit:  getenv("CIRCLE_SHA1"),
 		Branch:  cmp.Or(tag(getenv("CIRCLE_TAG")), getenv("CIRCLE_BRANCH")),

@@ -61,7 +61,8 @@ func github(getenv func(string) string) Job {
 		Author:  getenv("GITHUB_ACTOR"),
 	}
 	if id != "" && job.Project != "" {
-		job.URL = cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com") + "/" + job.Project + "/actions/runs/" + id + "/attempts/" + attempt
+		server := cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com")
+		job.URL = server + "/" + job.Project + "/actions/runs/" + id + "/attempts/" + attempt
 	}
 
 	var event githubEvent

@@ -85,7 +85,8 @@ func (t *test) add(b *parse.Builder) error {
 	outcome, known := outcomeOf(t.Status)
 	switch {
 	case !known:
-		return fmt.Errorf("the status of %q is %q; CTRF allows passed, failed, skipped, pending and other", text.Head(base.Name, 80), text.Head(t.Status, 40))
+		return fmt.Errorf("the status of %q is %q; CTRF allows passed, failed, skipped, pending and other",
+			text.Head(base.Name, 80), text.Head(t.Status, 40))
 	case t.Retries > maxRetries:
 		return fmt.Errorf("%w: %q has over %d retries", parse.ErrTooLarge, text.Head(base.Name, 80), maxRetries)
 	case t.RawStatus == "interrupted":
@@ -123,7 +124,8 @@ func (a attempt) result(res evidence.Result, outcome evidence.Outcome) *evidence
 	}
 	for _, file := range a.Attachments {
 		if file.Path != "" {
-			res.Attachments = append(res.Attachments, evidence.Attachment{Name: parse.Name(file.Name), ContentType: file.ContentType, Path: file.Path})
+			attachment := evidence.Attachment{Name: parse.Name(file.Name), ContentType: file.ContentType, Path: file.Path}
+			res.Attachments = append(res.Attachments, attachment)
 		}
 	}
 	return &res

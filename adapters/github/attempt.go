@@ -50,8 +50,9 @@ func (c *Client) readAttempts(ctx context.Context, latest *gh.WorkflowRun, optio
 	}
 	attempts = append(attempts, &attempt{WorkflowRun: latest})
 
+	listed := c.api.Actions.ListWorkflowRunArtifactsIter(ctx, c.owner, c.name, latest.GetID(), new(fullPages()))
 	// An artifact names no attempt, and ids are not in order of time.
-	for artifact, err := range c.api.Actions.ListWorkflowRunArtifactsIter(ctx, c.owner, c.name, latest.GetID(), new(fullPages())) {
+	for artifact, err := range listed {
 		if err != nil {
 			return nil, explain("list artifacts", err)
 		}
@@ -101,7 +102,8 @@ func (c *Client) readUploads(ctx context.Context, a *attempt, options ReadOption
 			uploads = append(uploads, u)
 		case errors.Is(err, errUnusable):
 			a.unread = append(a.unread, artifact.GetName())
-			c.config.Logger.WarnContext(ctx, "an artifact was passed over", "run", a.GetID(), "artifact", artifact.GetName(), "error", err)
+			c.config.Logger.WarnContext(ctx, "an artifact was passed over",
+				"run", a.GetID(), "artifact", artifact.GetName(), "error", err)
 		case !errors.Is(err, report.ErrNoReport):
 			return nil, fmt.Errorf("read artifact %q: %w", artifact.GetName(), err)
 		}
@@ -130,7 +132,9 @@ func repeatTests(uploads []upload) bool {
 // assemble makes the attempt's runs of its uploads, and of the logs of its failed jobs.
 func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, matrix bool, options ReadOptions) error {
 	var alone []evidence.Run
-	for job, err := range c.api.Actions.ListWorkflowJobsAttemptIter(ctx, c.owner, c.name, a.GetID(), int64(a.GetRunAttempt()), new(fullPages())) {
+	number := int64(a.GetRunAttempt())
+	jobs := c.api.Actions.ListWorkflowJobsAttemptIter(ctx, c.owner, c.name, a.GetID(), number, new(fullPages()))
+	for job, err := range jobs {
 		if err != nil {
 			return explain("list jobs", err)
 		}
@@ -144,9 +148,11 @@ func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, mat
 			if err != nil {
 				return err
 			}
-			if !explainFailure(uploads, log) || slices.ContainsFunc(a.unread, func(name string) bool { return uploadedBy(log, name) }) {
+			fromThisJob := func(name string) bool { return uploadedBy(log, name) }
+			if !explainFailure(uploads, log) || slices.ContainsFunc(a.unread, fromThisJob) {
 				run := evidence.Run{ID: fmt.Sprintf("%sjob-%d", a.idPrefix(), job.GetID()), Variant: job.GetName(), Log: log}
-				run.MarkIncomplete(fmt.Sprintf("the job %q failed, and its reports are missing or cannot all be read", job.GetName()))
+				why := fmt.Sprintf("the job %q failed, and its reports are missing or cannot all be read", job.GetName())
+				run.MarkIncomplete(why)
 				alone = append(alone, run)
 			}
 		}

@@ -49,7 +49,9 @@ type cursor struct {
 // artifacts and in the logs of its failed jobs, oldest first. It keeps its place in
 // the engine's store, so it reads only what is new, and after an error goes on
 // where it stopped. A fork's runs are recorded as untrusted.
-func (c *Client) Backfill(ctx context.Context, e *flakewarden.Engine, options BackfillOptions) (done Backfilled, err error) {
+func (c *Client) Backfill(
+	ctx context.Context, e *flakewarden.Engine, options BackfillOptions,
+) (done Backfilled, err error) {
 	now := c.config.Now()
 	listed, err := c.listRuns(ctx, options.Workflow, cmp.Or(options.Since, now.AddDate(0, 0, -30)), now.Add(time.Hour))
 	if err != nil {
@@ -78,7 +80,8 @@ func (c *Client) Backfill(ctx context.Context, e *flakewarden.Engine, options Ba
 	done.Found = len(unread)
 	for _, run := range unread {
 		runs, err := c.ingest(ctx, e, run, read[run.GetID()], options)
-		if done.Runs += runs; err != nil {
+		done.Runs += runs
+		if err != nil {
 			return done, fmt.Errorf("workflow run %d: %w", run.GetID(), err)
 		}
 		err = record.Update(ctx, e.Store(), key(run), func(at *cursor, _ bool) (bool, error) {
@@ -88,7 +91,8 @@ func (c *Client) Backfill(ctx context.Context, e *flakewarden.Engine, options Ba
 		if err != nil {
 			return done, err
 		}
-		if done.Read++; options.Progress != nil {
+		done.Read++
+		if options.Progress != nil {
 			options.Progress(done)
 		}
 	}
@@ -96,7 +100,9 @@ func (c *Client) Backfill(ctx context.Context, e *flakewarden.Engine, options Ba
 }
 
 // ingest records the attempts at a workflow run that come after those already read.
-func (c *Client) ingest(ctx context.Context, e *flakewarden.Engine, latest *gh.WorkflowRun, read int, options BackfillOptions) (runs int, err error) {
+func (c *Client) ingest(
+	ctx context.Context, e *flakewarden.Engine, latest *gh.WorkflowRun, read int, options BackfillOptions,
+) (runs int, err error) {
 	attempts, err := c.readAttempts(ctx, latest, options.ReadOptions)
 	if err != nil {
 		return 0, err
@@ -121,10 +127,15 @@ func (c *Client) ingest(ctx context.Context, e *flakewarden.Engine, latest *gh.W
 const listLimit = 1000
 
 // listRuns lists the completed runs that were created in a span, halving it while it has too many.
-func (c *Client) listRuns(ctx context.Context, workflow string, from, to time.Time) (runs []*gh.WorkflowRun, err error) {
+func (c *Client) listRuns(
+	ctx context.Context, workflow string, from, to time.Time,
+) (runs []*gh.WorkflowRun, err error) {
 	from, to = from.UTC().Truncate(time.Second), to.UTC().Truncate(time.Second)
 	query := &gh.ListWorkflowRunsOptions{
-		Status: "completed", Created: from.Format(time.RFC3339) + ".." + to.Format(time.RFC3339), ExcludePullRequests: true, ListOptions: fullPages(),
+		Status:              "completed",
+		Created:             from.Format(time.RFC3339) + ".." + to.Format(time.RFC3339),
+		ExcludePullRequests: true,
+		ListOptions:         fullPages(),
 	}
 	for {
 		var page *gh.WorkflowRuns
@@ -140,12 +151,15 @@ func (c *Client) listRuns(ctx context.Context, workflow string, from, to time.Ti
 		if page.GetTotalCount() >= listLimit && to.After(from) {
 			break
 		}
-		if runs, query.Page = append(runs, page.WorkflowRuns...), resp.NextPage; query.Page == 0 {
+		runs = append(runs, page.WorkflowRuns...)
+		query.Page = resp.NextPage
+		if query.Page == 0 {
 			return runs, nil
 		}
 	}
 	middle := from.Add(to.Sub(from) / 2).Truncate(time.Second)
-	if runs, err = c.listRuns(ctx, workflow, from, middle); err != nil {
+	runs, err = c.listRuns(ctx, workflow, from, middle)
+	if err != nil {
 		return nil, err
 	}
 	later, err := c.listRuns(ctx, workflow, middle.Add(time.Second), to)

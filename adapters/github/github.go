@@ -111,12 +111,16 @@ func New(config Config) (*Client, error) {
 	c.downloads = &http.Client{Transport: config.Transport, Timeout: downloadTimeout}
 	c.transport = c.apiTransport()
 	options := []gh.ClientOptionsFunc{
-		gh.WithTransport(c.transport), gh.WithURLs(&base, &base), gh.WithUserAgent("flakewarden"), gh.WithDisableRateLimitCheck(),
+		gh.WithTransport(c.transport),
+		gh.WithURLs(&base, &base),
+		gh.WithUserAgent("flakewarden"),
+		gh.WithDisableRateLimitCheck(),
 	}
 	if token := strings.TrimSpace(config.Token); token != "" {
 		options = append(options, gh.WithAuthToken(token))
 	}
-	if c.api, err = gh.NewClient(options...); err != nil {
+	c.api, err = gh.NewClient(options...)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -64,7 +64,8 @@ func (c *Client) SyncIssues(
 		}
 	}
 	if t.deferred > 0 {
-		c.config.Logger.WarnContext(ctx, "the limit on new issues is reached; the rest wait for the next call", "waiting", t.deferred)
+		c.config.Logger.WarnContext(ctx, "the limit on new issues is reached; the rest wait for the next call",
+			"waiting", t.deferred)
 	}
 	if err := t.load(ctx); err != nil {
 		return err
@@ -121,7 +122,8 @@ func (t *tracker) load(ctx context.Context) error {
 }
 
 func (t *tracker) linkKey(issue *gh.Issue) string {
-	return record.Key("github-issue", t.options.Project, strings.ToLower(t.config.Repository), strconv.Itoa(issue.GetNumber()))
+	repository := strings.ToLower(t.config.Repository)
+	return record.Key("github-issue", t.options.Project, repository, strconv.Itoa(issue.GetNumber()))
 }
 
 // find returns the issue about any of the subject's tests, an open one first.
@@ -138,14 +140,17 @@ func (t *tracker) find(ctx context.Context, s subject) (found *gh.Issue, err err
 }
 
 // writeIssue returns a write that keeps the list of issues true without fetching it again.
-func (t *tracker) writeIssue(ctx context.Context, action, summary string, s subject, send func() (*gh.Issue, error)) *write {
+func (t *tracker) writeIssue(
+	ctx context.Context, action, summary string, s subject, send func() (*gh.Issue, error),
+) *write {
 	return &write{action, summary, func() error {
 		issue, err := send()
 		if err != nil {
 			t.loaded = false
 			return err
 		}
-		others := slices.DeleteFunc(slices.Clone(t.issues), func(i trackedIssue) bool { return i.GetNumber() == issue.GetNumber() })
+		sameNumber := func(i trackedIssue) bool { return i.GetNumber() == issue.GetNumber() }
+		others := slices.DeleteFunc(slices.Clone(t.issues), sameNumber)
 		t.issues, t.handled[issue.GetNumber()] = append(others, trackedIssue{issue, s}), true
 		return record.Update(ctx, t.store, t.linkKey(issue), func(link *subject, _ bool) (bool, error) {
 			*link = s
@@ -154,8 +159,11 @@ func (t *tracker) writeIssue(ctx context.Context, action, summary string, s subj
 	}}
 }
 
-func (t *tracker) edit(ctx context.Context, action string, issue *gh.Issue, s subject, request gh.UpdateIssueRequest) *write {
-	return t.writeIssue(ctx, action, fmt.Sprintf("%s issue #%d: %s", action, issue.GetNumber(), issue.GetTitle()), s, func() (*gh.Issue, error) {
+func (t *tracker) edit(
+	ctx context.Context, action string, issue *gh.Issue, s subject, request gh.UpdateIssueRequest,
+) *write {
+	summary := fmt.Sprintf("%s issue #%d: %s", action, issue.GetNumber(), issue.GetTitle())
+	return t.writeIssue(ctx, action, summary, s, func() (*gh.Issue, error) {
 		issue, _, err := t.api.Issues.Update(ctx, t.owner, t.name, issue.GetNumber(), request)
 		return issue, err
 	})
@@ -209,7 +217,8 @@ func (t *tracker) open(ctx context.Context, topic topic) (*write, error) {
 	if len(assignees) > 0 {
 		summary = "open an issue for " + assignees[0] + ": " + topic.title
 	}
-	return t.writeIssue(ctx, "open", summary, topic.subject, func() (*gh.Issue, error) { return t.postIssue(ctx, topic.title, topic.body, assignees) }), nil
+	post := func() (*gh.Issue, error) { return t.postIssue(ctx, topic.title, topic.body, assignees) }
+	return t.writeIssue(ctx, "open", summary, topic.subject, post), nil
 }
 
 var (
@@ -227,7 +236,9 @@ func (t *tracker) assignees(ctx context.Context, owner, commit string) ([]string
 		if err != nil && !unknownCommit(err) {
 			return nil, explain("find the owner's login", err)
 		}
-		if author := found.GetAuthor(); author.GetType() == "User" && strings.EqualFold(found.GetCommit().GetAuthor().GetEmail(), owner) {
+		author := found.GetAuthor()
+		email := found.GetCommit().GetAuthor().GetEmail()
+		if author.GetType() == "User" && strings.EqualFold(email, owner) {
 			login = author.GetLogin()
 		}
 	}
@@ -251,7 +262,8 @@ func (t *tracker) cameBack(ctx context.Context, issue *gh.Issue, hits []*evidenc
 	closed := issue.GetClosedAt().Time
 	var commits []string
 	for _, hit := range slices.Backward(hits) {
-		if hash := commitHash.FindString(hit.Commit); hash != "" && hit.Time.After(closed) && !hit.Untrusted && !slices.Contains(commits, hash) {
+		hash := commitHash.FindString(hit.Commit)
+		if hash != "" && hit.Time.After(closed) && !hit.Untrusted && !slices.Contains(commits, hash) {
 			commits = append(commits, hash)
 		}
 	}
@@ -259,7 +271,8 @@ func (t *tracker) cameBack(ctx context.Context, issue *gh.Issue, hits []*evidenc
 		return false, nil
 	}
 	one := gh.ListOptions{PerPage: 1}
-	tip, _, err := t.api.Repositories.ListCommits(ctx, t.owner, t.name, &gh.CommitsListOptions{SHA: t.options.MainBranch, Until: closed, ListOptions: one})
+	query := &gh.CommitsListOptions{SHA: t.options.MainBranch, Until: closed, ListOptions: one}
+	tip, _, err := t.api.Repositories.ListCommits(ctx, t.owner, t.name, query)
 	if err != nil || len(tip) == 0 {
 		return false, explain("find the main branch as it was", err)
 	}
@@ -292,7 +305,8 @@ func (t *tracker) closeIfGone(ctx context.Context, issue trackedIssue) error {
 			return nil, err
 		}
 		body := strings.TrimSpace(issue.GetBody()) + closingNote + why + "\n"
-		return t.edit(ctx, "close", issue.Issue, issue.subject, gh.UpdateIssueRequest{Body: &body, State: new("closed"), StateReason: new("completed")}), nil
+		request := gh.UpdateIssueRequest{Body: &body, State: new("closed"), StateReason: new("completed")}
+		return t.edit(ctx, "close", issue.Issue, issue.subject, request), nil
 	})
 	return err
 }

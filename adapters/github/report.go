@@ -85,15 +85,17 @@ func (c *Client) check(ctx context.Context, r *Report, body string) error {
 				return nil, nil
 			default:
 				return &write{"check", summary, func() error {
-					_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.owner, c.name, check.GetID(),
-						gh.UpdateCheckRunOptions{Name: name, DetailsURL: details, Status: new("completed"), Conclusion: &conclusion, Output: output})
+					_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.owner, c.name, check.GetID(), gh.UpdateCheckRunOptions{
+						Name: name, DetailsURL: details, Status: new("completed"), Conclusion: &conclusion, Output: output,
+					})
 					return err
 				}}, nil
 			}
 		}
 		return &write{"check", summary, func() error {
 			_, _, err := c.api.Checks.CreateCheckRun(ctx, c.owner, c.name, gh.CreateCheckRunOptions{
-				Name: name, HeadSHA: r.Commit, ExternalID: new(label), DetailsURL: details, Status: new("completed"), Conclusion: &conclusion, Output: output,
+				Name: name, HeadSHA: r.Commit, ExternalID: new(label), DetailsURL: details,
+				Status: new("completed"), Conclusion: &conclusion, Output: output,
 			})
 			return err
 		}}, nil
@@ -106,11 +108,13 @@ func (c *Client) comment(ctx context.Context, r *Report, body string) error {
 		return nil
 	}
 	mark := marker("report", record.Digest(r.Name))
-	body = fmt.Sprintf("%s%s\n%s on %s.\n", mark, body, link(escape.Code(r.title(), nameLimit), r.URL), escape.Code(text.ShortCommit(r.Commit), nameLimit))
+	title := link(escape.Code(r.title(), nameLimit), r.URL)
+	body = fmt.Sprintf("%s%s\n%s on %s.\n", mark, body, title, escape.Code(text.ShortCommit(r.Commit), nameLimit))
 	quiet := r.Assessment.Status == flakewarden.Green && len(r.Assessment.Verdicts) == 0
 
+	query := &gh.PullRequestListOptions{Head: r.Source, ListOptions: fullPages()}
 	// A workflow run lists no pull requests for a fork, so they are found by their branch.
-	for pr, err := range c.api.PullRequests.ListIter(ctx, c.owner, c.name, &gh.PullRequestListOptions{Head: r.Source, ListOptions: fullPages()}) {
+	for pr, err := range c.api.PullRequests.ListIter(ctx, c.owner, c.name, query) {
 		if err != nil {
 			return explain("find the pull request", err)
 		} else if pr.GetHead().GetSHA() != r.Commit { // A slow run must not overwrite a newer commit's report.
@@ -122,7 +126,9 @@ func (c *Client) comment(ctx context.Context, r *Report, body string) error {
 			case err != nil, old == nil && quiet, sameText(old.GetBody(), body):
 				return nil, err
 			case old == nil:
-				return &write{"comment", fmt.Sprintf("comment on pull request #%d", number), func() error { return c.postComment(ctx, number, body) }}, nil
+				return &write{"comment", fmt.Sprintf("comment on pull request #%d", number), func() error {
+					return c.postComment(ctx, number, body)
+				}}, nil
 			default:
 				return &write{"comment", fmt.Sprintf("update the comment on pull request #%d", number), func() error {
 					_, _, err := c.api.Issues.UpdateComment(ctx, c.owner, c.name, old.GetID(), gh.IssueCommentRequest{Body: body})
@@ -139,7 +145,8 @@ func (c *Client) comment(ctx context.Context, r *Report, body string) error {
 
 // link makes Markdown a link, if address is a web address that cannot end one.
 func link(content, address string) string {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "https" && u.Scheme != "http" || strings.ContainsAny(address, " <>()[]`\\|\"") {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || strings.ContainsAny(address, " <>()[]`\\|\"") {
 		return content
 	}
 	return "[" + content + "](" + address + ")"

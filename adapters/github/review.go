@@ -26,7 +26,8 @@ const (
 
 	deskTitle = "Proposals from flakewarden"
 	deskBody  = "Each proposal to quarantine a failure, or to change a test, is a comment below. " +
-		"Anyone with write permission can approve or reject it, in a new comment. Edited comments do not count.\n\nKeep this issue open.\n"
+		"Anyone with write permission can approve or reject it, in a new comment. Edited comments do not count.\n\n" +
+		"Keep this issue open.\n"
 )
 
 // reviewDesk is the issue in which proposals are put, as last read. Client.writing guards it.
@@ -66,14 +67,17 @@ func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, 
 		}
 		var asked bool
 		var recent int
-		if later, asked, recent = c.survey(comments, p, self); asked {
+		later, asked, recent = c.survey(comments, p, self)
+		if asked {
 			return nil, nil
 		}
 		if recent >= questionsPerHour {
 			c.config.Logger.WarnContext(ctx, "enough proposals were put this hour; this one waits", "proposal", p.ID)
 			return nil, nil
 		}
-		return &write{"ask", "ask about proposal " + p.ID + ": " + p.Summary, func() error { return c.postComment(ctx, c.desk.number, question(p)) }}, nil
+		return &write{"ask", "ask about proposal " + p.ID + ": " + p.Summary, func() error {
+			return c.postComment(ctx, c.desk.number, question(p))
+		}}, nil
 	})
 	if err != nil {
 		return route.Decision{}, err
@@ -83,7 +87,9 @@ func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, 
 
 // survey returns the comments that follow the first question about p, whether a question
 // about it is still open, and how many about any proposal were put in the last hour.
-func (c *Client) survey(comments []*gh.IssueComment, p route.Proposal, self string) (later []*gh.IssueComment, asked bool, recent int) {
+func (c *Client) survey(
+	comments []*gh.IssueComment, p route.Proposal, self string,
+) (later []*gh.IssueComment, asked bool, recent int) {
 	for i, comment := range comments {
 		digest, ok := marked(comment.GetBody(), "proposal")
 		if !ok || !strings.EqualFold(comment.GetUser().GetLogin(), self) {
@@ -91,7 +97,8 @@ func (c *Client) survey(comments []*gh.IssueComment, p route.Proposal, self stri
 			continue
 		}
 		if digest == p.Digest && !edited(comment) { // An edited question may show something else.
-			if asked = true; later == nil {
+			asked = true
+			if later == nil {
 				later = comments[i+1:]
 			}
 		}
@@ -157,7 +164,8 @@ func (c *Client) readDesk(ctx context.Context) ([]*gh.IssueComment, error) {
 		}
 	}
 	c.desk.latest = latest
-	return slices.SortedFunc(maps.Values(c.desk.comments), func(a, b *gh.IssueComment) int { return cmp.Compare(a.GetID(), b.GetID()) }), nil
+	byID := func(a, b *gh.IssueComment) int { return cmp.Compare(a.GetID(), b.GetID()) }
+	return slices.SortedFunc(maps.Values(c.desk.comments), byID), nil
 }
 
 func edited(comment *gh.IssueComment) bool {
@@ -178,7 +186,13 @@ func answer(comment *gh.IssueComment, p route.Proposal) route.Decision {
 		} else if !strings.EqualFold(m[2], code(p)) {
 			continue
 		}
-		d := route.Decision{State: route.Rejected, By: comment.GetUser().GetLogin(), At: comment.GetCreatedAt().UTC(), Why: text.Line(m[3], 500), Digest: p.Digest}
+		d := route.Decision{
+			State:  route.Rejected,
+			By:     comment.GetUser().GetLogin(),
+			At:     comment.GetCreatedAt().UTC(),
+			Why:    text.Line(m[3], 500),
+			Digest: p.Digest,
+		}
 		if strings.EqualFold(m[1], "approve") {
 			d.State = route.Approved
 		}
@@ -191,7 +205,8 @@ func (c *Client) decision(ctx context.Context, p route.Proposal, comments []*gh.
 	var approval route.Decision
 	for _, comment := range comments {
 		d := answer(comment, p)
-		if d.State == "" || spent(d, p) || edited(comment) || comment.GetUser().GetType() != "User" || d.State == approval.State {
+		byUser := comment.GetUser().GetType() == "User"
+		if d.State == "" || spent(d, p) || edited(comment) || !byUser || d.State == approval.State {
 			continue
 		}
 		switch counts, err := c.counts(ctx, comment); {
@@ -224,7 +239,8 @@ func (c *Client) counts(ctx context.Context, comment *gh.IssueComment) (bool, er
 
 func question(p route.Proposal) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s### Proposal: %s\n\n%s\n\n", marker("proposal", p.Digest), escape.Prose(string(p.Kind), 40), escape.Prose(p.Summary, 1000))
+	fmt.Fprintf(&out, "%s### Proposal: %s\n\n%s\n\n",
+		marker("proposal", p.Digest), escape.Prose(string(p.Kind), 40), escape.Prose(p.Summary, 1000))
 	fmt.Fprintf(&out, "- Test: %s\n", escape.Code(p.String(), nameLimit))
 	if p.Owner != "" {
 		fmt.Fprintf(&out, "- Owner: %s\n", escape.Code(p.Owner, nameLimit))
@@ -242,7 +258,8 @@ func question(p route.Proposal) string {
 				escape.Code(change.Path, nameLimit), escape.Code("flakewarden review show "+p.ID, nameLimit))
 		}
 	}
-	fmt.Fprintf(&out, "\nAnswer in a new comment with `/flakewarden approve %s` or `/flakewarden reject %[1]s`, and a reason if you like.\n", code(p))
+	fmt.Fprintf(&out, "\nAnswer in a new comment with `/flakewarden approve %s` or `/flakewarden reject %[1]s`, "+
+		"and a reason if you like.\n", code(p))
 	return out.String()
 }
 

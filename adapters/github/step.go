@@ -44,20 +44,24 @@ func outputs(r *Report) string {
 		if v.FollowsSubtests {
 			continue
 		}
-		if labelled[v.Label]++; v.Blocking {
+		labelled[v.Label]++
+		if v.Blocking {
 			blocking++
 		}
 	}
-	return fmt.Sprintf("status=%s\nexit-code=%d\nblocking=%d\nreal-defects=%d\nflaky=%d\nenvironment=%d\n", text.Line(string(r.Assessment.Status), 20),
-		r.Assessment.ExitCode(), blocking, labelled[evidence.RealDefect], labelled[evidence.Flaky], labelled[evidence.Environment])
+	return fmt.Sprintf("status=%s\nexit-code=%d\nblocking=%d\nreal-defects=%d\nflaky=%d\nenvironment=%d\n",
+		text.Line(string(r.Assessment.Status), 20), r.Assessment.ExitCode(), blocking,
+		labelled[evidence.RealDefect], labelled[evidence.Flaky], labelled[evidence.Environment])
 }
 
 func annotations(r *Report) string {
 	var out strings.Builder
 	shown := map[string]int{}
 	annotate := func(level, place, title, message string) {
-		if shown[level]++; shown[level] <= annotationsPerLevel {
-			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place, escape.CommandProperty(title), escape.CommandData(text.Head(message, 3000)))
+		shown[level]++
+		if shown[level] <= annotationsPerLevel {
+			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n",
+				level, place, escape.CommandProperty(title), escape.CommandData(text.Head(message, 3000)))
 		}
 	}
 	if why := r.Assessment.Incomplete; why != "" {

@@ -71,7 +71,8 @@ func (t *tracker) renamed(s subject, since time.Time) subject {
 }
 
 func (s subject) overlaps(other subject) bool {
-	return s.Kind == other.Kind && slices.ContainsFunc(s.Keys, func(key string) bool { return slices.Contains(other.Keys, key) })
+	shared := func(key string) bool { return slices.Contains(other.Keys, key) }
+	return s.Kind == other.Kind && slices.ContainsFunc(s.Keys, shared)
 }
 
 func (s subject) marker() string {
@@ -103,8 +104,11 @@ func (t *tracker) flakeTopic(f insight.Flake) topic {
 	}
 	s := t.newSubject(flakeKind, tests)
 	var body strings.Builder
-	body.WriteString(s.marker() + "This fails now and then, with no change to explain it.\n\n" + testList(tests, f.Message))
-	fmt.Fprintf(&body, "\n| Impact | Share of all flakes | Builds | Commits | Branches | People | Time lost |\n|--:|--:|--:|--:|--:|--:|--:|\n| %.1f | %.0f%% | %d | %d | %d | %d | %s |\n\n",
+	body.WriteString(s.marker() + "This fails now and then, with no change to explain it.\n\n")
+	body.WriteString(testList(tests, f.Message))
+	fmt.Fprintf(&body, "\n| Impact | Share of all flakes | Builds | Commits | Branches | People | Time lost |\n"+
+		"|--:|--:|--:|--:|--:|--:|--:|\n"+
+		"| %.1f | %.0f%% | %d | %d | %d | %d | %s |\n\n",
 		f.Score, 100*f.Share, f.Builds, f.Commits, f.Branches, f.People, time.Duration(f.Seconds)*time.Second)
 	if len(f.Runs) > 0 {
 		fmt.Fprintf(&body, "- Last seen %s.\n", sighting(f.Runs[len(f.Runs)-1]))
@@ -188,9 +192,18 @@ func (t *tracker) defects(ctx context.Context, e *flakewarden.Engine) ([]topic, 
 
 func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []*evidence.RunInfo) topic {
 	s, first := t.newSubject(defectKind, tests), hits[0]
-	body := fmt.Sprintf("%sA real defect fails on %s, first %s.\n\n%s\n**Why:**\n\n%s\nflakewarden rewrites this text, and closes the issue once the branch passes.\n",
-		s.marker(), escape.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first), testList(tests, v.Message), bullets(v.Reasons))
-	return topic{subject: s, title: title("Broken on the main branch", tests), body: body, owner: first.Author, ownerCommit: first.Commit, hits: hits}
+	body := fmt.Sprintf("%sA real defect fails on %s, first %s.\n\n%s\n**Why:**\n\n%s\n"+
+		"flakewarden rewrites this text, and closes the issue once the branch passes.\n",
+		s.marker(), escape.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first),
+		testList(tests, v.Message), bullets(v.Reasons))
+	return topic{
+		subject:     s,
+		title:       title("Broken on the main branch", tests),
+		body:        body,
+		owner:       first.Author,
+		ownerCommit: first.Commit,
+		hits:        hits,
+	}
 }
 
 // histories returns what can be believed of the tests.
@@ -223,8 +236,10 @@ func (t *tracker) gone(ctx context.Context, s subject) (why string, err error) {
 	if err != nil {
 		return "", err
 	}
+	onMain := func(o evidence.Observation) bool { return history.IsMain(o.Run.Branch, t.options.MainBranch) }
 	var newest time.Time
-	for run, err := range t.store.Runs(ctx, evidence.RunQuery{Projects: []string{t.options.Project}, Limit: 1, FailedTestsOnly: true}) {
+	query := evidence.RunQuery{Projects: []string{t.options.Project}, Limit: 1, FailedTestsOnly: true}
+	for run, err := range t.store.Runs(ctx, query) {
 		if err != nil {
 			return "", err
 		}
@@ -241,7 +256,7 @@ func (t *tracker) gone(ctx context.Context, s subject) (why string, err error) {
 		case len(failing) > 0:
 		case s.Kind == flakeKind:
 			reason = t.stoppedFlaking(s.Tests[i], h)
-		case slices.ContainsFunc(h, func(o evidence.Observation) bool { return history.IsMain(o.Run.Branch, t.options.MainBranch) }):
+		case slices.ContainsFunc(h, onMain):
 			reason = "it passes on the main branch again."
 		}
 		if reason == "" {
@@ -273,7 +288,8 @@ func (t *tracker) stoppedFlaking(test evidence.Test, h evidence.History) string 
 
 // suiteRan stands in for the pass that a suite's own failure, such as its build's, never gets.
 func (t *tracker) suiteRan(ctx context.Context, suite evidence.Test, failed *evidence.RunInfo) (string, error) {
-	for run, err := range t.store.Runs(ctx, evidence.RunQuery{Projects: []string{t.options.Project}, Since: failed.Time.Add(time.Millisecond)}) {
+	query := evidence.RunQuery{Projects: []string{t.options.Project}, Since: failed.Time.Add(time.Millisecond)}
+	for run, err := range t.store.Runs(ctx, query) {
 		if err != nil {
 			return "", err
 		}

@@ -14,12 +14,15 @@ import (
 // Triage reads a completed workflow run as [Client.Backfill] does, triages its latest
 // attempt, and returns one report for all of its jobs. That is not green while a job
 // that failed or was cancelled is unaccounted for. It writes nothing to GitHub.
-func (c *Client) Triage(ctx context.Context, e *flakewarden.Engine, workflowRun int64, options ReadOptions) (*Report, error) {
+func (c *Client) Triage(
+	ctx context.Context, e *flakewarden.Engine, workflowRun int64, options ReadOptions,
+) (*Report, error) {
 	latest, _, err := c.api.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, workflowRun)
 	if err != nil {
 		return nil, explain(fmt.Sprintf("read workflow run %d", workflowRun), err)
 	} else if latest.GetStatus() != "completed" {
-		return nil, fmt.Errorf("workflow run %d is %s; triage it once it has completed, as on the workflow_run event", workflowRun, latest.GetStatus())
+		return nil, fmt.Errorf("workflow run %d is %s; triage it once it has completed, as on the workflow_run event",
+			workflowRun, latest.GetStatus())
 	}
 	attempts, err := c.readAttempts(ctx, latest, options)
 	if err != nil {
@@ -33,10 +36,22 @@ func (c *Client) Triage(ctx context.Context, e *flakewarden.Engine, workflowRun 
 		}
 	}
 	a := attempts[len(attempts)-1]
-	r := &Report{Name: a.checkName(), Commit: a.GetHeadSHA(), Source: a.source(), URL: a.url(), Runs: a.runs, workflowRun: workflowRun, attempt: a.GetRunAttempt()}
+	r := &Report{
+		Name:        a.checkName(),
+		Commit:      a.GetHeadSHA(),
+		Source:      a.source(),
+		URL:         a.url(),
+		Runs:        a.runs,
+		workflowRun: workflowRun,
+		attempt:     a.GetRunAttempt(),
+	}
 	whole := flakewarden.Assessment{
-		Run: strings.TrimSuffix(a.idPrefix(), "-"), Project: options.Project, Time: a.GetRunStartedAt().UTC(), Commit: a.GetHeadSHA(),
-		Status: flakewarden.Green, Verdicts: []evidence.Verdict{},
+		Run:      strings.TrimSuffix(a.idPrefix(), "-"),
+		Project:  options.Project,
+		Time:     a.GetRunStartedAt().UTC(),
+		Commit:   a.GetHeadSHA(),
+		Status:   flakewarden.Green,
+		Verdicts: []evidence.Verdict{},
 	}
 	for _, run := range a.runs {
 		part, err := e.Triage(ctx, run)
@@ -66,7 +81,8 @@ func (a *attempt) checkName() string {
 func (a *attempt) unaccounted(all []*attempt) string {
 	switch {
 	case len(a.unsettled) > 0:
-		return text.Count(len(a.unsettled), "job") + " did not pass and did not run to the end in this attempt: " + text.Line(strings.Join(a.unsettled, ", "), 300)
+		names := text.Line(strings.Join(a.unsettled, ", "), 300)
+		return text.Count(len(a.unsettled), "job") + " did not pass and did not run to the end in this attempt: " + names
 	case a.GetConclusion() != "success" && (a.GetConclusion() != "failure" || len(a.runs) == 0):
 		return "the workflow run ended as " + a.GetConclusion()
 	case !slices.ContainsFunc(all, func(b *attempt) bool { return len(b.runs) > 0 }):
@@ -108,7 +124,8 @@ func (c *Client) Retry(ctx context.Context, r *Report) (bool, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	other := func(v evidence.Verdict) bool { return v.Blocking && v.Label != evidence.Environment }
-	if r.attempt != 1 || r.Assessment.Status != flakewarden.Retryable || slices.ContainsFunc(r.Assessment.Verdicts, other) {
+	retryable := r.attempt == 1 && r.Assessment.Status == flakewarden.Retryable
+	if !retryable || slices.ContainsFunc(r.Assessment.Verdicts, other) {
 		return false, nil
 	}
 	return c.ensure(ctx, func() (*write, error) {

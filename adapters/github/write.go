@@ -82,11 +82,13 @@ func (c *Client) ownComment(ctx context.Context, number int, mark string) (*gh.I
 	if err != nil {
 		return nil, err
 	}
-	for comment, err := range c.api.Issues.ListCommentsIter(ctx, c.owner, c.name, number, &gh.IssueListCommentsOptions{ListOptions: fullPages()}) {
+	query := &gh.IssueListCommentsOptions{ListOptions: fullPages()}
+	for comment, err := range c.api.Issues.ListCommentsIter(ctx, c.owner, c.name, number, query) {
 		if err != nil {
 			return nil, explain("list comments", err)
 		}
-		if strings.EqualFold(comment.GetUser().GetLogin(), self) && strings.HasPrefix(comment.GetBody(), strings.TrimSpace(mark)) {
+		ours := strings.EqualFold(comment.GetUser().GetLogin(), self)
+		if ours && strings.HasPrefix(comment.GetBody(), strings.TrimSpace(mark)) {
 			return comment, nil
 		}
 	}
@@ -140,7 +142,8 @@ func (c *Client) postIssue(ctx context.Context, title, body string, assignees []
 		return nil, err
 	}
 	if len(issue.Assignees) < len(assignees) {
-		c.config.Logger.WarnContext(ctx, "GitHub dropped the assignee; the token needs push access", "issue", issue.GetNumber())
+		c.config.Logger.WarnContext(ctx, "GitHub dropped the assignee; the token needs push access",
+			"issue", issue.GetNumber())
 	}
 	return issue, checkAuthor(issue.GetUser(), self)
 }

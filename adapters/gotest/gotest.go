@@ -40,7 +40,8 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	case !s.recognized && s.chatter.String() == "":
 		err = parse.ErrEmpty
 	case !s.recognized:
-		err = fmt.Errorf("%w: it has no event of `go test -json`, and says %q", parse.ErrFormat, text.Line(s.chatter.String(), 200))
+		err = fmt.Errorf("%w: it has no event of `go test -json`, and says %q",
+			parse.ErrFormat, text.Line(s.chatter.String(), 200))
 	}
 	return s.finish(err)
 }
@@ -48,7 +49,8 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 // maxTracked bounds the package runs, builds and running tests held at once.
 const maxTracked = 1_000_000
 
-var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; split it into shards", parse.ErrTooLarge, maxTracked)
+var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; split it into shards",
+	parse.ErrTooLarge, maxTracked)
 
 type stream struct {
 	parse.Builder
@@ -242,7 +244,9 @@ func markRetries(results []evidence.Result, runs []*packageRun) {
 		p.madeUp = p.lost != "" && covers(widest, top)
 		for _, i := range p.attempts {
 			res := &results[i]
-			res.Retried = res.Retried || res.Outcome == evidence.Fail && (rerun[res.Name] || res.Name == "" && covers(widest, top))
+			if !res.Retried && res.Outcome == evidence.Fail {
+				res.Retried = rerun[res.Name] || res.Name == "" && covers(widest, top)
+			}
 		}
 		if p.cached {
 			continue

@@ -239,8 +239,9 @@ func (p *packageRun) explain(crash, said string) {
 	}
 	// A subtest's panic is printed after its parents fail, and so is put down to one of them.
 	heir := -1
+	isHolder := func(n string) bool { return holders[n] }
 	for i, f := range p.failures {
-		if !parents[f.Name] && f.said == "" && slices.ContainsFunc(slices.Collect(parse.GoParents(f.Name)), func(n string) bool { return holders[n] }) {
+		if !parents[f.Name] && f.said == "" && slices.ContainsFunc(slices.Collect(parse.GoParents(f.Name)), isHolder) {
 			heir = i
 		}
 	}

@@ -11,17 +11,20 @@ import (
 )
 
 var (
-	goTestName   = regexp.MustCompile(`^(?:Test|Example|Fuzz|Benchmark)\S*$`)
-	goNoTest     = regexp.MustCompile(`^(?:TestMain|Failure|\[(?:build|setup) failed\])$`)
-	pythonSetUp  = regexp.MustCompile(`^setUp(?:Class|Module)(?: \((\S+)\))?$`)
-	jvmFrame     = regexp.MustCompile(`(?m)^\s*at \S+.*\((?:\w+\.(?:java|kt|groovy|scala):\d+|Native Method|Unknown Source)\)`)
-	abortingHook = regexp.MustCompile(`"(?:before all|before each|after each)" hook|^@Before(?:Suite|Test|Groups|Class|Method)\b`)
+	goTestName  = regexp.MustCompile(`^(?:Test|Example|Fuzz|Benchmark)\S*$`)
+	goNoTest    = regexp.MustCompile(`^(?:TestMain|Failure|\[(?:build|setup) failed\])$`)
+	pythonSetUp = regexp.MustCompile(`^setUp(?:Class|Module)(?: \((\S+)\))?$`)
+	jvmFrame    = regexp.MustCompile(`(?m)^\s*at \S+.*` +
+		`\((?:\w+\.(?:java|kt|groovy|scala):\d+|Native Method|Unknown Source)\)`)
+	abortingHook = regexp.MustCompile(`"(?:before all|before each|after each)" hook|` +
+		`^@Before(?:Suite|Test|Groups|Class|Method)\b`)
 )
 
 // goVerdict reports whether the message is one that converters of Go's output
 // write themselves, and so says nothing about the test.
 func goVerdict(message string) bool {
-	return message == "Failed" || message == "No test result found" || message == "Build error" || message == "Runtime error"
+	return message == "Failed" || message == "No test result found" ||
+		message == "Build error" || message == "Runtime error"
 }
 
 func (c *testcase) isGo(s *suite, name string) bool {
@@ -69,7 +72,9 @@ func (c *testcase) standsFor(s *suite) (suite string, ok bool) {
 		// A test can be called TestMain too, but then it has a class.
 		return c.Suite, goNoTest.MatchString(c.Name) && (c.Name != "TestMain" || !c.hasClass) || f.message == "Build error"
 	case c.Name == c.Suite && c.hasClass: // Surefire for a class, Vitest for a file
-		return c.Suite, jvmFrame.MatchString(f.trace) && !strings.Contains(c.Name, " ") || c.Name == s.name && script.MatchString(c.Name)
+		isClass := jvmFrame.MatchString(f.trace) && !strings.Contains(c.Name, " ")
+		isFile := c.Name == s.name && script.MatchString(c.Name)
+		return c.Suite, isClass || isFile
 	}
 	if m := pythonSetUp.FindStringSubmatch(c.Name); m != nil {
 		return cmp.Or(m[1], c.Suite), true
@@ -107,7 +112,9 @@ func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 
 // indexClasses notes, for each class, where its first real test is, its last
 // attempt, and the last attempt that stands for the class itself.
-func (s *suite) indexClasses(results []evidence.Result, first map[string]int32, last, lastOwn map[string]*evidence.Result) {
+func (s *suite) indexClasses(
+	results []evidence.Result, first map[string]int32, last, lastOwn map[string]*evidence.Result,
+) {
 	for _, c := range s.cases {
 		res := &results[c.last]
 		last[res.Suite] = res
@@ -148,7 +155,8 @@ func (p *parser) explainGo(s *suite, results []evidence.Result) {
 		case f.ofSuite:
 		case parse.GoAborted(said):
 			p.Lose("%s stopped its parent, so that later subtests never ran", res.Test)
-		case f.message == "No test result found", strings.Contains(f.trace, "=== RUN") && !strings.Contains(f.trace, "--- FAIL"):
+		case f.message == "No test result found",
+			strings.Contains(f.trace, "=== RUN") && !strings.Contains(f.trace, "--- FAIL"):
 			p.Lose("%s exited with tests unfinished", res.Suite)
 		}
 	}

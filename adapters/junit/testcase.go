@@ -61,7 +61,8 @@ func (p *parser) readCase(s *suite) {
 	}
 	c.place(cmp.Or(parse.Name(x.Attr("file")), s.file), x.Attr("line"), s)
 	status := x.AttrBytes("status")
-	c.skipped = isOneOf(status, "notrun", "disabled", "ignored", "skipped") || isOneOf(x.AttrBytes("result"), "skipped", "suppressed")
+	c.skipped = isOneOf(status, "notrun", "disabled", "ignored", "skipped") ||
+		isOneOf(x.AttrBytes("result"), "skipped", "suppressed")
 	c.saysFailed = isOneOf(status, "fail", "failed", "failure", "error")
 
 	p.output.Reset()
@@ -201,14 +202,28 @@ func (p *parser) addCase(s *suite, c *testcase) {
 	attempts := span{first, int32(p.Len() - 1)}
 	s.cases = append(s.cases, attempts)
 	if len(c.faults) > 0 {
-		f := &failedCase{span: attempts, fault: c.faults[0], label: label, ofSuite: c.ofSuite, isGo: c.isGo(s, label), hasClass: c.hasClass}
+		f := &failedCase{
+			span:     attempts,
+			fault:    c.faults[0],
+			label:    label,
+			ofSuite:  c.ofSuite,
+			isGo:     c.isGo(s, label),
+			hasClass: c.hasClass,
+		}
 		f.output = c.output
 		s.failed = append(s.failed, f)
 	}
 }
 
 func (c *testcase) attempt(outcome evidence.Outcome) *evidence.Result {
-	return &evidence.Result{Test: c.Test, Outcome: outcome, Seconds: c.seconds, File: c.file, Line: c.line, Attachments: c.attachments}
+	return &evidence.Result{
+		Test:        c.Test,
+		Outcome:     outcome,
+		Seconds:     c.seconds,
+		File:        c.file,
+		Line:        c.line,
+		Attachments: c.attachments,
+	}
 }
 
 func (c *testcase) retry(f fault, retried bool) *evidence.Result {
@@ -229,7 +244,8 @@ func explain(res *evidence.Result, faults []fault, output string) {
 		}
 		stack = parse.Clip(parse.Join(stack, f.message, f.trace), parse.MaxStackBytes)
 	}
-	if strings.TrimSpace(stack) == "" || strings.Contains(output, parse.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer") {
+	raced := strings.Contains(output, parse.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer")
+	if strings.TrimSpace(stack) == "" || raced {
 		stack = parse.Join(stack, output)
 	}
 	message := first.message

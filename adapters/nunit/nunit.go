@@ -60,7 +60,8 @@ func (p *parser) readSuite(fixture string) {
 func (p *parser) readCase(fixture string) {
 	x := p.xml
 	res := &evidence.Result{Outcome: outcomeOf(x.Attr("result")), Seconds: parse.Seconds(x.Attr("duration"))}
-	res.Suite, res.Name = cmp.Or(fixture, parse.Name(x.Attr("classname"))), parse.Name(cmp.Or(x.Attr("name"), x.Attr("fullname")))
+	res.Suite = cmp.Or(fixture, parse.Name(x.Attr("classname")))
+	res.Name = parse.Name(cmp.Or(x.Attr("name"), x.Attr("fullname")))
 	if x.Attr("label") == "Cancelled" {
 		p.Lose("the run was cancelled during %s", res.Test)
 	}

@@ -17,7 +17,9 @@ import (
 const maxStackFiles = 10
 
 // atChangePoint returns the author of the commit from which the test failed more often on the main branch.
-func (c *checkout) atChangePoint(ctx context.Context, main evidence.History, failure evidence.Result, file string) Suggestion {
+func (c *checkout) atChangePoint(
+	ctx context.Context, main evidence.History, failure evidence.Result, file string,
+) Suggestion {
 	point, found := history.FindChangePoint(main)
 	if !found {
 		return Suggestion{}
@@ -55,7 +57,9 @@ func (c *checkout) atChangePoint(ctx context.Context, main evidence.History, fai
 // suspect returns a person's commit that came shortly before the first failure
 // and touched the code that fails, or else the one behind all that came since the
 // run before. It returns none if several people are equally likely.
-func (c *checkout) suspect(ctx context.Context, earliest, before, after *evidence.RunInfo, failure evidence.Result, file string) (commit git.Commit, what string, err error) {
+func (c *checkout) suspect(
+	ctx context.Context, earliest, before, after *evidence.RunInfo, failure evidence.Result, file string,
+) (commit git.Commit, what string, err error) {
 	log := func(from *evidence.RunInfo, paths ...string) ([]git.Commit, error) {
 		commits, err := c.repo.Log(ctx, git.Committed(from.Commit), git.Committed(after.Commit), paths...)
 		return slices.DeleteFunc(commits, func(c git.Commit) bool { return !byPerson(c) }), err
@@ -86,7 +90,8 @@ func (c *checkout) filesOf(failure evidence.Result, file string) (files []string
 		files = append(files, file)
 	}
 	for _, frame := range symptom.Frames(failure.Message + "\n" + failure.Stack) {
-		if found := c.index.Files(frame.File); len(found) == 1 && len(files) < maxStackFiles && !slices.Contains(files, found[0]) {
+		found := c.index.Files(frame.File)
+		if len(found) == 1 && len(files) < maxStackFiles && !slices.Contains(files, found[0]) {
 			files = append(files, found[0])
 		}
 	}

@@ -113,7 +113,8 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 	if i := slices.IndexFunc(main, evidence.Observation.Failed); s.Owner == "" && i >= 0 && isPerson(main[i].Run.Author) {
 		s = Suggestion{
 			Owner: main[i].Run.Author, Basis: FirstFailure, Commit: git.Committed(main[i].Run.Commit),
-			Reason: fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.", describe(main[i].Run)),
+			Reason: fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.",
+				describe(main[i].Run)),
 		}
 	}
 	s.File, s.Line = place.File, place.First
@@ -123,7 +124,8 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 func (f *Finder) assigned(suite string) Suggestion {
 	for end := len(suite); end >= 0; end-- {
 		if owner := f.opts.Assigned[suite[:end]]; owner != "" {
-			return Suggestion{Owner: owner, Basis: Assigned, Reason: fmt.Sprintf("The settings name them for suites that start with %q.", suite[:end])}
+			reason := fmt.Sprintf("The settings name them for suites that start with %q.", suite[:end])
+			return Suggestion{Owner: owner, Basis: Assigned, Reason: reason}
 		}
 	}
 	return Suggestion{}
@@ -160,15 +162,17 @@ func (f *Finder) blame(ctx context.Context, repo *git.Repo, place testsource.Pla
 	counts := map[string]int{}
 	for _, line := range lines {
 		if email := strings.ToLower(line.Email); byPerson(line) {
-			if counts[email]++; counts[email] >= counts[strings.ToLower(best.Email)] {
+			counts[email]++
+			if counts[email] >= counts[strings.ToLower(best.Email)] {
 				best = line
 			}
 		}
 	}
 	var s Suggestion
 	if best.Email != "" {
-		s = Suggestion{Owner: best.Email, Basis: Blame, Commit: best.Hash, Reason: fmt.Sprintf(
-			"Last changed %d of the %s at %s:%d.", counts[strings.ToLower(best.Email)], text.Count(place.Last-place.First+1, "line"), place.File, place.First)}
+		changed, span := counts[strings.ToLower(best.Email)], text.Count(place.Last-place.First+1, "line")
+		reason := fmt.Sprintf("Last changed %d of the %s at %s:%d.", changed, span, place.File, place.First)
+		s = Suggestion{Owner: best.Email, Basis: Blame, Commit: best.Hash, Reason: reason}
 	}
 	if ctx.Err() == nil {
 		f.blamed.Store(place, s)
@@ -200,7 +204,8 @@ func (c *checkout) codeOwner(file string) Suggestion {
 	if rule, err := c.rules.Match(file); err == nil && rule != nil {
 		for _, owner := range rule.Owners {
 			if isPerson(owner.String()) {
-				return Suggestion{Owner: owner.String(), Basis: CodeOwners, Reason: fmt.Sprintf("CODEOWNERS names them for %s.", rule.RawPattern())}
+				reason := fmt.Sprintf("CODEOWNERS names them for %s.", rule.RawPattern())
+				return Suggestion{Owner: owner.String(), Basis: CodeOwners, Reason: reason}
 			}
 		}
 	}
@@ -208,7 +213,8 @@ func (c *checkout) codeOwner(file string) Suggestion {
 }
 
 var bot = regexp.MustCompile(`(?i)\[bot\]|(?:^|[-_. +/])(?:ro)?bot(?:$|[-_. @])|` +
-	`^(?:dependabot|renovate|github-actions|gitlab-ci|jenkins|buildkite|circleci|mergify|bors|web-flow|no-?reply|actions?)(?:$|@)`)
+	`^(?:dependabot|renovate|github-actions|gitlab-ci|jenkins|buildkite|circleci|` +
+	`mergify|bors|web-flow|no-?reply|actions?)(?:$|@)`)
 
 func isPerson(author string) bool {
 	return author != "" && !bot.MatchString(strings.TrimPrefix(author, "@"))

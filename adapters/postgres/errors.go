@@ -30,7 +30,8 @@ var wellFormed = regexp.MustCompile(`^postgres(ql)?://([^/?#@]*@)?[^/?#@]*(/[^?#
 func parseAddress(address string) (config *pgx.ConnConfig, name string, err error) {
 	if _, err := url.Parse(address); err != nil || !wellFormed.MatchString(address) {
 		return nil, "", errors.New("the PostgreSQL address is malformed (and not shown, since it may hold a password): " +
-			"write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any of / ? # @ % or a space in the password percent-encoded, or set PGPASSWORD instead")
+			"write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
+			"with any of / ? # @ % or a space in the password percent-encoded, or set PGPASSWORD instead")
 	}
 	config, err = pgx.ParseConfig(address)
 	if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
@@ -91,13 +92,15 @@ func (s *Store) explain(err error) error {
 	case code == noDatabase, code == noSchema:
 		problem, remedy = "does not exist", "create the database or the schema; flakewarden makes only its tables"
 	case code == noPrivilege, code == readOnly:
-		problem, remedy = "cannot be written", "use the primary server, as a user that may create and change the flakewarden_ tables"
+		problem = "cannot be written"
+		remedy = "use the primary server, as a user that may create and change the flakewarden_ tables"
 	case code == diskFull:
 		problem, remedy = "cannot grow because the server's disk is full", "free some space and try again"
 	case code == tooManyConnections:
 		problem, remedy = "has no free connection", "raise max_connections, or put a pooler in front of it"
 	case strings.HasPrefix(code, shutdownClass), code == "" && disconnected(err):
-		problem, remedy = "cannot be reached", "check the address and the server, and try again; a run is never recorded twice"
+		problem = "cannot be reached"
+		remedy = "check the address and the server, and try again; a run is never recorded twice"
 	default:
 		return fmt.Errorf("store %s: %w", s.name, err)
 	}
@@ -107,5 +110,6 @@ func (s *Store) explain(err error) error {
 func disconnected(err error) bool {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[*net.OpError](err)
-	return connecting || network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	return connecting || network ||
+		errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }

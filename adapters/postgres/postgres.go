@@ -53,7 +53,8 @@ func Open(ctx context.Context, address string) (*Store, error) {
 		BeginWrite: beginWrite,
 		ForUpdate:  " FOR UPDATE",
 		// VACUUM FULL would shrink the files, but stop every runner meanwhile.
-		Reclaim: []string{"VACUUM flakewarden_names, flakewarden_runs, flakewarden_slices, flakewarden_spans, flakewarden_texts, flakewarden_records"},
+		Reclaim: []string{"VACUUM flakewarden_names, flakewarden_runs, flakewarden_slices, " +
+			"flakewarden_spans, flakewarden_texts, flakewarden_records"},
 		Attempt: s.attempt,
 	})
 	return s, nil

@@ -89,7 +89,10 @@ func Read(r io.Reader) ([]route.Quarantine, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&f); err != nil && !errors.Is(err, io.EOF) {
-		plain := strings.NewReplacer("not found in type quarantinefile.entry", "is unknown", "not found in type quarantinefile.file", "is unknown")
+		plain := strings.NewReplacer(
+			"not found in type quarantinefile.entry", "is unknown",
+			"not found in type quarantinefile.file", "is unknown",
+		)
 		return nil, fmt.Errorf("%s: %s", Name, plain.Replace(err.Error()))
 	}
 	var quarantines []route.Quarantine

@@ -35,7 +35,8 @@ type format struct {
 // passOver reports whether a file that turned up in a folder is plainly no
 // report. One that is named like a report and is broken may have been one.
 func (f format) passOver(name string) bool {
-	namedLikeReport := slices.Contains([]string{".xml", ".trx", ".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(name)))
+	extension := strings.ToLower(filepath.Ext(name))
+	namedLikeReport := slices.Contains([]string{".xml", ".trx", ".json", ".jsonl", ".ndjson"}, extension)
 	return f.foreign || !f.known && !namedLikeReport
 }
 
@@ -45,7 +46,8 @@ func refusal(err error) func(context.Context, io.Reader) (evidence.Run, error) {
 
 const supported = "the formats read are JUnit XML, go test -json, Playwright JSON, TRX, NUnit 3 and CTRF"
 
-var goEvent = regexp.MustCompile(`(?m)^[^<"\n]*\{[^{\n]*"Action": ?"(?:start|run|output|pass|fail|skip|build-output|build-fail)"`)
+var goEvent = regexp.MustCompile(`(?m)^[^<"\n]*\{[^{\n]*` +
+	`"Action": ?"(?:start|run|output|pass|fail|skip|build-output|build-fail)"`)
 
 func detect(raw []byte) format {
 	head, _ := io.ReadAll(text.NewReader(bytes.NewReader(raw))) // The head may end within a character.
@@ -59,7 +61,8 @@ func detect(raw []byte) format {
 	case head[0] == '{', head[0] == '[':
 		f = detectJSON(head, len(raw) < parse.BufferSize)
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0, bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		f.read = refusal(fmt.Errorf("%w: it is binary, compressed, or UTF-16 with no byte order mark; save it as UTF-8 text", ErrFormat))
+		f.read = refusal(fmt.Errorf("%w: it is binary, compressed, or UTF-16 with no byte order mark; "+
+			"save it as UTF-8 text", ErrFormat))
 	}
 	switch {
 	case f.known:
@@ -132,7 +135,8 @@ func detectJSON(head []byte, whole bool) format {
 			return format{read: ctrf.Read, known: true}
 		case "results":
 			if bytes.HasPrefix(bytes.TrimLeft(head[dec.InputOffset():], ": \t\r\n"), []byte("[")) {
-				return format{foreign: true, read: refusal(fmt.Errorf("%w: if it is a run file, import it; %s", ErrFormat, supported))}
+				runFile := fmt.Errorf("%w: if it is a run file, import it; %s", ErrFormat, supported)
+				return format{foreign: true, read: refusal(runFile)}
 			}
 			return format{read: ctrf.Read, tentative: true}
 		case "config": // Playwright's comes first, and can be long.
@@ -143,7 +147,8 @@ func detectJSON(head []byte, whole bool) format {
 		}
 		switch ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
 		case ended && whole:
-			return format{read: refusal(fmt.Errorf("%w: the JSON ends early; check that the test command ran to its end", ErrCutOff))}
+			cutOff := fmt.Errorf("%w: the JSON ends early; check that the test command ran to its end", ErrCutOff)
+			return format{read: refusal(cutOff)}
 		case ended && f.read == nil:
 			return format{foreign: true}
 		case err != nil:

@@ -83,7 +83,8 @@ func (c *Collector) addFile(ctx context.Context, name string, found bool) error 
 		return errors.Unwrap(err) // The caller names the file.
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > parse.MaxReportBytes && (!found || !(format{}).passOver(name)) {
+	info, err := file.Stat()
+	if err == nil && info.Size() > parse.MaxReportBytes && (!found || !(format{}).passOver(name)) {
 		return parse.ErrReportSize
 	}
 	return c.add(ctx, name, file, found)

@@ -132,8 +132,10 @@ func parseLine(line []byte) (evidence.Run, error) {
 		return run, nil
 	}
 	// RFC 3339 allows a space for the T, and lower case.
+	stamp := strings.ToUpper(strings.Replace(strings.TrimSpace(rec.Time), " ", "T", 1))
 	var err error
-	if run.Time, err = time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(strings.TrimSpace(rec.Time), " ", "T", 1))); err != nil {
+	run.Time, err = time.Parse(time.RFC3339, stamp)
+	if err != nil {
 		return run, fmt.Errorf(`"time" is %q; write it with its zone, as 2026-03-01T09:00:00Z`, text.Head(rec.Time, 40))
 	}
 	return run, nil
@@ -147,7 +149,8 @@ func describe(err error) error {
 	case errors.As(err, &wrongType) && wrongType.Field == "":
 		return fmt.Errorf("a JSON %s is not allowed here", wrongType.Value)
 	case errors.As(err, &wrongType):
-		return fmt.Errorf("%q cannot be a JSON %s", wrongType.Field[strings.LastIndexByte(wrongType.Field, '.')+1:], wrongType.Value)
+		field := wrongType.Field[strings.LastIndexByte(wrongType.Field, '.')+1:]
+		return fmt.Errorf("%q cannot be a JSON %s", field, wrongType.Value)
 	case errors.As(err, &syntax):
 		return fmt.Errorf("%w at column %d; a run file has one whole run on each line", err, syntax.Offset)
 	}

@@ -57,12 +57,15 @@ func (s *Store) explain(err error) error {
 	case c == corrupt, errors.Is(err, codec.ErrDamaged):
 		problem, remedy = "is damaged or cut short", "restore it from a copy, or delete it to start a new history"
 	case c == notADB, errors.Is(err, errForeign):
-		problem, remedy = "is not a flakewarden store, or is damaged, and was left as it is", "name another file, or delete this one to start a new history"
+		problem = "is not a flakewarden store, or is damaged, and was left as it is"
+		remedy = "name another file, or delete this one to start a new history"
 	case c == full, errors.Is(err, syscall.ENOSPC):
 		problem, remedy = "cannot grow because the disk is full", "free some space and try again; earlier runs are safe"
 	case c == ioError:
-		problem, remedy = "cannot be read or written", "see whether the disk is full, over a quota or failing, and try again; earlier runs are safe"
-	case c == readOnly, c == cannotOpen, errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
+		problem = "cannot be read or written"
+		remedy = "see whether the disk is full, over a quota or failing, and try again; earlier runs are safe"
+	case c == readOnly, c == cannotOpen,
+		errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
 		problem, remedy = "cannot be written", "name a file, not a folder, and make both it and its folder writable"
 	case c == busy, c == lockRace:
 		problem, remedy = "stayed locked for "+patience.String(), "stop the process that holds it, and try again"

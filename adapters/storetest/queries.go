@@ -28,7 +28,12 @@ func answersWhenEmpty(s subject) {
 }
 
 func ordersRuns(s subject) {
-	s.record(newRun("late", 9, pass("A")), newRun("z", 5, pass("A")), newRun("a", 5, pass("A")), newRun("early", 1, pass("A")))
+	s.record(
+		newRun("late", 9, pass("A")),
+		newRun("z", 5, pass("A")),
+		newRun("a", 5, pass("A")),
+		newRun("early", 1, pass("A")),
+	)
 	s.record(newRun("z", 7, pass("B")))
 	want := []string{"early", "z", "a", "late"}
 	s.equal("the runs", want, s.runIDs(evidence.RunQuery{}))

@@ -74,7 +74,8 @@ func (s subject) roundTrip(run evidence.Run) {
 	s.equal("the run that Runs yields", []evidence.Run{kept(run)}, s.runs(q))
 	for _, r := range run.Results {
 		want := evidence.History{{Run: run.Info(), Attempts: []evidence.Attempt{r.Attempt()}}}
-		s.equal("the history", want, s.histories(evidence.HistoryQuery{Project: run.Project, Tests: []evidence.Test{r.Test}})[0])
+		query := evidence.HistoryQuery{Project: run.Project, Tests: []evidence.Test{r.Test}}
+		s.equal("the history", want, s.histories(query)[0])
 	}
 }
 
@@ -181,10 +182,13 @@ func mergesShards(s subject) {
 	want, _ = want.Merge(sameName)
 
 	s.equal("the run that Record returns", kept(want), kept(s.record(first, second, sameName, first, sameName)))
-	s.equal("the run, by the commit that a later shard gave", []evidence.Run{kept(want)}, s.runs(evidence.RunQuery{Commit: "9f8e7d6"}))
-	history := evidence.History{{Run: want.Info(), Attempts: []evidence.Attempt{first.Results[0].Attempt(), second.Results[0].Attempt()}}}
+	byCommit := s.runs(evidence.RunQuery{Commit: "9f8e7d6"})
+	s.equal("the run, by the commit that a later shard gave", []evidence.Run{kept(want)}, byCommit)
+	attempts := []evidence.Attempt{first.Results[0].Attempt(), second.Results[0].Attempt()}
+	history := evidence.History{{Run: want.Info(), Attempts: attempts}}
 	s.equal("the history", history, s.histories(evidence.HistoryQuery{Tests: tests("A")})[0])
-	s.equal("the history of a later shard's test", [][]string{{"1"}}, s.historyIDs(evidence.HistoryQuery{Tests: tests("D")}))
+	ofLaterShard := s.historyIDs(evidence.HistoryQuery{Tests: tests("D")})
+	s.equal("the history of a later shard's test", [][]string{{"1"}}, ofLaterShard)
 }
 
 func movesMergedRuns(s subject) {
@@ -203,10 +207,13 @@ func keepsProjectsApart(s subject) {
 		all = append(all, kept(run))
 	}
 	s.equal("the runs of all projects", all, s.runs(evidence.RunQuery{}))
-	s.equal("the runs of two", []evidence.Run{all[0], all[2]}, s.runs(evidence.RunQuery{Projects: []string{"Shop", "", "other"}}))
+	ofTwo := s.runs(evidence.RunQuery{Projects: []string{"Shop", "", "other"}})
+	s.equal("the runs of two", []evidence.Run{all[0], all[2]}, ofTwo)
 	s.equal("the runs of none", []evidence.Run{}, s.runs(evidence.RunQuery{Projects: []string{}}))
-	s.equal("another project's test", [][]string{nil}, s.historyIDs(evidence.HistoryQuery{Project: "shop", Tests: tests("Shop")}))
-	s.equal("an unknown project's test", [][]string{nil}, s.historyIDs(evidence.HistoryQuery{Project: "other", Tests: tests("A")}))
+	ofAnother := s.historyIDs(evidence.HistoryQuery{Project: "shop", Tests: tests("Shop")})
+	s.equal("another project's test", [][]string{nil}, ofAnother)
+	ofUnknown := s.historyIDs(evidence.HistoryQuery{Project: "other", Tests: tests("A")})
+	s.equal("an unknown project's test", [][]string{nil}, ofUnknown)
 }
 
 func sharesNoMemory(s subject) {

@@ -87,7 +87,8 @@ func putsAtomically(s subject) {
 	for _, key := range numbered("new/", 0, 150) {
 		batch = append(batch, keyed(key, "one", 0))
 	}
-	s.fails("a batch whose last record is stale", s.store.Put(s.Context(), append(batch, keyed("z", "two", 0))...), evidence.ErrConflict)
+	stale := append(batch, keyed("z", "two", 0))
+	s.fails("a batch whose last record is stale", s.store.Put(s.Context(), stale...), evidence.ErrConflict)
 	s.equal("the keys after a refused batch", []string{"a", "b", "z"}, s.keys(""))
 	s.equal("a record of a refused batch", keyed("a", "one", 1), s.get("a"))
 	s.put(batch...)

@@ -57,8 +57,12 @@ func (p *Project) Check(ctx context.Context) []uipath.Probe {
 	c.try("read a log", false, func() (err error) { _, err = s.log(ctx, l.ID); return err })
 	c.try("read its assertions", true, func() (err error) { _, err = s.failedAssertions(ctx, l); return err })
 	c.try("read its robot logs", true, func() (err error) { _, err = s.robotErrors(ctx, e.ID, l); return err })
-	c.try("list its labels", true, func() error { return s.writer.Get(ctx, s.path("objectlabels", logObject, l.ID, "all"), nil, nil) })
-	c.try("list its attachments", true, func() error { return s.writer.Get(ctx, s.path("attachments", logObject, l.ID, "all"), nil, nil) })
+	c.try("list its labels", true, func() error {
+		return s.writer.Get(ctx, s.path("objectlabels", logObject, l.ID, "all"), nil, nil)
+	})
+	c.try("list its attachments", true, func() error {
+		return s.writer.Get(ctx, s.path("attachments", logObject, l.ID, "all"), nil, nil)
+	})
 	return c.probes
 }
 

@@ -55,7 +55,9 @@ type written struct {
 
 // setLabels gives each object its wanted label, takes away those that were written
 // under key and are no longer wanted, and touches nobody else's. It counts the changes.
-func (s *session) setLabels(ctx context.Context, key, objectType string, wanted map[string]string) (changes int, err error) {
+func (s *session) setLabels(
+	ctx context.Context, key, objectType string, wanted map[string]string,
+) (changes int, err error) {
 	held, _, err := record.Get[written](ctx, s.engine.Store(), key)
 	if err != nil {
 		return 0, err

@@ -121,10 +121,21 @@ func (s *session) observe(ctx context.Context, e *execution) (o *observation, er
 // add takes in a log, unless that very observation is known.
 func (s *session) add(ctx context.Context, o *observation, l *caseLog) {
 	key := testKey(l.test())
-	r := evidence.Result{Test: cmp.Or(o.tests[key], l.test()), Outcome: l.outcome(), Host: cmp.Or(l.HostMachineName, l.RobotName), Report: l.report()}
+	r := evidence.Result{
+		Test:    cmp.Or(o.tests[key], l.test()),
+		Outcome: l.outcome(),
+		Host:    cmp.Or(l.HostMachineName, l.RobotName),
+		Report:  l.report(),
+	}
 	earlier, failed := o.Failures[key]
 	if r.Outcome == evidence.Fail {
-		f := failure{Log: l.ID, TestCase: l.caseID(), RunID: max(l.RunID, earlier.RunID), Ended: l.ExecutionEnd.Time, Setup: l.setup()}
+		f := failure{
+			Log:      l.ID,
+			TestCase: l.caseID(),
+			RunID:    max(l.RunID, earlier.RunID),
+			Ended:    l.ExecutionEnd.Time,
+			Setup:    l.setup(),
+		}
 		if failed { // A pass would excuse every failure before it, so it is measured against the first.
 			f.Ended = earlier.Ended
 			if sibling := l.ID != earlier.Log && l.RunID <= earlier.RunID; sibling || f.Setup != earlier.Setup {
@@ -149,7 +160,8 @@ func (s *session) add(ctx context.Context, o *observation, l *caseLog) {
 			r.Stage = evidence.StageRetry
 		} else {
 			r.Cached = true
-			s.config.Logger.WarnContext(ctx, "a pass does not excuse the failure before it", "execution", o.run.ID, "test", r.String(), "why", doubt)
+			s.config.Logger.WarnContext(ctx, "a pass does not excuse the failure before it",
+				"execution", o.run.ID, "test", r.String(), "why", doubt)
 		}
 	}
 	o.run.Results = append(o.run.Results, r)

@@ -42,9 +42,11 @@ func (p *Project) Publish(ctx context.Context, a *flakewarden.Assessment) (done 
 	if err != nil {
 		return done, err
 	} else if version == 0 {
-		return done, fmt.Errorf("run %q was not read from Test Manager project %s: %w", a.Run, p.config.Prefix, evidence.ErrNotFound)
+		return done, fmt.Errorf("run %q was not read from Test Manager project %s: %w",
+			a.Run, p.config.Prefix, evidence.ErrNotFound)
 	}
-	verdicts := slices.DeleteFunc(slices.Clone(a.Verdicts), func(v evidence.Verdict) bool { return known.Failures[testKey(v.Test())].Log == "" })
+	unlogged := func(v evidence.Verdict) bool { return known.Failures[testKey(v.Test())].Log == "" }
+	verdicts := slices.DeleteFunc(slices.Clone(a.Verdicts), unlogged)
 	labels := map[string]string{}
 	for _, v := range verdicts {
 		labels[known.Failures[testKey(v.Test())].Log] = labelPrefix + strings.ReplaceAll(string(v.Label), "_", "-")
@@ -130,7 +132,9 @@ func (s *session) lists(ctx context.Context, path, word string) (bool, error) {
 }
 
 // fileDefect files one defect for a group that failed alike, unless any of it has one.
-func (s *session) fileDefect(ctx context.Context, a *flakewarden.Assessment, group []evidence.Verdict, known seen) (bool, error) {
+func (s *session) fileDefect(
+	ctx context.Context, a *flakewarden.Assessment, group []evidence.Verdict, known seen,
+) (bool, error) {
 	if group[0].Label != evidence.RealDefect {
 		return false, nil
 	}
@@ -171,7 +175,9 @@ func (s *session) fileDefect(ctx context.Context, a *flakewarden.Assessment, gro
 
 // breakages returns a key for each verdict, which stays the same from one execution
 // to the next until the test passes or fails in another way.
-func (s *session) breakages(ctx context.Context, a *flakewarden.Assessment, group []evidence.Verdict) (keys []string, err error) {
+func (s *session) breakages(
+	ctx context.Context, a *flakewarden.Assessment, group []evidence.Verdict,
+) (keys []string, err error) {
 	query := evidence.HistoryQuery{Project: a.Project, Until: a.Time}
 	for _, v := range group {
 		query.Tests = append(query.Tests, v.Test())

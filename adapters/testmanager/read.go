@@ -68,7 +68,9 @@ func (l *caseLog) caseID() string { return cmp.Or(l.TestCaseID, l.TestCase.ID) }
 
 func (l *caseLog) test() evidence.Test {
 	return evidence.Test{
-		Suite: cmp.Or(l.TestCase.ObjKey, l.caseID()), Name: cmp.Or(l.TestCase.Name, l.AutomationTestCaseName, l.caseID()), Variant: l.VariationID,
+		Suite:   cmp.Or(l.TestCase.ObjKey, l.caseID()),
+		Name:    cmp.Or(l.TestCase.Name, l.AutomationTestCaseName, l.caseID()),
+		Variant: l.VariationID,
 	}
 }
 
@@ -141,7 +143,8 @@ func (s *session) remarks(ctx context.Context, path string, query url.Values) (l
 	if json.Unmarshal(reply, &page) == nil {
 		reply = page.Data
 	}
-	if json.Unmarshal(reply, &list) != nil || len(list) > 0 && !slices.ContainsFunc(list, func(r remark) bool { return r.Message != "" }) {
+	hasMessage := func(r remark) bool { return r.Message != "" }
+	if json.Unmarshal(reply, &list) != nil || len(list) > 0 && !slices.ContainsFunc(list, hasMessage) {
 		return nil, uipathapi.Unexpected(http.MethodGet, path, `no list of entries with a "message"`)
 	}
 	return list, nil
@@ -162,7 +165,8 @@ func (s *session) robotErrors(ctx context.Context, executionID string, l *caseLo
 	query := url.Values{"testcaseid": {l.caseID()}, "OrderBy": {"Timestamp desc"}, "top": {"100"}}
 	entries, err := s.remarks(ctx, s.path("orchestrator", "testexecution", executionID, "robotlogs", "paged"), query)
 	for _, e := range slices.Backward(entries) {
-		during := !e.Timestamp.Before(l.ExecutionStart.Time) && (l.ExecutionEnd.IsZero() || !e.Timestamp.After(l.ExecutionEnd.Add(clockSlack)))
+		during := !e.Timestamp.Before(l.ExecutionStart.Time) &&
+			(l.ExecutionEnd.IsZero() || !e.Timestamp.After(l.ExecutionEnd.Add(clockSlack)))
 		if e.Level.Is("Error", "Fatal") && during {
 			lines = append(lines, e.Message)
 		}
@@ -184,8 +188,10 @@ func (s *session) describe(ctx context.Context, executionID string, l *caseLog) 
 		return lines
 	}
 	lines := optional("assertions", func() ([]string, error) { return s.failedAssertions(ctx, l) })
-	lines = append(lines, optional("robot logs", func() ([]string, error) { return s.robotErrors(ctx, executionID, l) })...)
-	if message = strings.TrimSpace(l.Info); message == "" && len(lines) > 0 {
+	logged := optional("robot logs", func() ([]string, error) { return s.robotErrors(ctx, executionID, l) })
+	lines = append(lines, logged...)
+	message = strings.TrimSpace(l.Info)
+	if message == "" && len(lines) > 0 {
 		message = lines[0]
 	}
 	return message, strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == message }), "\n")

@@ -55,14 +55,16 @@ type Project struct {
 
 // New returns the project, and makes no call yet.
 func New(engine *flakewarden.Engine, config Config) (*Project, error) {
-	if config.Prefix = strings.TrimSpace(config.Prefix); config.Prefix == "" {
+	config.Prefix = strings.TrimSpace(config.Prefix)
+	if config.Prefix == "" {
 		return nil, errors.New("name the Test Manager project by its prefix, such as SHOP, or by its ID")
 	}
 	if config.Now == nil {
 		config.Now = time.Now
 	}
 	config.Logger = uipathapi.Logger(config.Logger)
-	reader, err := uipathapi.TestManager(uipathapi.Config(config.Tenant), config.Logger, "TM.Projects.Read", "TM.TestExecutions.Read")
+	reader, err := uipathapi.TestManager(uipathapi.Config(config.Tenant), config.Logger,
+		"TM.Projects.Read", "TM.TestExecutions.Read")
 	if err != nil {
 		return nil, err
 	}

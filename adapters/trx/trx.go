@@ -140,8 +140,10 @@ func (p *parser) readSummary() {
 			if isError {
 				firstError = cmp.Or(firstError, said)
 			}
-			if lower := strings.ToLower(said); isError && !strings.Contains(said, "[FAIL]") &&
-				(strings.Contains(lower, "abort") || strings.Contains(lower, "crashed") || strings.Contains(lower, "catastrophic")) {
+			lower := strings.ToLower(said)
+			aborted := strings.Contains(lower, "abort") || strings.Contains(lower, "crashed") ||
+				strings.Contains(lower, "catastrophic")
+			if isError && !strings.Contains(said, "[FAIL]") && aborted {
 				p.Lose("the test run was aborted (%s)", text.Line(said, 160))
 			}
 		})
@@ -156,7 +158,8 @@ func (p *parser) readSummary() {
 }
 
 func stopped(outcome string) bool {
-	return outcome == "aborted" || outcome == "timeout" || outcome == "disconnected" || outcome == "inprogress" || outcome == "passedbutrunaborted"
+	return outcome == "aborted" || outcome == "timeout" || outcome == "disconnected" ||
+		outcome == "inprogress" || outcome == "passedbutrunaborted"
 }
 
 // outcomeOf takes an outcome that it does not know, or none, for a failure.

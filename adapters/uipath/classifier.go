@@ -56,7 +56,8 @@ func NewClassifier(config ClassifierConfig) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Classifier{runner: jobRunner{process: strings.TrimSpace(config.Agent), jobs: jobs}, timeout: cmp.Or(config.Timeout, 4*time.Minute)}, nil
+	runner := jobRunner{process: strings.TrimSpace(config.Agent), jobs: jobs}
+	return &Classifier{runner: runner, timeout: cmp.Or(config.Timeout, 4*time.Minute)}, nil
 }
 
 // Classify runs the agent on the case's facts, shortened to fit a job's input. A job
@@ -97,9 +98,12 @@ func (c *Classifier) Check(ctx context.Context) []Probe {
 func (c *Classifier) findAgent(ctx context.Context) Probe {
 	type release struct{ Name string }
 	name := c.runner.process
-	releases, err := uipathapi.Rows[release](ctx, c.runner.jobs.WithScopes("OR.Execution.Read"), "/odata/Releases", uipathapi.Equals("Name", name))
+	client := c.runner.jobs.WithScopes("OR.Execution.Read")
+	releases, err := uipathapi.Rows[release](ctx, client, "/odata/Releases", uipathapi.Equals("Name", name))
 	found := probe("find the agent", err)
-	if found.Optional = err != nil; err == nil && !slices.ContainsFunc(releases, func(r release) bool { return strings.EqualFold(r.Name, name) }) {
+	found.Optional = err != nil
+	isAgent := func(r release) bool { return strings.EqualFold(r.Name, name) }
+	if err == nil && !slices.ContainsFunc(releases, isAgent) {
 		found.Error = fmt.Sprintf("the folder has no process named %q", name)
 	}
 	return found

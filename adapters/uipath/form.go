@@ -74,7 +74,9 @@ func newTask(p route.Proposal, catalog string) (taskRequest, error) {
 		if field.value != "" {
 			rows := min(strings.Count(field.value, "\n")+len(field.value)/100+1, 30)
 			t.Data[field.key] = visible(field.value)
-			t.Layout.Components = append(t.Layout.Components, component{Type: "textarea", Key: field.key, Label: field.label, Input: true, Disabled: true, Rows: rows})
+			t.Layout.Components = append(t.Layout.Components, component{
+				Type: "textarea", Key: field.key, Label: field.label, Input: true, Disabled: true, Rows: rows,
+			})
 		}
 	}
 	t.Layout.Components = append(t.Layout.Components,
@@ -100,7 +102,8 @@ func describeChange(p route.Proposal) (string, error) {
 	case len(c.Content) <= maxChange && utf8.Valid(c.Content):
 		return fmt.Sprintf("%s becomes:\n\n%s", c.Path, c.Content), nil
 	}
-	return fmt.Sprintf("%s is replaced by %s (%s), which this form cannot show. Look at the run's own copy before you approve.",
+	return fmt.Sprintf("%s is replaced by %s (%s), which this form cannot show. "+
+		"Look at the run's own copy before you approve.",
 		c.Path, text.Count(len(c.Content), "byte"), route.FileDigest(c.Content)), nil
 }
 

@@ -75,7 +75,8 @@ func (r *jobRunner) start(ctx context.Context, input string) (id int64, err erro
 		err = uipathapi.Unexpected(http.MethodPost, startJobPath, "no job")
 	}
 	if uipathapi.Uncertain(err) {
-		found, _ := uipathapi.Rows[job](ctx, r.jobs, jobsPath, uipathapi.Equals("Reference", reference)) // The first error says more.
+		// The first error says more.
+		found, _ := uipathapi.Rows[job](ctx, r.jobs, jobsPath, uipathapi.Equals("Reference", reference))
 		if at := slices.IndexFunc(found, func(j job) bool { return j.Reference == reference }); at >= 0 {
 			return found[at].ID, nil
 		}

@@ -101,9 +101,11 @@ func (r *Reviewer) Review(ctx context.Context, p route.Proposal) (route.Decision
 		return route.Decision{}, err
 	}
 	id, _, err := uipathapi.Once{
-		Records: r.records, Key: record.Key("uipath-task", p.Project, record.Digest(r.client.Address(""), p.ID, p.Digest)), Now: r.config.Now(),
-		Find:   func(ctx context.Context, _ string) (string, error) { return r.find(ctx, request) },
-		Create: func(ctx context.Context) (string, error) { return r.create(ctx, request) },
+		Records: r.records,
+		Key:     record.Key("uipath-task", p.Project, record.Digest(r.client.Address(""), p.ID, p.Digest)),
+		Now:     r.config.Now(),
+		Find:    func(ctx context.Context, _ string) (string, error) { return r.find(ctx, request) },
+		Create:  func(ctx context.Context) (string, error) { return r.create(ctx, request) },
 	}.Do(ctx)
 	if err != nil {
 		return route.Decision{}, fmt.Errorf("create its task: %w", err)
@@ -131,15 +133,18 @@ func (r *Reviewer) decision(ctx context.Context, p route.Proposal, id string, t 
 	}
 	who := t.CompletedByUser
 	if who == (user{}) {
-		if who, err = r.completer(ctx, t.ID); err != nil {
+		who, err = r.completer(ctx, t.ID)
+		if err != nil {
 			return d, err
 		}
 	}
 	name := cmp.Or(who.EmailAddress, who.UserName)
 	// Unicode case folding would let a look-alike name pass.
 	is := func(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) }
-	if !slices.ContainsFunc(r.config.Approvers, func(a string) bool { return is(a, who.EmailAddress) || is(a, who.UserName) }) {
-		return r.undecided(ctx, p, id, fmt.Sprintf("it was completed by %s, who is not an approver", uipathapi.Quote(cmp.Or(name, "an unknown user"))))
+	completedIt := func(a string) bool { return is(a, who.EmailAddress) || is(a, who.UserName) }
+	if !slices.ContainsFunc(r.config.Approvers, completedIt) {
+		stranger := uipathapi.Quote(cmp.Or(name, "an unknown user"))
+		return r.undecided(ctx, p, id, fmt.Sprintf("it was completed by %s, who is not an approver", stranger))
 	}
 	why := "Action Center task " + id
 	if reason, _ := t.Data[reasonField].(string); strings.TrimSpace(reason) != "" {
@@ -150,7 +155,8 @@ func (r *Reviewer) decision(ctx context.Context, p route.Proposal, id string, t 
 }
 
 func (r *Reviewer) undecided(ctx context.Context, p route.Proposal, id, why string) (route.Decision, error) {
-	r.config.Logger.WarnContext(ctx, "a task decides nothing, so its proposal stays pending in the review queue", "task", id, "proposal", p.ID, "why", why)
+	r.config.Logger.WarnContext(ctx, "a task decides nothing, so its proposal stays pending in the review queue",
+		"task", id, "proposal", p.ID, "why", why)
 	return route.Decision{}, nil
 }
 

@@ -43,12 +43,19 @@ type Tenant struct {
 func TenantFromEnv() (t Tenant, err error) {
 	get := func(name string) string { return strings.TrimSpace(os.Getenv("UIPATH_" + name)) }
 	t = Tenant{
-		URL: get("URL"), OrchestratorURL: get("ORCHESTRATOR_URL"), TestManagerURL: get("TEST_MANAGER_URL"), TokenURL: get("TOKEN_URL"),
-		ClientID: get("CLIENT_ID"), ClientSecret: get("CLIENT_SECRET"), Scopes: strings.Fields(strings.ReplaceAll(get("SCOPES"), ",", " ")),
-		FolderKey: get("FOLDER_KEY"), FolderPath: get("FOLDER_PATH"),
+		URL:             get("URL"),
+		OrchestratorURL: get("ORCHESTRATOR_URL"),
+		TestManagerURL:  get("TEST_MANAGER_URL"),
+		TokenURL:        get("TOKEN_URL"),
+		ClientID:        get("CLIENT_ID"),
+		ClientSecret:    get("CLIENT_SECRET"),
+		Scopes:          strings.Fields(strings.ReplaceAll(get("SCOPES"), ",", " ")),
+		FolderKey:       get("FOLDER_KEY"),
+		FolderPath:      get("FOLDER_PATH"),
 	}
 	if id := get("FOLDER_ID"); id != "" {
-		if t.FolderID, err = strconv.ParseInt(id, 10, 64); err != nil {
+		t.FolderID, err = strconv.ParseInt(id, 10, 64)
+		if err != nil {
 			return Tenant{}, fmt.Errorf("UIPATH_FOLDER_ID is %q, not a number; a folder's name goes in UIPATH_FOLDER_PATH", id)
 		}
 	}

@@ -42,7 +42,12 @@ func supersedes(a, b evidence.Record) (bool, error) {
 		return cmp.Or(compareProposals(p, q), bytes.Compare(a.Value, b.Value)) > 0, nil
 	}
 	x, y := commonOf(a), commonOf(b)
-	return cmp.Or(cmp.Compare(x.Counts.Attempts, y.Counts.Attempts), x.Time.Compare(y.Time), bytes.Compare(a.Value, b.Value)) > 0, nil
+	order := cmp.Or(
+		cmp.Compare(x.Counts.Attempts, y.Counts.Attempts),
+		x.Time.Compare(y.Time),
+		bytes.Compare(a.Value, b.Value),
+	)
+	return order > 0, nil
 }
 
 // compareProposals orders two stores' copies of a proposal, the one to keep last.

@@ -39,10 +39,13 @@ type Merged struct {
 // Runs with one ID add up. Of two copies of a proposal, the one that a person
 // decided stands, and a refusal outranks an approval. Of two copies of any other
 // record, the later stands.
-func Merge(ctx context.Context, into *flakewarden.Engine, from []flakewarden.Store, options MergeOptions) (Merged, error) {
+func Merge(
+	ctx context.Context, into *flakewarden.Engine, from []flakewarden.Store, options MergeOptions,
+) (Merged, error) {
 	m := &merger{project: options.Project, engine: into, store: into.Store(), shared: map[runKey]bool{}}
 	var err error
-	if m.stamps, err = sqlstore.StampsOf(ctx, m.store); err != nil {
+	m.stamps, err = sqlstore.StampsOf(ctx, m.store)
+	if err != nil {
 		return m.Merged, err
 	}
 	for _, source := range from {
@@ -74,8 +77,11 @@ type merger struct {
 	sharedInOrder []runKey
 }
 
-func find(ctx context.Context, store flakewarden.Store, key runKey, failedOnly bool) (run evidence.Run, found bool, err error) {
-	for run, err = range store.Runs(ctx, evidence.RunQuery{Projects: []string{key.project}, ID: key.id, FailedTestsOnly: failedOnly}) {
+func find(
+	ctx context.Context, store flakewarden.Store, key runKey, failedOnly bool,
+) (run evidence.Run, found bool, err error) {
+	query := evidence.RunQuery{Projects: []string{key.project}, ID: key.id, FailedTestsOnly: failedOnly}
+	for run, err = range store.Runs(ctx, query) {
 		return run, err == nil, err
 	}
 	return run, false, nil

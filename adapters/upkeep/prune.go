@@ -50,7 +50,13 @@ func Prune(ctx context.Context, engine *flakewarden.Engine, before time.Time, op
 	if before.IsZero() {
 		return Pruned{}, errors.New("pruning needs the time before which history is dropped")
 	}
-	p := &pruning{PruneOptions: options, store: store, before: before, held: map[string]time.Time{}, doomed: map[string][]string{}}
+	p := &pruning{
+		PruneOptions: options,
+		store:        store,
+		before:       before,
+		held:         map[string]time.Time{},
+		doomed:       map[string][]string{},
+	}
 	if err := p.holdForQuarantines(ctx, engine); err != nil {
 		return Pruned{}, err
 	}
@@ -113,7 +119,8 @@ func (p *pruning) holdForQuarantines(ctx context.Context, engine *flakewarden.En
 
 func (p *pruning) findRuns(ctx context.Context) error {
 	p.verdicts = map[string]bool{}
-	for run, err := range p.store.Runs(ctx, evidence.RunQuery{Projects: p.Projects, Until: p.before, FailedTestsOnly: true}) {
+	query := evidence.RunQuery{Projects: p.Projects, Until: p.before, FailedTestsOnly: true}
+	for run, err := range p.store.Runs(ctx, query) {
 		switch {
 		case err != nil:
 			return err
@@ -136,7 +143,8 @@ func (p *pruning) dropRecords(ctx context.Context, kind string) error {
 	var deletions []evidence.Record
 	for _, r := range all {
 		projectKey := strings.SplitAfter(r.Key, "/")[1]
-		if p.Projects != nil && !slices.ContainsFunc(p.Projects, func(name string) bool { return record.Key(name) == projectKey }) {
+		isProject := func(name string) bool { return record.Key(name) == projectKey }
+		if p.Projects != nil && !slices.ContainsFunc(p.Projects, isProject) {
 			continue
 		}
 		if at := commonOf(r).Time; p.verdicts[r.Key] || !at.IsZero() && at.Before(p.cutoff(projectKey)) {

@@ -171,7 +171,8 @@ func (d *Dashboard) knownHost(r *http.Request) bool {
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && host == hostname(local.String()) {
 		return true
 	}
-	return isLoopback(host) || slices.ContainsFunc(d.options.Hosts, func(known string) bool { return hostname(known) == host })
+	isHost := func(known string) bool { return hostname(known) == host }
+	return isLoopback(host) || slices.ContainsFunc(d.options.Hosts, isHost)
 }
 
 func hostname(hostPort string) string {
@@ -196,7 +197,8 @@ func (d *Dashboard) login(w http.ResponseWriter, r *request) error {
 	next := r.PostForm.Get("next")
 	t, ok := d.token(r.PostForm.Get("token"))
 	if !ok {
-		return d.render(w, r, http.StatusUnauthorized, "login", loginForm{Next: next, Problem: "That token is not known here."})
+		form := loginForm{Next: next, Problem: "That token is not known here."}
+		return d.render(w, r, http.StatusUnauthorized, "login", form)
 	}
 	setSession(w, r, t.session(d.options.Now().Add(sessionLife).Unix()), int(sessionLife.Seconds()))
 	// Only a page of the dashboard may follow, whatever the form says.

@@ -29,7 +29,8 @@ func (d *Dashboard) tests(r *request) (any, error) {
 		listed[row.Match] = true
 	}
 	for _, project := range s.projects {
-		for run, err := range d.engine.Store().Runs(r.Context(), evidence.RunQuery{Projects: []string{project}, Limit: searchedRuns}) {
+		latest := evidence.RunQuery{Projects: []string{project}, Limit: searchedRuns}
+		for run, err := range d.engine.Store().Runs(r.Context(), latest) {
 			if err != nil {
 				return nil, err
 			}
@@ -60,7 +61,8 @@ func (d *Dashboard) test(r *request) (any, error) {
 		return nil, err
 	}
 	test := evidence.Test{Suite: r.query.Get("suite"), Name: r.query.Get("name"), Variant: r.query.Get("variant")}
-	story, err := insight.Explain(r.Context(), d.engine.Store(), project, test, insight.Options{MainBranch: d.options.MainBranch, Owners: d.owners()})
+	options := insight.Options{MainBranch: d.options.MainBranch, Owners: d.owners()}
+	story, err := insight.Explain(r.Context(), d.engine.Store(), project, test, options)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +70,8 @@ func (d *Dashboard) test(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := testData{Story: story, Proposals: append([]route.Proposal{}, keep(proposals, func(p route.Proposal) bool { return p.Test == test })...)}
+	ofTest := keep(proposals, func(p route.Proposal) bool { return p.Test == test })
+	t := testData{Story: story, Proposals: append([]route.Proposal{}, ofTest...)}
 	failed := keep(story.Timeline, func(e insight.Event) bool { return e.Outcome != insight.Passed })
 	slices.Reverse(failed)
 	t.Failed, err = paginate(r, failed)
@@ -147,9 +150,11 @@ func (d *Dashboard) run(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, matches := runData{Run: run, Status: insight.Summarise(&run, a).Status, Counts: run.Counts(), Assessment: a}, r.search()
+	data := runData{Run: run, Status: insight.Summarise(&run, a).Status, Counts: run.Counts(), Assessment: a}
+	matches := r.search()
 	found := keep(runFailures(&run, a), func(f failure) bool { return matches(f.String(), f.First().Message) })
-	if data.Failures, err = paginate(r, found); err != nil {
+	data.Failures, err = paginate(r, found)
+	if err != nil {
 		return nil, err
 	}
 	return data, d.addHistories(r.Context(), &run, data.Failures.Items)

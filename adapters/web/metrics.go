@@ -69,7 +69,8 @@ func (d *Dashboard) metrics(w http.ResponseWriter, r *request) error {
 		}
 	}
 	for project, t := range tallies {
-		for g, n := range map[*gauge]int{runs: t.Builds, flaked: t.Flaked, lost: t.Lost, flakes: 0, pending: 0, quarantines: 0} {
+		initial := map[*gauge]int{runs: t.Builds, flaked: t.Flaked, lost: t.Lost, flakes: 0, pending: 0, quarantines: 0}
+		for g, n := range initial {
 			g.add(float64(n), "project", project)
 		}
 		for _, label := range labels() {

@@ -74,7 +74,9 @@ func (d *Dashboard) overview(r *request) (any, error) {
 	o.Pending, o.Live = len(keep(proposals, isPending)), len(keep(proposals, isQuarantine))
 
 	matches := r.search()
-	if o.Flakes, err = paginate(r, keep(s.flakes, func(f insight.Flake) bool { return matches(f.String(), f.Message) })); err != nil {
+	found := keep(s.flakes, func(f insight.Flake) bool { return matches(f.String(), f.Message) })
+	o.Flakes, err = paginate(r, found)
+	if err != nil {
 		return nil, err
 	}
 	return o, insight.FindOwners(r.Context(), d.owners(), o.Flakes.Items)

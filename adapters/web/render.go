@@ -137,14 +137,18 @@ func (r refusal) Title() string { return http.StatusText(r.Status) }
 
 func refuse(status int, message string) error { return refusal{status, message} }
 
-var errUnidentified = refuse(http.StatusUnauthorized, "This needs an identity. Sign in, or send a token as \"Authorization: Bearer TOKEN\".")
+var errUnidentified = refuse(http.StatusUnauthorized,
+	"This needs an identity. Sign in, or send a token as \"Authorization: Bearer TOKEN\".")
 
 func (d *Dashboard) fail(w http.ResponseWriter, r *request, err error) {
 	shown, ok := errors.AsType[refusal](err)
 	switch {
 	case ok:
 	case errors.Is(err, evidence.ErrNotFound):
-		shown = refusal{http.StatusNotFound, "History has no record of that. It may have been pruned, or belong to another project."}
+		shown = refusal{
+			http.StatusNotFound,
+			"History has no record of that. It may have been pruned, or belong to another project.",
+		}
 	default:
 		shown = refusal{http.StatusInternalServerError, "The dashboard could not answer. The server's log says why."}
 		if r.Context().Err() == nil {

@@ -104,12 +104,18 @@ func (d *Dashboard) decide(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	decision := route.Decision{State: route.State(form.Get("state")), By: r.visitor.Name, Why: form.Get("why"), Digest: form.Get("digest")}
+	decision := route.Decision{
+		State:  route.State(form.Get("state")),
+		By:     r.visitor.Name,
+		Why:    form.Get("why"),
+		Digest: form.Get("digest"),
+	}
 	switch _, err := d.engine.Queue().Decide(r.Context(), p, decision); {
 	case errors.Is(err, route.ErrStale):
 		return refuse(http.StatusConflict, "Nothing was decided: the proposal has changed since you saw it. Open it again.")
 	case errors.Is(err, route.ErrState):
-		return refuse(http.StatusConflict, "Nothing was decided: "+strings.TrimPrefix(err.Error(), route.ErrState.Error()+": ")+".")
+		why := strings.TrimPrefix(err.Error(), route.ErrState.Error()+": ")
+		return refuse(http.StatusConflict, "Nothing was decided: "+why+".")
 	case errors.Is(err, route.ErrInvalidDecision):
 		return refuse(http.StatusBadRequest, "Nothing was decided: "+err.Error()+".")
 	case err != nil:

@@ -87,7 +87,9 @@ func New(engine *flakewarden.Engine, options Options) (*Dashboard, error) {
 	if err := options.checkAccess(); err != nil {
 		return nil, err
 	}
-	options.Projects, options.Tokens, options.Hosts = slices.Clone(options.Projects), slices.Clone(options.Tokens), slices.Clone(options.Hosts)
+	options.Projects = slices.Clone(options.Projects)
+	options.Tokens = slices.Clone(options.Tokens)
+	options.Hosts = slices.Clone(options.Hosts)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	if options.Now == nil {
 		options.Now = time.Now
@@ -95,7 +97,8 @@ func New(engine *flakewarden.Engine, options Options) (*Dashboard, error) {
 	d := &Dashboard{options: options, engine: engine, surveys: newSurveys()}
 	d.routes = d.endpoints()
 	var err error
-	if d.templates, err = parseTemplates(); err != nil {
+	d.templates, err = parseTemplates()
+	if err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -143,13 +146,15 @@ const apiPrefix = "api/v1/"
 // ServeHTTP expects the prefix to be stripped from the request's path.
 func (d *Dashboard) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	h := w.Header()
-	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self' data:; "+
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
 	if !d.knownHost(hr) {
-		http.Error(w, "This dashboard is not served under that host name. Add it with --allow-host, or to Options.Hosts.", http.StatusForbidden)
+		message := "This dashboard is not served under that host name. Add it with --allow-host, or to Options.Hosts."
+		http.Error(w, message, http.StatusForbidden)
 		return
 	}
 	// Relative links need the front page's address to end in a slash.
