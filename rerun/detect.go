@@ -49,7 +49,8 @@ func New(args []string) (Runner, error) {
 }
 
 // launcher matches the words of programs that pass their arguments and environment on.
-var launcher = regexp.MustCompile(`^(python[\d.]*|pypy\d*|py|coverage|uv|poetry|pipenv|pdm|hatch|node|npx|pnpm|yarn|bunx|nice|xvfb-run|cross-env|run|exec)$`)
+var launcher = regexp.MustCompile(`^(python[\d.]*|pypy\d*|py|coverage|uv|poetry|pipenv|pdm|hatch|` +
+	`node|npx|pnpm|yarn|bunx|nice|xvfb-run|cross-env|run|exec)$`)
 
 func takesValue(flag string) bool {
 	return slices.Contains([]string{"-W", "-X", "-n", "--with", "--extra", "--group", "--python", "--source"}, flag)

@@ -130,7 +130,9 @@ func prepare(job Job, command Command) (Command, error) {
 func (j Job) tempDir() string { return filepath.Join(j.Scratch, "t") }
 
 // stream runs a process and passes its output on. Standard output goes through sift first.
-func (x *executor) stream(ctx context.Context, spec process.Spec, command Command, local string, sift func(io.Reader) io.Reader) (out Output, err error) {
+func (x *executor) stream(
+	ctx context.Context, spec process.Spec, command Command, local string, sift func(io.Reader) io.Reader,
+) (out Output, err error) {
 	log := &transcript{}
 	stdout := log.tee(x.Stdout)
 	spec.Stderr = func(r io.Reader) { _, _ = io.Copy(log.tee(x.Stderr), r) }

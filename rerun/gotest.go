@@ -26,9 +26,10 @@ type goTest struct {
 
 var (
 	goOutputFlags = strings.Fields("coverprofile cpuprofile memprofile blockprofile mutexprofile trace o")
-	goValueFlags  = append(strings.Fields(`C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile
-		overlay pgo pkgdir tags toolexec covermode coverpkg exec vet bench benchtime blockprofilerate count cpu fuzz fuzztime
-		fuzzminimizetime list memprofilerate mutexprofilefraction outputdir parallel run shuffle skip timeout`), goOutputFlags...)
+	goValueFlags  = append(strings.Fields(`C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags
+		mod modfile overlay pgo pkgdir tags toolexec covermode coverpkg exec vet bench benchtime blockprofilerate
+		count cpu fuzz fuzztime fuzzminimizetime list memprofilerate mutexprofilefraction outputdir parallel run
+		shuffle skip timeout`), goOutputFlags...)
 	goSwitches = strings.Fields(`a n race msan asan cover v work x buildvcs json linkshared modcacherw trimpath c
 		artifacts benchmem failfast fullpath short`)
 )
@@ -101,7 +102,8 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 		flags = append(flags, "-overlay="+job.Scratch+"/overlay.json")
 	}
 	c.Args = slices.Concat(c.Args, flags, packages, g.rest)
-	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""}.show
+	streams := len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""
+	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: streams}.show
 	return c, nil
 }
 
@@ -151,7 +153,9 @@ func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 	if strings.Contains(g.values["cpu"], ",") {
 		// A pass with other processors is no retry.
 		failed := r.Run.Failed()
-		r.Run.Results = slices.DeleteFunc(r.Run.Results, func(res evidence.Result) bool { return passed(res) && slices.Contains(failed, res.Test) })
+		r.Run.Results = slices.DeleteFunc(r.Run.Results, func(res evidence.Result) bool {
+			return passed(res) && slices.Contains(failed, res.Test)
+		})
 	}
 	if g.failsFast(ctx, job) {
 		r.Redo = All // It stops other packages too.

@@ -84,7 +84,8 @@ func (g *goTest) overlayRoot(ctx context.Context, job Job, c *Command) (string, 
 		return root, err
 	}
 	link := filepath.Join(job.Scratch, "goroot")
-	c.Args[slices.IndexFunc(c.Args, func(word string) bool { return programName(word) == "go" })] = filepath.Join(link, "bin", "go")
+	program := slices.IndexFunc(c.Args, func(word string) bool { return programName(word) == "go" })
+	c.Args[program] = filepath.Join(link, "bin", "go")
 	c.Env = append(c.Env, "GOROOT="+link, "GOTOOLCHAIN=local")
 	return link, os.Symlink(root, link)
 }

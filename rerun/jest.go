@@ -25,13 +25,16 @@ type jest struct {
 }
 
 var (
-	jestSwitches = strings.Fields(`all automock cache ci collectcoverage color colors coverage debug detectleaks detectopenhandles
-		e errorondeprecated expand f findrelatedtests forceexit i json lastcommit logheapusage nostacktrace o onlychanged onlyfailures
-		passwithnotests randomize runinband runtestsbypath showseed silent testlocationinresults u updatesnapshot usestderr verbose watchman`)
-	jestLists = strings.Fields(`coveragepathignorepatterns coveragereporters ignoreprojects moduledirectories modulefileextensions
-		modulepathignorepatterns modulepaths projects reporters roots selectprojects setupfiles setupfilesafterenv snapshotserializers
-		testmatch testpathignorepatterns testpathpattern testpathpatterns testregex transformignorepatterns`)
-	jestSelection = strings.Fields(`shard testpathpattern testpathpatterns runtestsbypath findrelatedtests o onlychanged lastcommit changedsince`)
+	jestSwitches = strings.Fields(`all automock cache ci collectcoverage color colors coverage debug
+		detectleaks detectopenhandles e errorondeprecated expand f findrelatedtests forceexit i json lastcommit
+		logheapusage nostacktrace o onlychanged onlyfailures passwithnotests randomize runinband runtestsbypath
+		showseed silent testlocationinresults u updatesnapshot usestderr verbose watchman`)
+	jestLists = strings.Fields(`coveragepathignorepatterns coveragereporters ignoreprojects moduledirectories
+		modulefileextensions modulepathignorepatterns modulepaths projects reporters roots selectprojects setupfiles
+		setupfilesafterenv snapshotserializers testmatch testpathignorepatterns testpathpattern testpathpatterns
+		testregex transformignorepatterns`)
+	jestSelection = strings.Fields(`shard testpathpattern testpathpatterns runtestsbypath findrelatedtests o
+		onlychanged lastcommit changedsince`)
 
 	jestUnbuilt   = regexp.MustCompile(`SyntaxError|unexpected token|error TS\d|Cannot find module`)
 	jestThreshold = regexp.MustCompile(`(?m)^Jest: .*threshold`)

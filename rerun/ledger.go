@@ -167,8 +167,11 @@ func (l *ledger) addProbe(job Job, out *outcome) (others []evidence.Result) {
 // run with no failure at all: checks at a suite's end may run only after passes.
 func (l *ledger) cleanSuites(out *outcome) (passes []evidence.Result) {
 	for _, test := range l.order {
-		if test.Name == "" && l.tests[test].open && !l.final[test.Suite] && out.ranSuites[test.Suite] && !out.failedSuites[test.Suite] {
-			passes = append(passes, evidence.Result{Test: test, Outcome: evidence.Pass, Stage: out.stage, Host: out.host, Report: out.name})
+		clean := out.ranSuites[test.Suite] && !out.failedSuites[test.Suite]
+		if test.Name == "" && l.tests[test].open && !l.final[test.Suite] && clean {
+			passes = append(passes, evidence.Result{
+				Test: test, Outcome: evidence.Pass, Stage: out.stage, Host: out.host, Report: out.name,
+			})
 		}
 	}
 	return passes

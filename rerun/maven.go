@@ -22,7 +22,8 @@ var (
 	javaClass       = regexp.MustCompile(`^[\pL\pN_.$]+$`)
 	javaMethod      = regexp.MustCompile(`^[\pL\pN_$]+`)
 	integrationTest = regexp.MustCompile(`(^|\.)(IT[^.]*|[^.]*IT|[^.]*ITCase)$`)
-	forkDied        = regexp.MustCompile(`The forked VM terminated|There was a timeout in the fork|There was an error in the forked process`)
+	forkDied        = regexp.MustCompile(`The forked VM terminated|There was a timeout in the fork|` +
+		`There was an error in the forked process`)
 )
 
 // split tells options from goals.
@@ -59,7 +60,8 @@ func (m maven) Command(_ context.Context, job Job) (Command, error) {
 	for _, pattern := range mavenReports {
 		c.Reports = append(c.Reports, filepath.Join(m.root(), pattern))
 	}
-	for _, pattern := range []string{"**/{surefire,failsafe}-reports/*", "**/jacoco*.exec", "**/site/jacoco*/jacoco.{xml,csv}"} {
+	kept := []string{"**/{surefire,failsafe}-reports/*", "**/jacoco*.exec", "**/site/jacoco*/jacoco.{xml,csv}"}
+	for _, pattern := range kept {
 		c.Keep = append(c.Keep, filepath.Join(m.root(), pattern))
 	}
 	return c, nil
@@ -77,7 +79,8 @@ func mavenSelection(job Job) []string {
 		if integrationTest.MatchString(selector) {
 			list = &integration
 		}
-		if method := javaMethod.FindString(job.Tests[0].Name); job.Scope == Alone && method != "" && javaClass.MatchString(class) {
+		method := javaMethod.FindString(job.Tests[0].Name)
+		if job.Scope == Alone && method != "" && javaClass.MatchString(class) {
 			selector = class + "#" + method + "+" + method + "[*]"
 		}
 		*list = append(*list, selector)
@@ -112,7 +115,9 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 	r.Shared, r.Redo = true, All
 	for i := range r.Run.Results {
 		// JUnit 4 and TestNG report a class's own failure under a name that cannot be selected.
-		if res := &r.Run.Results[i]; res.Outcome == evidence.Fail && slices.Contains([]string{"initializationError", "classMethod", res.Suite}, res.Name) {
+		res := &r.Run.Results[i]
+		unselectable := []string{"initializationError", "classMethod", res.Suite}
+		if res.Outcome == evidence.Fail && slices.Contains(unselectable, res.Name) {
 			res.Name = ""
 		}
 	}
@@ -134,6 +139,7 @@ func (m maven) hadMoreToDo(job Job) bool {
 	pom, err := os.ReadFile(path)
 	_, goals := m.split()
 	failsFast := job.Stage == evidence.StageFirst && strings.Contains(strings.Join(m.args, " "), "skipAfterFailureCount")
-	return err != nil || failsFast || len(goals) == 0 || goals[len(goals)-1] != "test" ||
-		slices.ContainsFunc([]string{"<module>", "<subproject>", "skipAfterFailureCount", "<phase>test<"}, func(s string) bool { return bytes.Contains(pom, []byte(s)) })
+	signs := []string{"<module>", "<subproject>", "skipAfterFailureCount", "<phase>test<"}
+	inPOM := func(s string) bool { return bytes.Contains(pom, []byte(s)) }
+	return err != nil || failsFast || len(goals) == 0 || goals[len(goals)-1] != "test" || slices.ContainsFunc(signs, inPOM)
 }

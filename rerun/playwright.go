@@ -16,7 +16,8 @@ var playwrightReporter string
 // reporters, and a second JSON reporter would take the file of theirs, so it brings its own.
 type playwright struct{ commandLine }
 
-var playwrightSwitches = strings.Fields(`x failonflakytests forbidonly fullyparallel headed ignoresnapshots lastfailed list passwithnotests quiet ui`)
+var playwrightSwitches = strings.Fields(`x failonflakytests forbidonly fullyparallel headed ignoresnapshots
+		lastfailed list passwithnotests quiet ui`)
 
 func (p playwright) Command(_ context.Context, job Job) (Command, error) {
 	args := parseNodeArgs(p.args, playwrightSwitches, []string{"project"})

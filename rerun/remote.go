@@ -122,7 +122,8 @@ func (x *executor) script(job Job, command Command, marker string) string {
 	line(`exec 3<&0; { read -r _ && cat && kill -s TERM -- -$$; } <&3 >/dev/null 2>&1 &`)
 	line("env %s </dev/null 3<&-; status=$?", quote(slices.Concat(command.Env, command.Args)...))
 	for _, pattern := range command.Reports {
-		line(`find %s -type f -exec sh -c 'for f; do printf "\n%%s\n" "$0"; cat "$f"; done' %s {} + 2>/dev/null`, findArguments(pattern, job.Scratch), marker)
+		line(`find %s -type f -exec sh -c 'for f; do printf "\n%%s\n" "$0"; cat "$f"; done' %s {} + 2>/dev/null`,
+			findArguments(pattern, job.Scratch), marker)
 	}
 	line("exit $status")
 	return s.String()
@@ -135,7 +136,8 @@ func findArguments(pattern, scratch string) string {
 	}
 	base, _ := doublestar.SplitPattern(pattern)
 	pattern = strings.ReplaceAll(pattern, "**/", "*") // To find, a star spans folders.
-	arguments := quote(base, "(", "-path", pattern, "-o", "-path", pattern+"/*.xml", "-o", "-path", pattern+"/*.json", "-o", "-path", pattern+"/*.trx", ")")
+	arguments := quote(base, "(", "-path", pattern,
+		"-o", "-path", pattern+"/*.xml", "-o", "-path", pattern+"/*.json", "-o", "-path", pattern+"/*.trx", ")")
 	if !strings.HasPrefix(pattern, scratch) {
 		arguments += ` -newer "$d/started"`
 	}

@@ -41,7 +41,8 @@ func (s *stages) run(ctx context.Context) error {
 // atOnce is stage 1. It also runs the tests that a crash or a fail-fast flag kept from running.
 func (s *stages) atOnce(ctx context.Context) error {
 	if s.shared && s.scope == Suites && len(s.failing()) > 0 {
-		s.sayf("the whole command takes over a fifth of the budget, so only the failing suites are repeated: a failure that another suite causes can pass")
+		s.sayf("the whole command takes over a fifth of the budget, so only the failing suites are repeated: " +
+			"a failure that another suite causes can pass")
 	}
 	for range max(s.Retries, mostRetries) + spareRounds {
 		if n := len(s.failing()); n > s.MaxFailures {
@@ -158,7 +159,8 @@ func (s *stages) elsewhere(ctx context.Context) error {
 			continue
 		}
 		s.sayf("stage 3: running %s alone, with fresh temporary folders; this is not another host", test.Test)
-		if err := s.probe(ctx, Job{Stage: evidence.StageElsewhere, Scope: Alone, Tests: []evidence.Result{test}}); err != nil {
+		job := Job{Stage: evidence.StageElsewhere, Scope: Alone, Tests: []evidence.Result{test}}
+		if err := s.probe(ctx, job); err != nil {
 			return err
 		}
 	}

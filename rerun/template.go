@@ -43,7 +43,8 @@ func NewTemplate(t Template) (Runner, error) {
 		inShell := false
 		for i, word := range words {
 			if testPlaceholder.MatchString(word) && (i == 0 || inShell && scriptFlag.MatchString(strings.ToLower(words[i-1]))) {
-				return nil, fmt.Errorf(`%q would let a test's name run as code; pass it as an argument, as in sh -c 'run "$1"' sh {name}`, word)
+				return nil, fmt.Errorf(`%q would let a test's name run as code; `+
+					`pass it as an argument, as in sh -c 'run "$1"' sh {name}`, word)
 			}
 			inShell = inShell || shell.MatchString(programName(word))
 		}
@@ -85,7 +86,11 @@ func (t template) Command(_ context.Context, job Job) (Command, error) {
 		var filled []string
 		for _, test := range tests {
 			values := map[string]string{
-				"{report}": report, "{suite}": test.Suite, "{file}": test.File, "{name}": test.Name, "{name_regex}": regexp.QuoteMeta(test.Name),
+				"{report}":     report,
+				"{suite}":      test.Suite,
+				"{file}":       test.File,
+				"{name}":       test.Name,
+				"{name_regex}": regexp.QuoteMeta(test.Name),
 			}
 			value := placeholder.ReplaceAllStringFunc(word, func(name string) string { return values[name] })
 			if strings.HasPrefix(word, "{") && strings.HasPrefix(value, "-") {

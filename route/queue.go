@@ -179,7 +179,8 @@ func (p Proposal) needsDecision(draft Proposal) string {
 	case p.Revision == 0:
 		return "proposed"
 	case p.State == Expired, p.State == Tripped, p.State == Released:
-		return "proposed again, having " + map[State]string{Expired: "expired", Tripped: "tripped", Released: "been released"}[p.State]
+		ended := map[State]string{Expired: "expired", Tripped: "tripped", Released: "been released"}
+		return "proposed again, having " + ended[p.State]
 	case p.Kind == KindQuarantine && refused:
 		proofs := 0
 		for _, proof := range draft.Record.Proofs {

@@ -87,7 +87,8 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 	a := m.replies[q]
 	if a == nil {
 		a = &answer{c.Test, sync.OnceValues(func() (string, error) {
-			return m.ask(ctx, verdictTokens, []string{grounding.Instructions, grounding.Evidence(c, evidenceBytes, nil)}, llms.WithJSONMode())
+			messages := []string{grounding.Instructions, grounding.Evidence(c, evidenceBytes, nil)}
+			return m.ask(ctx, verdictTokens, messages, llms.WithJSONMode())
 		})}
 		m.replies[q] = a
 	}
@@ -111,7 +112,9 @@ func (m *Classifier) Complete(ctx context.Context, prompt string) (string, error
 }
 
 // ask sends the messages, of which the last is the user's and any before it the system's.
-func (m *Classifier) ask(ctx context.Context, replyTokens int, messages []string, options ...llms.CallOption) (string, error) {
+func (m *Classifier) ask(
+	ctx context.Context, replyTokens int, messages []string, options ...llms.CallOption,
+) (string, error) {
 	var content []llms.MessageContent
 	reserved := replyTokens
 	for i, message := range messages {
@@ -127,7 +130,8 @@ func (m *Classifier) ask(ctx context.Context, replyTokens int, messages []string
 	}
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
-	response, err := m.model.GenerateContent(ctx, content, append(options, llms.WithMaxTokens(replyTokens), llms.WithTemperature(0))...)
+	options = append(options, llms.WithMaxTokens(replyTokens), llms.WithTemperature(0))
+	response, err := m.model.GenerateContent(ctx, content, options...)
 	switch {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("the model did not answer in time: %w", ctx.Err())

@@ -36,7 +36,8 @@ func Open(p Provider) (llms.Model, error) {
 	if p.Model == "" {
 		return nil, errors.New("name the model, as in ollama:llama3.2")
 	}
-	if u, err := url.Parse(p.URL); p.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	u, err := url.Parse(p.URL)
+	if p.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("the model's URL must start with http:// or https://")
 	}
 	if p.Key == "" && p.URL == "" && (p.Name == "openai" || p.Name == "anthropic") {
@@ -56,7 +57,8 @@ func Open(p Provider) (llms.Model, error) {
 		return anthropic.New(anthropic.WithModel(p.Model), anthropic.WithToken(key),
 			anthropic.WithBaseURL(cmp.Or(p.URL, "https://api.anthropic.com/v1")), anthropic.WithHTTPClient(client))
 	case "ollama":
-		return ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(cmp.Or(p.URL, "http://127.0.0.1:11434")), ollama.WithHTTPClient(client))
+		server := cmp.Or(p.URL, "http://127.0.0.1:11434")
+		return ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(server), ollama.WithHTTPClient(client))
 	}
 	return nil, fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
 }

@@ -137,7 +137,8 @@ func (a *attempt) log(s string) {
 		for more && slices.Contains(a.helpers, frame.Function) {
 			frame, more = frames.Next()
 		}
-		a.lines = append(a.lines, fmt.Sprintf("%s:%d: %s", filepath.Base(frame.File), frame.Line, strings.TrimSuffix(s, "\n")))
+		line := fmt.Sprintf("%s:%d: %s", filepath.Base(frame.File), frame.Line, strings.TrimSuffix(s, "\n"))
+		a.lines = append(a.lines, line)
 	})
 }
 

@@ -22,15 +22,19 @@ type statement struct {
 
 var (
 	// escapes are the ways to keep a test from running, or its failure from counting.
-	escapes = regexp.MustCompile(`(?i)\b(?:skip\w*|x(?:it|test|describe|fail)|fixme|only|todo|pending|ignored?|disabled|assume\w*|\w*exit|goto|` +
-		`catch|except|rescue|recover|suppress|finally|retries|retry|reruns?|flaky|expected_?failure|test\.fail)\b|(?m:^\s*@\w+)`)
+	escapes = regexp.MustCompile(`(?i)\b(?:skip\w*|x(?:it|test|describe|fail)|fixme|only|todo|pending|ignored?|disabled|` +
+		`assume\w*|\w*exit|goto|catch|except|rescue|recover|suppress|finally|` +
+		`retries|retry|reruns?|flaky|expected_?failure|test\.fail)\b|(?m:^\s*@\w+)`)
 	leaves   = regexp.MustCompile(`\b(?:return|break|continue|yield)\b`)
 	function = regexp.MustCompile(`\b(?:func|function|def|fun)\b|=>|->`)
 	loop     = regexp.MustCompile(`^(?:for|while|do)\b`)
 	word     = regexp.MustCompile(`[A-Za-z_$][\w$]*`)
 	// assigned matches what a statement gives a value or a meaning to.
 	assigned = regexp.MustCompile(`^([^=(]*?)(?:[-+*/:|&?]?=[^=>]|\+\+|--)|^(?:async )?(?:func|function|def|class) (\w+)`)
-	keywords = []string{"const", "let", "var", "val", "final", "await", "async", "if", "for", "range", "in", "of", "new", "self", "this", "_", "nil", "null"}
+	keywords = []string{
+		"const", "let", "var", "val", "final", "await", "async", "if", "for", "range", "in", "of",
+		"new", "self", "this", "_", "nil", "null",
+	}
 )
 
 // checkAssertions returns why the edited source may check less than the old
@@ -53,7 +57,8 @@ func checkAssertions(file, old, edited string) error {
 	compared := comparedNames(was)
 	// What an assertion rests on has to stay as it is, in its order and its blocks. New assertions are welcome.
 	guarded := func(s statement) bool {
-		return escapes.MatchString(s.bare) || s.leavesAnyOf(was) || slices.ContainsFunc(s.assigns(), func(name string) bool { return compared[name] })
+		isCompared := func(name string) bool { return compared[name] }
+		return escapes.MatchString(s.bare) || s.leavesAnyOf(was) || slices.ContainsFunc(s.assigns(), isCompared)
 	}
 	next := 0
 	rest := slices.DeleteFunc(slices.Clone(was), func(s statement) bool { return !s.asserts() && !guarded(s) })
@@ -81,7 +86,8 @@ func (s statement) assigns() []string {
 	if m == nil {
 		return nil
 	}
-	return slices.DeleteFunc(word.FindAllString(m[1]+m[2], -1), func(name string) bool { return slices.Contains(keywords, name) })
+	isKeyword := func(name string) bool { return slices.Contains(keywords, name) }
+	return slices.DeleteFunc(word.FindAllString(m[1]+m[2], -1), isKeyword)
 }
 
 // leavesAnyOf reports whether s returns from a function, or breaks from a loop, that is among the old statements.
@@ -114,7 +120,8 @@ func comparedNames(all []statement) map[string]bool {
 }
 
 // opensBlock matches the code before a brace that starts a block, as against a literal.
-var opensBlock = regexp.MustCompile(`(?:\)|=>|->|^|\b(?:try|else|do|finally))\s*$|^\s*(?:\}\s*else\s+)?(?:if|for|switch|select|func|class|public|namespace)\b|\bfunc\(`)
+var opensBlock = regexp.MustCompile(`(?:\)|=>|->|^|\b(?:try|else|do|finally))\s*$|` +
+	`^\s*(?:\}\s*else\s+)?(?:if|for|switch|select|func|class|public|namespace)\b|\bfunc\(`)
 
 // statements splits source by its brackets, or for Python and Ruby by its indentation.
 func statements(file, src string) (all []statement) {
@@ -129,8 +136,12 @@ func statements(file, src string) (all []statement) {
 	start, depth, base := 0, 0, 0
 	emit := func(end int) {
 		written := code[start:end]
-		s := statement{code: strings.Join(strings.Fields(written), " "), bare: strings.Join(strings.Fields(bare[start:end]), " ")}
-		if start = end; strings.Trim(s.code, "{}();, ") == "" {
+		s := statement{
+			code: strings.Join(strings.Fields(written), " "),
+			bare: strings.Join(strings.Fields(bare[start:end]), " "),
+		}
+		start = end
+		if strings.Trim(s.code, "{}();, ") == "" {
 			return
 		}
 		indent := len(written) - len(strings.TrimLeft(written, " \t"))
@@ -140,7 +151,8 @@ func statements(file, src string) (all []statement) {
 		for _, b := range blocks {
 			s.within = append(s.within, b.header)
 		}
-		if all = append(all, s); byIndent {
+		all = append(all, s)
+		if byIndent {
 			blocks = append(blocks, block{s.code, indent})
 		}
 	}
@@ -161,7 +173,8 @@ func statements(file, src string) (all []statement) {
 			depth++
 		case c == ')' || c == ']' || c == '}':
 			depth = max(depth-1, base)
-		case depth == base && (c == '\n' && !continued(bare[start:i], bare[i:]) || c == ';' && !byIndent && !hasClauses.MatchString(bare[start:i])):
+		case depth == base && c == '\n' && !continued(bare[start:i], bare[i:]),
+			depth == base && c == ';' && !byIndent && !hasClauses.MatchString(bare[start:i]):
 			emit(i + 1)
 		}
 	}

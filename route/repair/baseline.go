@@ -70,7 +70,8 @@ func (r *repository) expectedFile(attachments []evidence.Attachment, actual evid
 			name, inside := r.relative(a.Path)
 			// A copy beside the actual file, in the run's output, is not the baseline.
 			copied := strings.Contains(name, "test-results/")
-			if strings.EqualFold(a.Name, wanted) && inside && !copied && baselinePath.MatchString(name) && !locator.IsSource(name) {
+			isBaseline := baselinePath.MatchString(name) && !locator.IsSource(name)
+			if strings.EqualFold(a.Name, wanted) && inside && !copied && isBaseline {
 				return name, true
 			}
 		}

@@ -116,7 +116,8 @@ func (r *repository) index(ctx context.Context) *testsource.Index {
 		return r.files
 	}
 	var names []string
-	_ = fs.WalkDir(r.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // What cannot be listed is not found.
+	// What cannot be listed is not found.
+	_ = fs.WalkDir(r.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil, entry.IsDir() && name != "." && (isForeign(entry.Name()) || entry.Name()[0] == '.'):
 			return fs.SkipDir
