@@ -20,7 +20,9 @@ import (
 // The options are the engine's, but for the store and the clock: the clock shows
 // the time of the run being judged. A run with no time follows the one before it.
 // Verdicts name tests as the runs do, unredacted, so that labels can be joined to them.
-func Replay(ctx context.Context, runs iter.Seq2[evidence.Run, error], options ...flakewarden.Option) iter.Seq2[*flakewarden.Assessment, error] {
+func Replay(
+	ctx context.Context, runs iter.Seq2[evidence.Run, error], options ...flakewarden.Option,
+) iter.Seq2[*flakewarden.Assessment, error] {
 	return func(yield func(*flakewarden.Assessment, error) bool) {
 		now := time.Unix(0, 0)
 		engine, err := flakewarden.New(append(slices.Clip(options),
@@ -37,7 +39,8 @@ func Replay(ctx context.Context, runs iter.Seq2[evidence.Run, error], options ..
 				if !run.Time.IsZero() {
 					now = run.Time
 				}
-				if assessment, err = engine.Triage(ctx, run); err == nil {
+				assessment, err = engine.Triage(ctx, run)
+				if err == nil {
 					restoreNames(assessment, &run)
 				}
 			}

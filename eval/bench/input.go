@@ -23,7 +23,8 @@ import (
 func writeGoTest(w io.Writer, run evidence.Run) {
 	for suite := range slices.Chunk(run.Results, synth.PerSuite) {
 		event := func(format string, args ...any) {
-			fmt.Fprintf(w, `{"Time":"2026-12-01T10:00:00.123456789Z","Package":%q,`+format+"}\n", append([]any{suite[0].Suite}, args...)...)
+			values := append([]any{suite[0].Suite}, args...)
+			fmt.Fprintf(w, `{"Time":"2026-12-01T10:00:00.123456789Z","Package":%q,`+format+"}\n", values...)
 		}
 		event(`"Action":"start"`)
 		outcome := evidence.Pass

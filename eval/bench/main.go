@@ -45,7 +45,8 @@ type part struct {
 func (b *bench) parts() []part {
 	return []part{
 		{"triage", b.againstGotestsum}, {"junit", b.againstGoJUnit}, {"storage", b.storage}, {"age", b.age},
-		{"tests", b.moreTests}, {"failures", b.moreFailures}, {"signatures", b.moreSignatures}, {"postgres", b.crowdedPostgres},
+		{"tests", b.moreTests}, {"failures", b.moreFailures}, {"signatures", b.moreSignatures},
+		{"postgres", b.crowdedPostgres},
 	}
 }
 
@@ -56,7 +57,8 @@ func main() {
 	b := &bench{out: os.Stdout}
 	flag.StringVar(&b.flakewarden, "flakewarden", "", "the `program` to measure (default: built from this clone)")
 	flag.StringVar(&b.gotestsum, "gotestsum", "", "the peer `program` (default: built from "+gotestsumModule+")")
-	flag.StringVar(&b.input, "input", "", "a `folder` with big.json and big.xml, for the parts triage and junit (default: generated)")
+	flag.StringVar(&b.input, "input", "",
+		"a `folder` with big.json and big.xml, for the parts triage and junit (default: generated)")
 	flag.StringVar(&b.postgresBin, "postgres-bin", "", "the `folder` of initdb and pg_ctl (default: ask pg_config)")
 	flag.IntVar(&b.repeat, "repeat", 7, "how many times each command is timed")
 	flag.IntVar(&b.history, "history", 200, "how many earlier runs the part triage has in the store")
@@ -91,21 +93,26 @@ func (b *bench) run(keep string, chosen []string) (err error) {
 	}
 	if keep != "" {
 		b.dir, err = keep, os.Mkdir(keep, 0o755)
-	} else if b.dir, err = os.MkdirTemp("", "flakewarden-bench"); err == nil {
-		defer os.RemoveAll(b.dir)
+	} else {
+		b.dir, err = os.MkdirTemp("", "flakewarden-bench")
+		if err == nil {
+			defer os.RemoveAll(b.dir)
+		}
 	}
 	if err != nil {
 		return err
 	}
 	for _, path := range []*string{&b.dir, &b.input, &b.flakewarden} { // Commands run in b.dir.
 		if *path != "" {
-			if *path, err = filepath.Abs(*path); err != nil {
+			*path, err = filepath.Abs(*path)
+			if err != nil {
 				return err
 			}
 		}
 	}
 
-	fmt.Fprintf(b.out, "%s/%s, %d cores, %s; medians of %d\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), b.repeat)
+	fmt.Fprintf(b.out, "%s/%s, %d cores, %s; medians of %d\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), b.repeat)
 	for _, p := range b.parts() {
 		if len(chosen) == 0 || slices.Contains(chosen, p.name) {
 			fmt.Fprintf(b.out, "\n%s\n", p.name)

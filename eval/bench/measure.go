@@ -52,7 +52,11 @@ func (b *bench) report(name string, costs []cost) cost {
 		slices.Sort(values)
 		return values[len(values)/2]
 	}
-	c := cost{median(func(c cost) float64 { return c.Wall }), median(func(c cost) float64 { return c.CPU }), median(func(c cost) float64 { return c.MiB })}
+	c := cost{
+		median(func(c cost) float64 { return c.Wall }),
+		median(func(c cost) float64 { return c.CPU }),
+		median(func(c cost) float64 { return c.MiB }),
+	}
 	fmt.Fprintf(b.out, "  %-52s %8.3f s wall %8.3f s CPU", name, c.Wall, c.CPU)
 	if c.MiB > 0 {
 		fmt.Fprintf(b.out, " %6.0f MiB", c.MiB)

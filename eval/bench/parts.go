@@ -28,7 +28,8 @@ func (b *bench) bigReport(name string) (string, error) {
 
 // triage runs the command on a report, as run n of the store.
 func (b *bench) triage(ctx context.Context, store, report string, n int) (cost, error) {
-	if err := b.install(ctx, &b.flakewarden, "flakewarden", "github.com/flakewarden/flakewarden/cmd/flakewarden"); err != nil {
+	const mainPackage = "github.com/flakewarden/flakewarden/cmd/flakewarden"
+	if err := b.install(ctx, &b.flakewarden, "flakewarden", mainPackage); err != nil {
 		return cost{}, err
 	}
 	run := synth.Run(n, 0, 0)

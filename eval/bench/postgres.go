@@ -65,10 +65,13 @@ func (s *server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.run(ctx, "initdb", "--pgdata=data", "--username=bench", "--pwfile=password", "--auth=scram-sha-256", "--no-locale"); err != nil {
+	err = s.run(ctx, "initdb",
+		"--pgdata=data", "--username=bench", "--pwfile=password", "--auth=scram-sha-256", "--no-locale")
+	if err != nil {
 		return err
 	}
-	return s.control(ctx, "start", "-o", fmt.Sprintf("-c listen_addresses=127.0.0.1 -p %d -c unix_socket_directories=", port))
+	settings := fmt.Sprintf("-c listen_addresses=127.0.0.1 -p %d -c unix_socket_directories=", port)
+	return s.control(ctx, "start", "-o", settings)
 }
 
 const (
@@ -80,7 +83,8 @@ const (
 // crowdedPostgres has all writers in one project, where they contend most.
 func (b *bench) crowdedPostgres(ctx context.Context) (err error) {
 	s := &server{bin: b.postgresBin}
-	if s.dir, err = os.MkdirTemp("", "flakewarden-bench-postgres"); err != nil {
+	s.dir, err = os.MkdirTemp("", "flakewarden-bench-postgres")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.dir)
@@ -112,7 +116,8 @@ func (b *bench) crowdedPostgres(ctx context.Context) (err error) {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	fmt.Fprintf(b.out, "  %-52s %8.3f s wall\n", fmt.Sprintf("%d writers, %d runs of %d tests, one restart", crowd, crowdRuns, crowdTests), time.Since(start).Seconds())
+	label := fmt.Sprintf("%d writers, %d runs of %d tests, one restart", crowd, crowdRuns, crowdTests)
+	fmt.Fprintf(b.out, "  %-52s %8.3f s wall\n", label, time.Since(start).Seconds())
 	b.atLeast("calls that the restart failed, and were repeated", float64(failures.Load()), 1)
 	return b.checkCrowd(ctx, s.address)
 }
@@ -161,7 +166,8 @@ func (b *bench) checkCrowd(ctx context.Context, address string) error {
 			whole[n] = true
 		}
 	}
-	histories, err := store.Histories(ctx, evidence.HistoryQuery{Tests: []evidence.Test{synth.Run(0, 1, 0).Results[0].Test}})
+	query := evidence.HistoryQuery{Tests: []evidence.Test{synth.Run(0, 1, 0).Results[0].Test}}
+	histories, err := store.Histories(ctx, query)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,8 @@ func readSites(path string) ([]site, error) {
 	defer file.Close()
 	var r io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
-		if r, err = gzip.NewReader(file); err != nil {
+		r, err = gzip.NewReader(file)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +86,8 @@ func readSites(path string) ([]site, error) {
 		}
 		for _, c := range s.Cases {
 			if c.Answer < 0 || c.Answer >= len(s.Candidates) {
-				return nil, fmt.Errorf("site %d: answer %d is not one of its %d candidates", len(sites)+1, c.Answer, len(s.Candidates))
+				return nil, fmt.Errorf("site %d: answer %d is not one of its %d candidates",
+					len(sites)+1, c.Answer, len(s.Candidates))
 			}
 		}
 		sites = append(sites, s)

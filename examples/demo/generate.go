@@ -46,7 +46,11 @@ func main() {
 			run.Branch = fmt.Sprint("change-", i)
 		}
 		for _, t := range tests {
-			result := evidence.Result{Test: evidence.Test{Suite: t.suite, Name: t.name}, Outcome: evidence.Pass, Seconds: t.seconds}
+			result := evidence.Result{
+				Test:    evidence.Test{Suite: t.suite, Name: t.name},
+				Outcome: evidence.Pass,
+				Seconds: t.seconds,
+			}
 			failure := result
 			failure.Outcome, failure.Message = evidence.Fail, cmp.Or(t.message, "discount_test.go:19: got 15% off, want 10%")
 			switch {

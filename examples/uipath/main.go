@@ -42,7 +42,8 @@ func run(ctx context.Context, path, prefix, execution, approver string) (*flakew
 		return nil, err
 	}
 	defer store.Close()
-	reviewer, err := uipath.NewReviewer(store, uipath.ReviewerConfig{Tenant: tenant, Approvers: []string{approver}, Assignee: approver})
+	config := uipath.ReviewerConfig{Tenant: tenant, Approvers: []string{approver}, Assignee: approver}
+	reviewer, err := uipath.NewReviewer(store, config)
 	if err != nil {
 		return nil, err
 	}

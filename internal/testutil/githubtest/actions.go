@@ -26,7 +26,8 @@ type Commit struct {
 // Push adds a commit to a branch. A new branch starts from main, and "owner:branch" is a fork's.
 func (s *Server) Push(branch, author string) *Commit {
 	s.Advance(time.Minute)
-	c := &Commit{SHA: fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, len(s.Commits))))[:40], Branch: branch, Author: author, time: s.now}
+	sha := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, len(s.Commits))))[:40]
+	c := &Commit{SHA: sha, Branch: branch, Author: author, time: s.now}
 	if fork, name, ok := strings.Cut(branch, ":"); ok {
 		c.Fork, c.Branch = fork, name
 	}
@@ -56,7 +57,11 @@ func first[T any](items []*T, match func(*T) bool) *T {
 }
 
 func (c *Commit) json() object {
-	return object{"sha": c.SHA, "author": user(c.Author), "commit": object{"author": object{"email": c.Author + "@example.com"}}}
+	return object{
+		"sha":    c.SHA,
+		"author": user(c.Author),
+		"commit": object{"author": object{"email": c.Author + "@example.com"}},
+	}
 }
 
 func (c *Commit) follows(other *Commit) bool {
@@ -73,7 +78,8 @@ func (s *Server) getCommit(c *call) (int, any) {
 func (s *Server) listCommits(c *call) (int, any) {
 	until, _ := time.Parse(time.RFC3339, c.FormValue("until"))
 	var commits []*Commit
-	for commit := s.tip("", cmp.Or(c.FormValue("sha"), "main"), cmp.Or(until, s.now)); commit != nil; commit = commit.parent {
+	newest := s.tip("", cmp.Or(c.FormValue("sha"), "main"), cmp.Or(until, s.now))
+	for commit := newest; commit != nil; commit = commit.parent {
 		commits = append(commits, commit)
 	}
 	return http.StatusOK, page(s, c, commits, (*Commit).json)
@@ -153,7 +159,9 @@ func (s *Server) Attempt(run *WorkflowRun, jobs ...Job) {
 	s.Advance(time.Minute)
 	a := attempt{started: s.now}
 	if n := len(run.attempts); n > 0 {
-		a.jobs = filter(run.attempts[n-1].jobs, func(old Job) bool { return !slices.ContainsFunc(jobs, func(j Job) bool { return j.Name == old.Name }) })
+		a.jobs = filter(run.attempts[n-1].jobs, func(old Job) bool {
+			return !slices.ContainsFunc(jobs, func(j Job) bool { return j.Name == old.Name })
+		})
 	}
 	s.Advance(time.Minute)
 	for _, job := range jobs {
@@ -170,7 +178,8 @@ func (s *Server) Attempt(run *WorkflowRun, jobs ...Job) {
 			run.artifacts = append(run.artifacts, artifact)
 		}
 		for line := range strings.Lines(job.Log) {
-			s.blobs[fmt.Sprint(job.id)] = fmt.Append(s.blobs[fmt.Sprint(job.id)], s.now.Format("2006-01-02T15:04:05.0000000Z "), line)
+			key := fmt.Sprint(job.id)
+			s.blobs[key] = fmt.Append(s.blobs[key], s.now.Format("2006-01-02T15:04:05.0000000Z "), line)
 		}
 		a.jobs = append(a.jobs, job)
 	}
@@ -194,9 +203,20 @@ func (r *WorkflowRun) json() object { return r.attemptJSON(len(r.attempts), r.Qu
 func (r *WorkflowRun) attemptJSON(n int, queued bool) object {
 	repository := object{"id": 1, "full_name": Repository}
 	o := object{
-		"id": r.ID, "name": "CI", "event": r.Event, "head_branch": r.Commit.Branch, "head_sha": r.Commit.SHA, "actor": user(r.Commit.Author),
-		"run_attempt": n, "status": "completed", "conclusion": "success", "created_at": r.attempts[0].started, "run_started_at": r.attempts[n-1].started,
-		"html_url": fmt.Sprintf("https://github.example.com/%s/actions/runs/%d", Repository, r.ID), "repository": repository, "head_repository": repository,
+		"id":              r.ID,
+		"name":            "CI",
+		"event":           r.Event,
+		"head_branch":     r.Commit.Branch,
+		"head_sha":        r.Commit.SHA,
+		"actor":           user(r.Commit.Author),
+		"run_attempt":     n,
+		"status":          "completed",
+		"conclusion":      "success",
+		"created_at":      r.attempts[0].started,
+		"run_started_at":  r.attempts[n-1].started,
+		"html_url":        fmt.Sprintf("https://github.example.com/%s/actions/runs/%d", Repository, r.ID),
+		"repository":      repository,
+		"head_repository": repository,
 	}
 	if r.Commit.Fork != "" {
 		o["head_repository"] = object{"id": 2, "full_name": r.Commit.Fork + "/shop"}
@@ -214,10 +234,12 @@ func (s *Server) listRuns(c *call) (int, any) {
 	from, to, _ := strings.Cut(c.FormValue("created"), "..")
 	runs := filter(s.Runs, func(r *WorkflowRun) bool {
 		created, workflow := r.attempts[0].started.Format(time.RFC3339), c.PathValue("workflow_id")
-		return from <= created && created <= to && (workflow == "" || workflow == r.Workflow) && (!r.Queued || c.FormValue("status") != "completed")
+		return from <= created && created <= to && (workflow == "" || workflow == r.Workflow) &&
+			(!r.Queued || c.FormValue("status") != "completed")
 	})
 	slices.Reverse(runs)
-	return http.StatusOK, object{"total_count": len(runs), "workflow_runs": page(s, c, runs[:min(len(runs), 1000)], (*WorkflowRun).json)}
+	shown := page(s, c, runs[:min(len(runs), 1000)], (*WorkflowRun).json)
+	return http.StatusOK, object{"total_count": len(runs), "workflow_runs": shown}
 }
 
 func (s *Server) run(c *call) *WorkflowRun {
@@ -237,16 +259,31 @@ func (s *Server) getRun(c *call) (int, any) {
 func (s *Server) listJobs(c *call) (int, any) {
 	jobs := s.run(c).attempts[c.number("attempt_number")-1].jobs
 	return http.StatusOK, object{"total_count": len(jobs), "jobs": page(s, c, jobs, func(j Job) object {
-		return object{"id": j.id, "name": j.Name, "status": "completed", "conclusion": j.Conclusion, "started_at": j.started, "run_attempt": c.number("attempt_number")}
+		return object{
+			"id":          j.id,
+			"name":        j.Name,
+			"status":      "completed",
+			"conclusion":  j.Conclusion,
+			"started_at":  j.started,
+			"run_attempt": c.number("attempt_number"),
+		}
 	})}
 }
 
 func (s *Server) listArtifacts(c *call) (int, any) {
 	artifacts := s.run(c).artifacts
-	return http.StatusOK, object{"total_count": len(artifacts), "artifacts": page(s, c, artifacts, func(a Artifact) object {
+	shown := page(s, c, artifacts, func(a Artifact) object {
 		digest := cmp.Or(a.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(a.Archive)))
-		return object{"id": a.id, "name": a.Name, "size_in_bytes": len(a.Archive), "expired": a.Expired, "created_at": a.created, "digest": digest}
-	})}
+		return object{
+			"id":            a.id,
+			"name":          a.Name,
+			"size_in_bytes": len(a.Archive),
+			"expired":       a.Expired,
+			"created_at":    a.created,
+			"digest":        digest,
+		}
+	})
+	return http.StatusOK, object{"total_count": len(artifacts), "artifacts": shown}
 }
 
 func (s *Server) rerun(c *call) (int, any) {
@@ -271,13 +308,20 @@ type Check struct {
 
 func (k *Check) json() object {
 	return object{
-		"id": k.id, "name": k.Name, "head_sha": k.HeadSHA, "external_id": k.ExternalID, "status": "completed", "conclusion": k.Conclusion,
-		"output": object{"title": k.Output.Title, "summary": k.Output.Summary},
+		"id":          k.id,
+		"name":        k.Name,
+		"head_sha":    k.HeadSHA,
+		"external_id": k.ExternalID,
+		"status":      "completed",
+		"conclusion":  k.Conclusion,
+		"output":      object{"title": k.Output.Title, "summary": k.Output.Summary},
 	}
 }
 
 func (s *Server) listChecks(c *call) (int, any) {
-	checks := filter(s.Checks, func(k *Check) bool { return k.HeadSHA == c.PathValue("ref") && k.Name == c.FormValue("check_name") })
+	checks := filter(s.Checks, func(k *Check) bool {
+		return k.HeadSHA == c.PathValue("ref") && k.Name == c.FormValue("check_name")
+	})
 	return http.StatusOK, object{"total_count": len(checks), "check_runs": page(s, c, checks, (*Check).json)}
 }
 

@@ -112,7 +112,8 @@ func (d *description) check(r *http.Request, status int, header http.Header, bod
 	// The description types "created" as one time, though its text allows a range. Each end must pass.
 	var err error
 	for end := range strings.SplitSeq(r.URL.Query().Get("created"), "..") {
-		if in.QueryParams = r.URL.Query(); end != "" {
+		in.QueryParams = r.URL.Query()
+		if end != "" {
 			in.QueryParams.Set("created", end)
 		}
 		err = errors.Join(err, openapi3filter.ValidateRequest(r.Context(), in))
@@ -122,7 +123,8 @@ func (d *description) check(r *http.Request, status int, header http.Header, bod
 			err = errors.Join(err, errors.New("GitHub has no parameter "+name))
 		}
 	}
-	if response := operation.Responses.Status(status); response != nil && response.Value.Content.Get("application/json") != nil && body != nil {
+	response := operation.Responses.Status(status)
+	if response != nil && response.Value.Content.Get("application/json") != nil && body != nil {
 		var value any
 		err = errors.Join(err, json.Unmarshal(body, &value))
 		filled, fillErr := fill(response.Value.Content.Get("application/json").Schema.Value, value)
@@ -139,7 +141,8 @@ func (d *description) check(r *http.Request, status int, header http.Header, bod
 func fill(schema *openapi3.Schema, value any) (_ any, err error) {
 	if choices := slices.Concat(schema.AllOf, schema.OneOf, schema.AnyOf); len(choices) > 0 {
 		if _, isObject := value.(object); isObject {
-			return fill(choices[slices.IndexFunc(choices, func(s *openapi3.SchemaRef) bool { return s.Value.Type.Is("object") })].Value, value)
+			describesObject := func(s *openapi3.SchemaRef) bool { return s.Value.Type.Is("object") }
+			return fill(choices[slices.IndexFunc(choices, describesObject)].Value, value)
 		}
 	}
 	switch value := value.(type) {
@@ -174,5 +177,6 @@ func blank(schema *openapi3.Schema) any {
 	case schema.Format == "date-time":
 		return "2020-01-01T00:00:00Z"
 	}
-	return map[string]any{"string": "", "integer": 0, "boolean": false, "array": []any{}, "object": object{}}[schema.Type.Slice()[0]]
+	zeros := map[string]any{"string": "", "integer": 0, "boolean": false, "array": []any{}, "object": object{}}
+	return zeros[schema.Type.Slice()[0]]
 }

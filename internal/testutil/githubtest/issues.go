@@ -80,7 +80,14 @@ func (i *Issue) json() object {
 	for _, login := range i.Assignees {
 		assignees = append(assignees, user(login))
 	}
-	o := object{"number": i.Number, "title": i.Title, "body": i.Body, "state": i.State, "user": user(i.Author), "assignees": assignees}
+	o := object{
+		"number":    i.Number,
+		"title":     i.Title,
+		"body":      i.Body,
+		"state":     i.State,
+		"user":      user(i.Author),
+		"assignees": assignees,
+	}
 	if i.State == "closed" {
 		o["closed_at"], o["state_reason"] = i.closed, i.StateReason
 	}
@@ -110,7 +117,9 @@ func (s *Server) saveIssue(c *call) (int, any) {
 		issue = s.Issues[c.number("issue_number")-1]
 	}
 	was := issue.State
-	if !c.decode(issue) || len(issue.Body) > maxBody || len(issue.Title) > 256 || slices.ContainsFunc(issue.Assignees, func(l string) bool { return !s.assignable(l) }) {
+	unassignable := func(l string) bool { return !s.assignable(l) }
+	invalid := !c.decode(issue) || len(issue.Body) > maxBody || len(issue.Title) > 256
+	if invalid || slices.ContainsFunc(issue.Assignees, unassignable) {
 		return http.StatusUnprocessableEntity, nil
 	}
 	if was != issue.State {
@@ -120,16 +129,26 @@ func (s *Server) saveIssue(c *call) (int, any) {
 }
 
 func (s *Server) listPulls(c *call) (int, any) {
-	pulls := filter(s.Issues, func(i *Issue) bool { return i.State == "open" && i.Source != "" && i.Source == c.FormValue("head") })
+	pulls := filter(s.Issues, func(i *Issue) bool {
+		return i.State == "open" && i.Source != "" && i.Source == c.FormValue("head")
+	})
 	return http.StatusOK, page(s, c, pulls, func(i *Issue) object {
 		fork, branch, _ := strings.Cut(strings.TrimPrefix(i.Source, "acme"), ":")
-		return object{"number": i.Number, "state": i.State, "head": object{"label": i.Source, "ref": branch, "sha": s.tip(fork, branch, s.now).SHA}}
+		head := object{"label": i.Source, "ref": branch, "sha": s.tip(fork, branch, s.now).SHA}
+		return object{"number": i.Number, "state": i.State, "head": head}
 	})
 }
 
 func (m *Comment) json() object {
 	// Everyone is a member, which says nothing of what they may do.
-	return object{"id": m.id, "body": m.Body, "user": user(m.Author), "created_at": m.created, "updated_at": m.updated, "author_association": "MEMBER"}
+	return object{
+		"id":                 m.id,
+		"body":               m.Body,
+		"user":               user(m.Author),
+		"created_at":         m.created,
+		"updated_at":         m.updated,
+		"author_association": "MEMBER",
+	}
 }
 
 func (s *Server) comment(c *call) *Comment {
@@ -144,7 +163,8 @@ func (s *Server) comment(c *call) *Comment {
 func (s *Server) getComments(c *call) (int, any) {
 	if n := c.number("issue_number"); n > 0 {
 		since, _ := time.Parse(time.RFC3339, c.FormValue("since"))
-		return http.StatusOK, page(s, c, filter(s.Issues[n-1].Comments, func(m *Comment) bool { return !m.updated.Before(since) }), (*Comment).json)
+		recent := filter(s.Issues[n-1].Comments, func(m *Comment) bool { return !m.updated.Before(since) })
+		return http.StatusOK, page(s, c, recent, (*Comment).json)
 	} else if comment := s.comment(c); comment != nil {
 		return http.StatusOK, comment.json()
 	}
@@ -204,6 +224,7 @@ func (s *Server) Tests(name string, cases ...string) Job {
 		}
 		report += "</testcase>"
 	}
-	job.Artifacts = []Artifact{{Name: "reports-" + name, Files: map[string]string{"out/junit.xml": report + "</testsuite>"}}}
+	files := map[string]string{"out/junit.xml": report + "</testsuite>"}
+	job.Artifacts = []Artifact{{Name: "reports-" + name, Files: files}}
 	return job
 }

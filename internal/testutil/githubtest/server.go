@@ -62,7 +62,15 @@ type Server struct {
 
 // New starts a fake whose clock stands at now, and stops it when the test ends.
 func New(t testing.TB, now time.Time) *Server {
-	s := &Server{Login: Bot, PageSize: 100, Permissions: map[string]string{}, t: t, now: now.UTC().Truncate(time.Second), lastID: 1000, blobs: map[string][]byte{}}
+	s := &Server{
+		Login:       Bot,
+		PageSize:    100,
+		Permissions: map[string]string{},
+		t:           t,
+		now:         now.UTC().Truncate(time.Second),
+		lastID:      1000,
+		blobs:       map[string][]byte{},
+	}
 	s.routes = http.NewServeMux()
 	for pattern, handle := range s.handlers() {
 		s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -133,9 +141,10 @@ func (s *Server) handlers() map[string]func(*call) (int, any) {
 		"PATCH" + repo + "/issues/{issue_number}":                              s.saveIssue,
 		"POST" + repo + "/issues/{issue_number}/comments":                      s.createComment,
 		"PATCH" + repo + "/issues/comments/{comment_id}":                       s.updateComment,
-		"GET" + repo + "/issues/{issue_number}/{comment_id}":                   s.getComments, // The mux cannot tell the two apart.
-		"GET" + repo + "/assignees/{assignee}":                                 s.checkAssignee,
-		"GET" + repo + "/collaborators/{username}/permission":                  s.getPermission,
+		// The mux cannot tell the two apart.
+		"GET" + repo + "/issues/{issue_number}/{comment_id}":  s.getComments,
+		"GET" + repo + "/assignees/{assignee}":                s.checkAssignee,
+		"GET" + repo + "/collaborators/{username}/permission": s.getPermission,
 	}
 }
 

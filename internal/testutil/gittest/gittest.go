@@ -37,7 +37,8 @@ func (r *Repo) Clone(flags ...string) *Repo {
 // Git runs git without the user's settings, and returns its trimmed output.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=committer", "-c", "user.email=committer@example.com"}, args...)...)
+	identity := []string{"-c", "user.name=committer", "-c", "user.email=committer@example.com"}
+	cmd := exec.Command("git", append(identity, args...)...)
 	cmd.Dir = r.Dir
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	out, err := cmd.CombinedOutput()

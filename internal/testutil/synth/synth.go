@@ -48,7 +48,8 @@ func Whole(want, got evidence.Run) bool {
 	sorted := func(run evidence.Run) []evidence.Result {
 		return slices.SortedFunc(slices.Values(run.Results), func(a, b evidence.Result) int { return a.Compare(b.Test) })
 	}
-	return want.ID == got.ID && want.Commit == got.Commit && slices.EqualFunc(sorted(want), sorted(got), func(a, b evidence.Result) bool {
+	same := func(a, b evidence.Result) bool {
 		return a.Test == b.Test && a.Attempt() == b.Attempt() && a.Message == b.Message
-	})
+	}
+	return want.ID == got.ID && want.Commit == got.Commit && slices.EqualFunc(sorted(want), sorted(got), same)
 }

@@ -47,7 +47,11 @@ func loadContracts(t testing.TB) *contracts {
 
 func readContracts(dir string) (*contracts, error) {
 	c := &contracts{}
-	for file, base := range map[string]string{"uipath-orchestrator.openapi.json": orchestrator, "uipath-identity-token.openapi.json": "/identity_"} {
+	bases := map[string]string{
+		"uipath-orchestrator.openapi.json":   orchestrator,
+		"uipath-identity-token.openapi.json": "/identity_",
+	}
+	for file, base := range bases {
 		spec, err := openapi3.NewLoader().LoadFromFile(filepath.Join(dir, file))
 		if err != nil {
 			return nil, err
@@ -61,7 +65,8 @@ func readContracts(dir string) (*contracts, error) {
 		}
 		for path, item := range spec.Paths.Map() {
 			for method, operation := range item.Operations() {
-				c.routes = append(c.routes, contractRoute{method, template(base + path), &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation}})
+				route := &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation}
+				c.routes = append(c.routes, contractRoute{method, template(base + path), route})
 			}
 		}
 	}
@@ -112,6 +117,9 @@ func (c *contracts) check(r *http.Request) error {
 	}
 	return openapi3filter.ValidateRequest(r.Context(), &openapi3filter.RequestValidationInput{
 		Request: r, PathParams: parameters, Route: route.operation,
-		Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true},
+		Options: &openapi3filter.Options{
+			AuthenticationFunc:  openapi3filter.NoopAuthenticationFunc,
+			SkipSettingDefaults: true,
+		},
 	})
 }

@@ -68,8 +68,16 @@ func (f *Tenant) taskJSON(t *Task) object {
 		status = 1
 	}
 	task := object{
-		"id": t.ID, "title": t.Title, "status": []string{"Unassigned", "Pending", "Completed"}[status], "action": null(t.Action), "data": t.Data,
-		"externalTag": null(t.ExternalTag), "isDeleted": t.Deleted, "completedByUser": person(t.CompletedBy), "completionTime": null(t.Completed), "novelty": 1,
+		"id":              t.ID,
+		"title":           t.Title,
+		"status":          []string{"Unassigned", "Pending", "Completed"}[status],
+		"action":          null(t.Action),
+		"data":            t.Data,
+		"externalTag":     null(t.ExternalTag),
+		"isDeleted":       t.Deleted,
+		"completedByUser": person(t.CompletedBy),
+		"completionTime":  null(t.Completed),
+		"novelty":         1,
 	}
 	if f.IntegerStatuses {
 		task["status"] = status
@@ -109,7 +117,8 @@ func (f *Tenant) serveTasks(mux *http.ServeMux) {
 			reply(w, http.StatusNotFound, object{"message": "Task does not exist.", "errorCode": 1002})
 		}
 	})
-	mux.HandleFunc("GET "+orchestrator+"/odata/Tasks"+odata+"GetTasksAcrossFolders", func(w http.ResponseWriter, r *http.Request) {
+	acrossFolders := orchestrator + "/odata/Tasks" + odata + "GetTasksAcrossFolders"
+	mux.HandleFunc("GET "+acrossFolders, func(w http.ResponseWriter, r *http.Request) {
 		if f.Unfilterable && r.FormValue("$filter") != "" {
 			reply(w, http.StatusBadRequest, object{"message": "Invalid OData query options."})
 			return
@@ -169,9 +178,17 @@ func (f *Tenant) Jobs() (jobs []Job) {
 }
 
 func (j *Job) json() object {
-	job := object{"Id": j.ID, "State": j.State, "Reference": j.Reference, "OutputArguments": null(j.output), "OutputFile": null(j.outputFile), "JobError": nil}
+	job := object{
+		"Id":              j.ID,
+		"State":           j.State,
+		"Reference":       j.Reference,
+		"OutputArguments": null(j.output),
+		"OutputFile":      null(j.outputFile),
+		"JobError":        nil,
+	}
 	if j.fault != "" {
-		job["Info"], job["JobError"] = "Job faulted", object{"code": "Agent.Error", "title": "The agent failed", "detail": j.fault}
+		job["Info"] = "Job faulted"
+		job["JobError"] = object{"code": "Agent.Error", "title": "The agent failed", "detail": j.fault}
 	}
 	return job
 }

@@ -107,8 +107,16 @@ func (f *Tenant) Config() uipathapi.Config {
 // Env returns the variables that reach the fake, and blanks those that could lead elsewhere.
 func (f *Tenant) Env() map[string]string {
 	return map[string]string{
-		"UIPATH_URL": f.server.URL + root, "UIPATH_CLIENT_ID": ClientID, "UIPATH_CLIENT_SECRET": ClientSecret, "UIPATH_FOLDER_ID": strconv.Itoa(FolderID),
-		"UIPATH_ORCHESTRATOR_URL": "", "UIPATH_TEST_MANAGER_URL": "", "UIPATH_TOKEN_URL": "", "UIPATH_SCOPES": "", "UIPATH_FOLDER_KEY": "", "UIPATH_FOLDER_PATH": "",
+		"UIPATH_URL":              f.server.URL + root,
+		"UIPATH_CLIENT_ID":        ClientID,
+		"UIPATH_CLIENT_SECRET":    ClientSecret,
+		"UIPATH_FOLDER_ID":        strconv.Itoa(FolderID),
+		"UIPATH_ORCHESTRATOR_URL": "",
+		"UIPATH_TEST_MANAGER_URL": "",
+		"UIPATH_TOKEN_URL":        "",
+		"UIPATH_SCOPES":           "",
+		"UIPATH_FOLDER_KEY":       "",
+		"UIPATH_FOLDER_PATH":      "",
 	}
 }
 
@@ -229,6 +237,7 @@ func (f *Tenant) authorize(r *http.Request) int {
 		})
 	}
 	folder := r.Header.Get("X-UIPATH-OrganizationUnitId")
+	inFolder := folder == strconv.Itoa(FolderID)
 	switch path := r.URL.Path; {
 	case !strings.HasPrefix(path, root):
 		return 0
@@ -236,14 +245,15 @@ func (f *Tenant) authorize(r *http.Request) int {
 		return http.StatusUnauthorized
 	case strings.HasPrefix(path, testManager) && has("TM.") && folder == "":
 		return 0
-	case strings.HasPrefix(path, orchestrator) && folder == strconv.Itoa(FolderID) && (has(scopeOf(path)) || has("OR.Default")):
+	case strings.HasPrefix(path, orchestrator) && inFolder && (has(scopeOf(path)) || has("OR.Default")):
 		return 0
 	}
 	return http.StatusForbidden
 }
 
 func scopeOf(path string) string {
-	for part, scope := range map[string]string{"/Jobs": "OR.Jobs", "/Releases": "OR.Execution", "/Attachments": "OR.Folders"} {
+	scopes := map[string]string{"/Jobs": "OR.Jobs", "/Releases": "OR.Execution", "/Attachments": "OR.Folders"}
+	for part, scope := range scopes {
 		if strings.Contains(path, part) {
 			return scope
 		}
@@ -254,14 +264,22 @@ func scopeOf(path string) string {
 func (f *Tenant) issueToken(w http.ResponseWriter, r *http.Request) {
 	scopes := strings.Fields(r.PostFormValue("scope"))
 	switch {
-	case r.PostFormValue("grant_type") != "client_credentials", r.PostFormValue("client_id") != ClientID, r.PostFormValue("client_secret") != ClientSecret:
-		reply(w, http.StatusBadRequest, object{"error": "invalid_client", "error_description": "not " + r.PostFormValue("client_secret")})
+	case r.PostFormValue("grant_type") != "client_credentials",
+		r.PostFormValue("client_id") != ClientID,
+		r.PostFormValue("client_secret") != ClientSecret:
+		description := "not " + r.PostFormValue("client_secret")
+		reply(w, http.StatusBadRequest, object{"error": "invalid_client", "error_description": description})
 	case slices.Contains(scopes, f.DeniedScope):
 		reply(w, http.StatusBadRequest, object{"error": "invalid_scope"})
 	default:
 		token := fmt.Sprintf("token-%d", f.nextID())
 		f.tokens[token] = scopes
-		reply(w, http.StatusOK, object{"access_token": token, "token_type": "Bearer", "expires_in": 3600, "scope": strings.Join(scopes, " ")})
+		reply(w, http.StatusOK, object{
+			"access_token": token,
+			"token_type":   "Bearer",
+			"expires_in":   3600,
+			"scope":        strings.Join(scopes, " "),
+		})
 	}
 }
 

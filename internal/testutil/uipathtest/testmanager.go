@@ -106,23 +106,48 @@ const zoneless = "2006-01-02T15:04:05.0000000"
 
 func (e *Execution) json() object {
 	return object{
-		"id": e.ID, "name": "Nightly", "projectId": ProjectID, "status": e.Status, "runId": e.RunID, "source": "Hologram", "duration": 1.5,
-		"created": e.Created.Format(zoneless), "updated": null(e.Finished), "executionStart": nil, "executionFinished": null(e.Finished),
+		"id":                e.ID,
+		"name":              "Nightly",
+		"projectId":         ProjectID,
+		"status":            e.Status,
+		"runId":             e.RunID,
+		"source":            "Hologram",
+		"duration":          1.5,
+		"created":           e.Created.Format(zoneless),
+		"updated":           null(e.Finished),
+		"executionStart":    nil,
+		"executionFinished": null(e.Finished),
 	}
 }
 
 func (l *Log) json() object {
 	return object{
-		"id": l.ID, "testCaseId": CaseID(l.Name), "variationId": null(l.Variation), "runId": l.RunID, "result": l.Result, "originalResult": null(l.OriginalResult),
-		"info": null(l.Info), "hasError": false, "hostMachineName": null(l.Host), "testCaseVersion": null(l.Version), "defectId": null(l.DefectID),
-		"executionStart": l.Ended.Add(-2 * time.Second), "executionEnd": l.Ended, "novelty": object{"deep": []int{1}},
-		"testCase": object{"id": CaseID(l.Name), "name": l.Name, "objKey": fmt.Sprintf("%s:%d", Prefix, crc32.ChecksumIEEE([]byte(l.Name))%1000)},
+		"id":              l.ID,
+		"testCaseId":      CaseID(l.Name),
+		"variationId":     null(l.Variation),
+		"runId":           l.RunID,
+		"result":          l.Result,
+		"originalResult":  null(l.OriginalResult),
+		"info":            null(l.Info),
+		"hasError":        false,
+		"hostMachineName": null(l.Host),
+		"testCaseVersion": null(l.Version),
+		"defectId":        null(l.DefectID),
+		"executionStart":  l.Ended.Add(-2 * time.Second),
+		"executionEnd":    l.Ended,
+		"novelty":         object{"deep": []int{1}},
+		"testCase": object{
+			"id":     CaseID(l.Name),
+			"name":   l.Name,
+			"objKey": fmt.Sprintf("%s:%d", Prefix, crc32.ChecksumIEEE([]byte(l.Name))%1000),
+		},
 	}
 }
 
 func replyPage(w http.ResponseWriter, r *http.Request, rows []object) {
 	page, more := window(r, "", rowsPerPage, rows)
-	reply(w, http.StatusOK, object{"data": page, "paging": object{"total": len(rows), "returned": len(page), "nextPage": more}})
+	paging := object{"total": len(rows), "returned": len(page), "nextPage": more}
+	reply(w, http.StatusOK, object{"data": page, "paging": paging})
 }
 
 func notFound(w http.ResponseWriter) {
@@ -174,15 +199,20 @@ func (f *Tenant) serveTestManager(mux *http.ServeMux) {
 		}
 		replyPage(w, r, rows)
 	})
-	handle(mux, "GET", "/testexecutions/{id}", f.onExecution(func(w http.ResponseWriter, _ *http.Request, e *Execution) { reply(w, http.StatusOK, e.json()) }))
-	handle(mux, "GET", "/testcaselogs/{id}", f.onLog(func(w http.ResponseWriter, _ *http.Request, l *Log) { reply(w, http.StatusOK, l.json()) }))
-	handle(mux, "GET", "/testcaselogs/testexecution/{id}/paged", f.onExecution(func(w http.ResponseWriter, r *http.Request, e *Execution) {
+	handle(mux, "GET", "/testexecutions/{id}", f.onExecution(func(w http.ResponseWriter, _ *http.Request, e *Execution) {
+		reply(w, http.StatusOK, e.json())
+	}))
+	handle(mux, "GET", "/testcaselogs/{id}", f.onLog(func(w http.ResponseWriter, _ *http.Request, l *Log) {
+		reply(w, http.StatusOK, l.json())
+	}))
+	listLogs := func(w http.ResponseWriter, r *http.Request, e *Execution) {
 		var rows []object
 		for _, l := range e.Logs {
 			rows = append(rows, l.json())
 		}
 		replyPage(w, r, rows)
-	}))
+	}
+	handle(mux, "GET", "/testcaselogs/testexecution/{id}/paged", f.onExecution(listLogs))
 	f.serveEvidence(mux)
 	f.serveLabels(mux)
 	f.serveAttachments(mux)
@@ -190,14 +220,15 @@ func (f *Tenant) serveTestManager(mux *http.ServeMux) {
 }
 
 func (f *Tenant) serveEvidence(mux *http.ServeMux) {
-	handle(mux, "GET", "/testcaselogartifacts/{id}/assertions", f.onLog(func(w http.ResponseWriter, _ *http.Request, l *Log) {
+	listAssertions := func(w http.ResponseWriter, _ *http.Request, l *Log) {
 		rows := []object{{"message": "The page opened", "succeeded": true}}
 		if l.FailedAssertion != "" {
 			rows = append(rows, object{"message": l.FailedAssertion, "succeeded": false})
 		}
 		reply(w, http.StatusOK, rows)
-	}))
-	handle(mux, "GET", "/orchestrator/testexecution/{id}/robotlogs/paged", f.onExecution(func(w http.ResponseWriter, r *http.Request, e *Execution) {
+	}
+	handle(mux, "GET", "/testcaselogartifacts/{id}/assertions", f.onLog(listAssertions))
+	listRobotLogs := func(w http.ResponseWriter, r *http.Request, e *Execution) {
 		var rows []object
 		for _, l := range e.Logs {
 			if CaseID(l.Name) == r.FormValue("testcaseid") && l.RobotError != "" {
@@ -208,7 +239,8 @@ func (f *Tenant) serveEvidence(mux *http.ServeMux) {
 			}
 		}
 		replyPage(w, r, rows)
-	}))
+	}
+	handle(mux, "GET", "/orchestrator/testexecution/{id}/robotlogs/paged", f.onExecution(listRobotLogs))
 }
 
 func (f *Tenant) serveLabels(mux *http.ServeMux) {
@@ -223,7 +255,9 @@ func (f *Tenant) serveLabels(mux *http.ServeMux) {
 				f.t.Errorf("labels for the wrong project or type: %+v", request)
 			}
 			for _, id := range request.ObjectIDs {
-				f.labels[id] = slices.DeleteFunc(f.labels[id], func(l string) bool { return request.RemoveOtherLabels || slices.Contains(request.Labels, l) })
+				f.labels[id] = slices.DeleteFunc(f.labels[id], func(l string) bool {
+					return request.RemoveOtherLabels || slices.Contains(request.Labels, l)
+				})
 				if add {
 					f.labels[id] = append(f.labels[id], request.Labels...)
 				}
@@ -242,7 +276,7 @@ func (f *Tenant) serveLabels(mux *http.ServeMux) {
 }
 
 func (f *Tenant) serveAttachments(mux *http.ServeMux) {
-	handle(mux, "POST", "/attachments/testCaseLog/{id}/upload", f.onLog(func(w http.ResponseWriter, r *http.Request, l *Log) {
+	upload := func(w http.ResponseWriter, r *http.Request, l *Log) {
 		file, header, err := r.FormFile("file")
 		if err != nil || r.FormValue("objectType") != "testCaseLog" {
 			reply(w, http.StatusInternalServerError, object{"errorCode": "unknown"})
@@ -253,7 +287,8 @@ func (f *Tenant) serveAttachments(mux *http.ServeMux) {
 			f.attachments[l.ID] = map[string]string{}
 		}
 		f.attachments[l.ID][f.nextUUID()+header.Filename] = string(content) // A second upload is a twin.
-	}))
+	}
+	handle(mux, "POST", "/attachments/testCaseLog/{id}/upload", f.onLog(upload))
 	handle(mux, "GET", "/attachments/testCaseLog/{id}/all", f.onLog(func(w http.ResponseWriter, _ *http.Request, l *Log) {
 		rows := []object{}
 		for key := range f.attachments[l.ID] {
@@ -268,7 +303,9 @@ func (f *Tenant) createDefect(w http.ResponseWriter, r *http.Request) {
 	f.decode(r, &request)
 	r.SetPathValue("id", request.TestExecutionID)
 	f.onExecution(func(w http.ResponseWriter, _ *http.Request, e *Execution) {
-		at := slices.IndexFunc(e.Logs, func(l *Log) bool { return CaseID(l.Name) == request.TestCaseID && l.Variation == request.VariationID })
+		at := slices.IndexFunc(e.Logs, func(l *Log) bool {
+			return CaseID(l.Name) == request.TestCaseID && l.Variation == request.VariationID
+		})
 		if at < 0 || request.LinkToTestCaseLog == "" {
 			notFound(w)
 			return
