@@ -109,7 +109,8 @@ const blame = expectation | pretence | codeFault | ownFailure | exception | fail
 
 var (
 	silentDeath   = regexp.MustCompile(`^(?:exit (?:status|code) \d+|signal: (?:killed|terminated))$`)
-	gatewayStatus = regexp.MustCompile(`\b(?:status(?: code)?|http(?: error)?|error|returned|responded with)[:= ]+50[234]\b`)
+	gatewayStatus = regexp.MustCompile(`\b(?:status(?: code)?|http(?: error)?|error|returned|responded with)` +
+		`[:= ]+50[234]\b`)
 )
 
 // words returns what the failure said, without the output that came with it.
@@ -133,5 +134,6 @@ func lineWith(failure evidence.Result, m marks) string {
 func repeats(line string, failure evidence.Result) bool {
 	tail := line[max(len(line)-40, 0):]
 	first, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
-	return strings.Contains(failure.Message, tail) || strings.Contains(failure.Stack, tail) || first != "" && strings.Contains(line, first)
+	return strings.Contains(failure.Message, tail) || strings.Contains(failure.Stack, tail) ||
+		first != "" && strings.Contains(line, first)
 }

@@ -62,17 +62,22 @@ func (l line) startsWith(prefixes ...string) bool {
 
 var (
 	// verdictOnCode is a compiler, linter or test framework reporting on the code.
-	verdictOnCode = regexp.MustCompile(`^(?:--- fail: |fail:?\s+\S|(?:failed|error) \S+::|not ok \d|panic: runtime error|e +assert|• \[failed\]|• failure|\d+ failing|` +
-		`error\[e\d+\]|\d+:\d+ +error |\S+:\d+(?::\d+)?: (?:fatal )?error: |\S+ > .* failed$|failures!$|tests?:.* [1-9]\d* failed|[1-9]\d* failed$|=+ [1-9]\d* failed|` +
-		`\d+ (?:examples|tests|runs|specs),.* [1-9]\d* (?:failure|error)|✖ \d+ problems? \([1-9]|\d+ files? inspected, [1-9]|found [1-9]\d* errors?)`)
+	verdictOnCode = regexp.MustCompile(`^(?:--- fail: |fail:?\s+\S|(?:failed|error) \S+::|not ok \d|` +
+		`panic: runtime error|e +assert|• \[failed\]|• failure|\d+ failing|` +
+		`error\[e\d+\]|\d+:\d+ +error |\S+:\d+(?::\d+)?: (?:fatal )?error: |\S+ > .* failed$|` +
+		`failures!$|tests?:.* [1-9]\d* failed|[1-9]\d* failed$|=+ [1-9]\d* failed|` +
+		`\d+ (?:examples|tests|runs|specs),.* [1-9]\d* (?:failure|error)|` +
+		`✖ \d+ problems? \([1-9]|\d+ files? inspected, [1-9]|found [1-9]\d* errors?)`)
 	diagnostic   = regexp.MustCompile(`^(?:\S+\.go:\d+:\d+: |\S+:\d+:\d+: [a-z]\d{3} )`)
-	serverStatus = regexp.MustCompile(`(?:\b(?:status(?: ?code)?|http(?: ?error|/[\d.]+)?|error|code(?: is)?|returned|responded with|response|got|success)[:= '"(]+|\.\.\. )` +
+	serverStatus = regexp.MustCompile(`(?:\b(?:status(?: ?code)?|http(?: ?error|/[\d.]+)?|` +
+		`error|code(?: is)?|returned|responded with|response|got|success)[:= '"(]+|\.\.\. )` +
 		`(?:50[0234]|52[0-4]|408|429)(?:$|[^\w.]|\.(?:$| ))|\((?:50[234]|429)\)`)
 	// staleIndex is apt missing a file that the archive's own index lists.
 	staleIndex   = regexp.MustCompile(`failed to fetch \S+/pool/\S+\.deb +404 `)
 	clientStatus = regexp.MustCompile(`\b(?:status(?: code)?|http|error|returned|response|success)[:= ]+40[134]\b`)
 	// publicHost is an address outside the job: it has a public top-level domain.
-	publicHost = regexp.MustCompile(`(?:https?://|host=')[\w.-]+\.(?:com|org|net|io|dev|co|sh|build|edu|gov|cloud|ai|de|fr|uk|cn|eu)(?:[^\w.-]|$)`)
+	publicHost = regexp.MustCompile(`(?:https?://|host=')[\w.-]+\.` +
+		`(?:com|org|net|io|dev|co|sh|build|edu|gov|cloud|ai|de|fr|uk|cn|eu)(?:[^\w.-]|$)`)
 	// reservedHost is what tests use for an address that must not answer.
 	reservedHost = regexp.MustCompile(`[/.'](?:example|test|foo|invalid)\.(?:com|org|net)\b`)
 )
@@ -84,14 +89,18 @@ func (l line) firstWord() string {
 
 // blamesCode reports whether the line is a compiler's, linter's or test's finding.
 func (l line) blamesCode() bool {
-	if l.any(transfer) && l.any(address) || l.any(noSpace|killedForMemory) && !l.any(expectation|pretence) && !l.startsWith("fail", "--- ", "not ok") {
+	if l.any(transfer) && l.any(address) {
+		return false
+	}
+	if l.any(noSpace|killedForMemory) && !l.any(expectation|pretence) && !l.startsWith("fail", "--- ", "not ok") {
 		return false
 	}
 	if l.any(ownFailure) || l.any(maybeOwnFailure) && !l.any(failureSummary) && verdictOnCode.MatchString(l.says) {
 		return true
 	}
 	word := l.firstWord()
-	return strings.HasSuffix(word, ":") && strings.Count(word, ":") > 2 && !l.any(address) && diagnostic.MatchString(l.says)
+	mayBePosition := strings.HasSuffix(word, ":") && strings.Count(word, ":") > 2
+	return mayBePosition && !l.any(address) && diagnostic.MatchString(l.says)
 }
 
 // stopsEarly reports whether the line is pytest or Playwright at its limit of failures, or Maven leaving a module out.
@@ -108,14 +117,17 @@ func (l line) isFiller() bool {
 
 // quotes reports whether the line is a test or a script talking of a fault.
 func (l line) quotes() bool {
-	if l.startsWith("+ ", "++", "$ ", "✓", "✔", "ok ", "at ", "pass", "* ") || strings.Contains(l.firstWord(), "_test.go:") {
+	if l.startsWith("+ ", "++", "$ ", "✓", "✔", "ok ", "at ", "pass", "* ") ||
+		strings.Contains(l.firstWord(), "_test.go:") {
 		return true
 	}
 	// A tool that names a public address is fetching from it, be the package called what it may.
 	if l.any(transfer|imageTransfer) && (l.any(wellKnownHost) || l.namesPublicHost()) {
 		return l.startsWith("expect", "echo ", "assert")
 	}
-	return l.any(pretence) && !l.any(runnerLost) || l.any(expectation) && !l.any(networkFault|serviceFault) || l.startsWith("expect", "echo ", "grep ")
+	return l.any(pretence) && !l.any(runnerLost) ||
+		l.any(expectation) && !l.any(networkFault|serviceFault) ||
+		l.startsWith("expect", "echo ", "grep ")
 }
 
 func (l line) namesPublicHost() bool {
@@ -123,5 +135,6 @@ func (l line) namesPublicHost() bool {
 }
 
 func (l line) onlyWarns() bool {
-	return l.any(warning) && !l.startsWith("##[error]", "e: ", "error: job failed") || l.startsWith("w: ", "err:", "err ", "ign:")
+	return l.any(warning) && !l.startsWith("##[error]", "e: ", "error: job failed") ||
+		l.startsWith("w: ", "err:", "err ", "ign:")
 }

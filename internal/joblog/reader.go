@@ -80,7 +80,8 @@ func (r *reader) followSteps(l line) bool {
 	case l.startsWith("##[group]run "):
 		r.endStep()
 		s.inScript = true
-		s.fetches = l.startsWith("##[group]run actions/", "##[group]run docker/login", "##[group]run docker/setup") && !strings.Contains(l.says, "script")
+		s.fetches = l.startsWith("##[group]run actions/", "##[group]run docker/login", "##[group]run docker/setup") &&
+			!strings.Contains(l.says, "script")
 	case l.startsWith("##[endgroup]"):
 		s.inScript = false
 	case l.startsWith("post job cleanup", "##[section]starting: "):
@@ -117,7 +118,8 @@ func (r *reader) endStep() {
 		return since > pastFault || since > pastTransfer && isRemote(f.Cause) && !f.fatal
 	})
 	// A fault explains neither an earlier step's failure nor a later command's.
-	r.log.broken = r.log.broken || s.broken || s.progress < s.doubtUntil || len(s.faults) == 0 && (s.exited || !r.anyFailed)
+	unexplained := len(s.faults) == 0 && (s.exited || !r.anyFailed)
+	r.log.broken = r.log.broken || s.broken || s.progress < s.doubtUntil || unexplained
 	if !r.anyFailed {
 		for _, f := range s.faults {
 			r.log.faults = append(r.log.faults, f.Statement)

@@ -75,7 +75,8 @@ func (s *step) hear(l line) {
 
 // confirms reports whether the line says that the suspect was not got over.
 func (s *step) confirms(l line) bool {
-	return l.any(gaveUp) && s.suspect.Cause != "" && s.progress-s.suspect.at <= nearby && (s.suspect.certain || l.any(transfer)) && !s.answered(l)
+	recentSuspect := s.suspect.Cause != "" && s.progress-s.suspect.at <= nearby
+	return l.any(gaveUp) && recentSuspect && (s.suspect.certain || l.any(transfer)) && !s.answered(l)
 }
 
 func (s *step) add(statement Statement) {
@@ -112,13 +113,19 @@ func (s *step) cause(l line) (cause evidence.Cause, certain bool) {
 	case l.any(serviceFault), l.any(refused) && staleIndex.MatchString(l.says):
 		return evidence.Outage, true
 	}
-	if cause = s.transferFault(l); cause == "" {
+	cause = s.transferFault(l)
+	if cause == "" {
 		return "", false
 	}
 	if s.transferring() && s.image && cause != evidence.DNS {
 		cause = evidence.ImagePull
 	}
-	return cause, l.any(networkFault) || s.transferring() || l.any(request) && (l.namesPublicHost() || l.any(wellKnownHost) && !l.any(address))
+	return cause, l.any(networkFault) || s.transferring() || l.requestsPublicHost()
+}
+
+// requestsPublicHost reports whether the line names a request to a host outside the job.
+func (l line) requestsPublicHost() bool {
+	return l.any(request) && (l.namesPublicHost() || l.any(wellKnownHost) && !l.any(address))
 }
 
 func (s *step) transferFault(l line) evidence.Cause {

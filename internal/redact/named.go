@@ -23,11 +23,12 @@ var secretNames = []struct {
 }{
 	{"password", surelySecret}, {"passwd", surelySecret}, {"passphrase", surelySecret}, {"secret", surelySecret},
 	{"storepass", surelySecret}, {"keypass", surelySecret}, {"apikey", surelySecret}, {"accesskey", surelySecret},
-	{"secretkey", surelySecret}, {"privatekey", surelySecret}, {"accountkey", surelySecret}, {"signingkey", surelySecret},
-	{"encryptionkey", surelySecret}, {"masterkey", surelySecret}, {"licensekey", surelySecret}, {"subscriptionkey", surelySecret},
-	{"secretkeybase", surelySecret}, {"keydata", surelySecret}, {"accesstoken", surelySecret}, {"authtoken", surelySecret},
-	{"apitoken", surelySecret}, {"refreshtoken", surelySecret}, {"privatetoken", surelySecret}, {"sessiontoken", surelySecret},
-	{"amzsignature", surelySecret}, {"googsignature", surelySecret},
+	{"secretkey", surelySecret}, {"privatekey", surelySecret}, {"accountkey", surelySecret},
+	{"signingkey", surelySecret}, {"encryptionkey", surelySecret}, {"masterkey", surelySecret},
+	{"licensekey", surelySecret}, {"subscriptionkey", surelySecret}, {"secretkeybase", surelySecret},
+	{"keydata", surelySecret}, {"accesstoken", surelySecret}, {"authtoken", surelySecret},
+	{"apitoken", surelySecret}, {"refreshtoken", surelySecret}, {"privatetoken", surelySecret},
+	{"sessiontoken", surelySecret}, {"amzsignature", surelySecret}, {"googsignature", surelySecret},
 	{"token", maybeSecret}, {"credential", maybeSecret}, {"credentials", maybeSecret}, {"sessionid", maybeSecret},
 	{"authorization", authorization}, {"cookie", cookies},
 }
@@ -152,7 +153,8 @@ func isSecretToken(name, value string, isData bool) bool {
 // "checkPassword:42" from "password: hunter".
 func isProse(name, value, rest string) bool {
 	switch {
-	case strings.HasPrefix(rest, "("), strings.Contains(value, ".go:"), len(value) < 5 && strings.Trim(value, "0123456789:-") == "":
+	case strings.HasPrefix(rest, "("), strings.Contains(value, ".go:"),
+		len(value) < 5 && strings.Trim(value, "0123456789:-") == "":
 		return true
 	case looksRandom(value), isVariable(name):
 		return false
@@ -222,7 +224,10 @@ func endsValue(s string) bool {
 
 // isPlaceholder reports whether value only stands for a secret, or for the lack of one.
 func isPlaceholder(value string) bool {
-	if value == "" || strings.HasPrefix(value, redacted) || value[0] == '<' || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "{{") {
+	if value == "" || strings.HasPrefix(value, redacted) {
+		return true
+	}
+	if value[0] == '<' || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "{{") {
 		return true
 	}
 	if len(value) > 32 {
@@ -240,7 +245,8 @@ func isPlaceholder(value string) bool {
 }
 
 var (
-	credentials = regexp.MustCompile(`^\[?(?:(?i:(bearer|basic|token|negotiate|ntlm|apikey|bot|ssws|splunk)) +([\w.~+/=:-]+)` +
+	credentials = regexp.MustCompile(`^\[?(?:(?i:(bearer|basic|token|negotiate|ntlm|apikey|bot|ssws|splunk))` +
+		` +([\w.~+/=:-]+)` +
 		`|(?:Digest|OAuth|AWS4-HMAC-SHA256|SharedKey|AWS) +([^\s\[][^\r\n]*)|([\w.~+/=-]{12,}))`)
 	cookieList = regexp.MustCompile(`^[\w.%-]+=[^\s;'\\]*(?:; ?[\w.%-]+(?:=[^\s;'\\]*)?)*`)
 )
@@ -292,7 +298,8 @@ func argumentSecret(s string, i int) (start, end int) {
 	case "Bearer", "bearer":
 		secret = len(value) >= 12 && looksRandom(value)
 	case "password":
-		secret = strings.Contains(lineBefore(s, first), " login ") && strings.Contains(lineBefore(s, first), "machine ") // .netrc
+		before := lineBefore(s, first)
+		secret = strings.Contains(before, " login ") && strings.Contains(before, "machine ") // .netrc
 	case "-p":
 		secret = strings.Contains(lineBefore(s, first), " login ") || strings.Contains(lineBefore(s, first), "sshpass ")
 	case "-u", "--user":
@@ -312,7 +319,8 @@ func argumentSecret(s string, i int) (start, end int) {
 // continuesSentence tells "--password is required" from "--password hunter".
 func continuesSentence(word string) bool {
 	switch word {
-	case "is", "was", "or", "and", "must", "flag", "option", "argument", "via", "on", "to", "in", "not", "cannot", "requires", "needs", "with":
+	case "is", "was", "or", "and", "must", "flag", "option", "argument",
+		"via", "on", "to", "in", "not", "cannot", "requires", "needs", "with":
 		return true
 	}
 	return false
@@ -331,7 +339,10 @@ func elementSecret(s string, i int) (start, end int) {
 	}
 	end = skipUntil(s, i+1, "<\n")
 	value := s[i+1 : end]
-	if !strings.HasPrefix(s[end:], "</"+name) || isPlaceholder(value) || kind == maybeSecret && !isSecretToken(name, value, true) {
+	if !strings.HasPrefix(s[end:], "</"+name) || isPlaceholder(value) {
+		return 0, 0
+	}
+	if kind == maybeSecret && !isSecretToken(name, value, true) {
 		return 0, 0
 	}
 	return i + 1, end

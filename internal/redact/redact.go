@@ -51,7 +51,8 @@ func redactAll(s string, find secretFinder) string {
 var (
 	keyMarker = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----`)
 	// A line of a key may follow a log's timestamp, or an escaped newline.
-	keyLines = regexp.MustCompile(`^(?:(?:\s|\\+[nr])*(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)` +
+	keyLines = regexp.MustCompile(`^(?:(?:\s|\\+[nr])*(?:[A-Za-z0-9+/=]{16,}|` +
+		`(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)` +
 		`|\r?\n[^\n]{0,60}?[A-Za-z0-9+/=]{60,})*(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]+$)?`)
 )
 

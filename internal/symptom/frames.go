@@ -109,11 +109,16 @@ func ownFrames(trace string) iter.Seq[Frame] {
 }
 
 var (
-	foreignFunction = regexp.MustCompile(`^(?:java|javax|jdk|sun|com\.sun|kotlin|kotlinx|scala|groovy|junit|reactor|io\.netty|io\.grpc|com\.google\.(?:common|protobuf)|` +
-		`org\.(?:junit|testng|opentest4j|hamcrest|assertj|mockito|spockframework|scalatest|awaitility|gradle|codehaus\.groovy|springframework|openqa|apache\.maven\.surefire)|` +
+	foreignFunction = regexp.MustCompile(`^(?:java|javax|jdk|sun|com\.sun|kotlin|kotlinx|scala|groovy|junit|` +
+		`reactor|io\.netty|io\.grpc|com\.google\.(?:common|protobuf)|` +
+		`org\.(?:junit|testng|opentest4j|hamcrest|assertj|mockito|spockframework|scalatest|awaitility|` +
+		`gradle|codehaus\.groovy|springframework|openqa|apache\.maven\.surefire)|` +
 		`System|Microsoft|NUnit|Xunit|FluentAssertions|Moq|runtime|testing|reflect|sync)\.|^panic$|\$Proxy\d`)
-	foreignFile = regexp.MustCompile(`(?:^|/)(?:node_modules|site-packages|dist-packages|vendor|pkg/mod|lib/python[\d.]+|Lib|_pytest)/|^(?:node:|internal/(?:process|modules|timers)\b.*\.js|<)|` +
-		`/src/(?:runtime|testing|reflect|sync|syscall|time|context|net|os|io|internal/poll|database/sql|encoding)/(?:\w+/)?\w+\.(?:go|s)$|^(?:_testmain|testing)\.go$`)
+	foreignFile = regexp.MustCompile(`(?:^|/)(?:node_modules|site-packages|dist-packages|vendor|pkg/mod|` +
+		`lib/python[\d.]+|Lib|_pytest)/|` +
+		`^(?:node:|internal/(?:process|modules|timers)\b.*\.js|<)|` +
+		`/src/(?:runtime|testing|reflect|sync|syscall|time|context|net|os|io|internal/poll|database/sql|encoding)/` +
+		`(?:\w+/)?\w+\.(?:go|s)$|^(?:_testmain|testing)\.go$`)
 )
 
 func (f Frame) foreign() bool {

@@ -19,7 +19,8 @@ const (
 var (
 	goroutineHeader = regexp.MustCompile(`^goroutine \d+ .*\[.*\]:$`)
 	// scenery is what frameworks print around an error: rules, carets, source excerpts and counts of omitted frames.
-	scenery = regexp.MustCompile(`^(?:[-=_~^*\s]*|>?\s*\d*\s*\|.*|\.\.\. \d+ (?:more|common frames omitted)|Traceback \(most recent call last\):|(?:=== (?:RUN|PAUSE|CONT|NAME)|--- FAIL:) .*|Test:\s.*)$`)
+	scenery = regexp.MustCompile(`^(?:[-=_~^*\s]*|>?\s*\d*\s*\|.*|\.\.\. \d+ (?:more|common frames omitted)|` +
+		`Traceback \(most recent call last\):|(?:=== (?:RUN|PAUSE|CONT|NAME)|--- FAIL:) .*|Test:\s.*)$`)
 )
 
 // statement returns the masked lines in which a failure says what went wrong, without its trace.
@@ -71,19 +72,40 @@ var masks = []struct {
 	needs string
 }{
 	{regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "<id>", "-"},
-	{regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?(?: m=\+[\d.]+)?)?|` +
-		`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2})(?: \d{4})? )?\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b`), "<time>", "0000-00|0000/00|0:00:00"},
-	{regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\[[0-9a-fA-F]*:[0-9a-fA-F:]+\](?::\d+)?`), "<address>", "0.0|["},
-	{regexp.MustCompile(`(\.(?:go|java|kt|scala|groovy|py|[cm]?[jt]sx?|cs|rb|rs))(?::\d+)+|(?i)\b(line|goroutine|pid|process|port|thread)([ =:#-]+)\d+`), "$1$2$3", ":0|line|pid|process|port|thread|goroutine"},
-	{regexp.MustCompile(`(localhost|//[\w.-]+|[a-zA-Z]\.[a-z]{2,}|tcp[46]? |::|[ "']):\d{2,5}\b|([a-zA-Z]):\d{4,5}\b`), "$1$2:<port>", ":00"},
+	{
+		regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d` +
+			`(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?(?: m=\+[\d.]+)?)?|` +
+			`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2})(?: \d{4})? )?` +
+			`\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b`),
+		"<time>", "0000-00|0000/00|0:00:00",
+	},
+	{
+		regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\[[0-9a-fA-F]*:[0-9a-fA-F:]+\](?::\d+)?`),
+		"<address>", "0.0|[",
+	},
+	{
+		regexp.MustCompile(`(\.(?:go|java|kt|scala|groovy|py|[cm]?[jt]sx?|cs|rb|rs))(?::\d+)+|` +
+			`(?i)\b(line|goroutine|pid|process|port|thread)([ =:#-]+)\d+`),
+		"$1$2$3", ":0|line|pid|process|port|thread|goroutine",
+	},
+	{
+		regexp.MustCompile(`(localhost|//[\w.-]+|[a-zA-Z]\.[a-z]{2,}|tcp[46]? |::|[ "']):\d{2,5}\b|` +
+			`([a-zA-Z]):\d{4,5}\b`),
+		"$1$2:<port>", ":00",
+	},
 	{regexp.MustCompile(`(?i)(?:0x|@)[0-9a-f]{5,}\b`), "<pointer>", "0x|@"},
-	{regexp.MustCompile(`\b(?:\d+h)?(?:\d+m)?\d+(?:[.,]\d+)? ?(?:[nuµm]?s|millis(?:econds)?|sec(?:ond)?s?|min(?:ute)?s?)\b`), "<duration>", "0n|0u|0µ|0m|0s|0 n|0 u|0 µ|0 m|0 s"},
+	{
+		regexp.MustCompile(`\b(?:\d+h)?(?:\d+m)?\d+(?:[.,]\d+)? ?` +
+			`(?:[nuµm]?s|millis(?:econds)?|sec(?:ond)?s?|min(?:ute)?s?)\b`),
+		"<duration>", "0n|0u|0µ|0m|0s|0 n|0 u|0 µ|0 m|0 s",
+	},
 	{regexp.MustCompile(`(?i)\b((?:\w+[_-])?id|\w+-\w*[a-z])([=:#-] ?)\d+\b`), "$1$2<id>", "id|-"},
 }
 
 var (
 	// tempPath keeps the file's name, if there is one below the temporary folder.
-	tempPath = regexp.MustCompile(`(?:(?:/private)?/var/folders|/tmp|/var/tmp|/\S*?/_temp|\b[A-Za-z]:\\\S*?\\Te?mp)[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
+	tempPath = regexp.MustCompile(`(?:(?:/private)?/var/folders|/tmp|/var/tmp|/\S*?/_temp|\b[A-Za-z]:\\\S*?\\Te?mp)` +
+		`[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
 	longWord = regexp.MustCompile(`[0-9A-Za-z]{7,}`)
 	shortID  = regexp.MustCompile(`\b(?i:id|uid|pid)[ =:#]+\w*\d\w*`)
 )
@@ -158,10 +180,13 @@ func skeleton(line string) string {
 
 var (
 	// framing is what says only that something failed, and where.
-	framing = regexp.MustCompile(`(?i)[\w.]*assertion(?:failed)?(?:error|exception)|\S+\.go:|\b(?:exit(?:ed)?(?: with)? (?:status|code)|signal) -?\d+`)
-	word    = regexp.MustCompile(`[\pL\pN]+`)
-	filler  = regexp.MustCompile(`^(?:a|an|the|is|be|to|was|but|got|not|with|had|non|zero|test|tests|command|process|unknown|error|errors|fail|failed|failure|` +
-		`assert|assertion|expect|expected|actual|received|want|should|tobe|tobetruthy|tobefalsy|object|equality|value|condition|true|false|truthy|falsy|null|nil|none)$`)
+	framing = regexp.MustCompile(`(?i)[\w.]*assertion(?:failed)?(?:error|exception)|\S+\.go:|` +
+		`\b(?:exit(?:ed)?(?: with)? (?:status|code)|signal) -?\d+`)
+	word   = regexp.MustCompile(`[\pL\pN]+`)
+	filler = regexp.MustCompile(`^(?:a|an|the|is|be|to|was|but|got|not|with|had|non|zero|` +
+		`test|tests|command|process|unknown|error|errors|fail|failed|failure|` +
+		`assert|assertion|expect|expected|actual|received|want|should|tobe|tobetruthy|tobefalsy|` +
+		`object|equality|value|condition|true|false|truthy|falsy|null|nil|none)$`)
 )
 
 // isGeneric reports whether the lines say nothing that could tell one failure from another.

@@ -12,7 +12,12 @@ import (
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-var raceReports = []string{"WARNING: DATA RACE", "race detected during execution of test", "ThreadSanitizer: data race", "fatal error: concurrent map "}
+var raceReports = []string{
+	"WARNING: DATA RACE",
+	"race detected during execution of test",
+	"ThreadSanitizer: data race",
+	"fatal error: concurrent map ",
+}
 
 // Race reports whether the failure holds a race detector's report.
 func Race(r evidence.Result) bool {
@@ -21,16 +26,21 @@ func Race(r evidence.Result) bool {
 	})
 }
 
-var crash = regexp.MustCompile(`(?im)^\s*(?:panic|fatal error): |signal: \w+|SIG(?:SEGV|KILL|ABRT|BUS)|runtime\.Goexit|\bcrashed\b|VM terminated|never (?:ended|finished)|did not finish`)
+var crash = regexp.MustCompile(`(?im)^\s*(?:panic|fatal error): |signal: \w+|SIG(?:SEGV|KILL|ABRT|BUS)|` +
+	`runtime\.Goexit|\bcrashed\b|VM terminated|never (?:ended|finished)|did not finish`)
 
 // Crash reports whether the failure is of a kind that takes other tests with it.
 func Crash(r evidence.Result) bool {
 	const opening = 1000 // A crash says so first; the rest is frames.
-	return r.Name == "" || crash.MatchString(text.Head(r.Message, opening)) || crash.MatchString(text.Head(r.Stack, opening/4))
+	return r.Name == "" ||
+		crash.MatchString(text.Head(r.Message, opening)) ||
+		crash.MatchString(text.Head(r.Stack, opening/4))
 }
 
 var (
-	comparison = regexp.MustCompile(`(?is)\b(?:expected|want(?:ed)?)\b.*\b(?:got|was|received|actual|found|to (?:be|equal|eq))\b|\bgot\b.*\b(?:want(?:ed)?|expected)\b|, want\b|` +
+	comparison = regexp.MustCompile(`(?is)\b(?:expected|want(?:ed)?)\b.*` +
+		`\b(?:got|was|received|actual|found|to (?:be|equal|eq))\b|` +
+		`\bgot\b.*\b(?:want(?:ed)?|expected)\b|, want\b|` +
 		`\bassert|\bmismatch|\bdiffers?\b|\bnot equal|does not (?:equal|match)|!=|\brejected\b.*\b4\d\d\b`)
 	waiting = regexp.MustCompile(`(?i)time[ds]?[ -]?out|deadline exceeded|\bwithin \d`)
 )
@@ -49,10 +59,13 @@ func WrongValue(r evidence.Result) bool {
 func Waiting(r evidence.Result) bool { return waiting.MatchString(r.Message) }
 
 var (
-	housekeeping = regexp.MustCompile(`(?i)^\W*(?:docs?|chore|style|tests?|ci|build|lint)\b|\b(?:typo|readme|changelog|comments?|documentation|docs|flaky|whitespace)\b`)
-	behaviour    = regexp.MustCompile(`(?i)\b(?:feat(?:ure)?|breaking|new|now|instead|default|` +
-		`(?:chang|updat|migrat|renam|replac|remov|mov|rewrit|introduc|enabl|disabl|increas|decreas|reduc|rais|us|upgrad|recalculat)(?:e[ds]?|ing)|` +
-		`(?:add|fix|switch|refactor|redesign|rework|implement|adjust|round|lower|drop|allow|support|revert|convert)(?:e?s|ed|ing)?)\b`)
+	housekeeping = regexp.MustCompile(`(?i)^\W*(?:docs?|chore|style|tests?|ci|build|lint)\b|` +
+		`\b(?:typo|readme|changelog|comments?|documentation|docs|flaky|whitespace)\b`)
+	behaviour = regexp.MustCompile(`(?i)\b(?:feat(?:ure)?|breaking|new|now|instead|default|` +
+		`(?:chang|updat|migrat|renam|replac|remov|mov|rewrit|introduc|` +
+		`enabl|disabl|increas|decreas|reduc|rais|us|upgrad|recalculat)(?:e[ds]?|ing)|` +
+		`(?:add|fix|switch|refactor|redesign|rework|implement|adjust|` +
+		`round|lower|drop|allow|support|revert|convert)(?:e?s|ed|ing)?)\b`)
 )
 
 // BehaviourChange returns the subject of the first commit message that announces a change of behaviour.
@@ -77,14 +90,17 @@ var (
 // unknown, each of its commits declares itself to be housekeeping.
 func Harmless(run *evidence.Run) bool {
 	if run.ChangedFiles != nil {
-		return !slices.ContainsFunc(run.ChangedFiles, func(file string) bool { return !prose.MatchString(file) || IsTestFile(file) })
+		matters := func(file string) bool { return !prose.MatchString(file) || IsTestFile(file) }
+		return !slices.ContainsFunc(run.ChangedFiles, matters)
 	}
 	return len(run.CommitMessages) > 0 && !slices.ContainsFunc(run.CommitMessages, func(message string) bool {
 		return !inert.MatchString(message) || dependency.MatchString(message)
 	})
 }
 
-var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|testdata|spec|e2e|[\w.]+\.Tests?)/|_test\.\w+$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec|cy)\.\w+$|(?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs)$`)
+var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|testdata|spec|e2e|[\w.]+\.Tests?)/|` +
+	`_test\.\w+$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec|cy)\.\w+$|` +
+	`(?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs)$`)
 
 // IsTestFile reports whether the path, by the conventions of its language, holds tests.
 func IsTestFile(file string) bool { return testFile.MatchString(file) }
