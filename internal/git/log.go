@@ -139,7 +139,8 @@ func (r *Repo) ChangedFiles(ctx context.Context, from, to string) ([]string, err
 // subject, and it has no Parents. Lines that are not committed are left out, as
 // are those older than a shallow clone, whose author git would get wrong.
 func (r *Repo) Blame(ctx context.Context, path string, first, last int) ([]Commit, error) {
-	out, err := r.git(ctx, "blame", "--line-porcelain", "--no-textconv", "-w", fmt.Sprintf("-L%d,%d", first, last), "--", path)
+	lineRange := fmt.Sprintf("-L%d,%d", first, last)
+	out, err := r.git(ctx, "blame", "--line-porcelain", "--no-textconv", "-w", lineRange, "--", path)
 	if err != nil {
 		return nil, err
 	}

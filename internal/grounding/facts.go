@@ -86,10 +86,13 @@ func Facts(c *evidence.Case) []evidence.Fact {
 func DescribeCompany(c evidence.Company) string {
 	var sentences []string
 	if c.Failed > 1 {
-		sentences = append(sentences, fmt.Sprintf("%d tests failed in this run, %d of them in a way not seen before.", c.Failed, c.New))
+		sentence := fmt.Sprintf("%d tests failed in this run, %d of them in a way not seen before.", c.Failed, c.New)
+		sentences = append(sentences, sentence)
 	}
 	if c.AlikeBranches > 1 {
-		sentences = append(sentences, fmt.Sprintf("%s on %s failed with this message at about the same time.", text.Count(c.AlikeSuites, "suite"), text.Count(c.AlikeBranches, "branch")))
+		suites, branches := text.Count(c.AlikeSuites, "suite"), text.Count(c.AlikeBranches, "branch")
+		sentence := fmt.Sprintf("%s on %s failed with this message at about the same time.", suites, branches)
+		sentences = append(sentences, sentence)
 	}
 	return strings.Join(sentences, " ")
 }
@@ -111,7 +114,8 @@ func DescribePrecedent(p evidence.Precedent) string {
 	}
 	failure := fmt.Sprintf("failure of %s in run %s (%s, %s)", p.Test, p.Run, p.Time.Format(time.DateOnly), likeness)
 	if p.By == "" {
-		return fmt.Sprintf("A %s on %s was proved flaky by a pass on the same commit.", failure, cmp.Or(p.Branch, "the main branch"))
+		branch := cmp.Or(p.Branch, "the main branch")
+		return fmt.Sprintf("A %s on %s was proved flaky by a pass on the same commit.", failure, branch)
 	}
 	sentence := fmt.Sprintf("%s confirmed a %s as %s.", p.By, failure, p.Label)
 	if p.Note != "" {

@@ -34,7 +34,8 @@ func FindChangePoint(h evidence.History) (ChangePoint, bool) {
 	best := total.logEvidence() + math.Log(changePointOdds)
 	for i, o := range h {
 		after := tally{total.runs - before.runs, total.failed - before.failed, total.outright - before.outright}
-		worse := after.failed*before.runs > before.failed*after.runs || after.outright*before.runs > before.outright*after.runs
+		failsMore := after.failed*before.runs > before.failed*after.runs
+		worse := failsMore || after.outright*before.runs > before.outright*after.runs
 		if i > 0 && o.Failed() && worse {
 			// Every split is tried, so each has that share of the prior.
 			if e := before.logEvidence() + after.logEvidence() - math.Log(float64(len(h)-1)); e > best {

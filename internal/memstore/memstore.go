@@ -50,7 +50,11 @@ type sighting struct {
 
 // New returns an empty store.
 func New() *Store {
-	return &Store{byID: map[runKey]*storedRun{}, histories: map[testKey][]sighting{}, records: map[string]evidence.Record{}}
+	return &Store{
+		byID:      map[runKey]*storedRun{},
+		histories: map[testKey][]sighting{},
+		records:   map[string]evidence.Record{},
+	}
 }
 
 // Record implements flakewarden.Store.

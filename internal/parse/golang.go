@@ -9,9 +9,10 @@ import (
 )
 
 var (
-	goFraming = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS)\b|\s*--- (?:PASS|FAIL|SKIP|BENCH): |(?:PASS|FAIL)$|(?:FAIL|ok  ?)\t|coverage: |-test\.shuffle )`)
-	goCrash   = regexp.MustCompile(`(?m)^(?:panic: |fatal error: |SIG[A-Z]+: )`)
-	goTrace   = regexp.MustCompile(`(?m)^(?:goroutine \d+ .*\[|runtime stack:)`)
+	goFraming = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS)\b|` +
+		`\s*--- (?:PASS|FAIL|SKIP|BENCH): |(?:PASS|FAIL)$|(?:FAIL|ok  ?)\t|coverage: |-test\.shuffle )`)
+	goCrash = regexp.MustCompile(`(?m)^(?:panic: |fatal error: |SIG[A-Z]+: )`)
+	goTrace = regexp.MustCompile(`(?m)^(?:goroutine \d+ .*\[|runtime stack:)`)
 )
 
 // GoSaid returns a Go test's output without the lines that frame it, and

@@ -31,9 +31,11 @@ var (
 	ErrEmpty      = fmt.Errorf("%w: it is empty; check that the test command ran to its end", ErrCutOff)
 	ErrReportSize = fmt.Errorf("%w: it is over %d GiB; split it into shards", ErrTooLarge, MaxReportBytes>>30)
 	ErrAttempts   = fmt.Errorf("%w: it has over %d attempts; split it into shards", ErrTooLarge, MaxAttempts)
-	ErrSaid       = fmt.Errorf("%w: its failures say over %d MiB in all; fix what they share, or split it into shards", ErrTooLarge, MaxSaidBytes>>20)
-	ErrDepth      = fmt.Errorf("%w: it nests over %d levels deep", ErrTooLarge, MaxDepth)
-	errPiece      = fmt.Errorf("%w: one line or text is over %d MiB; have the tests print less", ErrTooLarge, MaxPieceBytes>>20)
+	ErrSaid       = fmt.Errorf("%w: its failures say over %d MiB in all; fix what they share, or split it into shards",
+		ErrTooLarge, MaxSaidBytes>>20)
+	ErrDepth = fmt.Errorf("%w: it nests over %d levels deep", ErrTooLarge, MaxDepth)
+	errPiece = fmt.Errorf("%w: one line or text is over %d MiB; have the tests print less",
+		ErrTooLarge, MaxPieceBytes>>20)
 )
 
 // BufferSize is how much is read at a time.

@@ -128,7 +128,8 @@ func (j *JSON) check(err error) {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("%w: the JSON ends early; check that the test command ran to its end", ErrCutOff)
 	case errors.As(err, &wrongType):
-		err = fmt.Errorf("the JSON is malformed: the field %q cannot be %s, before byte %d", wrongType.Field, wrongType.Value, j.dec.InputOffset())
+		err = fmt.Errorf("the JSON is malformed: the field %q cannot be %s, before byte %d",
+			wrongType.Field, wrongType.Value, j.dec.InputOffset())
 	case isSyntax(err):
 		err = fmt.Errorf("the JSON is malformed after byte %d: %w", j.dec.InputOffset(), err)
 	}

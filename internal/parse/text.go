@@ -131,10 +131,12 @@ func Join(texts ...string) string {
 
 // Attach appends a file, under its own name unless it is given another.
 func Attach(files []evidence.Attachment, name, file string) []evidence.Attachment {
-	if file = Name(file); file == "" || len(files) >= MaxAttachments {
+	file = Name(file)
+	if file == "" || len(files) >= MaxAttachments {
 		return files
 	}
-	return append(files, evidence.Attachment{Name: cmp.Or(Name(name), path.Base(strings.ReplaceAll(file, `\`, "/"))), Path: file})
+	ownName := path.Base(strings.ReplaceAll(file, `\`, "/"))
+	return append(files, evidence.Attachment{Name: cmp.Or(Name(name), ownName), Path: file})
 }
 
 // Seconds reads a duration in any locale's spelling, or with a unit. One that

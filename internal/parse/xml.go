@@ -61,9 +61,11 @@ func (x *XML) Read(format string, names []string, root func(name []byte)) error 
 			found = true
 			x.visit(data, root)
 		case kind == gosax.EventStart:
-			x.Stop(fmt.Errorf("%w: its root element is <%s>, where %s has <%s>", ErrFormat, text.Line(string(data), 80), format, names[0]))
+			root := text.Line(string(data), 80)
+			x.Stop(fmt.Errorf("%w: its root element is <%s>, where %s has <%s>", ErrFormat, root, format, names[0]))
 		case kind == gosax.EventText && !found && len(bytes.TrimSpace(data)) > 0:
-			x.Stop(fmt.Errorf("%w: it is not XML, and starts with %q", ErrFormat, text.Line(string(data[:min(len(data), 200)]), 60)))
+			opening := text.Line(string(data[:min(len(data), 200)]), 60)
+			x.Stop(fmt.Errorf("%w: it is not XML, and starts with %q", ErrFormat, opening))
 		case kind == gosax.EventEOF && found:
 			return x.err
 		case kind == gosax.EventEOF:

@@ -109,7 +109,9 @@ func List[T any](ctx context.Context, store evidence.Records, prefix string) ([]
 // Update lets change alter the value under key, which starts as zero if there is
 // none, and writes it if change reports true. If another writer came between, it
 // starts again.
-func Update[T any](ctx context.Context, store evidence.Records, key string, change func(value *T, exists bool) (bool, error)) error {
+func Update[T any](
+	ctx context.Context, store evidence.Records, key string, change func(value *T, exists bool) (bool, error),
+) error {
 	return Retry(ctx, func() error {
 		value, version, err := Get[T](ctx, store, key)
 		if err != nil {

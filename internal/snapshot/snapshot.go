@@ -108,13 +108,15 @@ func (k Keeper) Compare(ctx context.Context, run *evidence.Run) error {
 		}
 		var passed []*dom.Page
 		pass := passes[r.Test]
-		retried := pass != nil && !pass.Namesake && (pass.Stage == evidence.StageRetry || pass.Stage == evidence.StageFirst && pass.Report == r.Report)
+		retried := pass != nil && !pass.Namesake &&
+			(pass.Stage == evidence.StageRetry || pass.Stage == evidence.StageFirst && pass.Report == r.Report)
 		if retried {
 			passed = k.read(ctx, pass, maxPages)
 		}
 		if len(passed) == 0 {
 			var err error
-			if passed, err = k.stored(ctx, run, r.Test); err != nil {
+			passed, err = k.stored(ctx, run, r.Test)
+			if err != nil {
 				return err
 			}
 		}

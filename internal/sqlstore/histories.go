@@ -137,8 +137,8 @@ func (h *historySearch) run(q evidence.HistoryQuery) error {
 
 	last := span{newest: math.MaxInt64, number: math.MaxInt64}
 	for page := 16; len(h.open) > 0; page *= 4 {
-		spans, err := h.spans(p, "AND (newest, number) < ($2, $3) AND oldest <= $4 ORDER BY newest DESC, number DESC LIMIT $5",
-			last.newest, last.number, h.until, page)
+		const nextPage = "AND (newest, number) < ($2, $3) AND oldest <= $4 ORDER BY newest DESC, number DESC LIMIT $5"
+		spans, err := h.spans(p, nextPage, last.newest, last.number, h.until, page)
 		if err != nil {
 			return err
 		}
@@ -191,7 +191,8 @@ func (h *historySearch) search(s span) error {
 	}
 	var id int64
 	var sealed sql.RawBytes
-	return h.each("SELECT id, data FROM flakewarden_slices WHERE id IN "+list(ids)+" ORDER BY id DESC", nil, []any{&id, &sealed}, func() error {
+	query := "SELECT id, data FROM flakewarden_slices WHERE id IN " + list(ids) + " ORDER BY id DESC"
+	return h.each(query, nil, []any{&id, &sealed}, func() error {
 		runID, block := splitSliceID(id)
 		run, w := runs[runID], blocks[block]
 		if run == nil || w == nil {
@@ -207,7 +208,8 @@ func (h *historySearch) summaries(ids []int64) (map[int64]*pastRun, error) {
 	var id int64
 	var sealed []byte
 	found := 0
-	err := h.each("SELECT id, summary FROM flakewarden_runs WHERE id IN "+list(ids), nil, []any{&id, &sealed}, func() error {
+	query := "SELECT id, summary FROM flakewarden_runs WHERE id IN " + list(ids)
+	err := h.each(query, nil, []any{&id, &sealed}, func() error {
 		summary, err := codec.UnpackSummary(sealed)
 		if time := summary.Info.Time.UnixMilli(); time <= h.until {
 			runs[id] = &pastRun{position{time, id}, summary}

@@ -15,7 +15,8 @@ func (t *tx) eachBlock(p project, visit func(block int, names codec.Names)) erro
 	var block int
 	var sealed sql.RawBytes
 	var names codec.Names
-	return t.each("SELECT block, data FROM flakewarden_names WHERE project = $1 ORDER BY block", []any{p.id}, []any{&block, &sealed}, func() error {
+	const query = "SELECT block, data FROM flakewarden_names WHERE project = $1 ORDER BY block"
+	return t.each(query, []any{p.id}, []any{&block, &sealed}, func() error {
 		if err := names.Unpack(sealed); err != nil {
 			return err
 		}

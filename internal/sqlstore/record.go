@@ -29,7 +29,8 @@ func (s *Store) Record(ctx context.Context, run evidence.Run) (evidence.Run, err
 type runRow struct{ id, span int64 }
 
 func (t *tx) findRun(p project, id string) (row runRow, err error) {
-	_, err = t.row("SELECT id, span FROM flakewarden_runs WHERE project = $1 AND id_digest = $2", []any{p.id, digest(id)}, &row.id, &row.span)
+	const query = "SELECT id, span FROM flakewarden_runs WHERE project = $1 AND id_digest = $2"
+	_, err = t.row(query, []any{p.id, digest(id)}, &row.id, &row.span)
 	return row, err
 }
 
@@ -85,13 +86,19 @@ func (t *tx) save(p project, row runRow, run *evidence.Run) error {
 	}
 	time, stamp := run.Time.UnixMilli(), rand.Int64()
 	if row.id == 0 {
+		args := []any{
+			p.id, digest(run.ID), commitDigest(run.Commit), time, span.number, stamp, packed.Summary, packed.Details,
+		}
 		_, err = t.row(`INSERT INTO flakewarden_runs (project, id_digest, commit_digest, time, span, stamp, summary, details)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-			[]any{p.id, digest(run.ID), commitDigest(run.Commit), time, span.number, stamp, packed.Summary, packed.Details}, &row.id)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`, args, &row.id)
 		span.Runs = append(span.Runs, row.id)
-	} else if err = t.deleteSlices(row.id); err == nil {
-		err = t.exec("UPDATE flakewarden_runs SET commit_digest = $2, time = $3, stamp = $4, summary = $5, details = $6 WHERE id = $1",
-			row.id, commitDigest(run.Commit), time, stamp, packed.Summary, packed.Details)
+	} else {
+		if err := t.deleteSlices(row.id); err != nil {
+			return err
+		}
+		const update = "UPDATE flakewarden_runs " +
+			"SET commit_digest = $2, time = $3, stamp = $4, summary = $5, details = $6 WHERE id = $1"
+		err = t.exec(update, row.id, commitDigest(run.Commit), time, stamp, packed.Summary, packed.Details)
 	}
 	if err != nil {
 		return err
@@ -158,7 +165,8 @@ func (t *tx) eachText(p project, digests []codec.Digest, column string, visit fu
 		args = append(args, d[:])
 	}
 	var key, data []byte
-	query := "SELECT digest, " + column + " FROM flakewarden_texts WHERE project = $1 AND digest IN " + placeholders(1, len(digests))
+	query := "SELECT digest, " + column + " FROM flakewarden_texts WHERE project = $1 AND digest IN " +
+		placeholders(1, len(digests))
 	return t.each(query, args, []any{&key, &data}, func() error {
 		var d codec.Digest
 		copy(d[:], key)

@@ -70,7 +70,8 @@ func (s *Store) Put(ctx context.Context, records ...evidence.Record) error {
 		}
 	}
 	// Writers that lock their keys in one order cannot deadlock.
-	records = slices.SortedFunc(slices.Values(records), func(a, b evidence.Record) int { return strings.Compare(a.Key, b.Key) })
+	byKey := func(a, b evidence.Record) int { return strings.Compare(a.Key, b.Key) }
+	records = slices.SortedFunc(slices.Values(records), byKey)
 	return s.write(ctx, func(t *tx) error {
 		for rest := records; len(rest) > 0; {
 			n, err := t.putSome(rest)
@@ -98,7 +99,8 @@ func (t *tx) putSome(records []evidence.Record) (int, error) {
 		}
 		return n, t.putNew(records[:n])
 	case r.Value != nil:
-		query = "UPDATE flakewarden_records SET version = version + 1, value = $3 WHERE key = $1 AND version = $2 RETURNING version"
+		query = "UPDATE flakewarden_records SET version = version + 1, value = $3 " +
+			"WHERE key = $1 AND version = $2 RETURNING version"
 		args = append(args, codec.Seal(slices.Clip(r.Value)))
 	case r.Version != 0:
 		query = "DELETE FROM flakewarden_records WHERE key = $1 AND version = $2 RETURNING version"
@@ -121,7 +123,8 @@ func (t *tx) putNew(records []evidence.Record) error {
 	}
 	var key string
 	added := map[string]bool{}
-	query := "INSERT INTO flakewarden_records (key, value) VALUES " + strings.Join(values, ",") + " ON CONFLICT DO NOTHING RETURNING key"
+	query := "INSERT INTO flakewarden_records (key, value) VALUES " + strings.Join(values, ",") +
+		" ON CONFLICT DO NOTHING RETURNING key"
 	if err := t.each(query, args, []any{&key}, func() error {
 		added[key] = true
 		return nil

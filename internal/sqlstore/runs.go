@@ -207,7 +207,8 @@ func (t *tx) loadSlices(p project, runs map[int64]*loadedRun) error {
 		var id int64
 		var data []byte
 		bounds := []any{sliceID(run, 0), sliceID(run+1, 0)}
-		if err := t.each("SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id", bounds, []any{&id, &data}, func() error {
+		const query = "SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id"
+		if err := t.each(query, bounds, []any{&id, &data}, func() error {
 			_, block := splitSliceID(id)
 			loaded.slices, blocks[block] = append(loaded.slices, codec.Slice{Block: block, Data: data}), true
 			return nil

@@ -18,7 +18,8 @@ func (t *tx) spans(p project, rest string, args ...any) ([]span, error) {
 	var s span
 	var sealed []byte
 	query := "SELECT number, oldest, newest, data FROM flakewarden_spans WHERE project = $1 " + rest
-	err := t.each(query, append([]any{p.id}, args...), []any{&s.number, &s.oldest, &s.newest, &sealed}, func() (err error) {
+	columns := []any{&s.number, &s.oldest, &s.newest, &sealed}
+	err := t.each(query, append([]any{p.id}, args...), columns, func() (err error) {
 		s.Span, err = codec.UnpackSpan(sealed)
 		found = append(found, s)
 		return err

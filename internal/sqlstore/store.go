@@ -218,7 +218,8 @@ func (t *tx) lockProject(name string) (project, error) {
 	if p, err := t.findProject(name, t.dialect.ForUpdate); err != nil || p.id != 0 {
 		return p, err
 	}
-	err := t.exec("INSERT INTO flakewarden_projects (digest, name) VALUES ($1, $2) ON CONFLICT DO NOTHING", digest(name), codec.Seal([]byte(name)))
+	const insert = "INSERT INTO flakewarden_projects (digest, name) VALUES ($1, $2) ON CONFLICT DO NOTHING"
+	err := t.exec(insert, digest(name), codec.Seal([]byte(name)))
 	if err != nil {
 		return project{}, err
 	}

@@ -69,7 +69,9 @@ func (ix *Index) Find(r evidence.Result) (Place, bool) {
 	declaration := declarationOf(r.Name)
 	suiteFile, _, _ := strings.Cut(r.Suite, "::")
 	nameFile, _, _ := strings.Cut(r.Name, "::")
-	guesses := [][]string{ix.Files(r.File), ix.goPackage(r.Suite), ix.Files(suiteFile), ix.Files(nameFile), ix.class(r.Suite)}
+	guesses := [][]string{
+		ix.Files(r.File), ix.goPackage(r.Suite), ix.Files(suiteFile), ix.Files(nameFile), ix.class(r.Suite),
+	}
 	named := len(guesses) // The rest go by a bare file name, which any folder may have.
 	for _, frame := range slices.Backward(symptom.Frames(r.Message + "\n" + r.Stack)) {
 		if symptom.IsTestFile(frame.File) {
@@ -165,7 +167,8 @@ func declarationOf(name string) *regexp.Regexp {
 	for i := range min(len(words), 12) {
 		titles = append(titles, regexp.QuoteMeta(strings.Join(words[i:], " ")))
 	}
-	pattern := `\b(?:(?:it|test|specify)(?:\.\w+)*\s*\(\s*|fun\s+)["'` + "`](?:" + strings.Join(titles, "|") + `)["'` + "`]"
+	pattern := `\b(?:(?:it|test|specify)(?:\.\w+)*\s*\(\s*|fun\s+)["'` + "`](?:" +
+		strings.Join(titles, "|") + `)["'` + "`]"
 	if m := identifier.FindStringSubmatch(name); m != nil {
 		pattern += `|\b(?:func|def|fun|void|Task)\s+` + m[1] + `\s*\(`
 	}

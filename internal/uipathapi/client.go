@@ -51,7 +51,10 @@ func (c *Client) WithScopes(scopes ...string) *Client {
 	if c.ownScopes {
 		return c
 	}
-	other := &Client{base: c.base, header: c.header, http: c.http, logger: c.logger, credentials: c.credentials, renewing: make(chan struct{}, 1)}
+	other := &Client{
+		base: c.base, header: c.header, http: c.http, logger: c.logger, credentials: c.credentials,
+		renewing: make(chan struct{}, 1),
+	}
 	other.credentials.Scopes = scopes
 	return other
 }

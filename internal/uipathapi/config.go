@@ -56,7 +56,8 @@ func newClient(config Config, address, service string, logger *slog.Logger, scop
 		return nil, errors.New("no UiPath address: set UIPATH_URL to the tenant's, as https://HOST/ORGANIZATION/TENANT")
 	}
 	if config.ClientID == "" || config.ClientSecret == "" {
-		return nil, errors.New("no UiPath credentials: set UIPATH_CLIENT_ID and UIPATH_CLIENT_SECRET to those of an external application")
+		return nil, errors.New("no UiPath credentials: " +
+			"set UIPATH_CLIENT_ID and UIPATH_CLIENT_SECRET to those of an external application")
 	}
 	base, err := parseAddress(cmp.Or(address, tenantRoot(config.URL)+"/"+service))
 	if err != nil {
@@ -128,7 +129,8 @@ func folderHeader(config Config) (http.Header, error) {
 		header.Set("X-UIPATH-FolderPath", path)
 	}
 	if len(header) != 1 {
-		return nil, errors.New("name one Orchestrator folder: set exactly one of UIPATH_FOLDER_ID, UIPATH_FOLDER_KEY and UIPATH_FOLDER_PATH")
+		return nil, errors.New("name one Orchestrator folder: " +
+			"set exactly one of UIPATH_FOLDER_ID, UIPATH_FOLDER_KEY and UIPATH_FOLDER_PATH")
 	}
 	return header, nil
 }

@@ -130,10 +130,12 @@ func tokenError(credentials *clientcredentials.Config, err error) *callError {
 		return &callError{cause: fmt.Errorf("get a token: %w", err), transient: interrupted(err)}
 	}
 	status := refusal.Response.StatusCode
-	message := strings.TrimSpace(fmt.Sprintf("get a token from %s: %d %s", credentials.TokenURL, status, Quote(refusal.ErrorCode)))
+	code := Quote(refusal.ErrorCode)
+	message := strings.TrimSpace(fmt.Sprintf("get a token from %s: %d %s", credentials.TokenURL, status, code))
 	switch {
 	case refusal.ErrorCode == "invalid_scope":
-		message += fmt.Sprintf("; grant the application %s, or set UIPATH_SCOPES to what it has", strings.Join(credentials.Scopes, " "))
+		scopes := strings.Join(credentials.Scopes, " ")
+		message += fmt.Sprintf("; grant the application %s, or set UIPATH_SCOPES to what it has", scopes)
 	case status == http.StatusBadRequest, status == http.StatusUnauthorized:
 		message += "; check UIPATH_CLIENT_ID and UIPATH_CLIENT_SECRET"
 	case !transientStatus(status):

@@ -15,7 +15,8 @@ import (
 const claimLasts = 15 * time.Minute
 
 // ErrClaimed means that another attempt to create the same thing may still get through.
-var ErrClaimed = errors.New("an earlier attempt may still get through, so it is not repeated yet; run this again in 15 minutes")
+var ErrClaimed = errors.New("an earlier attempt may still get through, so it is not repeated yet; " +
+	"run this again in 15 minutes")
 
 // Once creates a thing at most once, on a service that has no idempotency keys.
 // The attempt is claimed in the store first, so that neither a lost reply, a crash

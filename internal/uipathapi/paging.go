@@ -57,7 +57,10 @@ func Pages[T any](ctx context.Context, c *Client, path string, query url.Values,
 	})
 }
 
-func pages[T any](path string, query url.Values, prefix string, visit func([]T) bool, get func(url.Values) (rows []T, more bool, err error)) error {
+func pages[T any](
+	path string, query url.Values, prefix string,
+	visit func([]T) bool, get func(url.Values) (rows []T, more bool, err error),
+) error {
 	var previous []T
 	skip := 0
 	for range maxPages {

@@ -63,8 +63,9 @@ func (e *element) isField() bool {
 
 // isControl reports whether a person can act on the element.
 func (e *element) isControl() bool {
+	roles := []string{"button", "link", "tab", "menuitem", "checkbox", "radio", "switch", "textbox", "combobox"}
 	return e.is("a", "button", "input", "select", "textarea", "summary") || e.has("onclick") ||
-		slices.Contains([]string{"button", "link", "tab", "menuitem", "checkbox", "radio", "switch", "textbox", "combobox"}, e.role())
+		slices.Contains(roles, e.role())
 }
 
 // label returns the text that labels the element, as getByLabel sees it.

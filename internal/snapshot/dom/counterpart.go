@@ -63,7 +63,8 @@ func (c comparison) counterpart(e *element) (now *element, ambiguous bool) {
 
 func score(old, now *traits) float64 {
 	s := similarity.Score(old.profile(), now.profile())
-	soleCaption := old.words != "" && old.words == now.words && len(old.survey.kinds[old.kind]) == 1 && len(now.survey.kinds[now.kind]) == 1
+	sameWords := old.words != "" && old.words == now.words
+	soleCaption := sameWords && len(old.survey.kinds[old.kind]) == 1 && len(now.survey.kinds[now.kind]) == 1
 	if soleCaption || old.sharesMark(now) || old.sharesOwnClass(now) {
 		s += soleBonus
 	}
@@ -86,7 +87,8 @@ func recognisable(old, now *traits) bool {
 	case old.words == "":
 		// It said nothing, so its attributes have to speak.
 		labels := newBag(old.labelWords())
-		return old.Data == now.Data && (len(labels) == 0 && now.words == "" || labels.shareIn(newBag(now.labelWords())) >= 0.5)
+		wordless := len(labels) == 0 && now.words == ""
+		return old.Data == now.Data && (wordless || labels.shareIn(newBag(now.labelWords())) >= 0.5)
 	case old.words == now.words:
 		return true
 	case !strings.ContainsFunc(old.words, unicode.IsLetter) || !strings.ContainsFunc(now.words, unicode.IsLetter):
@@ -129,7 +131,8 @@ func (c comparison) isAnother(old, candidate *traits, claim float64) bool {
 				score(other, candidate) >= claim && c.rowTest(other)(candidate)
 		}
 		// One that says just what the candidate says outranks one that only nearly does, wherever it stood.
-		saysTheSame := other.kind == candidate.kind && other.words != "" && old.words != candidate.words && !old.sharesMark(candidate) &&
+		saysTheSame := other.kind == candidate.kind && other.words != "" &&
+			old.words != candidate.words && !old.sharesMark(candidate) &&
 			len(c.after.kinds[candidate.kind]) <= len(c.before.kinds[candidate.kind])
 		return saysTheSame || recognisable(other, candidate) && score(other, candidate) >= claim
 	})

@@ -51,7 +51,8 @@ func (p *Page) outline() string {
 	return b.String()
 }
 
-var volatileText = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d+/\d+/\d{2,4}|\d+:\d\d(?::\d\d)?(?: ?[ap]m)?|` +
+var volatileText = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d+/\d+/\d{2,4}|` +
+	`\d+:\d\d(?::\d\d)?(?: ?[ap]m)?|` +
 	`\d+ \w+ ago|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // describe returns the element's start tag and its own text, without what is volatile.

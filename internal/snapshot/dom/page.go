@@ -105,7 +105,8 @@ func (b *builder) addChildren(n *html.Node, parent *element) {
 	positions := map[string]int{}
 	for _, child := range slices.Collect(n.ChildNodes()) {
 		switch {
-		case child.Type == html.CommentNode, parent != nil && parent.is("script", "style", "noscript", "template", "iframe", "textarea"):
+		case child.Type == html.CommentNode,
+			parent != nil && parent.is("script", "style", "noscript", "template", "iframe", "textarea"):
 			n.RemoveChild(child)
 		case child.Type == html.TextNode:
 			child.Data = redact.Secrets(collapse(child.Data))

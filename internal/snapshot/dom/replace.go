@@ -66,7 +66,8 @@ type condition struct{ name, value string }
 
 // conditions returns the ways to name the element, the most stable first.
 func (e *element) conditions() (all [][]condition) {
-	attributes := slices.Concat(testIDs, []string{"id", "name", "aria-label", "placeholder", "for", "alt", "title", "href", "action"})
+	others := []string{"id", "name", "aria-label", "placeholder", "for", "alt", "title", "href", "action"}
+	attributes := slices.Concat(testIDs, others)
 	for _, a := range e.stable {
 		if names(a.Key) && strings.HasPrefix(a.Key, "data-") && !slices.Contains(testIDs, a.Key) {
 			attributes = append(attributes, a.Key)
@@ -158,7 +159,8 @@ func (s style) options(e *element) (steps []locator.Step) {
 	byCall := s.calls && s.kind != locator.CSS && s.kind != locator.XPath
 	for _, name := range testIDs {
 		// Only the default attribute is sure to be what getByTestId reads, unless the test relied on it already.
-		if id := e.attr(name); byCall && quotable(id) && !looksGenerated(id) && (name == testIDs[0] || s.kind == locator.TestID) {
+		readable := name == testIDs[0] || s.kind == locator.TestID
+		if id := e.attr(name); byCall && quotable(id) && !looksGenerated(id) && readable {
 			steps = append(steps, locator.Step{Kind: locator.TestID, Value: id})
 		}
 	}
@@ -187,7 +189,8 @@ func (s style) byWords(e *element) (steps []locator.Step) {
 	switch content := e.content(); {
 	case s.kind == locator.XPath:
 		if quotable(content) {
-			steps = append(steps, locator.Step{Kind: locator.XPath, Value: "//" + e.xpathTag() + "[normalize-space()=" + locator.XPathString(content) + "]"})
+			xpath := "//" + e.xpathTag() + "[normalize-space()=" + locator.XPathString(content) + "]"
+			steps = append(steps, locator.Step{Kind: locator.XPath, Value: xpath})
 		}
 	case s.kind == locator.Link:
 		add(locator.Link, "", content)

@@ -82,7 +82,8 @@ func (e *element) isListItem() bool {
 	if role := e.role(); role != "row" && role != "listitem" {
 		return false
 	}
-	return !slices.ContainsFunc(e.firstDescendants(), func(inner *element) bool { return inner.isControl() && inner.prose() == e.prose() })
+	saysItAll := func(inner *element) bool { return inner.isControl() && inner.prose() == e.prose() }
+	return !slices.ContainsFunc(e.firstDescendants(), saysItAll)
 }
 
 // rowTest returns the test of whether a candidate stands in the old element's row.

@@ -11,11 +11,14 @@ import (
 var testIDs = []string{"data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "data-automation-id"}
 
 var (
-	volatileName = regexp.MustCompile(`^(?:style|integrity|srcset|d|points|transform|js[a-z]+|_ng.*|ng-reflect-.*|__playwright.*|` +
+	volatileName = regexp.MustCompile(`^(?:style|integrity|srcset|d|points|transform|` +
+		`js[a-z]+|_ng.*|ng-reflect-.*|__playwright.*|` +
 		`data-(?:v-.*|react.*|styled.*|emotion.*|n-head|.*(?:csrf|nonce|token|timestamp|session|request-id|trace-id).*))$`)
 	// generated matches the ids and classes that frameworks and bundlers make up.
-	generated = regexp.MustCompile(`[:«]_?[rR][0-9a-zA-Z]{1,8}[:»]|_[rR]_[0-9a-z]{1,8}_|^(?:ember|mui-|ext-gen|ext-comp-|yui_|react-select-|j_idt?|gwt-uid-|` +
-		`rc_[a-z]+_|cdk-[a-z-]+|mat-[a-z-]+|headlessui-[a-z-]+|jss|jsx-|ng-tns-c)\d|^(?:css|sc|svelte|emotion)-\w*[\dA-Z]\w*(?:-|$)|\d{6}`)
+	generated = regexp.MustCompile(`[:«]_?[rR][0-9a-zA-Z]{1,8}[:»]|_[rR]_[0-9a-z]{1,8}_|` +
+		`^(?:ember|mui-|ext-gen|ext-comp-|yui_|react-select-|j_idt?|gwt-uid-|` +
+		`rc_[a-z]+_|cdk-[a-z-]+|mat-[a-z-]+|headlessui-[a-z-]+|jss|jsx-|ng-tns-c)\d|` +
+		`^(?:css|sc|svelte|emotion)-\w*[\dA-Z]\w*(?:-|$)|\d{6}`)
 	alphanumerics = regexp.MustCompile(`[A-Za-z0-9]{5,}`)
 	digitInWord   = regexp.MustCompile(`\d[A-Za-z]`)
 	// passingState matches classes that say how an element is just now.
@@ -74,7 +77,8 @@ func withoutGeneratedParts(url string) string {
 // names reports whether the attribute says which element this is, and not what kind or in what state.
 func names(attribute string) bool {
 	switch attribute {
-	case "id", "name", "href", "src", "for", "action", "formaction", "onclick", "aria-label", "placeholder", "alt", "title":
+	case "id", "name", "href", "src", "for", "action", "formaction", "onclick",
+		"aria-label", "placeholder", "alt", "title":
 		return true
 	case "data-state", "data-index", "data-status", "data-variant", "data-size":
 		return false

@@ -66,7 +66,10 @@ func (t *traits) profile() *similarity.Profile {
 		return t.matchProfile
 	}
 	const pathSteps = 8 // More than the matcher looks at.
-	described := similarity.Element{Tag: t.Data, Class: strings.Join(t.classes, " "), Text: t.words, Neighbors: t.neighbors(), XPath: t.xpath(pathSteps)}
+	described := similarity.Element{
+		Tag: t.Data, Class: strings.Join(t.classes, " "), Text: t.words,
+		Neighbors: t.neighbors(), XPath: t.xpath(pathSteps),
+	}
 	for _, a := range t.stable {
 		switch a.Key {
 		case "id":

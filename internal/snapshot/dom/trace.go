@@ -121,10 +121,13 @@ func readsText(l locator.Locator) bool { return slices.ContainsFunc(l.Steps, loc
 
 var (
 	// notThere matches messages about an element that could not be found or seen, as against one with the wrong value.
-	notThere = regexp.MustCompile(`(?i)not found|never (?:found|did)|no ?such ?element|unable to (?:locate|find)|wasn't found|no (?:element|node) found|` +
-		`still not|waiting for (?:selector|visibility|presence|element)|time(?:d )?out.*exceeded|timeout ?error|wait timed out|to_?be_?visible`)
-	wrongValue = regexp.MustCompile(`(?i)unexpected value "(?:[^h]|h[^i])|intercepts pointer events|element is not enabled|to_?(?:have_?screenshot|match_?snapshot)`)
-	assertion  = regexp.MustCompile(`\bexpect\(|Locator expected`)
+	notThere = regexp.MustCompile(`(?i)not found|never (?:found|did)|no ?such ?element|` +
+		`unable to (?:locate|find)|wasn't found|no (?:element|node) found|` +
+		`still not|waiting for (?:selector|visibility|presence|element)|` +
+		`time(?:d )?out.*exceeded|timeout ?error|wait timed out|to_?be_?visible`)
+	wrongValue = regexp.MustCompile(`(?i)unexpected value "(?:[^h]|h[^i])|intercepts pointer events|` +
+		`element is not enabled|to_?(?:have_?screenshot|match_?snapshot)`)
+	assertion = regexp.MustCompile(`\bexpect\(|Locator expected`)
 	// quotedSource matches the lines of source that a report shows, whose words are about other steps.
 	quotedSource = regexp.MustCompile(`(?m)^[> ]*\d+ \|.*$`)
 )
@@ -167,7 +170,8 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 func (t traced) explains(message string, l locator.Locator) bool {
 	reworded := t.now != nil && t.was.caption() != t.now.caption()
 	if t.Fate == evidence.Late {
-		return !reworded && !t.now.hidden && t.was.describe() == t.now.describe() && notThere.MatchString(message) && !wrongValue.MatchString(message)
+		return !reworded && !t.now.hidden && t.was.describe() == t.now.describe() &&
+			notThere.MatchString(message) && !wrongValue.MatchString(message)
 	}
 	return !reworded || !readsText(l) || !assertion.MatchString(message)
 }

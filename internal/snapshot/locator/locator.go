@@ -64,7 +64,8 @@ func Parse(s string) (Locator, error) {
 	if chain := strings.TrimPrefix(s, "page."); callStart.MatchString(chain) {
 		calls := javaScript.readCalls(chain, 0)
 		if len(calls) == 0 || calls[len(calls)-1].end != len(chain) {
-			return Locator{}, errors.New("only locator, getBy, filter by text, first, last and nth calls with literal arguments are understood")
+			return Locator{}, errors.New("only locator, getBy, filter by text, first, last and nth calls " +
+				"with literal arguments are understood")
 		}
 		l := Locator{Steps: stepsOf(calls)}
 		l.Calls = len(calls) > 1 || !calls[0].takesSelector
@@ -75,9 +76,10 @@ func Parse(s string) (Locator, error) {
 }
 
 var (
-	enginePrefix = regexp.MustCompile(`(?s)^(css|xpath|text|id|data-testid|data-test-id|data-test|nth|link|partial link)\s*=\s*(.*)$`)
-	xpathStart   = regexp.MustCompile(`^\(*(\.{0,2}/|\.\.$)`)
-	chainPart    = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|>>`)
+	enginePrefix = regexp.MustCompile(`(?s)^(css|xpath|text|id|data-testid|data-test-id|data-test|nth|link|partial link)` +
+		`\s*=\s*(.*)$`)
+	xpathStart = regexp.MustCompile(`^\(*(\.{0,2}/|\.\.$)`)
+	chainPart  = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|>>`)
 )
 
 func parseString(s string) ([]Step, error) {
@@ -166,7 +168,8 @@ func (s Step) selector() string {
 	return "text=" + s.Words
 }
 
-var textInSelector = regexp.MustCompile(`:(has-text|text|text-is|contains)\(|text\(\)|normalize-space\(\.?\)|\(\s*\.\s*,|\[\s*\.\s*=`)
+var textInSelector = regexp.MustCompile(`:(has-text|text|text-is|contains)\(|text\(\)|` +
+	`normalize-space\(\.?\)|\(\s*\.\s*,|\[\s*\.\s*=`)
 
 // ReadsText reports whether the step finds elements by what they say.
 func (s Step) ReadsText() bool { return s.Words != "" || textInSelector.MatchString(s.Value) }

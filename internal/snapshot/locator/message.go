@@ -32,7 +32,8 @@ var phrasings = []*regexp.Regexp{
 	regexp.MustCompile(`Unable to find an element with the (?P<by>text): (?P<plain>.+?)\. This could be`),
 }
 
-var playwrightPhrasing = regexp.MustCompile(`(?m)(?:[Ww]aiting for|Locator:|strict mode violation:) +((?i:locator|get_?by_?[a-z_]+)\(.*?)(?: to be \w+| resolved to \d+ elements:)? *$`)
+var playwrightPhrasing = regexp.MustCompile(`(?m)(?:[Ww]aiting for|Locator:|strict mode violation:) +` +
+	`((?i:locator|get_?by_?[a-z_]+)\(.*?)(?: to be \w+| resolved to \d+ elements:)? *$`)
 
 // FromMessage returns the selector that a failure's message names.
 func FromMessage(message string) (Locator, bool) {

@@ -49,7 +49,8 @@ func differingPart(a, b []Step) (from, to []Step) {
 }
 
 // Assertion matches the start of an assertion, in the common test frameworks.
-var Assertion = regexp.MustCompile(`(?i)\b(?:expect|assert\w*|should\w*|verify\w*)\b|\brequire\.\w+\(|\bt\.(?:Error|Fatal|Fail)\w*\(`)
+var Assertion = regexp.MustCompile(`(?i)\b(?:expect|assert\w*|should\w*|verify\w*)\b|` +
+	`\brequire\.\w+\(|\bt\.(?:Error|Fatal|Fail)\w*\(`)
 
 func inAssertion(code string, e edit) bool {
 	start := strings.LastIndexByte(code[:e.start], '\n') + 1
@@ -110,12 +111,14 @@ var (
 	strategyBefore = regexp.MustCompile(`(?:\bBy\.|find_elements?_by_|@FindBy\(\s*|find_elements?\(:?)(\w+)\s*[(,=:]\s*$`)
 	calleeBefore   = regexp.MustCompile(`([\w$]+)\s*\(\s*$`)
 	// takesProse matches functions whose first argument is no selector, however much it looks like one.
-	takesProse = regexp.MustCompile(`^(?:test|it|describe|step|goto|visit|log|print\w*|contains|type|send_?[kK]eys|to[A-Z_]\w*|(?i:assert\w*|get_?by\w+))$`)
+	takesProse = regexp.MustCompile(`^(?:test|it|describe|step|goto|visit|log|print\w*|contains|type|` +
+		`send_?[kK]eys|to[A-Z_]\w*|(?i:assert\w*|get_?by\w+))$`)
 	plainWords = regexp.MustCompile(`^[\w -]*$`)
 )
 
 func (x syntax) editLiteral(code string, lit literal, from, to []Step) (edit, bool) {
-	if lit.computed || len(lit.value) > maxLength || slices.ContainsFunc(to, func(s Step) bool { return s.selector() == "" }) {
+	noSelector := func(s Step) bool { return s.selector() == "" }
+	if lit.computed || len(lit.value) > maxLength || slices.ContainsFunc(to, noSelector) {
 		return edit{}, false
 	}
 	before := leadUpTo(code, lit.start)
@@ -125,7 +128,8 @@ func (x syntax) editLiteral(code string, lit literal, from, to []Step) (edit, bo
 				return edit{}, false
 			}
 			strategy, value := x.strategy(before[m[0]:m[2]], before[m[2]:m[3]], to[0])
-			return edit{lit.start - len(before) + m[2], lit.end, strategy + before[m[3]:] + x.quote(value, lit.quote)}, strategy != ""
+			replacement := strategy + before[m[3]:] + x.quote(value, lit.quote)
+			return edit{lit.start - len(before) + m[2], lit.end, replacement}, strategy != ""
 		}
 	}
 	callee := calleeBefore.FindStringSubmatch(before)

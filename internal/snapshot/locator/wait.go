@@ -10,11 +10,14 @@ import (
 const WaitSeconds = 20
 
 var (
-	pageVariable    = regexp.MustCompile(`((?:this\.|self\.)?\w*[pP]age)\s*\.\s*(?i:locator|get_?by|click|fill|check|hover|type|press|\$)`)
-	locatorVariable = regexp.MustCompile(`\b[eE]xpect\(\s*([\w.]+)\s*\)|([\w.]+)\.(?i:click|fill|check|hover|press|text_?content|inner_?text)\w*\(`)
-	seleniumFind    = regexp.MustCompile(`([\w.]+)\s*\.\s*(?i:find_?element)(\((?:[^()]|\([^()]*\))*\))`)
-	seleniumImport  = regexp.MustCompile(`(?m)^(?:from|import) selenium\b`)
-	alreadyWaits    = regexp.MustCompile(`(?i)wait_?for(?:async|_?selector)?\(|WebDriverWait|\.wait\(async|^\s*cy\.(?:get|contains)\(.*timeout.*\);?\s*$`)
+	pageVariable = regexp.MustCompile(`((?:this\.|self\.)?\w*[pP]age)\s*\.\s*` +
+		`(?i:locator|get_?by|click|fill|check|hover|type|press|\$)`)
+	locatorVariable = regexp.MustCompile(`\b[eE]xpect\(\s*([\w.]+)\s*\)|` +
+		`([\w.]+)\.(?i:click|fill|check|hover|press|text_?content|inner_?text)\w*\(`)
+	seleniumFind   = regexp.MustCompile(`([\w.]+)\s*\.\s*(?i:find_?element)(\((?:[^()]|\([^()]*\))*\))`)
+	seleniumImport = regexp.MustCompile(`(?m)^(?:from|import) selenium\b`)
+	alreadyWaits   = regexp.MustCompile(`(?i)wait_?for(?:async|_?selector)?\(|WebDriverWait|\.wait\(async|` +
+		`^\s*cy\.(?:get|contains)\(.*timeout.*\);?\s*$`)
 	// continues matches a line whose statement goes on, and opensBody one whose body has no braces.
 	continues = regexp.MustCompile(`(?:[(,.=+\[\\]|=>|->|&&|\|\|)\s*$`)
 	opensBody = regexp.MustCompile(`^\s*(?:\}\s*)?(?:(?:if|for|while|else)\b.*\)|else)\s*$`)
@@ -38,7 +41,10 @@ func AddWait(file, src string, line int, l Locator) (string, bool) {
 	}
 	start := len(strings.Join(lines[:first], ""))
 	statement := strings.Join(lines[first:last], "")
-	if alreadyWaits.MatchString(statement) || first > 0 && (alreadyWaits.MatchString(lines[first-1]) || opensBody.MatchString(lines[first-1])) {
+	if alreadyWaits.MatchString(statement) {
+		return src, false
+	}
+	if first > 0 && (alreadyWaits.MatchString(lines[first-1]) || opensBody.MatchString(lines[first-1])) {
 		return src, false
 	}
 	wait := x.wait(src, statement, bare[start:start+len(statement)], l)
@@ -102,7 +108,8 @@ func (x syntax) wait(src, statement, bare string, l Locator) string {
 	case x == cSharp && awaits:
 		return fmt.Sprintf("await %s.WaitForAsync(new() { Timeout = %d })", subject, millis)
 	case x == java:
-		return fmt.Sprintf("%s.waitFor(new com.microsoft.playwright.Locator.WaitForOptions().setTimeout(%d))", subject, millis)
+		return fmt.Sprintf("%s.waitFor(new com.microsoft.playwright.Locator.WaitForOptions().setTimeout(%d))",
+			subject, millis)
 	}
 	return ""
 }
@@ -110,15 +117,19 @@ func (x syntax) wait(src, statement, bare string, l Locator) string {
 func (x syntax) seleniumWait(driver, arguments string) string {
 	switch x {
 	case python:
-		return fmt.Sprintf("WebDriverWait(%s, %d).until(lambda d: d.find_element%s.is_displayed())", driver, WaitSeconds, arguments)
+		return fmt.Sprintf("WebDriverWait(%s, %d).until(lambda d: d.find_element%s.is_displayed())",
+			driver, WaitSeconds, arguments)
 	case java:
-		return fmt.Sprintf("new org.openqa.selenium.support.ui.WebDriverWait(%s, java.time.Duration.ofSeconds(%d)).until(d -> d.findElement%s.isDisplayed())",
+		return fmt.Sprintf("new org.openqa.selenium.support.ui.WebDriverWait(%s, java.time.Duration.ofSeconds(%d))"+
+			".until(d -> d.findElement%s.isDisplayed())",
 			driver, WaitSeconds, arguments)
 	case cSharp:
-		return fmt.Sprintf("new OpenQA.Selenium.Support.UI.WebDriverWait(%s, System.TimeSpan.FromSeconds(%d)).Until(d => d.FindElement%s.Displayed)",
+		return fmt.Sprintf("new OpenQA.Selenium.Support.UI.WebDriverWait(%s, System.TimeSpan.FromSeconds(%d))"+
+			".Until(d => d.FindElement%s.Displayed)",
 			driver, WaitSeconds, arguments)
 	case javaScript:
-		return fmt.Sprintf("await %[1]s.wait(async () => (await %[1]s.findElements%[2]s).length > 0, %[3]d)", driver, arguments, WaitSeconds*1000)
+		return fmt.Sprintf("await %[1]s.wait(async () => (await %[1]s.findElements%[2]s).length > 0, %[3]d)",
+			driver, arguments, WaitSeconds*1000)
 	}
 	return ""
 }

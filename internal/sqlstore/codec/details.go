@@ -119,7 +119,8 @@ func (p *Packer) Details(summary *Summary, sealed []byte, gaps Gaps) (*evidence.
 func (r *detailsReader) run() *evidence.Run {
 	info := r.summary.Info
 	run := &evidence.Run{
-		ID: info.ID, Time: info.Time, Commit: info.Commit, Branch: info.Branch, Author: info.Author, Untrusted: info.Untrusted,
+		ID: info.ID, Time: info.Time, Commit: info.Commit, Branch: info.Branch,
+		Author: info.Author, Untrusted: info.Untrusted,
 		Variant: r.string(), URL: r.string(), ChangedFiles: r.list(r.string), CommitMessages: r.list(r.string),
 	}
 	r.text(&run.Log)

@@ -141,7 +141,9 @@ func (run *Summary) label(index int) string {
 
 // AllResults returns every result of the run, given those of the tests that
 // failed, its slices, and the names of their blocks.
-func (run *Summary) AllResults(failures []evidence.Result, parts []Slice, names map[int]Names) ([]evidence.Result, error) {
+func (run *Summary) AllResults(
+	failures []evidence.Result, parts []Slice, names map[int]Names,
+) ([]evidence.Result, error) {
 	failed := make(map[evidence.Test]bool, run.Info.Failed)
 	for i := range failures {
 		failed[failures[i].Test] = true

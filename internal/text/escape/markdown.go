@@ -40,7 +40,8 @@ func Prose(s string, limit int) string {
 	for i, w := range words {
 		inner := strings.TrimRight(w, ".,;:")
 		startsBlock := i == 0 && strings.Trim(w, "-+=.)0123456789") == "" || i == 0 && w[0] == '/'
-		if strings.ContainsAny(w, markup) || strings.Contains(inner, ":") || strings.Contains(w, "www.") || strings.HasPrefix(w, ":") || startsBlock {
+		mayLink := strings.Contains(inner, ":") || strings.Contains(w, "www.")
+		if strings.ContainsAny(w, markup) || mayLink || strings.HasPrefix(w, ":") || startsBlock {
 			words[i] = Code(inner, limit) + w[len(inner):]
 		}
 	}
