@@ -88,7 +88,8 @@ func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader, m
 
 	r := report{read: true, lines: strings.Split(string(src), "\n")}
 	if file.Broken > 0 {
-		r.problems = append(r.problems, Problem{File: name, Message: fmt.Sprintf("line %d: cannot be parsed, so some of the file may have been missed", file.Broken)})
+		message := fmt.Sprintf("line %d: cannot be parsed, so some of the file may have been missed", file.Broken)
+		r.problems = append(r.problems, Problem{File: name, Message: message})
 	}
 	hits := make([][]rules.Hit, len(file.Tests))
 	for i, t := range file.Tests {
@@ -113,8 +114,9 @@ func (s *Scanner) language(path string) *syntax.Language {
 
 func newTest(name string, t *syntax.Test) Test {
 	return Test{
-		File: name, Suite: strings.Clone(strings.Join(t.Suite, " > ")), Name: strings.Clone(t.Name), Language: t.File.Language.Name,
-		Line: int(t.Node.Line), EndLine: int(t.Node.EndLine),
+		File: name, Suite: strings.Clone(strings.Join(t.Suite, " > ")), Name: strings.Clone(t.Name),
+		Language: t.File.Language.Name,
+		Line:     int(t.Node.Line), EndLine: int(t.Node.EndLine),
 	}
 }
 
@@ -136,8 +138,10 @@ func (s *Scanner) addFindings(r *report, name string, file *syntax.File, found [
 	}
 	for _, f := range kept {
 		finding := Finding{
-			File: name, Line: f.Line, Rule: f.Rule.ID, Category: f.Rule.Category, Severity: Severity(f.Severity), Confidence: f.Confidence,
-			Reason: f.Reason, Fix: f.Rule.FixIn(file.Language.Name), Code: strings.Clone(text.Line(r.line(f.Line), maxCodeBytes)),
+			File: name, Line: f.Line, Rule: f.Rule.ID, Category: f.Rule.Category,
+			Severity: Severity(f.Severity), Confidence: f.Confidence,
+			Reason: f.Reason, Fix: f.Rule.FixIn(file.Language.Name),
+			Code: strings.Clone(text.Line(r.line(f.Line), maxCodeBytes)),
 		}
 		for _, t := range f.Tests {
 			finding.Tests = append(finding.Tests, int(t.Node.Line))

@@ -62,7 +62,8 @@ func hasName(reported, name string) bool {
 			break
 		}
 		start, end := from+i, from+i+len(name)
-		if (start == 0 || strings.IndexByte(separators, reported[start-1]) >= 0) && (end == len(reported) || strings.IndexByte(separators, reported[end]) >= 0) {
+		opens := start == 0 || strings.IndexByte(separators, reported[start-1]) >= 0
+		if opens && (end == len(reported) || strings.IndexByte(separators, reported[end]) >= 0) {
 			return true
 		}
 		from = start + 1

@@ -90,7 +90,9 @@ func (s *Scanner) Scan(ctx context.Context, paths ...string) (*Result, error) {
 }
 
 func gather(reports []report, problems []Problem, threshold float64) *Result {
-	result := &Result{Threshold: threshold, Tests: []Test{}, Findings: []Finding{}, Problems: append([]Problem{}, problems...)}
+	result := &Result{
+		Threshold: threshold, Tests: []Test{}, Findings: []Finding{}, Problems: append([]Problem{}, problems...),
+	}
 	for _, r := range reports {
 		if r.read {
 			result.Files++

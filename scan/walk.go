@@ -15,11 +15,13 @@ import (
 )
 
 var (
-	testFileName = regexp.MustCompile(`_test\.go$|^test.*\.py$|_tests?\.py$|^Test.*\.java$|(Tests?|TestCase|IT|Spec)\.java$|` +
+	testFileName = regexp.MustCompile(`_test\.go$|^test.*\.py$|_tests?\.py$|` +
+		`^Test.*\.java$|(Tests?|TestCase|IT|Spec)\.java$|` +
 		`(^|[._-])(test|spec|cy|e2e)\.[cm]?[jt]sx?$|^test[_-].*\.[cm]?[jt]sx?$`)
 	testFolder = regexp.MustCompile(`(^|/)(tests?|__tests__|specs?|e2e)/`)
 	// notOurs names the folders of other people's code, and of fixtures.
-	notOurs = regexp.MustCompile(`^(\..+|vendor|_vendor|third_party|node_modules|bower_components|site-packages|__pycache__|testdata)$`)
+	notOurs = regexp.MustCompile(`^(\..+|vendor|_vendor|third_party|node_modules|bower_components|` +
+		`site-packages|__pycache__|testdata)$`)
 )
 
 // source is a file to scan.
@@ -49,7 +51,8 @@ func (s *Scanner) list(ctx context.Context, paths []string) ([]source, []Problem
 			dir, found, problems = root, w.found, append(problems, w.problems...)
 		}
 		if s.options.Since != "" {
-			if found, err = changedSince(ctx, dir, s.options.Since, found); err != nil {
+			found, err = changedSince(ctx, dir, s.options.Since, found)
+			if err != nil {
 				return nil, nil, err
 			}
 		}
@@ -60,7 +63,9 @@ func (s *Scanner) list(ctx context.Context, paths []string) ([]source, []Problem
 			}
 		}
 	}
-	slices.SortFunc(sources, func(a, b source) int { return cmp.Compare(filepath.ToSlash(a.path), filepath.ToSlash(b.path)) })
+	slices.SortFunc(sources, func(a, b source) int {
+		return cmp.Compare(filepath.ToSlash(a.path), filepath.ToSlash(b.path))
+	})
 	return sources, problems, nil
 }
 

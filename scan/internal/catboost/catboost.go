@@ -56,13 +56,16 @@ func Read(data []byte, names []string) (*Model, error) {
 	}
 	m := &Model{}
 	var bias [1]float64
-	if len(e.Trees) == 0 || json.Unmarshal(e.ScaleAndBias[0], &m.scale) != nil || json.Unmarshal(e.ScaleAndBias[1], &bias) != nil {
+	if len(e.Trees) == 0 ||
+		json.Unmarshal(e.ScaleAndBias[0], &m.scale) != nil ||
+		json.Unmarshal(e.ScaleAndBias[1], &bias) != nil {
 		return nil, errors.New("not a CatBoost model of symmetric trees")
 	}
 	m.bias = bias[0]
 	places := make([]int, len(e.Features.Floats))
 	for i, f := range e.Features.Floats {
-		if places[i] = slices.Index(names, f.Name); places[i] < 0 {
+		places[i] = slices.Index(names, f.Name)
+		if places[i] < 0 {
 			return nil, fmt.Errorf("it needs the unknown feature %.40q", f.Name)
 		}
 	}
@@ -74,7 +77,8 @@ func Read(data []byte, names []string) (*Model, error) {
 			}
 			t.splits = append(t.splits, split{places[s.Feature], s.Border})
 		}
-		if len(t.splits) > maxDepth || len(exported.Leaves) != 1<<len(t.splits) || len(exported.Weights) != len(exported.Leaves) {
+		leaves := len(exported.Leaves)
+		if len(t.splits) > maxDepth || leaves != 1<<len(t.splits) || len(exported.Weights) != leaves {
 			return nil, fmt.Errorf("tree %d does not have one value for each leaf", i)
 		}
 		t.means = means(exported.Leaves, exported.Weights)

@@ -31,12 +31,26 @@ type counted struct {
 // NewExtractor returns an Extractor for the hits of these rules.
 func NewExtractor(all []*rules.Rule) *Extractor {
 	e := &Extractor{rules: all, topics: topics(), lexicon: newLexicon(), counted: []counted{
-		{"sleeps", syntax.Sleep}, {"clock_reads", syntax.Clock | syntax.Stopwatch | syntax.Since}, {"timers", syntax.Timer},
-		{"deadlines", syntax.Deadline}, {"fake_clocks", syntax.FakeClock}, {"polls", syntax.Poll}, {"assertions", syntax.Assert | syntax.Fail},
-		{"expected_errors", syntax.Raises}, {"random_draws", syntax.Random | syntax.Seed}, {"cleanups", syntax.Cleanup | syntax.Close},
-		{"file_operations", syntax.WriteFile | syntax.TempPath | syntax.JoinPath}, {"network_calls", syntax.Request | syntax.Listen},
-		{"spawns", syntax.Spawn | syntax.Promise}, {"waits", syntax.Join}, {"signals", syntax.Signal | syntax.Lock},
-		{"parallel_marks", syntax.Parallel}, {"subtests", syntax.Subtest}, {"processes", syntax.Process}, {"mocks", syntax.Mock}, {"skips", syntax.Skip},
+		{"sleeps", syntax.Sleep},
+		{"clock_reads", syntax.Clock | syntax.Stopwatch | syntax.Since},
+		{"timers", syntax.Timer},
+		{"deadlines", syntax.Deadline},
+		{"fake_clocks", syntax.FakeClock},
+		{"polls", syntax.Poll},
+		{"assertions", syntax.Assert | syntax.Fail},
+		{"expected_errors", syntax.Raises},
+		{"random_draws", syntax.Random | syntax.Seed},
+		{"cleanups", syntax.Cleanup | syntax.Close},
+		{"file_operations", syntax.WriteFile | syntax.TempPath | syntax.JoinPath},
+		{"network_calls", syntax.Request | syntax.Listen},
+		{"spawns", syntax.Spawn | syntax.Promise},
+		{"waits", syntax.Join},
+		{"signals", syntax.Signal | syntax.Lock},
+		{"parallel_marks", syntax.Parallel},
+		{"subtests", syntax.Subtest},
+		{"processes", syntax.Process},
+		{"mocks", syntax.Mock},
+		{"skips", syntax.Skip},
 	}}
 	blank := vector{naming: true}
 	e.describe(&blank, &subject{}, &subject{})
@@ -169,7 +183,8 @@ func (e *Extractor) describeHits(v *vector, hits []rules.Hit) {
 	v.add("", "rule_diversity", kinds)
 	v.add("", "confidence_max", highest)
 	v.add("", "confidence_mean", mean)
-	v.add("", "confidence_spread", math.Sqrt(sum(func(h rules.Hit) float64 { return (h.Confidence - mean) * (h.Confidence - mean) })/count))
+	squares := sum(func(h rules.Hit) float64 { return (h.Confidence - mean) * (h.Confidence - mean) })
+	v.add("", "confidence_spread", math.Sqrt(squares/count))
 }
 
 func flag(is bool) float64 {
@@ -185,13 +200,15 @@ type subject struct {
 	hits       []rules.Hit
 	own, reach tally
 
-	tests, findings, position, nameLength, complexity, lines, helpers, distinctCalls, comments, decorators, declaredErrors float64
+	tests, findings, position, nameLength, complexity, lines     float64
+	helpers, distinctCalls, comments, decorators, declaredErrors float64
 }
 
 func (c *counter) subject(t *syntax.Test, hits []rules.Hit) subject {
 	s := subject{
 		language: t.File.Language.Name, hits: hits, own: *c.tally(t.Node),
-		complexity: float64(t.Node.Complexity()), lines: float64(t.Node.EndLine - t.Node.Line + 1), helpers: float64(len(t.Reach) - 1),
+		complexity: float64(t.Node.Complexity()), lines: float64(t.Node.EndLine - t.Node.Line + 1),
+		helpers:    float64(len(t.Reach) - 1),
 		nameLength: float64(len(t.Name)), decorators: float64(len(t.Node.Only(syntax.Decorator))),
 	}
 	for _, root := range t.Reach {

@@ -89,7 +89,8 @@ func (c *counter) countKind(t *tally, n *syntax.Node) {
 	case syntax.Catch, syntax.Deferred, syntax.With:
 		t.handlers++
 	case syntax.Binary:
-		t.inequalities += flag((n.Text == "<" || n.Text == ">" || n.Text == "<=" || n.Text == ">=") && n.Parent.Kind != syntax.Loop)
+		inequality := n.Text == "<" || n.Text == ">" || n.Text == "<=" || n.Text == ">="
+		t.inequalities += flag(inequality && n.Parent.Kind != syntax.Loop)
 	case syntax.Number:
 		if value, ok := n.Number(); ok {
 			t.largest = max(t.largest, min(value, ceiling))
@@ -105,7 +106,9 @@ func (c *counter) countRoles(t *tally, n, root *syntax.Node) {
 	for i, kind := range c.counted {
 		t.roles[i] += flag(n.Is(kind.roles))
 	}
-	t.waits += flag(n.Is(syntax.Sleep | syntax.Timer | syntax.Deadline | syntax.Poll | syntax.Spawn | syntax.Join | syntax.Signal))
+	const waiting = syntax.Sleep | syntax.Timer | syntax.Deadline | syntax.Poll |
+		syntax.Spawn | syntax.Join | syntax.Signal
+	t.waits += flag(n.Is(waiting))
 	if n.Is(syntax.Assert | syntax.Fail) {
 		fn := n.Enclosing(syntax.Func)
 		t.callbackChecks += flag(fn != nil && fn != root && fn.Parent != root && !fn.Parent.Is(syntax.Subtest))

@@ -9,13 +9,17 @@ type topic struct{ name, words string }
 func topics() []topic {
 	return []topic{
 		{"wait", "wait await until eventually poll sleep delay block ready pause resume idle settle flush drain"},
-		{"timeout", "timeout deadline expire expiry expiration expired ttl interval period tick ticker timer backoff heartbeat keepalive slow"},
+		{"timeout", "timeout deadline expire expiry expiration expired ttl interval " +
+			"period tick ticker timer backoff heartbeat keepalive slow"},
 		{"time", "time now clock duration second millisecond milli ms minute elapsed timestamp since date"},
-		{"concurrency", "concurrent concurrency parallel race thread goroutine async atomic lock unlock mutex latch semaphore sync wg executor pool future promise background chan ch channel"},
+		{"concurrency", "concurrent concurrency parallel race thread goroutine async atomic lock unlock mutex " +
+			"latch semaphore sync wg executor pool future promise background chan ch channel"},
 		{"worker", "worker job task queue scheduler schedule consumer producer dispatch dispatcher"},
 		{"event", "event on once emit notify subscribe publish watch watcher listener callback signal done receive received"},
-		{"lifecycle", "start started stop stopped restart shutdown close closed kill cancel canceled cancelled abort terminate destroy running reload interrupt"},
-		{"network", "http https tcp udp socket conn connection connect connected disconnect dial listen accept port addr address host proxy tls ssl dns rpc grpc stream"},
+		{"lifecycle", "start started stop stopped restart shutdown close closed kill cancel " +
+			"canceled cancelled abort terminate destroy running reload interrupt"},
+		{"network", "http https tcp udp socket conn connection connect connected disconnect dial " +
+			"listen accept port addr address host proxy tls ssl dns rpc grpc stream"},
 		{"server", "server srv client service request response req resp send"},
 		{"cluster", "cluster node peer leader replica master member election shard admin"},
 		{"storage", "db database sql table transaction commit store storage cache bucket query row column insert"},
@@ -28,7 +32,8 @@ func topics() []topic {
 		{"count", "count counter len length size total num metric stat"},
 		{"integration", "integration functional container docker browser page driver deploy"},
 		{"mock", "mock fake stub spy patch dummy"},
-		{"pure", "parse format marshal unmarshal encode decode serialize convert valid validate invalid equal string null nil empty default"},
+		{"pure", "parse format marshal unmarshal encode decode serialize convert valid " +
+			"validate invalid equal string null nil empty default"},
 		{"error", "err error exception fail failure throw raise"},
 	}
 }
@@ -42,7 +47,8 @@ func newLexicon() lexicon {
 	l := lexicon{}
 	for i, t := range topics() {
 		for word := range strings.FieldsSeq(t.words) {
-			for _, form := range []string{word, word + "s", strings.TrimSuffix(word, "e") + "ed", strings.TrimSuffix(word, "e") + "ing"} {
+			stem := strings.TrimSuffix(word, "e")
+			for _, form := range []string{word, word + "s", stem + "ed", stem + "ing"} {
 				l[form] |= 1 << i
 			}
 		}
@@ -57,7 +63,8 @@ func (l lexicon) topicsOf(name string) topicSet {
 	for i := 0; i <= len(name); i++ {
 		letter, capital := i < len(name) && isLetter(name[i]), i < len(name) && isCapital(name[i])
 		// A capital starts a word after a small letter, or ends an acronym before one.
-		starts := capital && i > 0 && (!isCapital(name[i-1]) || i+1 < len(name) && isLetter(name[i+1]) && !isCapital(name[i+1]))
+		starts := capital && i > 0 &&
+			(!isCapital(name[i-1]) || i+1 < len(name) && isLetter(name[i+1]) && !isCapital(name[i+1]))
 		if (!letter || starts) && len(word) > 0 {
 			set |= l[string(word)]
 			word = word[:0]

@@ -13,8 +13,10 @@ import (
 func Language() *syntax.Language {
 	return &syntax.Language{
 		Name: "go", Parse: parse, Vocabulary: vocabulary(), Refine: refine, Tests: tests, PackageScope: true,
-		Tick:  1e-9,
-		Units: map[string]float64{"Nanosecond": 1e-9, "Microsecond": 1e-6, "Millisecond": 1e-3, "Second": 1, "Minute": 60, "Hour": 3600},
+		Tick: 1e-9,
+		Units: map[string]float64{
+			"Nanosecond": 1e-9, "Microsecond": 1e-6, "Millisecond": 1e-3, "Second": 1, "Minute": 60, "Hour": 3600,
+		},
 	}
 }
 
@@ -22,11 +24,12 @@ func vocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
 		0: `fmt.* errors.* log.* log/slog.* status.* xerrors.* zap.* math/rand.New math/rand.NewZipf assert.New require.New
 			net/http.Error strings.Join bytes.Join path.Join`,
-		syntax.Sleep:    `time.Sleep`,
-		syntax.Clock:    `time.Now`,
-		syntax.Since:    `time.Since`,
-		syntax.Timer:    `time.AfterFunc time.NewTicker time.Tick`,
-		syntax.Deadline: `time.After time.NewTimer context.WithTimeout context.WithTimeoutCause context.WithDeadline .SetDeadline .SetReadDeadline .SetWriteDeadline`,
+		syntax.Sleep: `time.Sleep`,
+		syntax.Clock: `time.Now`,
+		syntax.Since: `time.Since`,
+		syntax.Timer: `time.AfterFunc time.NewTicker time.Tick`,
+		syntax.Deadline: `time.After time.NewTimer context.WithTimeout context.WithTimeoutCause ` +
+			`context.WithDeadline .SetDeadline .SetReadDeadline .SetWriteDeadline`,
 
 		syntax.FakeClock | syntax.Subtest: `testing/synctest.Test testing/synctest.Run`,
 		syntax.FakeClock:                  `testing/synctest.Wait`,
@@ -35,7 +38,8 @@ func vocabulary() syntax.Vocabulary {
 		syntax.Poll | syntax.Assert:  `.Eventually .Eventuallyf .EventuallyWithT .EventuallyWithTf .Consistently .Never`,
 		syntax.Assert | syntax.Equal: `.Equal .Equalf .EqualValues .Exactly .Equals`,
 		syntax.Assert | syntax.Loose: `.ElementsMatch .ConsistOf .InDelta .InEpsilon .WithinDuration`,
-		syntax.Assert: `.NoError .NotNil .Nil .True .False .Len .Empty .NotEmpty .NotEqual .Less .LessOrEqual .Greater .GreaterOrEqual .ErrorIs .ErrorContains
+		syntax.Assert: `.NoError .NotNil .Nil .True .False .Len .Empty .NotEmpty .NotEqual ` +
+			`.Less .LessOrEqual .Greater .GreaterOrEqual .ErrorIs .ErrorContains
 			.Expect .Assert .Should .ShouldNot .To .ToNot .NotTo`,
 		syntax.Equal: `reflect.DeepEqual slices.Equal bytes.Equal cmp.Equal cmp.Diff`,
 		syntax.Fail:  `.Fatal .Fatalf .Errorf .Fail .FailNow .Failf testing.T().Error testing.TB().Error panic`,
@@ -49,9 +53,11 @@ func vocabulary() syntax.Vocabulary {
 		syntax.Append:    `append .WriteString fmt.Fprintf fmt.Fprint fmt.Fprintln`,
 		syntax.Unordered: `maps.Keys maps.Values maps.All`,
 		syntax.Sequence:  `slices.Collect`,
-		syntax.Sort:      `sort.* slices.Sort slices.SortFunc slices.SortStableFunc slices.Sorted slices.SortedFunc .Sort cmpopts.SortSlices`,
+		syntax.Sort: `sort.* slices.Sort slices.SortFunc slices.SortStableFunc ` +
+			`slices.Sorted slices.SortedFunc .Sort cmpopts.SortSlices`,
 
-		syntax.Open:                    `os.Open os.OpenFile database/sql.Open net/http/httptest.NewServer net/http/httptest.NewTLSServer`,
+		syntax.Open: `os.Open os.OpenFile database/sql.Open ` +
+			`net/http/httptest.NewServer net/http/httptest.NewTLSServer`,
 		syntax.Open | syntax.WriteFile: `os.Create`,
 		syntax.Open | syntax.TempPath:  `os.CreateTemp io/ioutil.TempFile`,
 		syntax.Close:                   `.Close .Stop .GracefulStop .Shutdown`,
@@ -61,12 +67,15 @@ func vocabulary() syntax.Vocabulary {
 		syntax.TempPath:                `os.MkdirTemp io/ioutil.TempDir .TempDir`,
 
 		syntax.Request | syntax.Open: `net.Dial net.DialTimeout crypto/tls.Dial`,
-		syntax.Request: `net/http.Get net/http.Head net/http.Post net/http.PostForm net/http.DefaultClient.* net/http.Client().Get net/http.Client().Post
-			net/http.Client().Head net/http.Client().Do net.LookupHost net.LookupIP net.Dialer().Dial net.Dialer().DialContext net/smtp.Dial grpc.Dial`,
+		syntax.Request: `net/http.Get net/http.Head net/http.Post net/http.PostForm ` +
+			`net/http.DefaultClient.* net/http.Client().Get net/http.Client().Post
+			net/http.Client().Head net/http.Client().Do net.LookupHost net.LookupIP ` +
+			`net.Dialer().Dial net.Dialer().DialContext net/smtp.Dial grpc.Dial`,
 		syntax.Address:              `net/http.NewRequest net/http.NewRequestWithContext`,
 		syntax.Listen | syntax.Open: `net.Listen net.ListenPacket net.ListenTCP net.ListenUDP crypto/tls.Listen`,
-		syntax.Listen:               `net/http.ListenAndServe net/http.ListenAndServeTLS net/http.Server().ListenAndServe net/http.Server().ListenAndServeTLS`,
-		syntax.MockNet:              `import:httpmock import:gock import:recorder`,
+		syntax.Listen: `net/http.ListenAndServe net/http.ListenAndServeTLS ` +
+			`net/http.Server().ListenAndServe net/http.Server().ListenAndServeTLS`,
+		syntax.MockNet: `import:httpmock import:gock import:recorder`,
 
 		syntax.Spawn:    `errgroup.Group().Go sync.WaitGroup().Go`,
 		syntax.Join:     `.Wait`,
@@ -99,7 +108,7 @@ func refineCall(n *syntax.Node) {
 	switch module, _, _ := strings.Cut(n.Path, "."); {
 	case n.Path == "make" && len(n.Kids) > 1 && n.Kids[1].Path == "map":
 		n.Roles |= syntax.Unordered
-	case n.Path == "time.After" && n.Parent.Kind == syntax.Await && n.Parent.Parent.Kind == syntax.Statement && !opensCase(n.Parent.Parent):
+	case n.Path == "time.After" && awaitedAlone(n):
 		n.Roles, n.Parent.Roles = syntax.Sleep, 0
 	case n.Text == "Equal" && len(n.Args()) == 1:
 		n.Roles = syntax.Equal // a method or a matcher, not an assertion
@@ -108,6 +117,11 @@ func refineCall(n *syntax.Node) {
 	case n.Is(syntax.Subtest) && n.Last().Kind != syntax.Func:
 		n.Roles &^= syntax.Subtest
 	}
+}
+
+// awaitedAlone reports whether receiving from n is a statement of its own, and not a case of a select.
+func awaitedAlone(n *syntax.Node) bool {
+	return n.Parent.Kind == syntax.Await && n.Parent.Parent.Kind == syntax.Statement && !opensCase(n.Parent.Parent)
 }
 
 func opensCase(statement *syntax.Node) bool {

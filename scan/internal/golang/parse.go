@@ -37,7 +37,8 @@ func Convert(positions *token.File, tree *ast.File) *syntax.File {
 	for _, group := range tree.Comments {
 		for _, comment := range group.List {
 			line := int(c.line(comment.Pos()))
-			c.file.Comments = append(c.file.Comments, syntax.Comment{Line: line, EndLine: line + strings.Count(comment.Text, "\n"), Text: comment.Text})
+			endLine := line + strings.Count(comment.Text, "\n")
+			c.file.Comments = append(c.file.Comments, syntax.Comment{Line: line, EndLine: endLine, Text: comment.Text})
 		}
 	}
 	return c.file

@@ -14,7 +14,8 @@ func complexity() *Rule {
 		Fix: "Split it into tests that each take one path",
 		check: func(t *syntax.Test, report reporter) {
 			if paths := t.Node.Complexity(); paths > maxComplexity {
-				report(t.Node, Low, 1, fmt.Sprintf("Has a cyclomatic complexity of %d, so runs can differ in which path they take.", paths))
+				const reason = "Has a cyclomatic complexity of %d, so runs can differ in which path they take."
+				report(t.Node, Low, 1, fmt.Sprintf(reason, paths))
 			}
 		},
 	}

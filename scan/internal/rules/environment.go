@@ -10,7 +10,8 @@ func environment() *Rule {
 			"go": "use t.Setenv", "python": "use monkeypatch.setenv or mock.patch.dict",
 			"java": "restore it in @AfterEach", "javascript": "use vi.stubEnv, or restore it in afterEach",
 		},
-		check: unrestored(syntax.SetEnv, "Changes the environment of the whole process, so later tests depend on the order.", "environ", "env"),
+		check: unrestored(syntax.SetEnv,
+			"Changes the environment of the whole process, so later tests depend on the order.", "environ", "env"),
 	}
 }
 
@@ -19,7 +20,8 @@ func workingDirectory() *Rule {
 		ID: "working-directory", Category: State, Summary: "The test changes the working directory and does not change back",
 		Fix:    "Use absolute paths, or change back however the test ends",
 		Idioms: map[string]string{"go": "use t.Chdir", "python": "use monkeypatch.chdir"},
-		check:  unrestored(syntax.Chdir, "Changes the working directory of the whole process, so later tests' relative paths break.", "chdir"),
+		check: unrestored(syntax.Chdir,
+			"Changes the working directory of the whole process, so later tests' relative paths break.", "chdir"),
 	}
 }
 

@@ -14,12 +14,13 @@ func fixedPath() *Rule {
 			"go": "use t.TempDir", "python": "use tmp_path", "java": "use @TempDir", "javascript": "use fs.mkdtemp",
 		},
 		check: func(t *syntax.Test, report reporter) {
-			moved := t.Has(syntax.Chdir) || t.Any(syntax.Sandbox, func(n *syntax.Node) bool { return strings.EqualFold(n.Text, "chdir") })
+			isChdir := func(n *syntax.Node) bool { return strings.EqualFold(n.Text, "chdir") }
+			moved := t.Has(syntax.Chdir) || t.Any(syntax.Sandbox, isChdir)
 			for n := range t.With(syntax.WriteFile) {
 				path, whole := "", false
 				if r := n.Receiver(); r != nil && r.Resolve().Is(syntax.JoinPath) {
 					path, whole = r.Prefix()
-				} else if len(n.Args()) > 0 && (r == nil || r.Root().Var != nil && r.Root().Var.Decl.Kind == syntax.Import || r.Text == "Files") {
+				} else if len(n.Args()) > 0 && (r == nil || isImported(r) || r.Text == "Files") {
 					path, whole = n.Kids[1].Prefix()
 				}
 				absolute := strings.IndexAny(path, "/$") == 0 || strings.Index(path, ":") == 1
@@ -29,4 +30,10 @@ func fixedPath() *Rule {
 			}
 		},
 	}
+}
+
+// isImported reports whether a name starts with something that the file imports.
+func isImported(n *syntax.Node) bool {
+	v := n.Root().Var
+	return v != nil && v.Decl.Kind == syntax.Import
 }

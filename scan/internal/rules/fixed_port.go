@@ -21,7 +21,9 @@ func fixedPort() *Rule {
 				return
 			}
 			for n := range t.With(syntax.Request) {
-				if host, port := destination(n); port != "" && port != "0" && (host == "localhost" || host == "127.0.0.1" || host == "::1") {
+				host, port := destination(n)
+				local := host == "localhost" || host == "127.0.0.1" || host == "::1"
+				if port != "" && port != "0" && local {
 					report(n, Low, 0.6, "Connects to local port "+port+", so it depends on what is listening there.")
 				}
 			}
@@ -37,7 +39,9 @@ func boundPort(call *syntax.Node) int {
 	// A bare port comes first, or second after a host. Later numbers are backlogs.
 	parts := addressParts(call, 0)
 	for i, part := range parts[:min(2, len(parts))] {
-		if number, ok := part.Number(); ok && number < 1<<16 && (i == 0 || parts[0].Resolve().Kind == syntax.String || mentions(parts[0], "host")) {
+		number, ok := part.Number()
+		isPort := ok && number < 1<<16
+		if isPort && (i == 0 || parts[0].Resolve().Kind == syntax.String || mentions(parts[0], "host")) {
 			return int(number)
 		}
 	}

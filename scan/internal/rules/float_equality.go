@@ -13,7 +13,10 @@ func floatEquality() *Rule {
 		ID: "float-equality", Category: State, Summary: "An assertion compares a computed fraction exactly",
 		Fix: "Compare within a tolerance",
 		Idioms: map[string]string{
-			"go": "use assert.InDelta", "python": "use pytest.approx", "java": "give assertEquals a delta", "javascript": "use toBeCloseTo",
+			"go":         "use assert.InDelta",
+			"python":     "use pytest.approx",
+			"java":       "give assertEquals a delta",
+			"javascript": "use toBeCloseTo",
 		},
 		check: func(t *syntax.Test, report reporter) {
 			for n := range t.With(syntax.Equal) {
@@ -21,11 +24,15 @@ func floatEquality() *Rule {
 				if r := n.Receiver(); r != nil {
 					operands = slices.Concat(r.Args(), n.Args())
 				}
-				if !slices.ContainsFunc(operands, inexact) || n.Is(syntax.Loose) || n.Has(syntax.Loose) || !n.Is(syntax.Assert) && n.Assertion() == nil {
+				if !slices.ContainsFunc(operands, inexact) || n.Is(syntax.Loose) || n.Has(syntax.Loose) {
+					continue
+				}
+				if !n.Is(syntax.Assert) && n.Assertion() == nil {
 					continue
 				}
 				if slices.ContainsFunc(operands, computed) {
-					report(n, Low, 0.6, "Compares fractions exactly, though rounding differs with the order of operations and the processor.")
+					report(n, Low, 0.6, "Compares fractions exactly, "+
+						"though rounding differs with the order of operations and the processor.")
 				}
 			}
 		},

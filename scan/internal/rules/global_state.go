@@ -12,7 +12,10 @@ func globalState() *Rule {
 		ID: "global-state", Category: State, Summary: "The test changes a global and does not put it back",
 		Fix: "Keep the state in the test, or restore it however the test ends",
 		Idioms: map[string]string{
-			"go": "use t.Cleanup", "python": "use monkeypatch.setattr", "java": "reset it in @AfterEach", "javascript": "reset it in beforeEach or afterEach",
+			"go":         "use t.Cleanup",
+			"python":     "use monkeypatch.setattr",
+			"java":       "reset it in @AfterEach",
+			"javascript": "reset it in beforeEach or afterEach",
 		},
 		check: func(t *syntax.Test, report reporter) {
 			handled := map[string]bool{}
@@ -26,8 +29,10 @@ func globalState() *Rule {
 				if target == nil || handled[target.Root().Text] || !isGlobal(target) || n.Within(syntax.Lock) {
 					continue
 				}
-				if handled[target.Root().Text] = true; !namedInCleanup(t, target.Root().Text) {
-					report(n, Medium, 0.7, "Changes "+quote(target.Dotted())+", which outlives the test, so later tests depend on the order.")
+				handled[target.Root().Text] = true
+				if !namedInCleanup(t, target.Root().Text) {
+					report(n, Medium, 0.7, "Changes "+quote(target.Dotted())+
+						", which outlives the test, so later tests depend on the order.")
 				}
 			}
 		},
@@ -39,9 +44,14 @@ func changed(n *syntax.Node) *syntax.Node {
 	if n.Kind == syntax.Assign && n.Split > 0 {
 		return n.Kids[0]
 	}
-	if r := n.Receiver(); r != nil && r.Kind == syntax.Name && r.Resolve().Kind == syntax.Collection {
+	r := n.Receiver()
+	if r == nil {
+		return nil
+	}
+	if r.Kind == syntax.Name && r.Resolve().Kind == syntax.Collection {
 		return r
-	} else if r != nil && r.Var != nil && r.Var.Decl.Text == "static" && strings.Contains("List Map Set", r.Var.Decl.Path) {
+	}
+	if r.Var != nil && r.Var.Decl.Text == "static" && strings.Contains("List Map Set", r.Var.Decl.Path) {
 		return r
 	}
 	return nil

@@ -15,7 +15,10 @@ func network() *Rule {
 		ID: "network", Category: Network, Summary: "The test calls an outside host",
 		Fix: "Serve the reply from the test",
 		Idioms: map[string]string{
-			"go": "use httptest.NewServer", "python": "use responses or respx", "java": "use MockWebServer or WireMock", "javascript": "use msw or nock",
+			"go":         "use httptest.NewServer",
+			"python":     "use responses or respx",
+			"java":       "use MockWebServer or WireMock",
+			"javascript": "use msw or nock",
 		},
 		check: checkNetwork,
 	}
@@ -29,8 +32,10 @@ func checkNetwork(t *syntax.Test, report reporter) {
 		host, _ := destination(n)
 		switch {
 		case !outside(host) || rerouted(t, n):
-		case expectsError(n) || t.Has(syntax.Raises) || t.Has(syntax.Listen) || n.Enclosing(syntax.Try) != nil || dropsResult(n):
-			report(n, Medium, 0.5, "Names the outside host "+quote(host)+"; if the call gets that far, the outcome depends on the network.")
+		case expectsError(n), t.Has(syntax.Raises), t.Has(syntax.Listen),
+			n.Enclosing(syntax.Try) != nil, dropsResult(n):
+			report(n, Medium, 0.5, "Names the outside host "+quote(host)+
+				"; if the call gets that far, the outcome depends on the network.")
 		default:
 			report(n, Critical, 0.9, "Calls "+quote(host)+", so it fails whenever that host, DNS or the network does.")
 		}
@@ -46,7 +51,8 @@ func rerouted(t *syntax.Test, n *syntax.Node) bool {
 	if r := n.Receiver(); r != nil && mentions(r.Resolve(), append(words, "mock", "fake")...) {
 		return true
 	}
-	return slices.ContainsFunc(t.Reach, func(root *syntax.Node) bool { return root.Contains(n) && mentions(root, words...) })
+	reroutes := func(root *syntax.Node) bool { return root.Contains(n) && mentions(root, words...) }
+	return slices.ContainsFunc(t.Reach, reroutes)
 }
 
 // destination returns the constant host and port that a call is given.
@@ -95,7 +101,9 @@ func addressParts(call *syntax.Node, depth int) []*syntax.Node {
 	}
 	for _, operand := range operands {
 		value := operand.Resolve()
-		wrapper := value.Is(syntax.Address) || value.Kind == syntax.Collection && value.Path != "map" || value.Text == "InetSocketAddress"
+		wrapper := value.Is(syntax.Address) ||
+			value.Kind == syntax.Collection && value.Path != "map" ||
+			value.Text == "InetSocketAddress"
 		named := slices.Contains([]string{"url", "host", "hostname", "port", "addr"}, strings.ToLower(operand.Text))
 		switch {
 		case wrapper && depth < maxDepth:
@@ -111,9 +119,11 @@ func addressParts(call *syntax.Node, depth int) []*syntax.Node {
 
 func outside(host string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
-		unrouted := slices.ContainsFunc([]string{"192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:"}, func(p string) bool { return strings.HasPrefix(host, p) })
+		reserved := []string{"192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:"}
+		unrouted := slices.ContainsFunc(reserved, func(p string) bool { return strings.HasPrefix(host, p) })
 		return ip.IsGlobalUnicast() && !ip.IsPrivate() && !unrouted
 	}
 	dot := strings.LastIndexByte(host, '.')
-	return dot > 0 && !slices.Contains([]string{"", "test", "invalid", "localhost", "local", "example", "localdomain", "sock"}, strings.ToLower(host[dot+1:]))
+	privateEndings := []string{"", "test", "invalid", "localhost", "local", "example", "localdomain", "sock"}
+	return dot > 0 && !slices.Contains(privateEndings, strings.ToLower(host[dot+1:]))
 }

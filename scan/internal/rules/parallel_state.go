@@ -21,7 +21,8 @@ func parallelState() *Rule {
 				case isGlobal(target) && t.Node.Contains(n):
 					report(n, Critical, 0.85, "Changes the global "+quote(target.Dotted())+" while other tests run beside it.")
 				case sharedWithSiblings(target, scope):
-					report(n, Critical, 0.85, "Parallel tests all write to "+quote(target.Dotted())+", which is declared outside them.")
+					report(n, Critical, 0.85,
+						"Parallel tests all write to "+quote(target.Dotted())+", which is declared outside them.")
 				}
 			}
 		},
@@ -45,7 +46,8 @@ func parallelScope(t *syntax.Test, n *syntax.Node) (*syntax.Node, bool) {
 	return scope, scope != nil
 }
 
-// sharedWithSiblings reports whether target is one variable for every parallel subtest, and not one for each turn of their loop.
+// sharedWithSiblings reports whether target is one variable for every parallel subtest,
+// and not one for each turn of their loop.
 func sharedWithSiblings(target, scope *syntax.Node) bool {
 	v := target.Var
 	if target.Kind == syntax.Index && isUnordered(target.Root()) {

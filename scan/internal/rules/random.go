@@ -7,7 +7,10 @@ func random() *Rule {
 		ID: "random", Category: State, Summary: "The test draws random values with no fixed seed",
 		Fix: "Draw from a generator with a fixed seed",
 		Idioms: map[string]string{
-			"go": "rand.New(rand.NewPCG(1, 2))", "python": "random.Random(1)", "java": "new Random(1)", "javascript": "use fixed values, or mock Math.random",
+			"go":         "rand.New(rand.NewPCG(1, 2))",
+			"python":     "random.Random(1)",
+			"java":       "new Random(1)",
+			"javascript": "use fixed values, or mock Math.random",
 		},
 		check: func(t *syntax.Test, report reporter) {
 			seeded := t.Has(syntax.Seed) && !t.Any(syntax.Seed, func(n *syntax.Node) bool { return !fixedSeed(n) })

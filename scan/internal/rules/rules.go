@@ -192,7 +192,8 @@ func mentions(n *syntax.Node, words ...string) bool {
 
 // asReceiver lets a value flow through a chain of methods on it.
 func asReceiver(parent, operand *syntax.Node) bool {
-	return parent.Kind == syntax.Await || (parent.Kind == syntax.Member || parent.Kind == syntax.Call) && parent.Kids[0] == operand
+	return parent.Kind == syntax.Await ||
+		(parent.Kind == syntax.Member || parent.Kind == syntax.Call) && parent.Kids[0] == operand
 }
 
 // comparison returns the exact comparison that n is an operand of, if the test's outcome rests on it.

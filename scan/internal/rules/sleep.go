@@ -16,8 +16,10 @@ func sleep() *Rule {
 		ID: "sleep", Category: Timing, Summary: "A fixed sleep stands in for waiting on a condition",
 		Fix: "Wait for the condition itself, with a generous deadline, or fake the clock",
 		Idioms: map[string]string{
-			"go": "receive from a channel, or use require.Eventually or testing/synctest", "python": "use Event.wait, or poll until a deadline",
-			"java": "use a CountDownLatch or Awaitility", "javascript": "await the event, or use waitFor or fake timers",
+			"go":         "receive from a channel, or use require.Eventually or testing/synctest",
+			"python":     "use Event.wait, or poll until a deadline",
+			"java":       "use a CountDownLatch or Awaitility",
+			"javascript": "await the event, or use waitFor or fake timers",
 		},
 		check: checkSleep,
 	}
@@ -28,6 +30,9 @@ func checkSleep(t *syntax.Test, report reporter) {
 		return
 	}
 	inStep := sync.OnceValue(func() []*syntax.Node { return stepsOf(t) })
+	inTestOrStep := func(n *syntax.Node) bool {
+		return t.Node.Contains(n) || slices.ContainsFunc(inStep(), func(fn *syntax.Node) bool { return fn.Contains(n) })
+	}
 	for n := range t.With(syntax.Sleep) {
 		seconds, known := n.Duration()
 		if known && seconds == 0 || n.Within(syntax.Poll|syntax.Sleep) || racesWork(n) {
@@ -42,7 +47,7 @@ func checkSleep(t *syntax.Test, report reporter) {
 			if !bounded(l) && !t.Has(syntax.Deadline) {
 				report(n, Low, 0.6, "Polls with no deadline of its own, so a missed condition hangs the test.")
 			}
-		case !inline(n) || n.Parent.Kind == syntax.Member || !t.Node.Contains(n) && !slices.ContainsFunc(inStep(), func(fn *syntax.Node) bool { return fn.Contains(n) }):
+		case !inline(n) || n.Parent.Kind == syntax.Member || !inTestOrStep(n):
 			report(n, Low, 0.5, sleeps+" in a callback, so the order of events depends on the machine's speed.")
 		case agesSomething(t, n), known && seconds <= clockTick && !t.Has(syntax.Spawn):
 			report(n, Medium, 0.7, sleeps+", so the outcome depends on how much really happens in that time.")
@@ -62,16 +67,20 @@ func racesWork(sleep *syntax.Node) bool {
 
 // polls reports whether a loop runs until a condition holds.
 func polls(l *syntax.Node) bool {
-	counts := l.Text == "for" && slices.ContainsFunc(l.Kids, func(k *syntax.Node) bool { return k.Kind == syntax.Binary && strings.ContainsAny(k.Text, "<>") })
+	compares := func(k *syntax.Node) bool { return k.Kind == syntax.Binary && strings.ContainsAny(k.Text, "<>") }
+	counts := l.Text == "for" && slices.ContainsFunc(l.Kids, compares)
 	conditional := l.Kind == syntax.Loop && len(l.Kids) > 1 && !counts
 	return conditional || slices.ContainsFunc(l.All(), func(k *syntax.Node) bool {
-		return (k.Kind == syntax.Exit || k.Kind == syntax.Return && !k.Is(syntax.Fail)) && l.Enclosing(syntax.Func) == k.Enclosing(syntax.Func)
+		leaves := k.Kind == syntax.Exit || k.Kind == syntax.Return && !k.Is(syntax.Fail)
+		return leaves && l.Enclosing(syntax.Func) == k.Enclosing(syntax.Func)
 	})
 }
 
 func bounded(l *syntax.Node) bool {
-	const limits = syntax.Clock | syntax.Stopwatch | syntax.Since | syntax.Deadline | syntax.Assert | syntax.Fail | syntax.Write
-	return l.Kind == syntax.Each || l.Text == "for" || l.Has(limits) || l.HasKind(syntax.Select) || mentions(l, "deadline", "timeout", "time")
+	const limits = syntax.Clock | syntax.Stopwatch | syntax.Since | syntax.Deadline |
+		syntax.Assert | syntax.Fail | syntax.Write
+	return l.Kind == syntax.Each || l.Text == "for" || l.Has(limits) || l.HasKind(syntax.Select) ||
+		mentions(l, "deadline", "timeout", "time")
 }
 
 // stepsOf returns a test's fixtures, and the helpers that are called and not only handed to other code.
@@ -98,7 +107,8 @@ func agesSomething(t *syntax.Test, sleep *syntax.Node) bool {
 		texts = append(texts, comment.Text)
 	}
 	text := strings.ReplaceAll(strings.ToLower(strings.Join(texts, " ")), "settl", "") // which is no TTL
-	return slices.ContainsFunc([]string{"expir", "ttl", "stale", "timestamp", "mtime", "window", "idle", "cooldown"}, func(word string) bool {
+	words := []string{"expir", "ttl", "stale", "timestamp", "mtime", "window", "idle", "cooldown"}
+	return slices.ContainsFunc(words, func(word string) bool {
 		return strings.Contains(text, word)
 	})
 }
@@ -110,7 +120,9 @@ func checkedAfter(sleep *syntax.Node) bool {
 	for _, k := range sleep.After(body(sleep)) {
 		acts := k.Kind == syntax.Statement && !k.Has(syntax.Assert|syntax.Fail)
 		switch {
-		case acts, k.Line > sleep.Line+soon, k.Is(syntax.Poll | syntax.Sleep), k.Is(syntax.Join) && k.Kind == syntax.Call, k.Kind == syntax.Select:
+		case acts, k.Line > sleep.Line+soon:
+			return false
+		case k.Is(syntax.Poll | syntax.Sleep), k.Is(syntax.Join) && k.Kind == syntax.Call, k.Kind == syntax.Select:
 			return false
 		case k.Is(syntax.Assert | syntax.Fail):
 			return !k.Has(syntax.Since|syntax.Poll) && !mentions(k, "elapsed", "duration")

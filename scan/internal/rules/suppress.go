@@ -9,7 +9,8 @@ import (
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
-var directive = regexp.MustCompile(`^[/#*\s]*flakewarden:ignore(-file)?(?:[ \t]+([a-z][a-z-]*(?:[ \t]*,[ \t]*[a-z-]+)*))?(?:\s|\*/|$)`)
+var directive = regexp.MustCompile(`^[/#*\s]*flakewarden:ignore(-file)?` +
+	`(?:[ \t]+([a-z][a-z-]*(?:[ \t]*,[ \t]*[a-z-]+)*))?(?:\s|\*/|$)`)
 
 // suppression is a comment that silences rules, or all of them if it names none.
 type suppression struct {
@@ -19,7 +20,9 @@ type suppression struct {
 
 // Suppress drops the findings that comments silence, and says which comments name no rule.
 // lines holds the source.
-func Suppress(rules []*Rule, file *syntax.File, findings []Finding, lines []string) (kept []Finding, mistakes []string) {
+func Suppress(
+	rules []*Rule, file *syntax.File, findings []Finding, lines []string,
+) (kept []Finding, mistakes []string) {
 	var all []suppression
 	for _, comment := range file.Comments {
 		if !strings.Contains(comment.Text, "flakewarden:") {
@@ -32,7 +35,8 @@ func Suppress(rules []*Rule, file *syntax.File, findings []Finding, lines []stri
 		s := suppression{rules: strings.Fields(strings.ReplaceAll(match[2], ",", " "))}
 		for _, id := range s.rules {
 			if !slices.ContainsFunc(rules, func(r *Rule) bool { return r.ID == id }) {
-				mistakes = append(mistakes, fmt.Sprintf(`line %d: no rule is called %.40q; put "--" before a reason`, comment.Line, id))
+				mistake := fmt.Sprintf(`line %d: no rule is called %.40q; put "--" before a reason`, comment.Line, id)
+				mistakes = append(mistakes, mistake)
 			}
 		}
 		if match[1] == "" {
@@ -43,7 +47,8 @@ func Suppress(rules []*Rule, file *syntax.File, findings []Finding, lines []stri
 	for _, f := range findings {
 		f.Tests = slices.DeleteFunc(slices.Clone(f.Tests), func(t *syntax.Test) bool {
 			return slices.ContainsFunc(all, func(s suppression) bool {
-				return (s.line == 0 || s.line == f.Line || s.line == int(t.Node.Line)) && (len(s.rules) == 0 || slices.Contains(s.rules, f.Rule.ID))
+				coversLine := s.line == 0 || s.line == f.Line || s.line == int(t.Node.Line)
+				return coversLine && (len(s.rules) == 0 || slices.Contains(s.rules, f.Rule.ID))
 			})
 		})
 		if len(f.Tests) > 0 {

@@ -47,7 +47,9 @@ func meantToExpire(n *syntax.Node, expecting map[*syntax.Node]bool) bool {
 	if arm := n.Enclosing(syntax.Case); arm != nil && arm.Parent.Kind == syntax.Select && arm.Kids[0].Contains(n) {
 		return !arm.Has(syntax.Fail)
 	}
-	if check := n.Assertion(); n.Text == "Never" || n.Text == "Consistently" || check != nil && (check.Text == "assertFalse" || n.Parent.Kind == syntax.Not) {
+	check := n.Assertion()
+	negated := check != nil && (check.Text == "assertFalse" || n.Parent.Kind == syntax.Not)
+	if n.Text == "Never" || n.Text == "Consistently" || negated {
 		return true
 	}
 	fn := body(n)

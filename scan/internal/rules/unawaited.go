@@ -20,7 +20,8 @@ func unawaited() *Rule {
 				switch lost := n.Is(syntax.Promise) && dropped(t, n) || n.Is(syntax.Spawn) && abandoned(t, n); {
 				case !lost:
 				case checks(n) && !waitsAfter(t, n) && !talksToTest(n):
-					report(n, Critical, 0.85, "Nothing waits for this work, so its assertions may run after the test has ended, or never.")
+					report(n, Critical, 0.85,
+						"Nothing waits for this work, so its assertions may run after the test has ended, or never.")
 				default:
 					report(n, Medium, 0.6, "Nothing waits for this work, so it races with the rest of the test and with later ones.")
 				}
@@ -53,7 +54,8 @@ func workHas(n *syntax.Node, roles syntax.Role) bool {
 
 func checks(n *syntax.Node) bool { return workHas(n, syntax.Assert|syntax.Fail) }
 
-// talksToTest reports whether work is one end of a connection or a channel, whose traffic may keep the test in step with it.
+// talksToTest reports whether work is one end of a connection or a channel,
+// whose traffic may keep the test in step with it.
 func talksToTest(n *syntax.Node) bool {
 	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) ||
 		slices.ContainsFunc(work(n), func(code *syntax.Node) bool {
@@ -68,7 +70,10 @@ func dropped(t *syntax.Test, n *syntax.Node) bool {
 		end = end.Parent
 	}
 	queued := strings.HasPrefix(n.Dotted(), "cy.") // Cypress runs its commands in order itself
-	if end.Parent.Kind != syntax.Statement || end != n && end.Is(syntax.Promise) || !t.Node.Contains(n) || !inline(n) || queued {
+	if end.Parent.Kind != syntax.Statement || end != n && end.Is(syntax.Promise) {
+		return false
+	}
+	if !t.Node.Contains(n) || !inline(n) || queued {
 		return false
 	}
 	planned := t.Any(syntax.Join, func(k *syntax.Node) bool { return k.Text == "plan" || k.Text == "tspl" })
@@ -97,8 +102,12 @@ func abandoned(t *syntax.Test, n *syntax.Node) bool {
 	case n.Text == "start":
 		return !t.Has(syntax.Join|syntax.Poll) && !mentions(t.Node, "terminate")
 	}
-	managed := slices.ContainsFunc(slices.Collect(n.Ancestors()), func(p *syntax.Node) bool { return p.Kind == syntax.With && mentions(p.Kids[0], "executor", "group") })
-	awaited := t.Any(syntax.Join, func(k *syntax.Node) bool { return k.Kind == syntax.Call && (n.Before(k) || t.InCleanup(k)) })
+	managed := slices.ContainsFunc(slices.Collect(n.Ancestors()), func(p *syntax.Node) bool {
+		return p.Kind == syntax.With && mentions(p.Kids[0], "executor", "group")
+	})
+	awaited := t.Any(syntax.Join, func(k *syntax.Node) bool {
+		return k.Kind == syntax.Call && (n.Before(k) || t.InCleanup(k))
+	})
 	return n.Parent.Kind == syntax.Statement && !managed && !awaited
 }
 
@@ -109,7 +118,8 @@ func handsOver(n *syntax.Node) bool {
 			return false
 		}
 		value := k.Resolve()
-		return k.Path == "sync.WaitGroup()" || k.Path == "chan()" || k.Text == "ctx" || value.Text == "make" && value.Last().Path == "chan"
+		return k.Path == "sync.WaitGroup()" || k.Path == "chan()" || k.Text == "ctx" ||
+			value.Text == "make" && value.Last().Path == "chan"
 	})
 }
 
@@ -125,6 +135,7 @@ func stopsLater(t *syntax.Test, n *syntax.Node) bool {
 func waitsAfter(t *syntax.Test, n *syntax.Node) bool {
 	return !t.Node.Contains(n) && n.Is(syntax.Spawn) && t.Has(syntax.Join|syntax.Poll) ||
 		t.Any(syntax.Join|syntax.Poll, func(k *syntax.Node) bool {
-			return !k.Contains(n) && !n.Contains(k) && (n.Before(k) || t.InCleanup(k) || n.Is(syntax.Spawn) && !t.Node.Contains(k))
+			apart := !k.Contains(n) && !n.Contains(k)
+			return apart && (n.Before(k) || t.InCleanup(k) || n.Is(syntax.Spawn) && !t.Node.Contains(k))
 		})
 }

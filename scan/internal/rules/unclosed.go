@@ -12,7 +12,10 @@ func unclosed() *Rule {
 		ID: "unclosed", Category: State, Summary: "A file, socket, server or pool is never closed",
 		Fix: "Close it however the test ends",
 		Idioms: map[string]string{
-			"go": "use defer or t.Cleanup", "python": "use a with statement", "java": "use try-with-resources", "javascript": "close it in afterEach or finally",
+			"go":         "use defer or t.Cleanup",
+			"python":     "use a with statement",
+			"java":       "use try-with-resources",
+			"javascript": "close it in afterEach or finally",
 		},
 		check: func(t *syntax.Test, report reporter) {
 			for n := range t.With(syntax.Open) {
@@ -38,10 +41,12 @@ func releases(use *syntax.Node) bool {
 	switch p := use.Parent; p.Kind {
 	case syntax.Member:
 		name := strings.ToLower(p.Text)
-		return p.Parent.Is(syntax.Close) || strings.Contains(name, "close") || p.Parent.AssignedTo() != nil && name == "listen"
+		return p.Parent.Is(syntax.Close) || strings.Contains(name, "close") ||
+			p.Parent.AssignedTo() != nil && name == "listen"
 	case syntax.Call:
 		name := strings.ToLower(p.Text)
-		reads := strings.HasPrefix(name, "read") || strings.HasPrefix(name, "fprint") || slices.Contains([]string{"load", "dump", "copy"}, name)
+		reads := strings.HasPrefix(name, "read") || strings.HasPrefix(name, "fprint") ||
+			slices.Contains([]string{"load", "dump", "copy"}, name)
 		return !reads && !p.Is(syntax.Assert|syntax.Fail)
 	case syntax.Binary, syntax.Each:
 		return false

@@ -11,7 +11,9 @@ func unordered() *Rule {
 		ID: "unordered", Category: State, Summary: "An assertion depends on the order of a map, a set or a directory",
 		Fix: "Sort first, or compare without regard to order",
 		Idioms: map[string]string{
-			"go": "use slices.Sort or assert.ElementsMatch", "python": "use sorted or assertCountEqual", "java": "use containsExactlyInAnyOrder or a LinkedHashMap",
+			"go":     "use slices.Sort or assert.ElementsMatch",
+			"python": "use sorted or assertCountEqual",
+			"java":   "use containsExactlyInAnyOrder or a LinkedHashMap",
 		},
 		check: func(t *syntax.Test, report reporter) {
 			const reason = "Compares, in order, items that come from a collection with no fixed order."
@@ -34,17 +36,22 @@ func orderedBy(n *syntax.Node) []*syntax.Node {
 		}
 		for _, k := range n.All() {
 			if list := grown(k); list != nil && list.Var != nil && !n.Contains(list.Var.Decl) && !isUnordered(list) {
-				values = append(values, slices.DeleteFunc(slices.Clone(list.Var.Uses), func(use *syntax.Node) bool { return !n.Before(use) })...)
+				notLater := func(use *syntax.Node) bool { return !n.Before(use) }
+				values = append(values, slices.DeleteFunc(slices.Clone(list.Var.Uses), notLater)...)
 			}
 		}
-	case n.Is(syntax.Sequence) && (n.Receiver() != nil && isUnordered(n.Receiver()) || len(n.Args()) == 1 && isUnordered(n.Last())),
-		n.Path == "os.listdir" || n.Path == "glob.glob":
+	case n.Is(syntax.Sequence) && takesUnordered(n), n.Path == "os.listdir" || n.Path == "glob.glob":
 		values = slices.Collect(n.Flow(asReceiver))
 	}
 	if slices.ContainsFunc(values, func(use *syntax.Node) bool { return use.Within(syntax.Sort) }) {
 		return nil
 	}
 	return values
+}
+
+// takesUnordered reports whether a call's receiver, or its only argument, is unordered.
+func takesUnordered(call *syntax.Node) bool {
+	return call.Receiver() != nil && isUnordered(call.Receiver()) || len(call.Args()) == 1 && isUnordered(call.Last())
 }
 
 // grown returns the list that a call appends to, or nil.

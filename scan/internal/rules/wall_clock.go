@@ -42,7 +42,9 @@ func checkWallClock(t *syntax.Test, report reporter) {
 
 // clockUses says whether a reading reaches an assertion, serves as a stopwatch, deadline or seed, or is taken apart.
 func clockUses(n *syntax.Node) (asserted, timing, calendar bool) {
-	parts := []string{"weekday", "isoweekday", "hour", "hours", "day", "month", "year", "fullyear", "dayofweek", "dayofmonth"}
+	parts := []string{
+		"weekday", "isoweekday", "hour", "hours", "day", "month", "year", "fullyear", "dayofweek", "dayofmonth",
+	}
 	for use := range n.Flow(func(parent, operand *syntax.Node) bool {
 		return parent.Kind == syntax.Binary || asReceiver(parent, operand)
 	}) {
@@ -50,9 +52,13 @@ func clockUses(n *syntax.Node) (asserted, timing, calendar bool) {
 			if p.Kind == syntax.Block || p.Kind == syntax.Func {
 				break
 			}
-			inCondition := p.Kind == syntax.Loop || p.Kind == syntax.If && loop(p) != nil || p.Is(syntax.Assert) && loop(p) != nil && polls(loop(p))
+			inCondition := p.Kind == syntax.Loop ||
+				p.Kind == syntax.If && loop(p) != nil ||
+				p.Is(syntax.Assert) && loop(p) != nil && polls(loop(p))
 			timing = timing || inCondition || p.Is(syntax.Since|syntax.Deadline|syntax.Seed) || measures(p)
-			calendar = calendar || p.Kind == syntax.Member && p == use.Parent && slices.Contains(parts, strings.TrimPrefix(strings.ToLower(p.Text), "get"))
+			if !calendar && p.Kind == syntax.Member && p == use.Parent {
+				calendar = slices.Contains(parts, strings.TrimPrefix(strings.ToLower(p.Text), "get"))
+			}
 		}
 		asserted = asserted || comparison(use) != nil
 	}

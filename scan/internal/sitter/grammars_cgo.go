@@ -48,7 +48,10 @@ func newGrammar(definition unsafe.Pointer) grammar {
 			return nil, err
 		}
 		defer tree.Close()
-		c := copier{cursor: tree.Walk(), src: src, file: file, kinds: kinds, named: named, fields: fields, suspect: tree.RootNode().HasError()}
+		c := copier{
+			cursor: tree.Walk(), src: src, file: file, kinds: kinds, named: named, fields: fields,
+			suspect: tree.RootNode().HasError(),
+		}
 		defer c.cursor.Close()
 		return c.copy(0), nil
 	}
@@ -107,7 +110,8 @@ func (c *copier) copy(depth int) *raw {
 	for more := true; more; more = c.cursor.GotoNextSibling() {
 		switch kid := c.copy(depth + 1); kid.kind {
 		case "comment", "line_comment", "block_comment":
-			c.file.Comments = append(c.file.Comments, syntax.Comment{Line: int(kid.line), EndLine: int(kid.endLine), Text: kid.text})
+			comment := syntax.Comment{Line: int(kid.line), EndLine: int(kid.endLine), Text: kid.text}
+			c.file.Comments = append(c.file.Comments, comment)
 		default:
 			r.kids = append(r.kids, kid)
 		}

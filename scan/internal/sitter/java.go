@@ -10,8 +10,12 @@ import (
 // Java returns the front end for JUnit and TestNG.
 func Java() *syntax.Language {
 	return &syntax.Language{
-		Name: "java", Parse: javaConverter().parser(javaGrammar()), Vocabulary: javaVocabulary(), Refine: refineJava, Tests: javaTests,
-		Tick: 1e-3,
+		Name:       "java",
+		Parse:      javaConverter().parser(javaGrammar()),
+		Vocabulary: javaVocabulary(),
+		Refine:     refineJava,
+		Tests:      javaTests,
+		Tick:       1e-3,
 		Units: map[string]float64{
 			"NANOSECONDS": 1e-9, "MICROSECONDS": 1e-6, "MILLISECONDS": 1e-3, "SECONDS": 1, "MINUTES": 60, "HOURS": 3600,
 			"ofNanos": 1e-9, "ofMillis": 1e-3, "ofSeconds": 1, "ofMinutes": 60,
@@ -23,7 +27,8 @@ func javaVocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
 		0:            `String.join`,
 		syntax.Sleep: `.sleep .sleepUninterruptibly .sleepQuietly LockSupport.parkNanos .waitForTimeout`,
-		syntax.Clock: `System.currentTimeMillis Date Instant.now LocalDate.now LocalDateTime.now LocalTime.now ZonedDateTime.now OffsetDateTime.now
+		syntax.Clock: `System.currentTimeMillis Date Instant.now LocalDate.now ` +
+			`LocalDateTime.now LocalTime.now ZonedDateTime.now OffsetDateTime.now
 			DateTime.now Calendar.getInstance`,
 		syntax.Stopwatch: `System.nanoTime`,
 		syntax.Since:     `Stopwatch.createStarted().elapsed`,
@@ -40,28 +45,37 @@ func javaVocabulary() syntax.Vocabulary {
 
 		syntax.Random: `Math.random ThreadLocalRandom.current RandomStringUtils.* RandomUtils.*`,
 		syntax.Seed:   `Random SplittableRandom`,
-		syntax.SetEnv: `System.setProperty System.clearProperty System.setProperties System.setOut System.setErr Locale.setDefault TimeZone.setDefault`,
+		syntax.SetEnv: `System.setProperty System.clearProperty System.setProperties ` +
+			`System.setOut System.setErr Locale.setDefault TimeZone.setDefault`,
 
-		syntax.Sandbox:   `.RestoreSystemProperties .restoreSystemProperties .SetSystemProperty`,
-		syntax.Append:    `.add .append .put .addAll`,
-		syntax.Unordered: `HashMap HashSet ConcurrentHashMap Hashtable Set.of Map.of .newHashMap .newHashSet .listFiles .getDeclaredFields .getDeclaredMethods`,
-		syntax.Sequence:  `ArrayList LinkedList .toString .toArray .iterator .next .toList .findFirst`,
-		syntax.Sort:      `.sort .sorted TreeSet TreeMap`,
+		syntax.Sandbox: `.RestoreSystemProperties .restoreSystemProperties .SetSystemProperty`,
+		syntax.Append:  `.add .append .put .addAll`,
+		syntax.Unordered: `HashMap HashSet ConcurrentHashMap Hashtable Set.of Map.of .newHashMap ` +
+			`.newHashSet .listFiles .getDeclaredFields .getDeclaredMethods`,
+		syntax.Sequence: `ArrayList LinkedList .toString .toArray .iterator .next .toList .findFirst`,
+		syntax.Sort:     `.sort .sorted TreeSet TreeMap`,
 
-		syntax.Open:                    `FileInputStream FileReader RandomAccessFile Files.newInputStream Files.lines DriverManager.getConnection Executors.newFixedThreadPool Executors.newCachedThreadPool Executors.newSingleThreadExecutor`,
+		syntax.Open: `FileInputStream FileReader RandomAccessFile Files.newInputStream ` +
+			`Files.lines DriverManager.getConnection Executors.newFixedThreadPool ` +
+			`Executors.newCachedThreadPool Executors.newSingleThreadExecutor`,
 		syntax.Open | syntax.WriteFile: `FileOutputStream FileWriter Files.newOutputStream Files.newBufferedWriter`,
 		syntax.Close:                   `.close .shutdown .shutdownNow .stop`,
-		syntax.WriteFile:               `Files.write Files.writeString Files.createFile Files.createDirectory Files.createDirectories .createNewFile .mkdir .mkdirs`,
-		syntax.JoinPath:                `File Paths.get Path.of`,
-		syntax.TempPath:                `.createTempFile .createTempDirectory .newFolder .newFile`,
+		syntax.WriteFile: `Files.write Files.writeString Files.createFile ` +
+			`Files.createDirectory Files.createDirectories .createNewFile .mkdir .mkdirs`,
+		syntax.JoinPath: `File Paths.get Path.of`,
+		syntax.TempPath: `.createTempFile .createTempDirectory .newFolder .newFile`,
 
 		syntax.Request | syntax.Open: `Socket`,
-		syntax.Request: `URL().openConnection URL().openStream InetAddress.getByName InetAddress.getAllByName HttpClient.newHttpClient().send
-			RestTemplate().getForObject RestTemplate().getForEntity RestTemplate().postForObject OkHttpClient().newCall HttpClients.createDefault().execute Jsoup.connect`,
+		syntax.Request: `URL().openConnection URL().openStream InetAddress.getByName ` +
+			`InetAddress.getAllByName HttpClient.newHttpClient().send
+			RestTemplate().getForObject RestTemplate().getForEntity RestTemplate().postForObject ` +
+			`OkHttpClient().newCall HttpClients.createDefault().execute Jsoup.connect`,
 		syntax.Address:              `URL URI URI.create HttpGet HttpPost .uri .url .build HttpRequest.newBuilder`,
 		syntax.Listen | syntax.Open: `ServerSocket DatagramSocket`,
-		syntax.Listen:               `ServerSocket().bind ServerSocketChannel.open().bind HttpServer.create WireMockServer WireMockRule MockWebServer().start`,
-		syntax.MockNet:              `MockRestServiceServer.createServer MockRestServiceServer.bindTo URL.setURLStreamHandlerFactory .Proxy`,
+		syntax.Listen: `ServerSocket().bind ServerSocketChannel.open().bind ` +
+			`HttpServer.create WireMockServer WireMockRule MockWebServer().start`,
+		syntax.MockNet: `MockRestServiceServer.createServer ` +
+			`MockRestServiceServer.bindTo URL.setURLStreamHandlerFactory .Proxy`,
 
 		syntax.Spawn: `Thread().start CompletableFuture.runAsync CompletableFuture.supplyAsync Thread.startVirtualThread`,
 		syntax.Join:  `.join .await .awaitTermination .invokeAll .take .acquire .tryAcquire`,
@@ -85,11 +99,13 @@ func refineJava(n *syntax.Node) {
 	switch owner := strings.TrimSuffix(n.Path, "."+n.Text); {
 	case n.Text == "assertEquals" && len(args) > 2 && args[0].Kind != syntax.String && args[2].Kind != syntax.String:
 		n.Roles = syntax.Assert | syntax.Loose // the third argument is a tolerance
-	case strings.HasPrefix(n.Text, "assert"), strings.HasPrefix(owner, "assertThat"), strings.Contains(owner, ".assertThat"):
+	case strings.HasPrefix(n.Text, "assert"),
+		strings.HasPrefix(owner, "assertThat"), strings.Contains(owner, ".assertThat"):
 		n.Roles |= syntax.Assert
 	case n.Is(syntax.Clock) && len(args) > 0 && !mentions(args[0], "zone"):
 		n.Roles = 0 // a given date, or a given clock
-	case (n.Text == "submit" || n.Text == "execute") && strings.Contains(owner, "Executor") && !strings.HasPrefix(owner, "Default"):
+	case (n.Text == "submit" || n.Text == "execute") &&
+		strings.Contains(owner, "Executor") && !strings.HasPrefix(owner, "Default"):
 		n.Roles |= syntax.Spawn
 	case n.Text == "get" && (strings.Contains(owner, "Future") || strings.HasSuffix(owner, "submit()")):
 		n.Roles |= syntax.Join
@@ -128,10 +144,12 @@ func javaTests(f *syntax.File) []*syntax.Test {
 }
 
 func isJavaTest(fn *syntax.Node) bool {
-	if fn.Decorated("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property") != nil {
+	marks := []string{"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property"}
+	if fn.Decorated(marks...) != nil {
 		return true
 	}
 	// JUnit 3 goes by name, in a subclass of TestCase.
+	namesTest := func(base *syntax.Node) bool { return strings.Contains(base.Text, "Test") }
 	return strings.HasPrefix(fn.Text, "test") && fn.Parent.Kind == syntax.Class && len(fn.Only(syntax.Param)) == 0 &&
-		slices.ContainsFunc(fn.Parent.Only(syntax.Name), func(base *syntax.Node) bool { return strings.Contains(base.Text, "Test") })
+		slices.ContainsFunc(fn.Parent.Only(syntax.Name), namesTest)
 }

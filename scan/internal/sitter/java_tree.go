@@ -15,14 +15,17 @@ var javaPackage = regexp.MustCompile(`^(?:[a-z_][a-z0-9_]*\.)+([A-Z])`)
 func javaConverter() *converter {
 	return &converter{
 		kinds: map[string]syntax.Kind{
-			"identifier": syntax.Name, "type_identifier": syntax.Name, "this": syntax.Name, "true": syntax.Name, "false": syntax.Name, "null_literal": syntax.Name,
-			"decimal_integer_literal": syntax.Number, "decimal_floating_point_literal": syntax.Number, "hex_integer_literal": syntax.Number,
-			"block": syntax.Block, "expression_statement": syntax.Statement, "array_access": syntax.Index, "array_initializer": syntax.Collection,
-			"if_statement": syntax.If, "ternary_expression": syntax.If, "while_statement": syntax.Loop, "do_statement": syntax.Loop,
-			"break_statement": syntax.Exit, "return_statement": syntax.Return, "try_statement": syntax.Try, "catch_clause": syntax.Catch,
+			"identifier": syntax.Name, "type_identifier": syntax.Name, "this": syntax.Name, "true": syntax.Name,
+			"false": syntax.Name, "null_literal": syntax.Name, "decimal_integer_literal": syntax.Number,
+			"decimal_floating_point_literal": syntax.Number, "hex_integer_literal": syntax.Number,
+			"block": syntax.Block, "expression_statement": syntax.Statement, "array_access": syntax.Index,
+			"array_initializer": syntax.Collection, "if_statement": syntax.If, "ternary_expression": syntax.If,
+			"while_statement": syntax.Loop, "do_statement": syntax.Loop, "break_statement": syntax.Exit,
+			"return_statement": syntax.Return, "try_statement": syntax.Try, "catch_clause": syntax.Catch,
 			"finally_clause": syntax.Deferred, "try_with_resources_statement": syntax.With,
 		},
-		inline:  " parenthesized_expression argument_list annotation_argument_list modifiers resource_specification class_body superclass generic_type ",
+		inline: " parenthesized_expression argument_list annotation_argument_list modifiers " +
+			"resource_specification class_body superclass generic_type ",
 		dropped: " package_declaration type_arguments type_parameters dimensions ",
 		reshape: reshapeJava,
 	}
@@ -38,9 +41,11 @@ func reshapeJava(c *converter, r *raw) []*syntax.Node {
 		}
 		return just(withPath(path, node(syntax.Import, r, name)))
 	case "class_declaration", "interface_declaration", "enum_declaration", "record_declaration":
-		return just(definition(syntax.Class, r, c.all(r.find("modifiers"), r.get("superclass")), c.all(r.get("body").parts()...)))
+		header := c.all(r.find("modifiers"), r.get("superclass"))
+		return just(definition(syntax.Class, r, header, c.all(r.get("body").parts()...)))
 	case "method_declaration":
-		return just(definition(syntax.Func, r, c.all(r.find("modifiers")), javaParams(r.get("parameters")), c.all(r.find("throws"), r.get("body"))))
+		modifiers, params := c.all(r.find("modifiers")), javaParams(r.get("parameters"))
+		return just(definition(syntax.Func, r, modifiers, params, c.all(r.find("throws"), r.get("body"))))
 	case "lambda_expression":
 		return just(definition(syntax.Func, r, javaParams(r.get("parameters")), c.all(r.get("body"))))
 	case "annotation", "marker_annotation":
@@ -76,7 +81,8 @@ func reshapeJavaExpression(c *converter, r *raw) []*syntax.Node {
 		}
 		return just(call(r, callee, c.all(r.get("arguments"))...))
 	case "object_creation_expression":
-		return just(call(r, node(syntax.Name, r, javaType(r.get("type"))), c.all(r.get("arguments"), r.find("class_body"))...))
+		class := node(syntax.Name, r, javaType(r.get("type")))
+		return just(call(r, class, c.all(r.get("arguments"), r.find("class_body"))...))
 	case "field_access":
 		if field := r.get("field").source(); strings.HasPrefix(r.text, "java") && javaType(r) == field {
 			return just(node(syntax.Name, r, field))

@@ -18,25 +18,33 @@ func JavaScript() *syntax.Language {
 		Name:     specName,
 	}
 	return &syntax.Language{
-		Name: "javascript", Parse: javaScriptConverter().parser(javaScriptGrammar()), Vocabulary: javaScriptVocabulary(), Refine: refineJavaScript,
-		Tests: func(f *syntax.File) []*syntax.Test { return specs.Find(f.Root) }, Tick: 1e-3,
+		Name:       "javascript",
+		Parse:      javaScriptConverter().parser(javaScriptGrammar()),
+		Vocabulary: javaScriptVocabulary(),
+		Refine:     refineJavaScript,
+		Tests:      func(f *syntax.File) []*syntax.Test { return specs.Find(f.Root) },
+		Tick:       1e-3,
 	}
 }
 
 func javaScriptVocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
-		syntax.Sleep:     `.sleep .waitForTimeout timers/promises.setTimeout timers.promises.setTimeout timers/promises.scheduler.wait browser.pause`,
+		syntax.Sleep: `.sleep .waitForTimeout timers/promises.setTimeout ` +
+			`timers.promises.setTimeout timers/promises.scheduler.wait browser.pause`,
 		syntax.Clock:     `Date Date.now moment dayjs luxon.DateTime.now`,
 		syntax.Stopwatch: `performance.now perf_hooks.performance.now process.hrtime process.hrtime.bigint`,
-		syntax.Timer:     `setTimeout setInterval window.setTimeout global.setTimeout globalThis.setTimeout timers.setTimeout`,
-		syntax.Deadline:  `AbortSignal.timeout this.timeout jest.setTimeout test.setTimeout`,
-		syntax.FakeClock: `.useFakeTimers .setSystemTime .advanceTimersByTime .advanceTimersByTimeAsync @sinonjs/fake-timers.install cy.clock mockdate.set`,
-		syntax.Poll:      `.waitFor .waitUntil .poll .toPass .waitForFunction .waitForSelector .eventually`,
+		syntax.Timer: `setTimeout setInterval window.setTimeout ` +
+			`global.setTimeout globalThis.setTimeout timers.setTimeout`,
+		syntax.Deadline: `AbortSignal.timeout this.timeout jest.setTimeout test.setTimeout`,
+		syntax.FakeClock: `.useFakeTimers .setSystemTime .advanceTimersByTime ` +
+			`.advanceTimersByTimeAsync @sinonjs/fake-timers.install cy.clock mockdate.set`,
+		syntax.Poll: `.waitFor .waitUntil .poll .toPass .waitForFunction .waitForSelector .eventually`,
 
-		syntax.Assert | syntax.Equal: `.toBe .toEqual .toStrictEqual .equal .equals .eql .strictEqual .deepEqual .deepStrictEqual .strictSame`,
-		syntax.Assert:                `.expect .assert .ok .notOk .ifError .should`,
-		syntax.Raises:                `.rejects .throws`,
-		syntax.Fail:                  `.fail`,
+		syntax.Assert | syntax.Equal: `.toBe .toEqual .toStrictEqual .equal .equals ` +
+			`.eql .strictEqual .deepEqual .deepStrictEqual .strictSame`,
+		syntax.Assert: `.expect .assert .ok .notOk .ifError .should`,
+		syntax.Raises: `.rejects .throws`,
+		syntax.Fail:   `.fail`,
 
 		syntax.Random:  `Math.random lodash.random lodash.sample lodash.shuffle`,
 		syntax.Seed:    `seedrandom`,
@@ -45,7 +53,8 @@ func javaScriptVocabulary() syntax.Vocabulary {
 		syntax.Cleanup: `.after .afterEach .teardown .onTestFinished`,
 		syntax.Append:  `.push .unshift`,
 
-		syntax.Open:                    `fs.openSync fs/promises.open fs.promises.open http.createServer https.createServer net.createServer`,
+		syntax.Open: `fs.openSync fs/promises.open fs.promises.open ` +
+			`http.createServer https.createServer net.createServer`,
 		syntax.Open | syntax.WriteFile: `fs.createWriteStream`,
 		syntax.Close:                   `.close .closeSync .end .destroy .unref`,
 		syntax.WriteFile:               `.writeFile .writeFileSync .appendFile .appendFileSync .mkdir .mkdirSync`,
@@ -53,11 +62,14 @@ func javaScriptVocabulary() syntax.Vocabulary {
 		syntax.JoinPath:                `path.join path.resolve`,
 		syntax.TempPath:                `.mkdtemp .mkdtempSync`,
 
-		syntax.Request | syntax.Promise: `fetch node-fetch cross-fetch undici.fetch undici.request axios axios.get axios.post axios.put axios.delete axios.head got got.get got.post`,
-		syntax.Request:                  `http.get https.get http.request https.request net.connect net.createConnection tls.connect dns.lookup superagent.get WebSocket ws .goto cy.visit cy.request`,
-		syntax.Address:                  `URL Request`,
-		syntax.Listen:                   `.listen ws.Server ws.WebSocketServer`,
-		syntax.MockNet: `import:nock import:msw import:msw/node import:fetch-mock import:jest-fetch-mock import:axios-mock-adapter .MockAgent .setGlobalDispatcher
+		syntax.Request | syntax.Promise: `fetch node-fetch cross-fetch undici.fetch undici.request axios ` +
+			`axios.get axios.post axios.put axios.delete axios.head got got.get got.post`,
+		syntax.Request: `http.get https.get http.request https.request net.connect net.createConnection ` +
+			`tls.connect dns.lookup superagent.get WebSocket ws .goto cy.visit cy.request`,
+		syntax.Address: `URL Request`,
+		syntax.Listen:  `.listen ws.Server ws.WebSocketServer`,
+		syntax.MockNet: `import:nock import:msw import:msw/node import:fetch-mock ` +
+			`import:jest-fetch-mock import:axios-mock-adapter .MockAgent .setGlobalDispatcher
 			.route .intercept`,
 
 		syntax.Promise: `.then fs/promises.* fs.promises.*`,
@@ -115,7 +127,8 @@ func refineJavaScriptCall(n *syntax.Node) {
 		}
 	case n.Is(syntax.Clock) && len(args) > 0:
 		n.Roles = 0
-	case strings.HasSuffix(spelt, "timers.enable"), strings.HasSuffix(spelt, "clock.install"), strings.HasSuffix(spelt, "clock.tick"):
+	case strings.HasSuffix(spelt, "timers.enable"),
+		strings.HasSuffix(spelt, "clock.install"), strings.HasSuffix(spelt, "clock.tick"):
 		n.Roles |= syntax.FakeClock
 	case n.Is(syntax.Mock) && len(args) > 0:
 		refineMock(n, args[:min(2, len(args))])
@@ -173,8 +186,12 @@ func specName(call *syntax.Node) (string, syntax.Role) {
 			return "", 0
 		}
 	}
-	if call.Parent.Kind == syntax.Call && call.Parent.Kids[0] == call || len(words) > 1 && call.Last().Kind != syntax.Func && !slices.Contains(words, "each") && call.Kids[1].Kind != syntax.String {
-		return "", 0 // the table of it.each, or test.skip(condition, reason)
+	if call.Parent.Kind == syntax.Call && call.Parent.Kids[0] == call {
+		return "", 0 // the table of it.each
+	}
+	bodiless := len(words) > 1 && call.Last().Kind != syntax.Func
+	if bodiless && !slices.Contains(words, "each") && call.Kids[1].Kind != syntax.String {
+		return "", 0 // test.skip(condition, reason)
 	}
 	return name, roles
 }

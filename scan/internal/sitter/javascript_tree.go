@@ -9,15 +9,20 @@ import (
 func javaScriptConverter() *converter {
 	return &converter{
 		kinds: map[string]syntax.Kind{
-			"identifier": syntax.Name, "this": syntax.Name, "true": syntax.Name, "false": syntax.Name, "null": syntax.Name, "undefined": syntax.Name,
-			"shorthand_property_identifier": syntax.Name, "shorthand_property_identifier_pattern": syntax.Name, "number": syntax.Number,
-			"statement_block": syntax.Block, "expression_statement": syntax.Statement, "subscript_expression": syntax.Index,
-			"array": syntax.Collection, "object": syntax.Collection, "await_expression": syntax.Await,
-			"if_statement": syntax.If, "ternary_expression": syntax.If, "switch_case": syntax.Case, "while_statement": syntax.Loop, "do_statement": syntax.Loop,
-			"break_statement": syntax.Exit, "return_statement": syntax.Return, "try_statement": syntax.Try, "catch_clause": syntax.Catch, "finally_clause": syntax.Deferred,
+			"identifier": syntax.Name, "this": syntax.Name, "true": syntax.Name, "false": syntax.Name,
+			"null": syntax.Name, "undefined": syntax.Name, "shorthand_property_identifier": syntax.Name,
+			"shorthand_property_identifier_pattern": syntax.Name, "number": syntax.Number,
+			"statement_block": syntax.Block, "expression_statement": syntax.Statement,
+			"subscript_expression": syntax.Index, "array": syntax.Collection, "object": syntax.Collection,
+			"await_expression": syntax.Await, "if_statement": syntax.If, "ternary_expression": syntax.If,
+			"switch_case": syntax.Case, "while_statement": syntax.Loop, "do_statement": syntax.Loop,
+			"break_statement": syntax.Exit, "return_statement": syntax.Return, "try_statement": syntax.Try,
+			"catch_clause": syntax.Catch, "finally_clause": syntax.Deferred,
 		},
-		inline:  " parenthesized_expression arguments lexical_declaration variable_declaration export_statement non_null_expression else_clause class_heritage extends_clause ",
-		dropped: " type_annotation type_arguments type_parameters interface_declaration type_alias_declaration optional_chain ",
+		inline: " parenthesized_expression arguments lexical_declaration variable_declaration " +
+			"export_statement non_null_expression else_clause class_heritage extends_clause ",
+		dropped: " type_annotation type_arguments type_parameters " +
+			"interface_declaration type_alias_declaration optional_chain ",
 		reshape: reshapeJavaScript,
 	}
 }
@@ -36,7 +41,8 @@ func reshapeJavaScript(c *converter, r *raw) []*syntax.Node {
 			return javaScriptImports(r.get("name"), module)
 		}
 		return just(binding(syntax.Declare, r, "", c.all(r.get("name")), c.all(r.get("value"))...))
-	case "function_declaration", "function_expression", "generator_function_declaration", "generator_function", "arrow_function", "method_definition":
+	case "function_declaration", "function_expression", "generator_function_declaration", "generator_function",
+		"arrow_function", "method_definition":
 		return just(definition(syntax.Func, r, javaScriptParams(r), c.all(r.get("body"))))
 	case "class_declaration":
 		return just(definition(syntax.Class, r, c.all(r.find("class_heritage")), c.all(r.get("body").parts()...)))

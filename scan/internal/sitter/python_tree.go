@@ -9,15 +9,18 @@ import (
 func pythonConverter() *converter {
 	return &converter{
 		kinds: map[string]syntax.Kind{
-			"identifier": syntax.Name, "true": syntax.Name, "false": syntax.Name, "none": syntax.Name, "integer": syntax.Number, "float": syntax.Number,
-			"block": syntax.Block, "subscript": syntax.Index, "not_operator": syntax.Not, "await": syntax.Await, "yield": syntax.Yield,
-			"list": syntax.Collection, "tuple": syntax.Collection, "dictionary": syntax.Collection, "list_comprehension": syntax.Collection,
-			"if_statement": syntax.If, "elif_clause": syntax.If, "conditional_expression": syntax.If, "if_clause": syntax.If, "case_clause": syntax.Case,
-			"while_statement": syntax.Loop, "break_statement": syntax.Exit, "return_statement": syntax.Return,
-			"try_statement": syntax.Try, "except_clause": syntax.Catch, "finally_clause": syntax.Deferred, "with_statement": syntax.With,
+			"identifier": syntax.Name, "true": syntax.Name, "false": syntax.Name, "none": syntax.Name,
+			"integer": syntax.Number, "float": syntax.Number, "block": syntax.Block, "subscript": syntax.Index,
+			"not_operator": syntax.Not, "await": syntax.Await, "yield": syntax.Yield, "list": syntax.Collection,
+			"tuple": syntax.Collection, "dictionary": syntax.Collection, "list_comprehension": syntax.Collection,
+			"if_statement": syntax.If, "elif_clause": syntax.If, "conditional_expression": syntax.If,
+			"if_clause": syntax.If, "case_clause": syntax.Case, "while_statement": syntax.Loop,
+			"break_statement": syntax.Exit, "return_statement": syntax.Return, "try_statement": syntax.Try,
+			"except_clause": syntax.Catch, "finally_clause": syntax.Deferred, "with_statement": syntax.With,
 			"global_statement": syntax.Outer, "nonlocal_statement": syntax.Outer,
 		},
-		inline:  " parenthesized_expression argument_list with_clause with_item pattern_list tuple_pattern expression_list as_pattern_target else_clause ",
+		inline: " parenthesized_expression argument_list with_clause with_item pattern_list " +
+			"tuple_pattern expression_list as_pattern_target else_clause ",
 		dropped: " type future_import_statement line_continuation ",
 		reshape: reshapePython,
 	}
@@ -56,7 +59,9 @@ func reshapePython(c *converter, r *raw) []*syntax.Node {
 			return just(binding(syntax.Assign, r, "=", c.all(parts[1]), c.one(parts[0])))
 		}
 	case "for_statement", "for_in_clause":
-		return just(binding(syntax.Each, r, "", c.all(r.get("left")), append(just(c.one(r.get("right"))), c.all(r.get("body"), r.get("alternative"))...)...))
+		targets := c.all(r.get("left"))
+		rest := append(just(c.one(r.get("right"))), c.all(r.get("body"), r.get("alternative"))...)
+		return just(binding(syntax.Each, r, "", targets, rest...))
 	case "assert_statement":
 		return just(withRole(syntax.Assert, node(syntax.Other, r, "assert", c.all(r.kids...)...)))
 	case "raise_statement":

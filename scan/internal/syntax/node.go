@@ -17,7 +17,7 @@ const (
 	Statement              // an expression whose value is dropped
 	Import                 // Text is bound to Path; Text "*" imports all of Path's names
 	Class                  // Text is the name; Kids are Decorators, Names of bases and members
-	Func                   // Text is the name, if any; Kids are Decorators, Params and the body; a Go method's Path is its type
+	Func                   // Text is the name, if any; Kids are Decorators, Params and body; Path is a Go method's type
 	Decorator              // Kids[0] is a Call, even where the source has no brackets
 	Param                  // Text is the name, Path the type if known
 	Declare                // Targets and Values; Path is the type if known; Text is "static" for a class's variable
