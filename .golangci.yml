@@ -4,6 +4,7 @@ linters:
   enable:
     - bodyclose
     - errorlint
+    - lll
     - misspell
     - nilerr
     - revive
@@ -14,6 +15,10 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A row of a test's table reads best on one line.
+      - path: _test\.go
+        linters: [lll]
 formatters:
   enable: [gofmt]
 issues:

@@ -149,9 +149,7 @@ func (s *Story) tell(h, flaked evidence.History, judged map[string]*evidence.Ver
 }
 
 func changePoint(h evidence.History, mainBranch string) *ChangePoint {
-	point, found := history.FindChangePoint(slices.DeleteFunc(slices.Clone(h), func(o evidence.Observation) bool {
-		return o.Run.Untrusted || !history.IsMain(o.Run.Branch, mainBranch)
-	}))
+	point, found := history.FindChangePoint(history.OfMain(h, mainBranch))
 	if !found {
 		return nil
 	}

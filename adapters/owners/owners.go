@@ -95,9 +95,7 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 	if err != nil {
 		return Suggestion{}, err
 	}
-	main := slices.DeleteFunc(slices.Clone(h), func(o evidence.Observation) bool {
-		return o.Run.Untrusted || !history.IsMain(o.Run.Branch, f.opts.MainBranch)
-	})
+	main := history.OfMain(h, f.opts.MainBranch)
 	place, found := c.index.Find(failure)
 
 	s := f.assigned(failure.Suite)
