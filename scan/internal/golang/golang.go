@@ -28,8 +28,8 @@ func vocabulary() syntax.Vocabulary {
 		syntax.Clock: `time.Now`,
 		syntax.Since: `time.Since`,
 		syntax.Timer: `time.AfterFunc time.NewTicker time.Tick`,
-		syntax.Deadline: `time.After time.NewTimer context.WithTimeout context.WithTimeoutCause ` +
-			`context.WithDeadline .SetDeadline .SetReadDeadline .SetWriteDeadline`,
+		syntax.Deadline: `time.After time.NewTimer context.WithTimeout context.WithTimeoutCause
+			context.WithDeadline .SetDeadline .SetReadDeadline .SetWriteDeadline`,
 
 		syntax.FakeClock | syntax.Subtest: `testing/synctest.Test testing/synctest.Run`,
 		syntax.FakeClock:                  `testing/synctest.Wait`,
@@ -38,8 +38,8 @@ func vocabulary() syntax.Vocabulary {
 		syntax.Poll | syntax.Assert:  `.Eventually .Eventuallyf .EventuallyWithT .EventuallyWithTf .Consistently .Never`,
 		syntax.Assert | syntax.Equal: `.Equal .Equalf .EqualValues .Exactly .Equals`,
 		syntax.Assert | syntax.Loose: `.ElementsMatch .ConsistOf .InDelta .InEpsilon .WithinDuration`,
-		syntax.Assert: `.NoError .NotNil .Nil .True .False .Len .Empty .NotEmpty .NotEqual ` +
-			`.Less .LessOrEqual .Greater .GreaterOrEqual .ErrorIs .ErrorContains
+		syntax.Assert: `.NoError .NotNil .Nil .True .False .Len .Empty .NotEmpty .NotEqual
+			.Less .LessOrEqual .Greater .GreaterOrEqual .ErrorIs .ErrorContains
 			.Expect .Assert .Should .ShouldNot .To .ToNot .NotTo`,
 		syntax.Equal: `reflect.DeepEqual slices.Equal bytes.Equal cmp.Equal cmp.Diff`,
 		syntax.Fail:  `.Fatal .Fatalf .Errorf .Fail .FailNow .Failf testing.T().Error testing.TB().Error panic`,
@@ -53,11 +53,11 @@ func vocabulary() syntax.Vocabulary {
 		syntax.Append:    `append .WriteString fmt.Fprintf fmt.Fprint fmt.Fprintln`,
 		syntax.Unordered: `maps.Keys maps.Values maps.All`,
 		syntax.Sequence:  `slices.Collect`,
-		syntax.Sort: `sort.* slices.Sort slices.SortFunc slices.SortStableFunc ` +
-			`slices.Sorted slices.SortedFunc .Sort cmpopts.SortSlices`,
+		syntax.Sort: `sort.* slices.Sort slices.SortFunc slices.SortStableFunc
+			slices.Sorted slices.SortedFunc .Sort cmpopts.SortSlices`,
 
-		syntax.Open: `os.Open os.OpenFile database/sql.Open ` +
-			`net/http/httptest.NewServer net/http/httptest.NewTLSServer`,
+		syntax.Open: `os.Open os.OpenFile database/sql.Open
+			net/http/httptest.NewServer net/http/httptest.NewTLSServer`,
 		syntax.Open | syntax.WriteFile: `os.Create`,
 		syntax.Open | syntax.TempPath:  `os.CreateTemp io/ioutil.TempFile`,
 		syntax.Close:                   `.Close .Stop .GracefulStop .Shutdown`,
@@ -67,14 +67,14 @@ func vocabulary() syntax.Vocabulary {
 		syntax.TempPath:                `os.MkdirTemp io/ioutil.TempDir .TempDir`,
 
 		syntax.Request | syntax.Open: `net.Dial net.DialTimeout crypto/tls.Dial`,
-		syntax.Request: `net/http.Get net/http.Head net/http.Post net/http.PostForm ` +
-			`net/http.DefaultClient.* net/http.Client().Get net/http.Client().Post
-			net/http.Client().Head net/http.Client().Do net.LookupHost net.LookupIP ` +
-			`net.Dialer().Dial net.Dialer().DialContext net/smtp.Dial grpc.Dial`,
+		syntax.Request: `net/http.Get net/http.Head net/http.Post net/http.PostForm
+			net/http.DefaultClient.* net/http.Client().Get net/http.Client().Post
+			net/http.Client().Head net/http.Client().Do net.LookupHost net.LookupIP
+			net.Dialer().Dial net.Dialer().DialContext net/smtp.Dial grpc.Dial`,
 		syntax.Address:              `net/http.NewRequest net/http.NewRequestWithContext`,
 		syntax.Listen | syntax.Open: `net.Listen net.ListenPacket net.ListenTCP net.ListenUDP crypto/tls.Listen`,
-		syntax.Listen: `net/http.ListenAndServe net/http.ListenAndServeTLS ` +
-			`net/http.Server().ListenAndServe net/http.Server().ListenAndServeTLS`,
+		syntax.Listen: `net/http.ListenAndServe net/http.ListenAndServeTLS
+			net/http.Server().ListenAndServe net/http.Server().ListenAndServeTLS`,
 		syntax.MockNet: `import:httpmock import:gock import:recorder`,
 
 		syntax.Spawn:    `errgroup.Group().Go sync.WaitGroup().Go`,

@@ -27,8 +27,8 @@ func javaVocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
 		0:            `String.join`,
 		syntax.Sleep: `.sleep .sleepUninterruptibly .sleepQuietly LockSupport.parkNanos .waitForTimeout`,
-		syntax.Clock: `System.currentTimeMillis Date Instant.now LocalDate.now ` +
-			`LocalDateTime.now LocalTime.now ZonedDateTime.now OffsetDateTime.now
+		syntax.Clock: `System.currentTimeMillis Date Instant.now LocalDate.now
+			LocalDateTime.now LocalTime.now ZonedDateTime.now OffsetDateTime.now
 			DateTime.now Calendar.getInstance`,
 		syntax.Stopwatch: `System.nanoTime`,
 		syntax.Since:     `Stopwatch.createStarted().elapsed`,
@@ -45,37 +45,37 @@ func javaVocabulary() syntax.Vocabulary {
 
 		syntax.Random: `Math.random ThreadLocalRandom.current RandomStringUtils.* RandomUtils.*`,
 		syntax.Seed:   `Random SplittableRandom`,
-		syntax.SetEnv: `System.setProperty System.clearProperty System.setProperties ` +
-			`System.setOut System.setErr Locale.setDefault TimeZone.setDefault`,
+		syntax.SetEnv: `System.setProperty System.clearProperty System.setProperties
+			System.setOut System.setErr Locale.setDefault TimeZone.setDefault`,
 
 		syntax.Sandbox: `.RestoreSystemProperties .restoreSystemProperties .SetSystemProperty`,
 		syntax.Append:  `.add .append .put .addAll`,
-		syntax.Unordered: `HashMap HashSet ConcurrentHashMap Hashtable Set.of Map.of .newHashMap ` +
-			`.newHashSet .listFiles .getDeclaredFields .getDeclaredMethods`,
+		syntax.Unordered: `HashMap HashSet ConcurrentHashMap Hashtable Set.of Map.of .newHashMap
+			.newHashSet .listFiles .getDeclaredFields .getDeclaredMethods`,
 		syntax.Sequence: `ArrayList LinkedList .toString .toArray .iterator .next .toList .findFirst`,
 		syntax.Sort:     `.sort .sorted TreeSet TreeMap`,
 
-		syntax.Open: `FileInputStream FileReader RandomAccessFile Files.newInputStream ` +
-			`Files.lines DriverManager.getConnection Executors.newFixedThreadPool ` +
-			`Executors.newCachedThreadPool Executors.newSingleThreadExecutor`,
+		syntax.Open: `FileInputStream FileReader RandomAccessFile Files.newInputStream
+			Files.lines DriverManager.getConnection Executors.newFixedThreadPool
+			Executors.newCachedThreadPool Executors.newSingleThreadExecutor`,
 		syntax.Open | syntax.WriteFile: `FileOutputStream FileWriter Files.newOutputStream Files.newBufferedWriter`,
 		syntax.Close:                   `.close .shutdown .shutdownNow .stop`,
-		syntax.WriteFile: `Files.write Files.writeString Files.createFile ` +
-			`Files.createDirectory Files.createDirectories .createNewFile .mkdir .mkdirs`,
+		syntax.WriteFile: `Files.write Files.writeString Files.createFile
+			Files.createDirectory Files.createDirectories .createNewFile .mkdir .mkdirs`,
 		syntax.JoinPath: `File Paths.get Path.of`,
 		syntax.TempPath: `.createTempFile .createTempDirectory .newFolder .newFile`,
 
 		syntax.Request | syntax.Open: `Socket`,
-		syntax.Request: `URL().openConnection URL().openStream InetAddress.getByName ` +
-			`InetAddress.getAllByName HttpClient.newHttpClient().send
-			RestTemplate().getForObject RestTemplate().getForEntity RestTemplate().postForObject ` +
-			`OkHttpClient().newCall HttpClients.createDefault().execute Jsoup.connect`,
+		syntax.Request: `URL().openConnection URL().openStream InetAddress.getByName
+			InetAddress.getAllByName HttpClient.newHttpClient().send
+			RestTemplate().getForObject RestTemplate().getForEntity RestTemplate().postForObject
+			OkHttpClient().newCall HttpClients.createDefault().execute Jsoup.connect`,
 		syntax.Address:              `URL URI URI.create HttpGet HttpPost .uri .url .build HttpRequest.newBuilder`,
 		syntax.Listen | syntax.Open: `ServerSocket DatagramSocket`,
-		syntax.Listen: `ServerSocket().bind ServerSocketChannel.open().bind ` +
-			`HttpServer.create WireMockServer WireMockRule MockWebServer().start`,
-		syntax.MockNet: `MockRestServiceServer.createServer ` +
-			`MockRestServiceServer.bindTo URL.setURLStreamHandlerFactory .Proxy`,
+		syntax.Listen: `ServerSocket().bind ServerSocketChannel.open().bind
+			HttpServer.create WireMockServer WireMockRule MockWebServer().start`,
+		syntax.MockNet: `MockRestServiceServer.createServer
+			MockRestServiceServer.bindTo URL.setURLStreamHandlerFactory .Proxy`,
 
 		syntax.Spawn: `Thread().start CompletableFuture.runAsync CompletableFuture.supplyAsync Thread.startVirtualThread`,
 		syntax.Join:  `.join .await .awaitTermination .invokeAll .take .acquire .tryAcquire`,

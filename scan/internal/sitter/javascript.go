@@ -29,19 +29,19 @@ func JavaScript() *syntax.Language {
 
 func javaScriptVocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
-		syntax.Sleep: `.sleep .waitForTimeout timers/promises.setTimeout ` +
-			`timers.promises.setTimeout timers/promises.scheduler.wait browser.pause`,
+		syntax.Sleep: `.sleep .waitForTimeout timers/promises.setTimeout
+			timers.promises.setTimeout timers/promises.scheduler.wait browser.pause`,
 		syntax.Clock:     `Date Date.now moment dayjs luxon.DateTime.now`,
 		syntax.Stopwatch: `performance.now perf_hooks.performance.now process.hrtime process.hrtime.bigint`,
-		syntax.Timer: `setTimeout setInterval window.setTimeout ` +
-			`global.setTimeout globalThis.setTimeout timers.setTimeout`,
+		syntax.Timer: `setTimeout setInterval window.setTimeout
+			global.setTimeout globalThis.setTimeout timers.setTimeout`,
 		syntax.Deadline: `AbortSignal.timeout this.timeout jest.setTimeout test.setTimeout`,
-		syntax.FakeClock: `.useFakeTimers .setSystemTime .advanceTimersByTime ` +
-			`.advanceTimersByTimeAsync @sinonjs/fake-timers.install cy.clock mockdate.set`,
+		syntax.FakeClock: `.useFakeTimers .setSystemTime .advanceTimersByTime
+			.advanceTimersByTimeAsync @sinonjs/fake-timers.install cy.clock mockdate.set`,
 		syntax.Poll: `.waitFor .waitUntil .poll .toPass .waitForFunction .waitForSelector .eventually`,
 
-		syntax.Assert | syntax.Equal: `.toBe .toEqual .toStrictEqual .equal .equals ` +
-			`.eql .strictEqual .deepEqual .deepStrictEqual .strictSame`,
+		syntax.Assert | syntax.Equal: `.toBe .toEqual .toStrictEqual .equal .equals
+			.eql .strictEqual .deepEqual .deepStrictEqual .strictSame`,
 		syntax.Assert: `.expect .assert .ok .notOk .ifError .should`,
 		syntax.Raises: `.rejects .throws`,
 		syntax.Fail:   `.fail`,
@@ -53,8 +53,8 @@ func javaScriptVocabulary() syntax.Vocabulary {
 		syntax.Cleanup: `.after .afterEach .teardown .onTestFinished`,
 		syntax.Append:  `.push .unshift`,
 
-		syntax.Open: `fs.openSync fs/promises.open fs.promises.open ` +
-			`http.createServer https.createServer net.createServer`,
+		syntax.Open: `fs.openSync fs/promises.open fs.promises.open
+			http.createServer https.createServer net.createServer`,
 		syntax.Open | syntax.WriteFile: `fs.createWriteStream`,
 		syntax.Close:                   `.close .closeSync .end .destroy .unref`,
 		syntax.WriteFile:               `.writeFile .writeFileSync .appendFile .appendFileSync .mkdir .mkdirSync`,
@@ -62,14 +62,14 @@ func javaScriptVocabulary() syntax.Vocabulary {
 		syntax.JoinPath:                `path.join path.resolve`,
 		syntax.TempPath:                `.mkdtemp .mkdtempSync`,
 
-		syntax.Request | syntax.Promise: `fetch node-fetch cross-fetch undici.fetch undici.request axios ` +
-			`axios.get axios.post axios.put axios.delete axios.head got got.get got.post`,
-		syntax.Request: `http.get https.get http.request https.request net.connect net.createConnection ` +
-			`tls.connect dns.lookup superagent.get WebSocket ws .goto cy.visit cy.request`,
+		syntax.Request | syntax.Promise: `fetch node-fetch cross-fetch undici.fetch undici.request axios
+			axios.get axios.post axios.put axios.delete axios.head got got.get got.post`,
+		syntax.Request: `http.get https.get http.request https.request net.connect net.createConnection
+			tls.connect dns.lookup superagent.get WebSocket ws .goto cy.visit cy.request`,
 		syntax.Address: `URL Request`,
 		syntax.Listen:  `.listen ws.Server ws.WebSocketServer`,
-		syntax.MockNet: `import:nock import:msw import:msw/node import:fetch-mock ` +
-			`import:jest-fetch-mock import:axios-mock-adapter .MockAgent .setGlobalDispatcher
+		syntax.MockNet: `import:nock import:msw import:msw/node import:fetch-mock
+			import:jest-fetch-mock import:axios-mock-adapter .MockAgent .setGlobalDispatcher
 			.route .intercept`,
 
 		syntax.Promise: `.then fs/promises.* fs.promises.*`,

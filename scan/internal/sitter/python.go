@@ -19,26 +19,26 @@ func pythonVocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
 		0: `random.getstate random.setstate os.environ.get os.environ.copy os.environ.items os.environ.keys os.environ.values
 			subprocess.CalledProcessError subprocess.CompletedProcess`,
-		syntax.Sleep: `time.sleep asyncio.sleep trio.sleep anyio.sleep gevent.sleep ` +
-			`eventlet.sleep tornado.gen.sleep .wait_for_timeout`,
-		syntax.Clock: `time.time time.time_ns time.localtime time.gmtime datetime.datetime.now ` +
-			`datetime.datetime.utcnow datetime.datetime.today datetime.date.today ` +
-			`django.utils.timezone.now pandas.Timestamp.now`,
+		syntax.Sleep: `time.sleep asyncio.sleep trio.sleep anyio.sleep gevent.sleep
+			eventlet.sleep tornado.gen.sleep .wait_for_timeout`,
+		syntax.Clock: `time.time time.time_ns time.localtime time.gmtime datetime.datetime.now
+			datetime.datetime.utcnow datetime.datetime.today datetime.date.today
+			django.utils.timezone.now pandas.Timestamp.now`,
 		syntax.Stopwatch: `time.monotonic time.perf_counter time.monotonic_ns time.perf_counter_ns timeit.default_timer`,
 		syntax.Timer:     `threading.Timer .call_later signal.alarm signal.setitimer`,
 		syntax.Deadline:  `asyncio.wait_for asyncio.timeout .settimeout .fail_after pytest.mark.timeout`,
 		syntax.FakeClock: `freezegun.freeze_time time_machine.travel .MockClock`,
 		syntax.Poll:      `.wait_until .eventually .poll_for .wait_for_condition tenacity.retry`,
 
-		syntax.Assert | syntax.Equal: `.assertEqual .assertEquals .assertListEqual ` +
-			`.assertSequenceEqual .assertTupleEqual .assert_equal`,
+		syntax.Assert | syntax.Equal: `.assertEqual .assertEquals .assertListEqual
+			.assertSequenceEqual .assertTupleEqual .assert_equal`,
 		syntax.Assert | syntax.Raises: `pytest.raises .assertRaises .assertRaisesRegex`,
 		syntax.Loose:                  `.approx .isclose .allclose round`,
 		syntax.Fail:                   `.fail`,
 
 		syntax.Random: `random.* numpy.random.* torch.rand torch.randn torch.randint`,
-		syntax.Seed: `random.seed random.Random numpy.random.seed ` +
-			`numpy.random.RandomState numpy.random.default_rng torch.manual_seed`,
+		syntax.Seed: `random.seed random.Random numpy.random.seed
+			numpy.random.RandomState numpy.random.default_rng torch.manual_seed`,
 		syntax.SetEnv: `os.environ.* os.putenv os.unsetenv`,
 		syntax.Chdir:  `os.chdir`,
 
@@ -56,27 +56,27 @@ func pythonVocabulary() syntax.Vocabulary {
 		syntax.JoinPath:  `os.path.join pathlib.Path`,
 		syntax.TempPath:  `tempfile.*`,
 
-		syntax.Request: `requests.get requests.post requests.put requests.patch ` +
-			`requests.delete requests.head requests.request requests.Session().get
-			requests.Session().post httpx.get httpx.post httpx.put httpx.delete httpx.head ` +
-			`httpx.Client().get httpx.Client().post httpx.AsyncClient().get
-			httpx.AsyncClient().post aiohttp.ClientSession().get aiohttp.ClientSession().post ` +
-			`urllib.request.urlopen urllib.request.urlretrieve urllib3.request
-			urllib3.PoolManager().request socket.socket().connect socket.gethostbyname ` +
-			`socket.getaddrinfo asyncio.open_connection smtplib.SMTP ftplib.FTP`,
+		syntax.Request: `requests.get requests.post requests.put requests.patch
+			requests.delete requests.head requests.request requests.Session().get
+			requests.Session().post httpx.get httpx.post httpx.put httpx.delete httpx.head
+			httpx.Client().get httpx.Client().post httpx.AsyncClient().get
+			httpx.AsyncClient().post aiohttp.ClientSession().get aiohttp.ClientSession().post
+			urllib.request.urlopen urllib.request.urlretrieve urllib3.request
+			urllib3.PoolManager().request socket.socket().connect socket.gethostbyname
+			socket.getaddrinfo asyncio.open_connection smtplib.SMTP ftplib.FTP`,
 		syntax.Request | syntax.Open: `socket.create_connection`,
 		syntax.Address:               `urllib.request.Request`,
-		syntax.Listen: `socket.socket().bind socket.create_server ` +
-			`http.server.HTTPServer http.server.ThreadingHTTPServer socketserver.TCPServer
+		syntax.Listen: `socket.socket().bind socket.create_server
+			http.server.HTTPServer http.server.ThreadingHTTPServer socketserver.TCPServer
 			socketserver.ThreadingTCPServer asyncio.start_server uvicorn.run wsgiref.simple_server.make_server`,
-		syntax.MockNet: `import:responses import:requests_mock import:respx import:httpretty ` +
-			`import:vcr import:aioresponses import:pook pytest.mark.vcr`,
+		syntax.MockNet: `import:responses import:requests_mock import:respx import:httpretty
+			import:vcr import:aioresponses import:pook pytest.mark.vcr`,
 
-		syntax.Spawn: `threading.Thread().start multiprocessing.Process().start ` +
-			`asyncio.create_task asyncio.ensure_future .create_task
+		syntax.Spawn: `threading.Thread().start multiprocessing.Process().start
+			asyncio.create_task asyncio.ensure_future .create_task
 			concurrent.futures.ThreadPoolExecutor().submit concurrent.futures.ProcessPoolExecutor().submit`,
-		syntax.Join: `.join .wait .result .gather .as_completed .run_until_complete ` +
-			`queue.Queue().get concurrent.futures.ThreadPoolExecutor().shutdown`,
+		syntax.Join: `.join .wait .result .gather .as_completed .run_until_complete
+			queue.Queue().get concurrent.futures.ThreadPoolExecutor().shutdown`,
 		syntax.Signal:  `.set .notify .notify_all .set_result`,
 		syntax.Lock:    `.Lock .RLock .acquire .Semaphore`,
 		syntax.Process: `subprocess.* os.system os.fork multiprocessing.Process multiprocessing.Pool`,
