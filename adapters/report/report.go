@@ -7,8 +7,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -97,7 +95,8 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if c.buffer == nil {
 		c.buffer, c.held = bufio.NewReaderSize(nil, parse.BufferSize), map[string]bool{}
 	}
-	in, hash := parse.NewEndlessInput(ctx, r), sha256.New()
+	in, hash := parse.NewEndlessInput(ctx, r), newDigest()
+	defer hash.sum()
 	c.buffer.Reset(io.TeeReader(unbroken{in}, hash))
 	head, err := c.buffer.Peek(parse.BufferSize)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -117,8 +116,7 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if err == nil {
 		_, err = io.Copy(io.Discard, c.buffer) // The digest covers what follows the report too.
 	}
-	digest := evidence.DigestPrefix + hex.EncodeToString(hash.Sum(nil)[:8])
-	return cmp.Or(c.keep(run, digest, filepath.Dir(name), err == nil), err)
+	return cmp.Or(c.keep(run, evidence.DigestPrefix+hash.sum(), filepath.Dir(name), err == nil), err)
 }
 
 // unbroken leaves the limits to the reader of the format.
