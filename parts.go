@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/clone"
 	"github.com/flakewarden/flakewarden/internal/grounding"
@@ -12,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
+	"github.com/flakewarden/flakewarden/scorer"
 )
 
 // parts calls the plugged-in parts about the cases of one run. Each call gets a copy
@@ -33,11 +35,20 @@ func (e *Engine) handOver(run *evidence.Run) parts {
 	return p
 }
 
-func (p parts) copy(c *evidence.Case) *evidence.Case { return clone.Case(c, p.results) }
+// caseFor returns the case as a part may have it. The default scorer and classifier
+// only read, which spares half of the copying of histories.
+func (p parts) caseFor(part any, c *evidence.Case) *evidence.Case {
+	switch part.(type) {
+	case scorer.Rules, classifier.Offline:
+		return c
+	}
+	return clone.Case(c, p.results)
+}
 
 // score returns the scorer's statistics and its opinion, which is empty if it abstains.
 func (p parts) score(c *evidence.Case) (evidence.Score, judge.Opinion) {
-	score, err := contain(func() (evidence.Score, error) { return clone.Score(p.scorer.Score(p.copy(c))), nil })
+	given := p.caseFor(p.scorer, c)
+	score, err := contain(func() (evidence.Score, error) { return clone.Score(p.scorer.Score(given)), nil })
 	if err == nil && score.Label != "" {
 		err = grounding.Check(score.Judgement, nil)
 	}
@@ -55,7 +66,7 @@ func (p parts) classify(ctx context.Context, c *evidence.Case) judge.Opinion {
 		judgement evidence.Judgement
 		err       error
 	}
-	given, replies := p.copy(c), make(chan reply, 1)
+	given, replies := p.caseFor(p.classifier, c), make(chan reply, 1)
 	go func() { // A classifier that ignores ctx must not hang the build.
 		j, err := contain(func() (evidence.Judgement, error) { return p.classifier.Classify(ctx, given) })
 		replies <- reply{clone.Judgement(j), err}
@@ -82,7 +93,8 @@ func (p parts) fault(c *evidence.Case, part string, err error) judge.Opinion {
 // annotate adds the annotators' reasons to the verdict.
 func (p parts) annotate(ctx context.Context, c *evidence.Case, v *evidence.Verdict) {
 	for _, annotator := range p.annotators {
-		more, err := contain(func() ([]string, error) { return annotator(ctx, p.copy(c), clone.Verdict(*v)), nil })
+		given := p.caseFor(annotator, c)
+		more, err := contain(func() ([]string, error) { return annotator(ctx, given, clone.Verdict(*v)), nil })
 		if err != nil {
 			p.logger.WarnContext(ctx, "an annotator failed", "test", c.Test.String(), "error", err)
 		}
@@ -92,7 +104,8 @@ func (p parts) annotate(ctx context.Context, c *evidence.Case, v *evidence.Verdi
 
 // route returns the router's plan. If the router fails, the plan is to escalate.
 func (p parts) route(ctx context.Context, c *evidence.Case, v evidence.Verdict) route.Plan {
-	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, p.copy(c), clone.Verdict(v)) })
+	given := p.caseFor(p.router, c)
+	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, given, clone.Verdict(v)) })
 	if err == nil {
 		return plan
 	}

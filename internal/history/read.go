@@ -37,25 +37,37 @@ func Read(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence
 // which the test was only skipped or came from a cache, and a report that was
 // uploaded again for the same commit.
 func Fresh(h evidence.History) evidence.History {
-	return keep(h, uploads{}.isNew)
+	return keep(h, make(uploads, len(h)).isNew)
 }
 
 // Trusted is [Fresh] without the runs whose reports anyone could have written.
 func Trusted(h evidence.History) evidence.History {
-	seen := uploads{}
+	seen := make(uploads, len(h))
 	return keep(h, func(o evidence.Observation) bool { return !o.Run.Untrusted && seen.isNew(o) })
 }
 
 // FreshOrFailing is [Fresh], but keeps an outright failure whose report is a copy
 // of an earlier one: a steady failure may well write the same bytes each time.
 func FreshOrFailing(h evidence.History) evidence.History {
-	seen := uploads{}
+	seen := make(uploads, len(h))
 	return keep(h, func(o evidence.Observation) bool { return seen.isNew(o) || outright(o) })
 }
 
-// keep returns a new history of the observations that are wanted, which it asks about in order.
+// keep returns the observations that are wanted, which it asks about in order, once
+// each. It leaves h as it is, and copies it only if one has to go.
 func keep(h evidence.History, wanted func(evidence.Observation) bool) evidence.History {
-	return slices.DeleteFunc(slices.Clone(h), func(o evidence.Observation) bool { return !wanted(o) })
+	unwanted := func(o evidence.Observation) bool { return !wanted(o) }
+	first := slices.IndexFunc(h, unwanted)
+	if first < 0 {
+		return slices.Clip(h)
+	}
+	kept := append(make(evidence.History, 0, len(h)-1), h[:first]...)
+	for _, o := range h[first+1:] {
+		if wanted(o) {
+			kept = append(kept, o)
+		}
+	}
+	return kept
 }
 
 // uploads holds the reports that were seen so far.
