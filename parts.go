@@ -16,9 +16,9 @@ import (
 	"github.com/flakewarden/flakewarden/scorer"
 )
 
-// parts calls the plugged-in parts about the cases of one run. Each call gets a copy
-// of the case, so that nothing a part does to it can reach the judge, and a panic
-// is an error.
+// parts calls the plugged-in parts about the cases of one run. A call gets a copy of
+// the case, so that nothing a part does to it can reach the judge, and a panic is
+// an error.
 type parts struct {
 	*Engine
 	// results are the run's, which the parts share.
