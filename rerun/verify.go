@@ -51,8 +51,8 @@ func (h Harness) VerifyFix(ctx context.Context, name string, rate float64) (Veri
 		return v, fmt.Errorf("no failure of %q is on record; check the name and --variant, or give --rate", name)
 	}
 	v.Needed = history.PassesNeeded(v.FlakeRate)
-	h.Options.sayf("at a flake rate of %.3g%%, it takes %s in a row to be 95%% sure",
-		100*v.FlakeRate, text.Count(v.Needed, "pass"))
+	h.Options.sayf("at a flake rate of %s, it takes %s in a row to be 95%% sure",
+		text.Percent(v.FlakeRate), text.Count(v.Needed, "pass"))
 
 	attempts, err := Verify(ctx, h.Runner, test, v.Needed, h.Options)
 	if err != nil {

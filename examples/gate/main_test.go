@@ -40,9 +40,7 @@ const lockRetried = `<testsuite name="shop"><testcase classname="shop/stock" nam
 <flakyFailure message="LockTimeout: the lock was not released"/></testcase></testsuite>`
 
 func TestTheGateSaysWhatTheCommandSays(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the command")
-	}
+	testenv.SkipIfShort(t)
 	bin := t.TempDir()
 	build := exec.CommandContext(t.Context(), testenv.Program(t, "go"),
 		"build", testenv.RaceFlag(), "-o", bin, ".", "../../cmd/flakewarden")

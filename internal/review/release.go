@@ -15,6 +15,9 @@ import (
 // Releases drafts the release of each quarantine whose test has now passed often
 // enough. With no live quarantine, it costs a green run one small read.
 func (co *Coordinator) Releases(ctx context.Context, run *evidence.Run) ([]route.Proposal, error) {
+	if run.Untrusted { // Propose would queue none.
+		return nil, nil
+	}
 	live, err := co.Queue.Quarantined(ctx, []string{run.Project})
 	if err != nil || len(live) == 0 {
 		return nil, err
