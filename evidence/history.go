@@ -42,6 +42,7 @@ type Attempt struct {
 	Stage     Stage
 	Host      string
 	Report    string
+	Repeat    Repeat
 	Cached    bool
 	Namesake  bool
 }
@@ -50,7 +51,7 @@ type Attempt struct {
 func (r *Result) Attempt() Attempt {
 	return Attempt{
 		Outcome: r.Outcome, Seconds: r.Seconds, Signature: r.Signature, Stage: r.Stage,
-		Host: r.Host, Report: r.Report, Cached: r.Cached, Namesake: r.Namesake,
+		Host: r.Host, Report: r.Report, Repeat: r.Repeat, Cached: r.Cached, Namesake: r.Namesake,
 	}
 }
 
@@ -72,7 +73,7 @@ func (o Observation) Failed() bool {
 
 // Passed reports whether any attempt really ran and passed. A cached pass does
 // not count, nor does a namesake's beside a failure, nor one that the test
-// achieved only by running alone.
+// achieved only without its neighbours or in an altered experiment.
 func (o Observation) Passed() bool {
 	failure, failed := o.Failure()
 	for _, a := range o.Attempts {
@@ -80,8 +81,9 @@ func (o Observation) Passed() bool {
 			continue
 		}
 		alone := a.Stage == StageElsewhere && a.Host == failure.Host
+		sameExperiment := a.Repeat == "" || a.Repeat == Sample
 		namesake := a.Namesake && a.Stage == StageFirst || failure.Namesake
-		if !failed || !alone && !namesake {
+		if !failed || sameExperiment && !alone && !namesake {
 			return true
 		}
 	}

@@ -39,6 +39,7 @@ func (r Run) Merge(more Run) (merged Run, changed bool) {
 			res.Report = name
 			merged.Results = append(merged.Results, res)
 		}
+		merged.AddedUp = merged.AddedUp || len(r.Results) > 0
 		changed = true
 	}
 	return merged, changed
@@ -61,6 +62,9 @@ func (r Run) mergeDetails(more Run) Run {
 	r.Log = joinDistinct(r.Log, more.Log, "\n")
 	r.MarkIncomplete(more.Incomplete)
 	r.Untrusted = r.Untrusted || more.Untrusted
+	r.AllowEmpty = r.AllowEmpty || more.AllowEmpty
+	r.AddedUp = r.AddedUp || more.AddedUp
+	r.RetryNote = joinDistinct(r.RetryNote, more.RetryNote, " ")
 	r.ExpectedReports = max(r.ExpectedReports, more.ExpectedReports)
 	return r
 }

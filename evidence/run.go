@@ -73,6 +73,22 @@ const (
 	StageElsewhere
 )
 
+// Repeat says why an attempt is no true retry of a failed one. A true retry is the
+// same experiment again, made because the first failed, and has no Repeat.
+type Repeat string
+
+// The repeats that are no true retries.
+const (
+	// Sample was asked for beforehand, by a count, several CPUs, workers or projects.
+	// Its pass shows that the test can pass, and excuses nothing.
+	Sample Repeat = "sample"
+	// Narrowed ran without some of the tests that ran with the failure. Its pass
+	// excuses only a failure that has come and gone before, apart from this change.
+	Narrowed Repeat = "narrowed"
+	// Altered ran on other files or settings, or with another seed or order. Its pass shows nothing.
+	Altered Repeat = "altered"
+)
+
 // Result is one attempt at a test: one execution, or one recorded skip.
 type Result struct {
 	Test
@@ -100,6 +116,8 @@ type Result struct {
 	// digest of the report's content.
 	Report string `json:"report,omitempty"`
 
+	// Repeat is set if the attempt is no true retry of the test's failure in this run.
+	Repeat Repeat `json:"repeat,omitempty"`
 	// Cached marks a result that was replayed from a cache, and so proves nothing new.
 	Cached bool `json:"cached,omitempty"`
 	// Retried marks a failed attempt that the framework itself retried, and so did
@@ -178,9 +196,19 @@ type Run struct {
 	Reports []string `json:"reports,omitempty"`
 	// ExpectedReports makes the run incomplete while it has fewer Reports.
 	ExpectedReports int `json:"expected_reports,omitempty"`
+	// AllowEmpty lets the run be green though no test ran. Any other loss still counts.
+	AllowEmpty bool `json:"allow_empty,omitempty"`
+	// AddedUp marks a run whose results came in several parts. [Run.Merge] sets it.
+	AddedUp bool `json:"added_up,omitempty"`
+	// RetryNote says, in sentences, why failures got no true retry and what would allow
+	// one. Verdicts that block for want of proof repeat it.
+	RetryNote string `json:"retry_note,omitempty"`
 
 	// Results holds every attempt. Those of one test are in the order in which they ran.
 	Results []Result `json:"results"`
+	// Ordered is set by a store on a run that it returns with its tests in the order
+	// in which they were recorded. Order tells deleted tests from lost ones.
+	Ordered bool `json:"-"`
 }
 
 // MarkIncomplete adds a reason why the run lost tests. Such a run is never green.

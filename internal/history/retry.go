@@ -22,6 +22,9 @@ func PassedOnRetry(o evidence.Observation) bool {
 
 func isPassedRetry(failure, later evidence.Attempt) bool {
 	otherHost := failure.Host != later.Host && failure.Host != "" && later.Host != ""
+	if later.Repeat != "" {
+		return false
+	}
 	if later.Outcome != evidence.Pass || later.Cached || later.Namesake || failure.Namesake || otherHost {
 		return false
 	}

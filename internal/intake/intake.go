@@ -47,6 +47,7 @@ func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 	for _, field := range []*string{&run.Commit, &run.Branch, &run.Variant, &run.Author, &run.URL, &run.Incomplete} {
 		*field = Detail(*field)
 	}
+	run.RetryNote = Detail(run.RetryNote)
 	run.ID, run.Project = storable(run.ID), storable(run.Project)
 	run.ChangedFiles, run.CommitMessages = details(run.ChangedFiles), details(run.CommitMessages)
 
@@ -115,6 +116,9 @@ func prepareResult(r *evidence.Result, runVariant string) error {
 	}
 	if r.Stage < evidence.StageFirst || r.Stage > evidence.StageElsewhere {
 		return fmt.Errorf("the stage is %d; use 0 to 3", r.Stage)
+	}
+	if !slices.Contains([]evidence.Repeat{"", evidence.Sample, evidence.Narrowed, evidence.Altered}, r.Repeat) {
+		return fmt.Errorf("the repeat is %q; use sample, narrowed or altered, or none for a true retry", r.Repeat)
 	}
 	redactName(r, &r.Name)
 	redactName(r, &r.Variant)

@@ -84,7 +84,7 @@ func lostTests(run *evidence.Run, cases []*evidence.Case) string {
 	if why := StatedLoss(run); why != "" {
 		return why
 	}
-	if len(run.Results) == 0 {
+	if len(run.Results) == 0 && !run.AllowEmpty {
 		return "no test results at all"
 	}
 	for _, c := range cases {
