@@ -3,18 +3,17 @@ package rerun
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	jestjson "github.com/flakewarden/flakewarden/adapters/jest"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/parse"
-	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // jest drives Jest. Its --json leaves the configured reporters as they are.
@@ -38,7 +37,6 @@ var (
 
 	jestUnbuilt   = regexp.MustCompile(`SyntaxError|unexpected token|error TS\d|Cannot find module`)
 	jestThreshold = regexp.MustCompile(`(?m)^Jest: .*threshold`)
-	jestFrame     = regexp.MustCompile(`(?m)^\s+at \S`)
 )
 
 func newJest(line commandLine) Runner {
@@ -82,43 +80,27 @@ func (j jest) Command(_ context.Context, job Job) (Command, error) {
 	return c, nil
 }
 
-type jestReport struct {
-	NumTotalTestSuites int
-	WasInterrupted     bool
-	TestResults        []jestFile
-}
-
-type jestFile struct {
-	Name, Status, Message string
-	AssertionResults      []struct {
-		FullName, Status              string
-		Duration                      float64
-		Invocations                   int
-		FailureMessages, RetryReasons []any
-		RetryMessages                 []any
-		Location                      struct{ Line int }
-	}
-}
-
-func (j jest) Read(_ context.Context, job Job, out Output) Report {
+func (j jest) Read(ctx context.Context, job Job, out Output) Report {
 	if len(out.Reports) == 0 {
 		return noReport()
 	}
-	var doc jestReport
-	data, err := os.ReadFile(out.Reports[0])
+	file, err := os.Open(out.Reports[0])
+	var read jestjson.Report
 	if err == nil {
-		err = json.Unmarshal(data, &doc)
+		defer file.Close()
+		read, err = jestjson.ReadReport(ctx, file, func(file string) string { return jestSuite(job, file) })
 	}
 	if err != nil {
 		return Report{Run: evidence.Run{Incomplete: "Jest's report cannot be read: " + err.Error()}}
 	}
-	r := Report{Redo: Suites}
-	for _, file := range doc.TestResults {
-		file.addTo(&r, jestSuite(job, file.Name))
-	}
-	if doc.WasInterrupted || len(doc.TestResults) < doc.NumTotalTestSuites {
+	r := Report{Run: read.Run, Redo: Suites}
+	if read.FailedAsWhole {
 		r.Redo = All
-		r.Run.MarkIncomplete("Jest stopped before it had run every file")
+	}
+	for _, suite := range slices.Sorted(maps.Keys(read.Unloaded)) {
+		if jestUnbuilt.MatchString(read.Unloaded[suite]) {
+			r.Final = append(r.Final, suite)
+		}
 	}
 	if out.Status != 0 && jestThreshold.MatchString(out.Log) {
 		r.Redo = All
@@ -143,55 +125,4 @@ func jestSuite(job Job, file string) string {
 		file = relative
 	}
 	return filepath.ToSlash(file)
-}
-
-func (f jestFile) addTo(r *Report, suite string) {
-	base := evidence.Result{Test: evidence.Test{Suite: suite}, File: suite}
-	var results []evidence.Result
-	failed := false
-	for _, a := range f.AssertionResults {
-		res := base
-		res.Name, res.Line = parse.Name(a.FullName), a.Location.Line
-		for i := range a.Invocations - 1 {
-			said := any("the attempt failed; jest.retryTimes keeps why only with logErrorsBeforeRetry")
-			if i < len(a.RetryMessages) {
-				said = a.RetryMessages[i]
-			} else if i < len(a.RetryReasons) {
-				said = a.RetryReasons[i]
-			}
-			results = append(results, jestFailure(res, true, said))
-		}
-		res.Seconds, res.Outcome = a.Duration/1000, evidence.Skip
-		switch a.Status {
-		case "passed":
-			res.Outcome = evidence.Pass
-		case "failed":
-			res, failed = jestFailure(res, false, a.FailureMessages...), true
-		}
-		results = append(results, res)
-	}
-	parse.MarkNamesakes(results)
-
-	_, own, broke := strings.Cut(text.Clean(f.Message), "Test suite failed to run")
-	if broke || f.Status == "failed" && !failed {
-		results = append(results, jestFailure(base, false, cmp.Or(own, f.Message)))
-		if len(f.AssertionResults) == 0 {
-			r.Run.MarkIncomplete(suite + " failed to run")
-			if jestUnbuilt.MatchString(f.Message) {
-				r.Final = append(r.Final, suite)
-			}
-		}
-	}
-	r.Run.Results = append(r.Run.Results, results...)
-}
-
-func jestFailure(res evidence.Result, retried bool, said ...any) evidence.Result {
-	stack := strings.TrimSpace(text.Clean(fmt.Sprintln(said...)))
-	message := stack
-	if at := jestFrame.FindStringIndex(stack); at != nil {
-		message = stack[:at[0]]
-	}
-	res.Outcome, res.Retried = evidence.Fail, retried
-	parse.Explain(&res, message, stack)
-	return res
 }

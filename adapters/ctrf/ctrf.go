@@ -75,9 +75,6 @@ func (s *suitePath) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// maxRetries keeps one number in a small file from filling memory.
-const maxRetries = 1000
-
 func (t *test) add(b *parse.Builder) error {
 	base := evidence.Result{File: parse.Name(t.FilePath), Line: max(t.Line, 0)}
 	base.Suite, base.Name = cmp.Or(parse.Name(string(t.Suite)), base.File), parse.Name(t.Name)
@@ -87,8 +84,8 @@ func (t *test) add(b *parse.Builder) error {
 	case !known:
 		return fmt.Errorf("the status of %q is %q; CTRF allows passed, failed, skipped, pending and other",
 			text.Head(base.Name, 80), text.Head(t.Status, 40))
-	case t.Retries > maxRetries:
-		return fmt.Errorf("%w: %q has over %d retries", parse.ErrTooLarge, text.Head(base.Name, 80), maxRetries)
+	case t.Retries > parse.MaxRetries:
+		return parse.TooManyRetries(base.Name)
 	case t.RawStatus == "interrupted":
 		b.Lose("the run was interrupted during %s", base.Test)
 	}
@@ -104,7 +101,7 @@ func (t *test) add(b *parse.Builder) error {
 // of it, the test's own message is the best account.
 func (t *test) retry(n int, base evidence.Result, final *evidence.Result) *evidence.Result {
 	var details attempt
-	for i, a := range t.RetryAttempts[:min(len(t.RetryAttempts), maxRetries)] {
+	for i, a := range t.RetryAttempts[:min(len(t.RetryAttempts), parse.MaxRetries)] {
 		if cmp.Or(a.Attempt, i+1) == n {
 			details = a
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/ctrf"
 	"github.com/flakewarden/flakewarden/adapters/gotest"
+	"github.com/flakewarden/flakewarden/adapters/jest"
 	"github.com/flakewarden/flakewarden/adapters/junit"
 	"github.com/flakewarden/flakewarden/adapters/nunit"
 	"github.com/flakewarden/flakewarden/adapters/playwright"
@@ -44,7 +45,7 @@ func refusal(err error) func(context.Context, io.Reader) (evidence.Run, error) {
 	return func(context.Context, io.Reader) (evidence.Run, error) { return evidence.Run{}, err }
 }
 
-const supported = "the formats read are JUnit XML, go test -json, Playwright JSON, TRX, NUnit 3 and CTRF"
+const supported = "the formats read are JUnit XML, go test -json, Playwright JSON, Jest JSON, TRX, NUnit 3 and CTRF"
 
 var goEvent = regexp.MustCompile(`(?m)^[^<"\n]*\{[^{\n]*` +
 	`"Action": ?"(?:start|run|output|pass|fail|skip|build-output|build-fail)"`)
@@ -131,6 +132,10 @@ func detectJSON(head []byte, whole bool) format {
 			return format{foreign: true}
 		case "suites":
 			return format{read: playwright.Read, known: f.read != nil, tentative: f.read == nil}
+		case "numFailedTestSuites", "numFailedTests", "numTotalTestSuites", "numTotalTests":
+			return format{read: jest.Read, known: true}
+		case "testResults":
+			return format{read: jest.Read, tentative: true}
 		case "reportFormat":
 			return format{read: ctrf.Read, known: true}
 		case "results":

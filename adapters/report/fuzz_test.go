@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/ctrf"
 	"github.com/flakewarden/flakewarden/adapters/gotest"
+	"github.com/flakewarden/flakewarden/adapters/jest"
 	"github.com/flakewarden/flakewarden/adapters/junit"
 	"github.com/flakewarden/flakewarden/adapters/nunit"
 	"github.com/flakewarden/flakewarden/adapters/playwright"
@@ -22,6 +23,7 @@ import (
 func FuzzJUnit(f *testing.F)      { fuzzReader(f, junit.Read) }
 func FuzzGoTest(f *testing.F)     { fuzzReader(f, gotest.Read) }
 func FuzzPlaywright(f *testing.F) { fuzzReader(f, playwright.Read) }
+func FuzzJest(f *testing.F)       { fuzzReader(f, jest.Read) }
 func FuzzTRX(f *testing.F)        { fuzzReader(f, trx.Read) }
 func FuzzNUnit(f *testing.F)      { fuzzReader(f, nunit.Read) }
 func FuzzCTRF(f *testing.F)       { fuzzReader(f, ctrf.Read) }

@@ -1,6 +1,6 @@
 // Package report reads test reports of any supported format, which it tells
-// from their content: JUnit XML, `go test -json`, Playwright JSON, TRX, NUnit 3
-// and CTRF.
+// from their content: JUnit XML, `go test -json`, the JSON of Playwright, Jest
+// and Vitest, TRX, NUnit 3 and CTRF.
 package report
 
 import (

@@ -45,6 +45,7 @@ var samples = map[string]struct{ input, want string }{
 	"go whole rerun":     {events("run A,fail,run A,pass A,run B,pass B,pass"), "A:fail+ A:pass B:pass"},
 	"go retry attribute": {`{"Action":"attr","Package":"p","Test":"A","Key":"flakewarden.retried","Value":"{}"}` + "\n" + events("pass A,pass"), "A:fail+ A:pass"},
 	"playwright":         {`{"config":{"maxFailures":1},"suites":[{"specs":[{"title":"a","tests":[{"results":[{"status":"failed"},{"status":"timedOut"}]}]}]}]}`, "a:fail+ a:fail !"},
+	"jest":               {`{"numTotalTests":1,"testResults":[{"assertionResults":[{"fullName":"a","status":"passed","invocations":2}]}]}`, "a:fail+ a:pass"},
 	"ctrf":               {`{"results":{"tests":[{"name":"a","status":"passed","retries":1}]}}`, "a:fail+ a:pass"},
 	"trx":                {`<TestRun><UnitTestResult testName="a" outcome="Passed"/><ResultSummary outcome="Aborted"/></TestRun>`, "a:pass !"},
 	"nunit":              {`<test-run><test-case name="a" result="Inconclusive"/><test-case name="b" result="Failed"/></test-run>`, "a:skip b:fail"},

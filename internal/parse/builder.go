@@ -111,26 +111,3 @@ func (l *Losses) Summary() string {
 	}
 	return s
 }
-
-// MarkNamesakes marks every attempt under a name that failed for good and that
-// several of the report's entries bear. It is for formats that give a test's
-// retries within its one entry, so that each attempt not Retried ends an entry.
-func MarkNamesakes(results []evidence.Result) {
-	entries := map[evidence.Test]int{}
-	for i := range results {
-		if res := &results[i]; res.Outcome == evidence.Fail && !res.Retried {
-			entries[res.Test] = 0
-		}
-	}
-	if len(entries) == 0 {
-		return
-	}
-	for i := range results {
-		if n, failed := entries[results[i].Test]; failed && !results[i].Retried {
-			entries[results[i].Test] = n + 1
-		}
-	}
-	for i := range results {
-		results[i].Namesake = entries[results[i].Test] > 1
-	}
-}

@@ -19,6 +19,7 @@ const (
 	MaxPieceBytes  = 200 << 20 // what must be in memory at once: a line, an XML text, a JSON value
 	MaxDepth       = 256
 	MaxAttempts    = 2_000_000
+	MaxRetries     = 1000      // of one test, so that one number in a small file cannot fill memory
 	MaxSaidBytes   = 512 << 20 // what all the failures of a run said, as it is kept
 )
 
@@ -37,6 +38,11 @@ var (
 	errPiece = fmt.Errorf("%w: one line or text is over %d MiB; have the tests print less",
 		ErrTooLarge, MaxPieceBytes>>20)
 )
+
+// TooManyRetries is the error for a test with over [MaxRetries].
+func TooManyRetries(name string) error {
+	return fmt.Errorf("%w: %q has over %d retries", ErrTooLarge, text.Head(name, 80), MaxRetries)
+}
 
 // BufferSize is how much is read at a time.
 const BufferSize = 64 << 10
