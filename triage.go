@@ -21,8 +21,9 @@ import (
 
 // Triage records the run, judges each test that failed in it, and queues what
 // the router proposes. If the store has a run with that ID, the two add up and
-// the whole is judged. A run with no ID is given one, and one with no time the
-// clock's. The caller's run is not changed.
+// the whole is judged; if that run is of another commit, this one is kept apart as
+// "ID@commit". A run with no ID is given one, and one with no time the clock's. The
+// caller's run is not changed.
 //
 // An error means that there is no verdict, and never that the run is green.
 func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, error) {
@@ -89,6 +90,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	undated := given.Time.IsZero()
 	run, err := e.prepare(ctx, given, true)
 	if err != nil {
+		return whole, false, err
+	}
+	if err := intake.KeepApart(ctx, e.store, &run); err != nil {
 		return whole, false, err
 	}
 	whole, err = e.store.Record(ctx, run)

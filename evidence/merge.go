@@ -45,7 +45,24 @@ func (r Run) Merge(more Run) (merged Run, changed bool) {
 	return merged, changed
 }
 
+// OfOtherCommit reports whether the two runs are known to be of different commits.
+// A hash and its abbreviation are one commit. What follows a plus sign, as in
+// "+dirty", does not count: shards of one build leave different files behind.
+func (r *Run) OfOtherCommit(other *Run) bool {
+	const shortestHash = 7
+	a, _, _ := strings.Cut(strings.ToLower(r.Commit), "+")
+	b, _, _ := strings.Cut(strings.ToLower(other.Commit), "+")
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	abbreviates := len(a) >= shortestHash && strings.HasPrefix(b, a) && strings.Trim(b, "0123456789abcdef") == ""
+	return a != "" && a != b && !abbreviates
+}
+
 func (r Run) mergeDetails(more Run) Run {
+	if r.OfOtherCommit(&more) { // The engine keeps these apart, unless both come at the same instant.
+		r.MarkIncomplete(fmt.Sprintf("the commits %s and %s share one run ID", r.Commit, more.Commit))
+	}
 	if r.Time.IsZero() || !more.Time.IsZero() && more.Time.Before(r.Time) {
 		r.Time = more.Time
 	}

@@ -24,3 +24,15 @@ func TestMergeKeepsReportsOfOneNameApart(t *testing.T) {
 		assert.Equal(t, one, again)
 	}
 }
+
+func TestOnlyRunsOfOneCommitAddUpToAWholeRun(t *testing.T) {
+	const hash = "3f786850e387550fdab836ed7e6dc881de23001b"
+	for other, differs := range map[string]bool{
+		"": false, hash: false, "3F78685": false, hash + "+dirty.9c1": false,
+		"3f7": true, "89e6c98": true, hash[:39] + "c": true,
+	} {
+		merged, _ := evidence.Run{Commit: hash}.Merge(evidence.Run{Commit: other})
+		assert.Equal(t, differs, merged.Incomplete != "", other)
+	}
+	assert.True(t, (&evidence.Run{Commit: "build-41"}).OfOtherCommit(&evidence.Run{Commit: "build-412"}))
+}

@@ -167,7 +167,7 @@ type Element struct {
 
 // Run is one execution of a project's tests. Its JSON is a line of a run file.
 type Run struct {
-	// ID is unique within the project. Runs with one ID add up, as shards do.
+	// ID is unique within the project. Runs with one ID and commit add up, as shards do.
 	ID string `json:"id"`
 	// Project keeps histories apart. It may be empty.
 	Project string    `json:"project,omitempty"`

@@ -311,3 +311,23 @@ func TestAnEngineIsSafeForConcurrentUse(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestARunIDThatComesAgainWithAnotherCommitIsKeptApart(t *testing.T) {
+	rule(t, func(p *project) {
+		reused := func(commit string, results ...evidence.Result) *flakewarden.Assessment {
+			run := p.run("main", results...)
+			run.ID, run.Commit = "nightly", commit
+			return p.triage(run)
+		}
+		require.Equal(p, "nightly", reused("old", pass()).Run)
+
+		empty := reused("new")
+		assert.Equal(p, "nightly@new", empty.Run)
+		assert.Equal(p, flakewarden.Red, empty.Status, "the old commit's pass stood in for no results")
+
+		shard := reused("new", fail(wrongTotal))
+		assert.Equal(p, "nightly@new", shard.Run)
+		assert.Equal(p, evidence.Counts{Attempts: 1, Failed: 1}, shard.Counts)
+		assert.Equal(p, flakewarden.Green, reused("old", pass()).Status)
+	})
+}

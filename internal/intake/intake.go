@@ -3,12 +3,10 @@
 package intake
 
 import (
-	"crypto/rand"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -78,8 +75,9 @@ func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 }
 
 func logLimit(run *evidence.Run) int {
-	lost := run.Incomplete != "" || len(run.Results) == 0 || len(run.Reports) < run.ExpectedReports
-	if lost || run.Counts().Failed > 0 {
+	counts := run.Counts()
+	lost := run.Incomplete != "" || counts.Passed == 0 || len(run.Reports) < run.ExpectedReports
+	if lost || counts.Failed > 0 {
 		return maxLog
 	}
 	return maxGreenLog
@@ -191,18 +189,4 @@ func storable(s string) string {
 		return s
 	}
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
-}
-
-// deriveID names a run after its reports and circumstances, so that the same
-// reports given again are the same run. Without reports to go by, it is random.
-func deriveID(run *evidence.Run) string {
-	if len(run.Reports) == 0 {
-		return "local-" + strings.ToLower(rand.Text()[:12])
-	}
-	parts := []string{
-		run.Commit, run.Branch, run.Variant, run.Time.UTC().String(), run.Incomplete, run.Log,
-		strconv.Itoa(run.ExpectedReports), strconv.Itoa(len(run.Results)),
-	}
-	parts = slices.Concat(parts, slices.Sorted(slices.Values(run.Reports)), run.ChangedFiles)
-	return "local-" + record.Digest(parts...)[:12]
 }
