@@ -35,6 +35,7 @@ type Store struct {
 //
 // Open makes the store's tables, in the first schema of the search
 // path. It refuses, without changing them, tables that a newer version wrote.
+// Those of an older version are upgraded by the first write.
 func Open(ctx context.Context, address string) (*Store, error) {
 	config, name, err := parseAddress(address)
 	if err != nil {
@@ -49,6 +50,7 @@ func Open(ctx context.Context, address string) (*Store, error) {
 		return nil, err
 	}
 	s.shared = sqlstore.New(s.db, sqlstore.Dialect{
+		Schema:     schema(),
 		BeginRead:  "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
 		BeginWrite: beginWrite,
 		ForUpdate:  " FOR UPDATE",

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,6 +104,11 @@ func (rs *results) UnmarshalJSON(data []byte) error {
 func check(res *evidence.Result) error {
 	if res.Stage < evidence.StageFirst || res.Stage > evidence.StageElsewhere {
 		return fmt.Errorf(`"stage" is %d; it must be from %d to %d`, res.Stage, evidence.StageFirst, evidence.StageElsewhere)
+	}
+	res.Repeat = evidence.Repeat(strings.ToLower(strings.TrimSpace(string(res.Repeat))))
+	if !slices.Contains([]evidence.Repeat{"", evidence.Sample, evidence.Narrowed, evidence.Altered}, res.Repeat) {
+		return fmt.Errorf(`"repeat" is %q; it must be sample, narrowed or altered, or left out for a true retry`,
+			text.Head(string(res.Repeat), 40))
 	}
 	for _, outcome := range []evidence.Outcome{evidence.Pass, evidence.Fail, evidence.Skip} {
 		if strings.EqualFold(strings.TrimSpace(string(res.Outcome)), string(outcome)) {

@@ -34,11 +34,24 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestKeepsWhatTellsATrueRetryAndAWholeRun(t *testing.T) {
+	want := evidence.Run{
+		ID: "7", AllowEmpty: true, AddedUp: true, RetryNote: "There was no time.",
+		Results: []evidence.Result{{Outcome: evidence.Pass, Repeat: evidence.Narrowed}},
+	}
+	var written strings.Builder
+	require.NoError(t, runfile.Write(&written, want))
+	runs, err := read(t, written.String())
+	require.NoError(t, err)
+	require.Equal(t, []evidence.Run{want}, runs)
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	for input, want := range map[string]string{
 		`{"results":[]}`: `line 2: the run has no "id"`,
 		`{"id":"1"}`:     `line 2: the run has no "results"`,
-		`{"id":"1","results":[{"outcome":"ok"}]}`: `line 2: result 1: "outcome" is "ok"`,
+		`{"id":"1","results":[{"outcome":"ok"}]}`:                    `line 2: result 1: "outcome" is "ok"`,
+		`{"id":"1","results":[{"outcome":"pass","repeat":"again"}]}`: `line 2: result 1: "repeat" is "again"`,
 		`{"id":"1","res`: "line 2: unexpected end",
 	} {
 		_, err := read(t, line+input)

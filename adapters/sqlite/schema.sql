@@ -1,4 +1,4 @@
--- Version 1. The package internal/sqlstore describes these tables.
+-- The package internal/sqlstore describes these tables.
 
 CREATE TABLE flakewarden_projects (
   id     INTEGER PRIMARY KEY,

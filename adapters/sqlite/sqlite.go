@@ -25,6 +25,7 @@ var tables string
 const (
 	applicationID = 0x464c4b57 // "FLKW", in the file's header
 	pageSize      = 4096
+	beginWrite    = "BEGIN IMMEDIATE"
 )
 
 type shared = sqlstore.Store
@@ -40,6 +41,7 @@ type Store struct {
 // Open opens the store in the file at path, making the file and its folder if
 // need be. It refuses, without changing it, a file that is not a store or that a
 // newer version wrote. A store in a read-only place opens, and can only be read.
+// A store of an older version is upgraded by the first write.
 func Open(ctx context.Context, path string) (*Store, error) {
 	if path == "" {
 		return nil, errors.New("open store: the path is empty; name a file")
@@ -49,8 +51,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	s.shared = sqlstore.New(s.db, sqlstore.Dialect{
+		Schema:     schema(),
 		BeginRead:  "BEGIN",
-		BeginWrite: "BEGIN IMMEDIATE",
+		BeginWrite: beginWrite,
 		Reclaim:    []string{"VACUUM", checkpoint},
 		Attempt:    s.attempt,
 	})
@@ -156,7 +159,13 @@ func (s *Store) prepare(ctx context.Context) error {
 
 func schema() sqlstore.Schema {
 	mark := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, sqlstore.SchemaVersion)
-	return sqlstore.Schema{Version: schemaVersion, Begin: "BEGIN IMMEDIATE", Create: tables + mark}
+	return sqlstore.Schema{
+		Version:      schemaVersion,
+		BeginCreate:  beginWrite,
+		BeginUpgrade: beginWrite,
+		Create:       tables + mark,
+		Upgrade:      mark,
+	}
 }
 
 // schemaVersion refuses a database that is neither empty nor a store.

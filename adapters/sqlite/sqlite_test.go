@@ -134,8 +134,8 @@ func TestRefusesOtherFilesUntouched(t *testing.T) {
 	}{
 		"newer": {func(t *testing.T, path string) {
 			fill(t, path, 0, 1, sample)
-			execute(t, path, "PRAGMA user_version = 2")
-		}, "a newer flakewarden wrote it (schema 2; this one knows 1), so it was left as it is; upgrade"},
+			execute(t, path, "PRAGMA user_version = 3")
+		}, "a newer flakewarden wrote it (schema 3; this one knows 2), so it was left as it is; upgrade"},
 		"another program's": {func(t *testing.T, path string) { execute(t, path, "CREATE TABLE orders (id)") }, "not a flakewarden store"},
 		"with small pages":  {func(t *testing.T, path string) { execute(t, path, "PRAGMA page_size = 512; CREATE TABLE t (id)") }, "not a flakewarden store"},
 		"a report":          {write("<testsuites/>"), "not a flakewarden store"},

@@ -3,6 +3,7 @@ package storetest
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ func recordingRules() []rule {
 		{"unknown changed files differ from none", keepsUnknownChanges},
 		{"times come back in UTC", keepsTimes},
 		{"attempts keep their order", keepsAttemptOrder},
+		{"every repeat is kept, of passes too", keepsRepeats},
+		{"a run that is marked as ordered has its tests in order", tellsTruthOfOrder},
 		{"a large run is kept whole", keepsLargeRuns},
 		{"recording again changes nothing", recordsOnce},
 		{"runs with one ID add up", mergesShards},
@@ -63,6 +66,10 @@ func fullRun(text string) (run evidence.Run) {
 		return fmt.Sprintf("%s%04d", text, n)
 	})
 	run.Results[0].Outcome, run.Results[1].Outcome, run.Results[2].Outcome = evidence.Fail, evidence.Pass, evidence.Skip
+	for i, repeat := range []evidence.Repeat{evidence.Sample, evidence.Narrowed, evidence.Altered} {
+		run.Results[i].Repeat = repeat
+	}
+	run.Ordered = false // It is the store's to set.
 	return run
 }
 
@@ -142,6 +149,64 @@ func keepsAttemptOrder(s subject) {
 		}
 		s.equal("the history", evidence.History{want}, s.histories(evidence.HistoryQuery{Tests: []evidence.Test{t}})[0])
 	}
+}
+
+// keepsRepeats guards against a false green: a pass that lost its Repeat is taken for a true retry.
+func keepsRepeats(s subject) {
+	run := newRun("1", 0, fail("A"))
+	for _, repeat := range []evidence.Repeat{evidence.Sample, evidence.Narrowed, "", evidence.Altered} {
+		again, other := pass("A"), pass("B"+string(repeat))
+		again.Repeat, other.Repeat = repeat, repeat
+		run.Results = append(run.Results, again, other)
+	}
+	s.equal("the run that Record returns", kept(run), kept(s.record(run, run)))
+	s.equal("the run", []evidence.Run{kept(run)}, s.runs(evidence.RunQuery{}))
+	ofA := kept(run).Results[:5]
+	s.equal("the failed tests", []evidence.Run{newRun("1", 0, ofA...)}, s.runs(evidence.RunQuery{FailedTestsOnly: true}))
+	want := evidence.Observation{Run: run.Info()}
+	for _, r := range ofA {
+		want.Attempts = append(want.Attempts, r.Attempt())
+	}
+	s.equal("the history", evidence.History{want}, s.histories(evidence.HistoryQuery{Tests: tests("A")})[0])
+}
+
+// tellsTruthOfOrder passes a store that never sets Ordered.
+func tellsTruthOfOrder(s subject) {
+	check := func(want, got evidence.Run) {
+		s.Helper()
+		if got.Ordered {
+			s.equal("the order of the tests in run "+got.ID, testOrder(want), testOrder(got))
+		}
+	}
+	held := map[string]evidence.Run{}
+	for _, run := range []evidence.Run{
+		shard("1", "a.xml", pass("B"), pass("D"), pass("A"), pass("C")),
+		shard("2", "a.xml", pass("C"), fail("A"), pass("E"), pass("B"), pass("A"), fail("D")),
+		shard("1", "b.xml", pass("F"), fail("E")),
+		shard("1", "b.xml", fail("E"), pass("F")), // It adds nothing.
+	} {
+		want := run
+		if earlier, ok := held[run.ID]; ok {
+			want, _ = earlier.Merge(run)
+		}
+		held[run.ID] = want
+		run.Ordered = true // As in a run from another store. To hand it back unchecked would be untrue.
+		check(want, s.record(run))
+		for got, err := range s.store.Runs(s.Context(), evidence.RunQuery{}) {
+			s.must(err)
+			check(held[got.ID], got)
+		}
+	}
+}
+
+// testOrder returns the run's tests in the order of their first attempts.
+func testOrder(run evidence.Run) (order []evidence.Test) {
+	for _, r := range run.Results {
+		if !slices.Contains(order, r.Test) {
+			order = append(order, r.Test)
+		}
+	}
+	return order
 }
 
 func keepsLargeRuns(s subject) {

@@ -104,12 +104,12 @@ func (s subject) historyIDs(q evidence.HistoryQuery) [][]string {
 
 // kept returns what every store keeps of the run, with its tests in one order.
 func kept(run evidence.Run) evidence.Run {
-	run.Results = slices.Clone(run.Results)
+	run.Results, run.Ordered = slices.Clone(run.Results), false
 	for i, r := range run.Results {
 		if r.Attachments = nil; r.Outcome != evidence.Fail {
 			r = evidence.Result{
 				Test: r.Test, Outcome: r.Outcome, Seconds: r.Seconds, Signature: r.Signature, Stage: r.Stage,
-				Host: r.Host, Report: r.Report, Cached: r.Cached, Namesake: r.Namesake,
+				Host: r.Host, Report: r.Report, Repeat: r.Repeat, Cached: r.Cached, Namesake: r.Namesake,
 			}
 		}
 		run.Results[i] = r

@@ -64,6 +64,7 @@ func (s *Store) Record(ctx context.Context, run evidence.Run) (evidence.Run, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	run.Ordered = true
 	sequence := len(s.byID)
 	if old := s.byID[runKey{run.Project, run.ID}]; old != nil {
 		merged, changed := clone(old.run).Merge(run)
@@ -174,7 +175,7 @@ func (s *Store) Runs(ctx context.Context, q evidence.RunQuery) iter.Seq2[evidenc
 			}
 			run := stored.run
 			if q.FailedTestsOnly {
-				run.Results = stored.failed
+				run.Results, run.Ordered = stored.failed, false
 			}
 			if !yield(clone(run), nil) {
 				return

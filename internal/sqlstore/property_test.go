@@ -83,6 +83,7 @@ func someResult(t *rapid.T) evidence.Result {
 		Test: someTest(t), Outcome: oneOf(t, evidence.Pass, evidence.Pass, evidence.Fail, evidence.Skip),
 		Seconds: float64(rapid.IntRange(0, 1e9).Draw(t, "ms")) / 1000, Host: oneOf(t, "", "", "runner"),
 		Stage: oneOf(t, evidence.StageFirst, evidence.StageFirst, evidence.StageLater), Cached: oneOf(t, false, false, true),
+		Repeat: oneOf(t, "", "", evidence.Sample, evidence.Narrowed, evidence.Altered),
 	}
 	if r.Outcome == evidence.Fail {
 		r.Signature.Exact, r.Stack = oneOf(t, "", "00ff", "odd"), strings.Repeat(oneOf(t, "", "at a\n", "at b\n"), 200)
@@ -92,6 +93,7 @@ func someResult(t *rapid.T) evidence.Result {
 
 func someShard(t *rapid.T, project, id, report string) evidence.Run {
 	run := evidence.Run{ID: id, Project: project, Time: minute(t), Reports: []string{report}}
+	run.AllowEmpty = oneOf(t, false, true)
 	run.Results = rapid.SliceOfN(rapid.Custom(someResult), 1, 8).Draw(t, "results")
 	for i := range run.Results {
 		run.Results[i].Report = report
@@ -106,11 +108,9 @@ func record(t *rapid.T, s flakewarden.Store, runs ...evidence.Run) {
 	}
 }
 
-// runs returns the runs with their tests in one order.
 func runs(t *rapid.T, s flakewarden.Store, q evidence.RunQuery) (all []evidence.Run) {
 	for run, err := range s.Runs(t.Context(), q) {
 		require.NoError(t, err)
-		slices.SortStableFunc(run.Results, func(a, b evidence.Result) int { return a.Compare(b.Test) })
 		all = append(all, run)
 	}
 	return all

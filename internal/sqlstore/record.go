@@ -43,6 +43,7 @@ func (t *tx) record(run evidence.Run) (evidence.Run, error) {
 	if err != nil {
 		return run, err
 	}
+	run.Ordered = true // In a merge, the run that is held decides.
 	if row.id != 0 {
 		held, err := t.wholeRun(p, row.id)
 		if err != nil {
@@ -53,7 +54,8 @@ func (t *tx) record(run evidence.Run) (evidence.Run, error) {
 			return run, nil
 		}
 	}
-	return run, t.save(p, row, &run)
+	err = t.save(p, row, &run)
+	return run, err
 }
 
 // withoutUnkeptText lets a report that is recorded again match its stored copy,
@@ -71,6 +73,7 @@ func withoutUnkeptText(run evidence.Run) evidence.Run {
 	return run
 }
 
+// save clears run.Ordered if the order is not worth keeping.
 func (t *tx) save(p project, row runRow, run *evidence.Run) error {
 	numbers, err := t.numberTests(p, run.Results)
 	if err != nil {
@@ -108,6 +111,10 @@ func (t *tx) save(p project, row runRow, run *evidence.Run) error {
 	for i, slice := range packed.Slices {
 		rows[i] = []any{sliceID(row.id, slice.Block), slice.Data}
 	}
+	run.Ordered = packed.Order != nil
+	if run.Ordered {
+		rows = append(rows, []any{sliceID(row.id, orderBlock), packed.Order})
+	}
 	if err := t.insert("flakewarden_slices (id, data)", rows); err != nil {
 		return err
 	}
@@ -123,6 +130,9 @@ func commitDigest(commit string) int64 { return int64(binary.BigEndian.Uint64(di
 
 // blockBits leaves room for four billion tests in a project.
 const blockBits = 20
+
+// orderBlock is the last block, which has no tests. A run's order lies in place of its slice.
+const orderBlock = 1<<blockBits - 1
 
 // sliceID puts a new run's slices at the end of their table, which so needs no
 // other index and fills its pages.

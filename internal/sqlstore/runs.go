@@ -56,7 +56,7 @@ func (s *Store) eachRun(ctx context.Context, q evidence.RunQuery, yield func(evi
 			if loaded == nil || q.Commit != "" && q.Commit != loaded.run.Commit {
 				continue // It was pruned just now, or its commit only has the same digest.
 			}
-			run, err := loaded.unpack()
+			run, err := loaded.unpack(&s.packer)
 			if err != nil {
 				return s.dialect.Attempt(ctx, func() error { return err })
 			} else if ctx.Err() != nil {
@@ -109,13 +109,15 @@ type loadedRun struct {
 	run     *evidence.Run
 	summary *codec.Summary
 	slices  []codec.Slice
+	order   []byte
 	names   map[int]codec.Names
 }
 
-func (l *loadedRun) unpack() (run evidence.Run, err error) {
+func (l *loadedRun) unpack(packer *codec.Packer) (run evidence.Run, err error) {
 	run = *l.run
 	if l.names != nil {
-		run.Results, err = l.summary.AllResults(run.Results, l.slices, l.names)
+		run.Results, err = packer.AllResults(l.summary, run.Results, l.slices, l.names, l.order)
+		run.Ordered = l.order != nil
 	}
 	return run, err
 }
@@ -127,7 +129,7 @@ func (t *tx) wholeRun(p project, id int64) (evidence.Run, error) {
 	} else if page[id] == nil {
 		return evidence.Run{}, codec.ErrDamaged
 	}
-	return page[id].unpack()
+	return page[id].unpack(&t.packer)
 }
 
 // share is one project's part of a page of runs.
@@ -210,7 +212,11 @@ func (t *tx) loadSlices(p project, runs map[int64]*loadedRun) error {
 		const query = "SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id"
 		if err := t.each(query, bounds, []any{&id, &data}, func() error {
 			_, block := splitSliceID(id)
-			loaded.slices, blocks[block] = append(loaded.slices, codec.Slice{Block: block, Data: data}), true
+			if block == orderBlock {
+				loaded.order = data
+			} else {
+				loaded.slices, blocks[block] = append(loaded.slices, codec.Slice{Block: block, Data: data}), true
+			}
 			return nil
 		}); err != nil {
 			return err

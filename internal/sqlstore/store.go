@@ -6,7 +6,7 @@
 //	projects  id, digest of the name, name
 //	names     project, block: the tests' names
 //	runs      id (the order of recording), project, digests to find it by, time, stamp, summary, details
-//	slices    id (of the run and the block): attempts
+//	slices    id (of the run and the block): attempts, or the run's order
 //	spans     project, number: which tests are in which runs, and the runs' times
 //	texts     project, digest: a long text
 //	records   key, version, value
@@ -24,6 +24,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -32,6 +33,7 @@ import (
 
 // A Dialect is what differs between databases.
 type Dialect struct {
+	Schema Schema
 	// BeginRead starts a transaction that sees one snapshot, and BeginWrite one
 	// that sees all that was committed before each statement.
 	BeginRead, BeginWrite string
@@ -48,6 +50,8 @@ type Store struct {
 	db      *sql.DB
 	dialect Dialect
 	packer  codec.Packer
+	// upgraded is set once the tables are known to be of this version.
+	upgraded atomic.Bool
 }
 
 // New returns the store in db, whose tables exist. The caller closes db.
@@ -58,6 +62,9 @@ func (s *Store) read(ctx context.Context, do func(*tx) error) error {
 }
 
 func (s *Store) write(ctx context.Context, do func(*tx) error) error {
+	if err := s.upgrade(ctx); err != nil {
+		return err
+	}
 	return s.transact(ctx, s.dialect.BeginWrite, do)
 }
 

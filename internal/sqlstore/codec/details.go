@@ -60,6 +60,9 @@ func (w *detailsWriter) text(s string) {
 	w.string(s)
 }
 
+// resultFlags is how many flags a result has. Its repeat lies above them, as a label.
+const resultFlags = 4
+
 func (w *detailsWriter) results(results []*evidence.Result) {
 	w.uint(len(results))
 	for _, r := range results {
@@ -73,7 +76,7 @@ func (w *detailsWriter) results(results []*evidence.Result) {
 		w.int(int64(r.Stage))
 		w.uint(w.labels.index(r.Host))
 		w.uint(w.labels.index(r.Report))
-		w.uint(flags(r.Cached, r.Namesake, r.Retried, r.Element != nil))
+		w.uint(flags(r.Cached, r.Namesake, r.Retried, r.Element != nil) | w.labels.index(string(r.Repeat))<<resultFlags)
 		if r.Element != nil {
 			w.string(r.Element.Selector)
 			w.string(string(r.Element.Fate))
@@ -87,6 +90,12 @@ func (w *detailsWriter) results(results []*evidence.Result) {
 			w.text(r.DOMDiff)
 		}
 	}
+}
+
+// additions writes what the runs of version 1 end without.
+func (w *detailsWriter) additions(run *evidence.Run) {
+	w.uint(flags(run.AllowEmpty, run.AddedUp))
+	w.string(run.RetryNote)
 }
 
 // Gaps are the places in unpacked runs where long texts belong.
@@ -113,7 +122,16 @@ func (p *Packer) Details(summary *Summary, sealed []byte, gaps Gaps) (*evidence.
 	for i := range run.Results {
 		r.result(&run.Results[i])
 	}
+	if r.more() {
+		r.additions(run)
+	}
 	return run, r.err
+}
+
+func (r *detailsReader) additions(run *evidence.Run) {
+	set := r.uint()
+	run.AllowEmpty, run.AddedUp = set&1 != 0, set&2 != 0
+	run.RetryNote = r.string()
 }
 
 func (r *detailsReader) run() *evidence.Run {
@@ -164,6 +182,7 @@ func (r *detailsReader) result(res *evidence.Result) {
 	res.Host, res.Report = r.summary.label(r.uint()), r.summary.label(r.uint())
 	set := r.uint()
 	res.Cached, res.Namesake, res.Retried = set&1 != 0, set&2 != 0, set&4 != 0
+	res.Repeat = evidence.Repeat(r.summary.label(set >> resultFlags))
 	if set&8 != 0 {
 		res.Element = &evidence.Element{Selector: r.string(), Fate: evidence.Fate(r.string()), Replacement: r.string()}
 	}

@@ -13,6 +13,8 @@ type Run struct {
 	Summary, Details []byte
 	// Slices has one for each block in which the run has a test, ascending.
 	Slices []Slice
+	// Order is nil if the order of the results is not kept.
+	Order []byte
 	// Tests are the numbers of the run's tests.
 	Tests Set
 	// Texts are the long texts that Details refers to. They are stored apart, so
@@ -27,6 +29,7 @@ type Slice struct {
 }
 
 // Run packs the run. Numbers holds the test number of each of its results.
+// Their order is kept only if the run is Ordered.
 func (p *Packer) Run(run *evidence.Run, numbers []int) (*Run, error) {
 	order := make([]uint64, len(numbers))
 	failed := map[int]bool{}
@@ -45,14 +48,22 @@ func (p *Packer) Run(run *evidence.Run, numbers []int) (*Run, error) {
 	packed := &Run{}
 	labels := &labeller{indexes: map[string]int{"": 0}}
 	var entries []entry
+	ranks, rank := make([]int32, len(numbers)), int32(0)
 	for i, key := range order {
 		number := int(key >> 32)
+		if i > 0 && number != int(order[i-1]>>32) {
+			rank++
+		}
+		ranks[uint32(key)] = rank
 		packed.Tests.add(interval{number, number + 1})
 		entries = append(entries, entry{number % BlockSize, &run.Results[uint32(key)]})
 		if block := number / BlockSize; i+1 == len(order) || int(order[i+1]>>32)/BlockSize != block {
 			packed.Slices = append(packed.Slices, Slice{block, packSlice(entries, labels)})
 			entries = entries[:0]
 		}
+	}
+	if run.Ordered {
+		packed.Order = p.packOrder(ranks)
 	}
 
 	details := detailsWriter{labels: labels, texts: map[Digest]string{}}
@@ -64,12 +75,13 @@ func (p *Packer) Run(run *evidence.Run, numbers []int) (*Run, error) {
 		}
 	}
 	details.results(failures)
+	details.additions(run)
 	packed.Details, packed.Texts = p.Compress(details.data), details.texts
 	packed.Summary = packSummary(run, len(failed), labels)
 	return packed, nil
 }
 
-// labeller numbers a run's report and host names from 1, the empty one being 0.
+// labeller numbers a run's reports, hosts and repeats from 1, the empty one being 0.
 type labeller struct {
 	indexes map[string]int
 	tokens  writer
@@ -139,36 +151,51 @@ func (run *Summary) label(index int) string {
 	return label
 }
 
-// AllResults returns every result of the run, given those of the tests that
-// failed, its slices, and the names of their blocks.
-func (run *Summary) AllResults(
-	failures []evidence.Result, parts []Slice, names map[int]Names,
+// AllResults returns every result of the run, given those of the tests that failed,
+// its slices, the names of their blocks, and its order or nil.
+func (p *Packer) AllResults(
+	run *Summary, failures []evidence.Result, parts []Slice, names map[int]Names, order []byte,
 ) ([]evidence.Result, error) {
+	indexes, err := p.resultIndexes(order, run.attempts)
+	if err != nil {
+		return nil, err
+	}
 	failed := make(map[evidence.Test]bool, run.Info.Failed)
 	for i := range failures {
 		failed[failures[i].Test] = true
 	}
 	places := make([]int, 0, BlockSize)
-	results := make([]evidence.Result, 0, run.attempts)
+	results := make([]evidence.Result, run.attempts)
+	var ofFailed []int32
+	read := 0
 	for _, part := range parts {
 		block := names[part.Block]
 		for len(places) < len(block) {
 			places = append(places, len(places))
 		}
 		err := run.ReadSlice(part.Data, places[:len(block)], func(place int, a *evidence.Attempt) {
-			if test := block[place].Test; failed[test] && len(failures) > 0 {
-				// Failures fill the places of the failed tests in the order in which they were reported.
-				results, failures = append(results, failures[0]), failures[1:]
-			} else if block[place].Used {
-				results = append(results, resultOf(test, a))
+			switch name := &block[place]; {
+			case !name.Used:
+				return
+			case read >= len(indexes): // The count below finds this damage.
+			case failed[name.Test]:
+				ofFailed = append(ofFailed, indexes[read])
+			default:
+				results[indexes[read]] = resultOf(name.Test, a)
 			}
+			read++
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	if len(failures) > 0 || len(results) != run.attempts {
+	if len(ofFailed) != len(failures) || read != run.attempts {
 		return nil, ErrDamaged
+	}
+	// Failures fill the places of the failed tests in the order in which they were reported.
+	slices.Sort(ofFailed)
+	for i, index := range ofFailed {
+		results[index] = failures[i]
 	}
 	return results, nil
 }
@@ -176,6 +203,6 @@ func (run *Summary) AllResults(
 func resultOf(test evidence.Test, a *evidence.Attempt) evidence.Result {
 	return evidence.Result{
 		Test: test, Outcome: a.Outcome, Seconds: a.Seconds, Signature: a.Signature, Stage: a.Stage,
-		Host: a.Host, Report: a.Report, Cached: a.Cached, Namesake: a.Namesake,
+		Host: a.Host, Report: a.Report, Repeat: a.Repeat, Cached: a.Cached, Namesake: a.Namesake,
 	}
 }

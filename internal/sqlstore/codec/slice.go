@@ -34,6 +34,9 @@ const (
 	hasSignature
 )
 
+// repeatShift is where a stretch's repeat lies, as a label, above its traits.
+const repeatShift = 8
+
 // maxMillis is over thirty years, and keeps a duration within one 64-bit load.
 const maxMillis = 1 << 40
 
@@ -58,7 +61,7 @@ func packSlice(entries []entry, labels *labeller) []byte {
 			nextReport != report, nextHost != host, first.Stage != 0, first.Signature != evidence.Signature{})
 		w.uint(entries[0].place - place)
 		w.uint(n)
-		w.uint(traits)
+		w.uint(traits | labels.index(string(first.Repeat))<<repeatShift)
 		if traits&hasOtherReport != 0 {
 			w.int(int64(nextReport - report))
 		}
@@ -79,7 +82,7 @@ func packSlice(entries []entry, labels *labeller) []byte {
 
 func alike(a, b *evidence.Result) bool {
 	return a.Outcome == b.Outcome && a.Report == b.Report && a.Host == b.Host && a.Stage == b.Stage &&
-		a.Cached == b.Cached && a.Namesake == b.Namesake && a.Signature == b.Signature
+		a.Cached == b.Cached && a.Namesake == b.Namesake && a.Signature == b.Signature && a.Repeat == b.Repeat
 }
 
 // packDurations counts in the largest unit that loses nothing, since many
@@ -153,6 +156,7 @@ func (s *stretch) attempt(run *Summary) evidence.Attempt {
 		Outcome: evidence.Pass, Stage: s.stage, Report: run.label(s.report), Host: run.label(s.host),
 		Cached: s.traits&isCached != 0, Namesake: s.traits&isNamesake != 0,
 		Signature: evidence.Signature{Exact: expandToken(s.exact), Loose: expandToken(s.loose)},
+		Repeat:    evidence.Repeat(run.label(s.traits >> repeatShift)),
 	}
 	if s.traits&isFail != 0 {
 		a.Outcome = evidence.Fail

@@ -4,10 +4,12 @@
 // is all that histories need of it; its details, which hold the failures in full
 // ([Packer.Run]); and a slice for each block of test numbers, in which a passing
 // result is only a few bits of duration. A [Span] says which tests ran in a few
-// dozen runs, so that the history of a rare test skips the others.
+// dozen runs, so that the history of a rare test skips the others. The order of a
+// run's results is kept apart, since only a reader of the whole run needs it.
 //
 // Every value ends in a checksum, since a database does not notice damage inside
 // a blob. These formats are in users' files: changing one needs a new schema version.
+// Version 2 only adds to version 1, in spare bits and at the ends of values, so one reader reads both.
 package codec
 
 import (
