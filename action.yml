@@ -8,12 +8,15 @@ inputs:
     description: A file with the JSON of `flakewarden run` or `triage`, to report in place of triaging reports.
   exit-code:
     description: The test command's exit code. One that no failed test explains fails the job.
-    default: "0"
+    default: unknown
   variant:
     description: The matrix cell, which has a history of its own. Leave shards out of it.
   expect-reports:
     description: Fail unless the job has this many reports.
     default: "0"
+  allow-empty:
+    description: Let a job with no tests pass. With an exit-code of 0, its folders and globs may also hold no report.
+    default: "false"
   log:
     description: A file with the tests' log, which can show a fault of the environment.
   db:
@@ -106,6 +109,7 @@ runs:
         EXIT_CODE: ${{ inputs.exit-code }}
         VARIANT: ${{ inputs.variant }}
         EXPECT_REPORTS: ${{ inputs.expect-reports }}
+        ALLOW_EMPTY: ${{ inputs.allow-empty }}
         LOG: ${{ inputs.log }}
         DB: ${{ inputs.db }}
         WRITE: ${{ inputs.write }}
@@ -116,8 +120,10 @@ runs:
         out=$(mktemp -d "$RUNNER_TEMP/flakewarden-run-$GITHUB_RUN_ATTEMPT-XXXXXXXX")
         if [ -z "$VERDICTS" ]; then
           VERDICTS="$out/verdicts.json"
+          triage=(triage --format json --expect-reports "$EXPECT_REPORTS" --allow-empty="${ALLOW_EMPTY:-false}" --variant "$VARIANT" --log "$LOG")
           # An empty exit code means that the tests' step died before it could give one.
-          triage=(triage --format json --exit-code "${EXIT_CODE:-255}" --expect-reports "$EXPECT_REPORTS" --variant "$VARIANT" --log "$LOG" --)
+          if [ "$EXIT_CODE" != unknown ]; then triage+=(--exit-code "${EXIT_CODE:-255}"); fi
+          triage+=(--)
           while read -r report; do
             if [ -n "$report" ]; then triage+=("$report"); fi
           done <<< "$REPORTS"

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/report"
@@ -20,12 +22,15 @@ type Job struct {
 	Log string
 	// ExitCode is the test command's. One that no failed test explains blocks.
 	ExitCode int
+	// ExitCodeKnown tells an ExitCode of zero from none. With it and Run.AllowEmpty, folders
+	// and globs may hold no report at all: a command that succeeded had no tests to run.
+	ExitCodeKnown bool
 	// ExpectedReports, if above zero, blocks a run that has fewer.
 	ExpectedReports int
 	// History is a run file to import first.
 	History string
-	// Run is what the caller knows of the run, such as its ID or variant. The rest
-	// comes from [Checkout.Describe], and the results from Reports.
+	// Run is what the caller knows of the run, such as its ID, variant or AllowEmpty.
+	// The rest comes from [Checkout.Describe], and the results from Reports.
 	Run evidence.Run
 }
 
@@ -73,11 +78,15 @@ func (c *Checkout) readRun(ctx context.Context, job Job) (evidence.Run, error) {
 		return evidence.Run{}, err
 	}
 	read, err := c.readReports(ctx, job.Reports)
-	if err != nil && !job.preparedFor(err) {
+	switch {
+	case err == nil:
+	case job.ranNothing(read, err):
+		read.Incomplete = ""
+	case !job.preparedFor(err):
 		return evidence.Run{}, err
 	}
 	run.Results, run.Reports, run.Incomplete = read.Results, read.Reports, read.Incomplete
-	run.ExpectedReports = job.ExpectedReports
+	run.ExpectedReports = max(job.ExpectedReports, job.Run.ExpectedReports, read.ExpectedReports)
 	run.MarkIncomplete(job.Run.Incomplete)
 	run.NoteExitStatus(job.ExitCode)
 	return run, nil
@@ -95,15 +104,41 @@ func (c *Checkout) readReports(ctx context.Context, names []string) (evidence.Ru
 	return reports.Run(), errors.Join(errs...)
 }
 
+// ranNothing reports whether reports are absent only because there were no tests. Without
+// an exit code, a failed build would look the same. A file that is named has to be there.
+func (j Job) ranNothing(read evidence.Run, err error) bool {
+	succeeded := j.ExitCodeKnown && j.ExitCode == 0
+	if !j.Run.AllowEmpty || !succeeded || len(read.Reports) > 0 || slices.ContainsFunc(j.Reports, namesFile) {
+		return false
+	}
+	return allErrors(err, func(err error) bool { return errors.Is(err, report.ErrNoReport) })
+}
+
+// namesFile reports whether the pattern is neither a glob nor a folder.
+func namesFile(pattern string) bool {
+	info, err := os.Stat(pattern)
+	if err != nil {
+		return !strings.ContainsAny(pattern, "*?[{")
+	}
+	return !info.IsDir()
+}
+
 // preparedFor reports whether err says only that reports were lost, in a way that the job expects.
 func (j Job) preparedFor(err error) bool {
+	return allErrors(err, func(err error) bool {
+		if errors.Is(err, report.ErrNoReport) {
+			return j.Log != "" || j.ExpectedReports > 0
+		}
+		return errors.Is(err, report.ErrCutOff) && j.Log != ""
+	})
+}
+
+// allErrors reports whether each of the errors that err joins is a match.
+func allErrors(err error, match func(error) bool) bool {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !j.preparedFor(err) })
+		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !allErrors(err, match) })
 	}
-	if errors.Is(err, report.ErrNoReport) {
-		return j.Log != "" || j.ExpectedReports > 0
-	}
-	return errors.Is(err, report.ErrCutOff) && j.Log != ""
+	return match(err)
 }
 
 // logTail is how much of a log's end is read: what killed a job comes last.

@@ -224,6 +224,13 @@ func TestTheAction(t *testing.T) {
 		log, code := pullRequestJob(t, hub, commit, "test_a", "").action(with)
 		assert.Equal(t, want, code, log)
 	}
+	for want, with := range map[int]map[string]string{
+		0: {"reports": "elsewhere/*.xml", "allow-empty": "true", "exit-code": "0"},
+		2: {"reports": "elsewhere/*.xml", "allow-empty": "true"},
+	} {
+		log, code := pullRequestJob(t, hub, commit, "test_a", "").action(with)
+		assert.Equal(t, want, code, log)
+	}
 	log, code = j.action(map[string]string{"verdicts": "missing.json", "token": "unused"})
 	assert.NotZero(t, code, log)
 }

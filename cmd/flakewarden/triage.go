@@ -29,6 +29,8 @@ A job that died before it wrote a report is judged by its --log alone.`,
 	details := runFlags(cmd)
 	status := cmd.Flags().Int("exit-code", 0, "the test command's exit `CODE`; one that no failed test explains blocks")
 	expected := cmd.Flags().Uint16("expect-reports", 0, "block unless the run has `N` reports")
+	cmd.Flags().BoolVar(&details.run.AllowEmpty, "allow-empty", false,
+		"let a run with no tests be green; with --exit-code 0, also one with no report")
 	history := cmd.Flags().String("history", "", "import this run `FILE` first")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && details.log == "" {
@@ -42,7 +44,7 @@ A job that died before it wrote a report is judged by its --log alone.`,
 			return err
 		}
 		assessment, err := a.repo.Triage(cmd.Context(), checkout.Job{
-			Reports: args, Log: details.log, ExitCode: *status,
+			Reports: args, Log: details.log, ExitCode: *status, ExitCodeKnown: cmd.Flags().Changed("exit-code"),
 			ExpectedReports: int(*expected), History: *history, Run: run,
 		})
 		if err != nil {
