@@ -58,6 +58,7 @@ func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, erro
 	if err != nil {
 		return nil, err
 	}
+	run.Ordered = true
 	t, err := e.judge(ctx, &run, datedNow)
 	if err != nil {
 		return nil, err
@@ -102,6 +103,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence
 	if err := precedent.Learn(ctx, e.store, &whole); err != nil {
 		return whole, false, fmt.Errorf("learn from run %q: %w", run.ID, err)
 	}
+	if len(whole.Results) == len(run.Results) { // It is all there is, and its order is known whatever the store keeps.
+		whole.Results, whole.Ordered = run.Results, true
+	}
 	return intake.WithAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
 }
 
@@ -130,11 +134,15 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*
 	if err != nil {
 		return nil, err
 	}
+	asEver, err := history.AlwaysSkipped(ctx, e.store, run, options)
+	if err != nil {
+		return nil, err
+	}
+	run.AllowEmpty = run.AllowEmpty || asEver
 	t := &triage{
-		run: run, counts: run.Counts(),
+		parts: parts{Engine: e}, run: run, counts: run.Counts(),
 		rules: judge.FromContext(ctx), judged: judge.NewRun(run, cases, options),
 	}
-	t.parts = e.handOver(run)
 	if len(t.judged.Failures) == 0 {
 		return t, ctx.Err()
 	}
@@ -144,6 +152,10 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*
 	if err := t.cover(ctx); err != nil {
 		return nil, fmt.Errorf("read the quarantines: %w", err)
 	}
+	if err := history.FindLosses(ctx, e.store, run, t.judged.MayHaveLostTests(), options); err != nil {
+		return nil, err
+	}
+	t.parts = e.handOver(run)
 	finder, err := e.precedents.Finder(ctx, run.Project, options.Until)
 	if err != nil {
 		return nil, err
@@ -237,7 +249,7 @@ func (t *triage) propose(ctx context.Context, releases []route.Proposal) error {
 func (t *triage) assessment() *Assessment {
 	a := &Assessment{
 		Run: t.run.ID, Project: t.run.Project, Time: t.run.Time, Commit: t.run.Commit, Branch: t.run.Branch,
-		Status: Green, Counts: t.counts, Incomplete: t.judged.Incomplete,
+		Status: Green, Counts: t.counts, Incomplete: t.judged.Incomplete(),
 		Verdicts: t.judged.WithParents(t.verdicts),
 	}
 	blocks, red := t.rules.Outcome(t.judged, a.Verdicts)

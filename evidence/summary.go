@@ -10,10 +10,17 @@ type Summary struct {
 	// FailedAttempts counts the test's failed attempts in this run.
 	FailedAttempts int
 	// Passed is whether it also passed in this run, and PassedOnRetry whether a
-	// plain retry made up for every failed attempt. Only the second excuses a failure.
+	// true retry made up for every failed attempt. Only the second excuses a failure.
 	Passed, PassedOnRetry bool
-	// PassedAlone is whether it passed only without the other tests, on the same host.
+	// PassedNarrowed is whether it took a [Narrowed] retry to make up for them all.
+	PassedNarrowed bool
+	// PassedAlone is whether it failed every retry among the other tests, and passed
+	// only in the last stage, without them, on the same host.
 	PassedAlone bool
+	// Lost counts the tests that ran before and that this failure kept from running, and
+	// FirstLost is one of them. In a run with many failures, only those that could be excused have it.
+	Lost      int
+	FirstLost Test
 
 	// OnMain is whether the run is of the main branch. An unnamed branch counts as that.
 	OnMain bool
@@ -46,6 +53,7 @@ type Summary struct {
 	// RecentRuns counts the latest runs elsewhere, up to 20, and RecentFailures those that failed outright.
 	RecentRuns, RecentFailures int
 	// SoundRuns counts the runs elsewhere with no failure, since the main branch last had one.
+	// Here alone a cached pass counts: it stands for a steady run of unchanged code.
 	SoundRuns int
 	// OwnFailures counts this change's own earlier runs with a failed attempt.
 	OwnFailures int
@@ -58,6 +66,9 @@ type Summary struct {
 	LastRecovery *RunInfo
 	// Familiar is whether those are enough to know the failure as a flake: one proved, or two.
 	Familiar bool
+	// CameAndWent is whether they are also enough for a narrowed pass to excuse it: one
+	// proved or two on the main branch, with these very values or with varying ones.
+	CameAndWent bool
 	// Objection says why earlier flakes cannot speak for this failure, however familiar
 	// it is. It is empty if they can.
 	Objection string

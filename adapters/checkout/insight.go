@@ -9,7 +9,9 @@ import (
 // InsightOptions returns the projects, the main branch and the owners, for asking
 // package insight about an engine that is open.
 func (c *Checkout) InsightOptions() insight.Options {
-	return insight.Options{Projects: c.Projects(), MainBranch: c.settings.MainBranch, Owners: c.owners()}
+	return insight.Options{
+		Projects: c.Projects(), MainBranch: c.settings.MainBranch, Owners: c.owners(), Now: c.options.Now,
+	}
 }
 
 // Top returns the ranking that "flakewarden top" shows, owners included. A limit of zero keeps every flake.

@@ -208,7 +208,7 @@ func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []
 
 // histories returns what can be believed of the tests.
 func (t *tracker) histories(ctx context.Context, tests []evidence.Test) ([]evidence.History, error) {
-	q := evidence.HistoryQuery{Project: t.options.Project, Tests: tests, Limit: history.LongWindow}
+	q := evidence.HistoryQuery{Project: t.options.Project, Tests: tests, Until: t.config.Now(), Limit: history.LongWindow}
 	histories, err := history.Read(ctx, t.store, q)
 	for i, h := range histories {
 		histories[i] = history.Trusted(h)
@@ -238,7 +238,7 @@ func (t *tracker) gone(ctx context.Context, s subject) (why string, err error) {
 	}
 	onMain := func(o evidence.Observation) bool { return history.IsMain(o.Run.Branch, t.options.MainBranch) }
 	var newest time.Time
-	query := evidence.RunQuery{Projects: []string{t.options.Project}, Limit: 1, FailedTestsOnly: true}
+	query := evidence.RunQuery{Projects: []string{t.options.Project}, Until: t.config.Now(), Limit: 1, FailedTestsOnly: true}
 	for run, err := range t.store.Runs(ctx, query) {
 		if err != nil {
 			return "", err

@@ -10,7 +10,11 @@
 // the same questions with a repository's own store, settings and owners.
 package insight
 
-import "github.com/flakewarden/flakewarden/adapters/owners"
+import (
+	"time"
+
+	"github.com/flakewarden/flakewarden/adapters/owners"
+)
 
 // Options narrows and completes an answer.
 type Options struct {
@@ -22,4 +26,6 @@ type Options struct {
 	Limit int
 	// Owners, if set, suggests an owner for each flake that is kept, and for a story's test.
 	Owners *owners.Finder
+	// Now is the clock. The default is [time.Now].
+	Now func() time.Time
 }

@@ -47,6 +47,20 @@ func TestProjectsVerdictsAndCorrections(t *testing.T) {
 	assert.ErrorIs(t, err, evidence.ErrNotFound)
 }
 
+func TestARunDatedInTheFutureAgesNoFlake(t *testing.T) {
+	e := recorded(t, run(fail("cart", "TestTotal"), pass("cart", "TestTotal")))
+	score := func() float64 {
+		ranking, err := insight.Top(t.Context(), e.Store(), insight.Options{Now: func() time.Time { return start }})
+		require.NoError(t, err)
+		require.Len(t, ranking.Flakes, 1)
+		return ranking.Flakes[0].Score
+	}
+	before, ahead := score(), run(pass("pay", "TestPay"))
+	ahead.Time = start.AddDate(1, 0, 0)
+	require.NoError(t, e.Record(t.Context(), ahead))
+	assert.InDelta(t, before, score(), 1e-9)
+}
+
 func TestARaceIsNoFlake(t *testing.T) {
 	for stack, flakes := range map[string]int{"": 1, "WARNING: DATA RACE": 0} {
 		e, err := flakewarden.New()

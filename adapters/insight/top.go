@@ -46,10 +46,13 @@ func Top(ctx context.Context, store flakewarden.Store, opts Options) (*Ranking, 
 	if err != nil {
 		return nil, err
 	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
 	r := &Ranking{Flakes: []Flake{}, Runs: runs}
 	hit, total := map[runKey]bool{}, 0.0
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
-		flakes, err := projects[name].rank(ctx, opts.MainBranch)
+		flakes, err := projects[name].rank(ctx, opts.MainBranch, opts.Now())
 		if err != nil {
 			return nil, err
 		}
@@ -96,13 +99,16 @@ func FindOwners(ctx context.Context, finder *owners.Finder, flakes []Flake) erro
 	return group.Wait()
 }
 
-func (p *project) rank(ctx context.Context, mainBranch string) ([]Flake, error) {
+func (p *project) rank(ctx context.Context, mainBranch string, now time.Time) ([]Flake, error) {
 	tracks, _, err := p.tracks(ctx, slices.SortedFunc(maps.Keys(p.failures), evidence.Test.Compare))
 	if err != nil {
 		return nil, err
 	}
+	if p.newest.Before(now) { // A run that is dated in the future must not age the rest.
+		now = p.newest
+	}
 	var flakes []Flake
-	for _, impact := range rankImpact(tracks, mainBranch, p.newest) {
+	for _, impact := range rankImpact(tracks, mainBranch, now) {
 		i, _ := slices.BinarySearchFunc(tracks, impact.Test, func(t history.Track, test evidence.Test) int {
 			return t.Test.Compare(test)
 		})

@@ -76,7 +76,7 @@ func (d *Dashboard) surveyOf(ctx context.Context, projects []string) (*survey, e
 
 // newestRun returns text that changes when a newer run is recorded, and when that is judged.
 func (d *Dashboard) newestRun(ctx context.Context, projects []string) (string, error) {
-	query := evidence.RunQuery{Projects: projects, Limit: 1, FailedTestsOnly: true}
+	query := evidence.RunQuery{Projects: projects, Until: d.options.Now(), Limit: 1, FailedTestsOnly: true}
 	for run, err := range d.engine.Store().Runs(ctx, query) {
 		if err != nil {
 			return "", err

@@ -42,7 +42,7 @@ func (d *Dashboard) takeSurvey(ctx context.Context, projects []string) (*survey,
 	s := &survey{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		options := insight.Options{Projects: projects, MainBranch: d.options.MainBranch}
+		options := insight.Options{Projects: projects, MainBranch: d.options.MainBranch, Now: d.options.Now}
 		ranking, err = insight.Top(ctx, d.engine.Store(), options)
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
@@ -329,5 +330,29 @@ func TestARunIDThatComesAgainWithAnotherCommitIsKeptApart(t *testing.T) {
 		assert.Equal(p, "nightly@new", shard.Run)
 		assert.Equal(p, evidence.Counts{Attempts: 1, Failed: 1}, shard.Counts)
 		assert.Equal(p, flakewarden.Green, reused("old", pass()).Status)
+	})
+}
+
+func TestARunDatedInTheFutureIsNotTheLatest(t *testing.T) {
+	ahead := func(p *project, result evidence.Result) {
+		run := p.run("main", result)
+		run.Time = run.Time.AddDate(1, 0, 0)
+		p.triage(run)
+	}
+	undated := func(p *project) *flakewarden.Assessment {
+		run := p.run("main", fail(lateReply))
+		run.Time = time.Time{}
+		return p.triage(run)
+	}
+	scenario(t, func(p *project) {
+		p.knownFlake(lateReply)
+		ahead(p, pass())
+		p.expect(undated(p), evidence.Flaky, 3)
+		p.expect(undated(p), evidence.RealDefect, 1)
+	})
+	scenario(t, func(p *project) {
+		ahead(p, fail(lateReply))
+		p.knownFlake(lateReply)
+		p.expect(undated(p), evidence.Flaky, 3)
 	})
 }

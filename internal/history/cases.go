@@ -64,8 +64,10 @@ func NewCase(run *evidence.Run, attempts []evidence.Result, h evidence.History, 
 	c := &evidence.Case{
 		Test: attempts[0].Test, Run: run, Attempts: withImpliedPass(run, attempts), MainBranch: options.MainBranch,
 	}
-	c.History = evidenceFor(c, h)
+	h = evidenceFor(c, h)
+	c.History = Fresh(h)
 	c.Summary = summarize(c, options)
+	c.Summary.SoundRuns = soundRuns(c, h)
 	c.Summary.Objection = objection(c, options)
 	return c
 }
@@ -80,5 +82,15 @@ func evidenceFor(c *evidence.Case, h evidence.History) evidence.History {
 		uploadedAgain := isDigest && o.Run.Commit == c.Run.Commit && slices.ContainsFunc(o.Attempts, inReport)
 		return o.Run.ID != c.Run.ID && !o.Run.Untrusted && !uploadedAgain
 	})
-	return Fresh(h[max(len(h)-window, 0):])
+	return futureFirst(h[max(len(h)-window, 0):], c.Run.Time)
+}
+
+// futureFirst moves the runs that are dated after now to the start. Their clock or ours
+// is wrong, so they are evidence still, but none of them is known to be the latest.
+func futureFirst(h evidence.History, now time.Time) evidence.History {
+	if len(h) == 0 || !h[len(h)-1].Run.Time.After(now) {
+		return h
+	}
+	first := slices.IndexFunc(h, func(o evidence.Observation) bool { return o.Run.Time.After(now) })
+	return slices.Concat(h[first:], h[:first])
 }

@@ -77,12 +77,14 @@ func DescribePass(c *evidence.Case) (cause evidence.Cause, reason string) {
 		return "", ""
 	}
 	pass := c.Attempts[slices.IndexFunc(c.Attempts, func(r evidence.Result) bool {
-		return r.Outcome == evidence.Pass && !r.Cached
+		return r.Outcome == evidence.Pass && !r.Cached && (r.Repeat == "" || r.Repeat == evidence.Sample)
 	})]
 	failed := "It failed " + text.Count(c.Summary.FailedAttempts, "attempt")
 	switch {
 	case c.Summary.PassedOnRetry:
 		return evidence.Nondeterminism, failed + ", then passed on a plain retry of the same code."
+	case pass.Repeat == evidence.Sample:
+		return "", failed + " and also passed, among repeats that were asked for beforehand. Those are samples, not retries."
 	case pass.Stage == evidence.StageLater:
 		return evidence.Time, failed + ", then passed at a later time, which points at the clock but is no plain retry."
 	case pass.Stage == evidence.StageElsewhere:

@@ -25,8 +25,11 @@ func OfMain(h evidence.History, mainBranch string) evidence.History {
 	return keep(h, func(o evidence.Observation) bool { return !o.Run.Untrusted && IsMain(o.Run.Branch, mainBranch) })
 }
 
-// outright reports whether the test failed in the run and never passed in it.
-func outright(o evidence.Observation) bool { return o.Failed() && !o.Passed() }
+// outright reports whether the test failed in the run and never passed in it, other
+// than as one of several samples: a test that needs four CPUs to fail does so in every run.
+func outright(o evidence.Observation) bool {
+	return o.Failed() && (!o.Passed() || failedAmongSamples(o))
+}
 
 // failedAlike reports whether any attempt failed in a way alike to signature.
 func failedAlike(o evidence.Observation, signature evidence.Signature) bool {

@@ -24,7 +24,7 @@ type Approval struct {
 // the main branch's own runs show it. It goes by h, which may hold untrusted runs.
 func TurnedSteady(c *evidence.Case, h evidence.History, approval Approval) (how string, onMain bool) {
 	s := c.Summary
-	if s.Passed {
+	if !outright(c.Current()) {
 		return "", false
 	}
 	// among looks at the runs of some branches, and then this one.
@@ -52,7 +52,7 @@ func TurnedSteady(c *evidence.Case, h evidence.History, approval Approval) (how 
 	if how := among(func(string) bool { return true }); how != "" {
 		return how + " across branches", false
 	}
-	if s.FailedAttempts >= steadyAttempts {
+	if s.FailedAttempts >= steadyAttempts && !s.Passed {
 		return fmt.Sprintf("all %d attempts in this run failed", s.FailedAttempts), false
 	}
 	return "", false

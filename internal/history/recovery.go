@@ -87,6 +87,7 @@ func countRecoveries(s *evidence.Summary, c *evidence.Case) {
 	}
 	signature := c.Failure().Signature
 	recovered, proved := map[*streak]bool{}, map[*streak]bool{}
+	var recoveries []*failure
 	for _, f := range failuresOf(c.History) {
 		if isOwn(c, f.Observation) || !failedAlike(f.Observation, signature) {
 			continue
@@ -97,8 +98,36 @@ func countRecoveries(s *evidence.Summary, c *evidence.Case) {
 		recent := c.Run.Time.Sub(f.Run.Time) <= unprovedMemory
 		if f.proved || f.own.ended && f.brief() && recent {
 			recovered[f.own], s.LastRecovery = true, f.Run
+			recoveries = append(recoveries, f)
 		}
 	}
 	s.Recoveries, s.Proved = len(recovered), len(proved)
 	s.Familiar = s.Proved > 0 || s.Recoveries >= unprovedRecoveries
+	s.CameAndWent = cameAndWent(c, recoveries)
+}
+
+// cameAndWent asks more of the recoveries than a label does, since it can help to excuse.
+// Failing and then passing is everyday work on a branch, so there it takes proof. The
+// failure must be the very same, unless its values are known to vary.
+func cameAndWent(c *evidence.Case, recoveries []*failure) bool {
+	signature := c.Failure().Signature
+	proved, onMain, exact := false, map[*streak]bool{}, map[string]bool{}
+	for _, f := range recoveries {
+		switch {
+		case failedAmongSamples(f.Observation): // It may come in every such run.
+			continue
+		case f.proved:
+			proved = true
+		case IsMain(f.Run.Branch, c.MainBranch):
+			onMain[f.own] = true
+		default:
+			continue
+		}
+		for _, a := range f.Attempts {
+			if a.Signature.Alike(signature) {
+				exact[a.Signature.Exact] = true
+			}
+		}
+	}
+	return (proved || len(onMain) >= unprovedRecoveries) && (exact[signature.Exact] || len(exact) > 1)
 }

@@ -7,12 +7,22 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
-// PassedOnRetry reports whether every failure was followed by a pass on a plain
-// retry: a later attempt in the same report or an [evidence.StageRetry] rerun, on
-// the same host and under the same clock. This is the proof that excuses a failure.
-func PassedOnRetry(o evidence.Observation) bool {
+// PassedOnRetry reports whether every failure was followed by a pass on a true
+// retry: a later attempt in the same report or an [evidence.StageRetry] rerun, on the
+// same host, under the same clock, and with no Repeat. This is the proof that excuses a failure.
+func PassedOnRetry(o evidence.Observation) bool { return madeUpFor(o, "") }
+
+// passedNarrowed reports whether that is so only if a retry may leave neighbours out.
+func passedNarrowed(o evidence.Observation) bool {
+	return madeUpFor(o, evidence.Narrowed) && !PassedOnRetry(o)
+}
+
+// madeUpFor reports whether every failure was followed by a pass on a true retry, or on the allowed repeat.
+func madeUpFor(o evidence.Observation, allowed evidence.Repeat) bool {
 	for i, a := range o.Attempts {
-		madeUp := func(later evidence.Attempt) bool { return isPassedRetry(a, later) }
+		madeUp := func(later evidence.Attempt) bool {
+			return isPassedRetry(a, later) && (later.Repeat == "" || later.Repeat == allowed)
+		}
 		if a.Outcome == evidence.Fail && !slices.ContainsFunc(o.Attempts[i+1:], madeUp) {
 			return false
 		}
@@ -22,9 +32,6 @@ func PassedOnRetry(o evidence.Observation) bool {
 
 func isPassedRetry(failure, later evidence.Attempt) bool {
 	otherHost := failure.Host != later.Host && failure.Host != "" && later.Host != ""
-	if later.Repeat != "" {
-		return false
-	}
 	if later.Outcome != evidence.Pass || later.Cached || later.Namesake || failure.Namesake || otherHost {
 		return false
 	}
@@ -32,11 +39,19 @@ func isPassedRetry(failure, later evidence.Attempt) bool {
 	return sameReport || later.Stage == evidence.StageRetry
 }
 
-// passedAlone reports whether the test passed in the last stage of reruns and no
-// pass counts, which is so when that stage had no other host to run on.
+// failedAmongSamples reports whether a failure stands though other samples passed.
+func failedAmongSamples(o evidence.Observation) bool {
+	isSample := func(a evidence.Attempt) bool { return a.Repeat == evidence.Sample }
+	return slices.ContainsFunc(o.Attempts, isSample) && !PassedOnRetry(o)
+}
+
+// passedAlone reports whether the test passed only in the last stage of reruns,
+// when that had no other host to run on.
 func passedAlone(o evidence.Observation) bool {
-	return !o.Passed() && slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
-		return a.Outcome == evidence.Pass && a.Stage == evidence.StageElsewhere && !a.Cached
+	failure, _ := o.Failure()
+	return !o.Passed() && !passedNarrowed(o) && slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
+		alone := a.Stage == evidence.StageElsewhere && a.Host == failure.Host && a.Repeat != evidence.Altered
+		return alone && a.Outcome == evidence.Pass && !a.Cached
 	})
 }
 

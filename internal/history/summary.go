@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
@@ -13,6 +15,7 @@ func summarize(c *evidence.Case, options Options) evidence.Summary {
 		FailedAttempts: len(c.Failures()),
 		Passed:         now.Passed(),
 		PassedOnRetry:  PassedOnRetry(now),
+		PassedNarrowed: passedNarrowed(now),
 		PassedAlone:    passedAlone(now),
 		OnMain:         IsMain(c.Run.Branch, c.MainBranch),
 	}
@@ -87,11 +90,7 @@ func countElsewhere(s *evidence.Summary, c *evidence.Case, others evidence.Histo
 	for i, o := range others {
 		failure, failed := o.Failure()
 		if !failed {
-			s.SoundRuns++
 			continue
-		}
-		if IsMain(o.Run.Branch, c.MainBranch) { // What another branch breaks is its own affair.
-			s.SoundRuns = 0
 		}
 		s.Failures++
 		ways[failure.Signature.Loose] = true
@@ -105,6 +104,23 @@ func countElsewhere(s *evidence.Summary, c *evidence.Case, others evidence.Histo
 		}
 	}
 	s.Ways = len(ways)
+}
+
+// soundRuns counts the runs of h elsewhere with no failure, since the main branch last had one.
+func soundRuns(c *evidence.Case, h evidence.History) int {
+	sound, seen := 0, make(uploads, len(h))
+	isCached := func(a evidence.Attempt) bool { return a.Cached && a.Outcome == evidence.Pass }
+	for _, o := range h {
+		counts := seen.isNew(o) || slices.ContainsFunc(o.Attempts, isCached)
+		switch {
+		case !counts || isOwn(c, o):
+		case !o.Failed():
+			sound++
+		case IsMain(o.Run.Branch, c.MainBranch): // What another branch breaks is its own affair.
+			sound = 0
+		}
+	}
+	return sound
 }
 
 // SeenBefore reports whether the test has failed in that way apart from this change.

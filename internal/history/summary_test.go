@@ -17,7 +17,7 @@ func TestASummaryKeepsTheChangesOwnRunsApart(t *testing.T) {
 		FailedAttempts: 1, Streak: 1, LastMainPass: h[5].Run,
 		Runs: 6, Failures: 3, Alike: 2, Ways: 2, FailedAndPassed: 1,
 		RecentRuns: 6, RecentFailures: 2, SoundRuns: 1, OwnFailures: 2,
-		Recoveries: 2, Proved: 1, LastRecovery: h[4].Run, Familiar: true,
+		Recoveries: 2, Proved: 1, LastRecovery: h[4].Run, Familiar: true, CameAndWent: true,
 		Objection: "It has now failed in 2 runs in a row on this branch.",
 	}, summary(h))
 }

@@ -17,30 +17,53 @@ func defectBlocks(_ *Failure, label evidence.Label) (bool, string) {
 func crashLostTests(f *Failure, _ evidence.Label) (bool, string) {
 	c := f.Case
 	suiteRanWhole := c.Test.Name == "" && c.Summary.PassedOnRetry // Any loss is then another's.
-	return f.run.Incomplete != "" && !suiteRanWhole && crashed(c), "It blocks because tests were lost with it."
+	return f.run.incomplete != "" && !suiteRanWhole && crashed(c), "It blocks because tests were lost with it."
 }
 
-// stoppedEarly: a quarantine does not excuse a failure at which the tests stopped.
+// failureLostTests: nothing excuses a failure that kept other tests from running.
+func failureLostTests(f *Failure, _ evidence.Label) (bool, string) {
+	s := f.Case.Summary
+	if s.Lost == 0 {
+		return false, ""
+	}
+	return true, fmt.Sprintf("It blocks because %s that ran with it before did not run after it, such as %s. "+
+		"Run again, and let the tests go on past failures.", text.Count(s.Lost, "test"), s.FirstLost)
+}
+
+// stoppedEarly: short of a true retry, nothing excuses a failure at which the log says that the tests stopped.
 func stoppedEarly(f *Failure, _ evidence.Label) (bool, string) {
 	stop, stopped := f.run.log.StoppedEarly()
-	if !stopped || !restsOnQuarantine(f) {
+	if !stopped || !f.restsOnHistory() {
 		return false, ""
 	}
 	return true, fmt.Sprintf("It blocks because the tests stopped at a failure, so others may never have run "+
 		"(line %d of the log: %q). Let them go on past failures.", stop.LineNumber, text.Line(stop.Line, 120))
 }
 
-// quarantineNeedsWholeRun: nor does it excuse anything in a run that lost tests.
-func quarantineNeedsWholeRun(f *Failure, label evidence.Label) (bool, string) {
-	return restsOnQuarantine(f) && f.run.Incomplete != "", untilProved(label)
+// needsWholeRun: nor any failure in a run that lost tests.
+func needsWholeRun(f *Failure, label evidence.Label) (bool, string) {
+	return f.restsOnHistory() && f.run.incomplete != "", untilProved(label)
 }
 
-// needsProof: a label excuses nothing. That takes a pass on a plain retry, or a quarantine.
+// narrowedNeedsHistory: a pass without the neighbours is what an order-dependent defect
+// gives too, so it excuses only a failure that has come and gone before, apart from this change.
+func narrowedNeedsHistory(f *Failure, _ evidence.Label) (bool, string) {
+	s := f.Case.Summary
+	return s.PassedNarrowed && f.Cover.ID == "" && !knownFlake(s), ""
+}
+
+func knownFlake(s evidence.Summary) bool { return s.CameAndWent && s.Objection == "" }
+
+// needsProof: a label excuses nothing. That takes a pass on a retry, or a quarantine.
 func needsProof(f *Failure, label evidence.Label) (bool, string) {
-	return !f.Case.Summary.PassedOnRetry && f.Cover.ID == "", untilProved(label)
+	return !f.Case.Summary.PassedOnRetry && !f.restsOnHistory(), untilProved(label)
 }
 
-func restsOnQuarantine(f *Failure) bool { return f.Cover.ID != "" && !f.Case.Summary.PassedOnRetry }
+// restsOnHistory reports whether the failure has no true retry, but a quarantine or a narrowed pass.
+func (f *Failure) restsOnHistory() bool {
+	s := f.Case.Summary
+	return !s.PassedOnRetry && (f.Cover.ID != "" || s.PassedNarrowed)
+}
 
 func untilProved(label evidence.Label) string {
 	if label != evidence.Flaky {
@@ -52,7 +75,7 @@ func untilProved(label evidence.Label) string {
 // incompleteRun: a run that lost tests is red, unless a failure that blocks accounts
 // for them. A test that crashed does not account for a report that never came.
 func incompleteRun(r *Run, verdicts []evidence.Verdict) bool {
-	if r.Incomplete == "" {
+	if r.incomplete == "" {
 		return false
 	}
 	crashes := map[evidence.Test]bool{}

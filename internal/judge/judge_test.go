@@ -62,6 +62,8 @@ type situation struct {
 	quarantines        []route.Quarantine
 	confirmed          []evidence.Precedent
 	scorer, classifier Opinion
+	// lost is how many tests history finds each failure to have cost.
+	lost int
 }
 
 func (s situation) prepare(rules Table) *Run {
@@ -77,7 +79,7 @@ func (s situation) prepare(rules Table) *Run {
 	}
 	r := NewRun(&s.run, cases, history.Options{})
 	for _, f := range r.Failures {
-		f.Case.Hints = Hints(f.Case)
+		f.Case.Hints, f.Case.Summary.Lost = Hints(f.Case), s.lost
 		f.Cover = rules.Cover(f.Case, Quarantines{InForce: s.quarantines, History: s.history}, now)
 		f.Confirmed, f.Scorer, f.Classifier = s.confirmed, s.scorer, s.classifier
 	}

@@ -63,7 +63,7 @@ func newIntermittent(f *Failure) ruling {
 // announcedChange: the test passed too, but met a wrong value under a commit that
 // announces a change of behaviour, and there is no diff to clear that commit.
 func announcedChange(f *Failure) ruling {
-	if !f.Case.Summary.Passed || f.Cover.ID != "" {
+	if s := f.Case.Summary; !s.Passed && !s.PassedNarrowed || f.Cover.ID != "" {
 		return ruling{}
 	}
 	for _, failure := range f.Case.Failures() {

@@ -62,8 +62,10 @@ func Rules() Table {
 		// What blocks.
 		{name: "defect-blocks", block: defectBlocks},
 		{name: "crash-lost-tests", block: crashLostTests},
+		{name: "failure-lost-tests", block: failureLostTests},
 		{name: "stopped-early", block: stoppedEarly},
-		{name: "quarantine-needs-whole-run", block: quarantineNeedsWholeRun},
+		{name: "needs-whole-run", block: needsWholeRun},
+		{name: "narrowed-needs-history", block: narrowedNeedsHistory},
 		{name: "needs-proof", block: needsProof},
 		{name: "incomplete-run", red: incompleteRun},
 	}

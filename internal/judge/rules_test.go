@@ -147,6 +147,19 @@ var ruleTests = map[string]ruleTest{
 		situation{run: evidence.Run{Results: results(fail(nilMap), pass), Incomplete: "a panic"}, scorer: flaky},
 		unprovedFlake, "flaky by scorer, excused, red", "tests were lost with it",
 	},
+	"failure-lost-tests": {
+		situation{run: outright, lost: 2, quarantines: quarantineOf(lockHeld), scorer: flaky},
+		unprovedFlake, excusedFlake, "2 tests that ran with it before did not run after it",
+	},
+	"narrowed-needs-history": {
+		situation{
+			run: evidence.Run{Results: results(fail(lockHeld), changed(pass, func(r *evidence.Result) {
+				r.Repeat = evidence.Narrowed
+			}))},
+			scorer: flaky,
+		},
+		unprovedFlake, excusedFlake, "For proof, run the whole command again",
+	},
 	"stopped-early": {
 		situation{
 			run:         evidence.Run{Results: outright.Results, Log: "!!!!!!!! stopping after 1 failures !!!!!!!!\n"},
@@ -154,7 +167,7 @@ var ruleTests = map[string]ruleTest{
 		},
 		unprovedFlake, excusedFlake, "line 1 of the log",
 	},
-	"quarantine-needs-whole-run": {
+	"needs-whole-run": {
 		situation{
 			run:         evidence.Run{Results: outright.Results, Incomplete: "cut off"},
 			quarantines: quarantineOf(lockHeld), scorer: flaky,
@@ -173,7 +186,7 @@ var ruleTests = map[string]ruleTest{
 
 // A rule that is added without a row in ruleTests fails here.
 func TestEachRuleDecidesItsSituation(t *testing.T) {
-	require.Len(t, ruleTests, len(Rules()), "a row names no rule, or two rules have one name")
+	require.Equal(t, len(Rules()), len(ruleTests), "a row names no rule, or two rules have one name")
 	for _, rule := range Rules() {
 		t.Run(rule.name, func(t *testing.T) {
 			tc, found := ruleTests[rule.name]

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -15,11 +14,11 @@ const jobSuite = "job"
 
 // Run is one run before the judge.
 type Run struct {
-	// Incomplete says why the run lost tests, if it did.
-	Incomplete string
 	// Failures has one for each test that failed by itself, and not only through its subtests.
 	Failures []*Failure
 
+	// incomplete is what the run itself shows of lost tests.
+	incomplete    string
 	reportMissing bool
 	// log is what the runner's log says. It is read only if something failed.
 	log joblog.Log
@@ -30,9 +29,12 @@ type Run struct {
 // NewRun sorts out a run's cases, and sets their Testimony. If the run lost tests
 // and no case says why, it adds one for the job itself, to be judged by its log.
 func NewRun(run *evidence.Run, cases []*evidence.Case, options history.Options) *Run {
-	r := &Run{Incomplete: lostTests(run, cases), reportMissing: reportMissing(run), subtests: subtestsOf(cases)}
+	repeats := repeatedReports(run)
+	r := &Run{
+		incomplete: lostTests(run, repeats, cases), reportMissing: reportMissing(run, repeats), subtests: subtestsOf(cases),
+	}
 	own := slices.DeleteFunc(slices.Clone(cases), func(c *evidence.Case) bool { return r.subtests[c.Test] != nil })
-	if r.Incomplete != "" && run.Log != "" && !slices.ContainsFunc(own, crashed) {
+	if r.incomplete != "" && run.Log != "" && !slices.ContainsFunc(own, crashed) {
 		job := evidence.Result{Test: evidence.Test{Suite: jobSuite, Variant: run.Variant}, Outcome: evidence.Fail}
 		own = append(own, history.NewCase(run, []evidence.Result{job}, nil, options))
 	}
@@ -66,33 +68,6 @@ func (t Table) Outcome(r *Run, verdicts []evidence.Verdict) (blocks, red bool) {
 		red = red || rule.red != nil && rule.red(r, verdicts)
 	}
 	return blocks || red, red
-}
-
-// StatedLoss returns why the run lost tests, as far as that shows without its results, or nothing.
-func StatedLoss(run *evidence.Run) string {
-	lost := evidence.Run{Incomplete: run.Incomplete}
-	if reportMissing(run) {
-		lost.MarkIncomplete(fmt.Sprintf("only %d of the %d expected reports came", len(run.Reports), run.ExpectedReports))
-	}
-	return lost.Incomplete
-}
-
-func reportMissing(run *evidence.Run) bool { return len(run.Reports) < run.ExpectedReports }
-
-// lostTests says why the run is incomplete, or nothing if it is whole.
-func lostTests(run *evidence.Run, cases []*evidence.Case) string {
-	if why := StatedLoss(run); why != "" {
-		return why
-	}
-	if len(run.Results) == 0 && !run.AllowEmpty {
-		return "no test results at all"
-	}
-	for _, c := range cases {
-		if c.Test.Name == "" && !c.Summary.PassedOnRetry {
-			return fmt.Sprintf("the suite %s failed as a whole", c.Test)
-		}
-	}
-	return ""
 }
 
 func crashed(c *evidence.Case) bool { return slices.ContainsFunc(c.Failures(), symptom.Crash) }

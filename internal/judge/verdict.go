@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -113,21 +112,6 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 	AddReasons(&v, remarks(f, blocks)...)
 	v.Action = Action(v, "")
 	return v
-}
-
-// remarks say what became of a pass or a quarantine that a reader might expect to count.
-func remarks(f *Failure, blocks bool) []string {
-	var said []string
-	namesakePassed := func(r evidence.Result) bool { return r.Namesake && r.Outcome == evidence.Pass }
-	if blocks && slices.ContainsFunc(f.Case.Attempts, namesakePassed) {
-		said = append(said, "A test of the same name passed, but this kind of report can give "+
-			"different tests one name, so that is no retry.")
-	}
-	if blocks && f.Cover.ID != "" {
-		return append(said, fmt.Sprintf(
-			"Quarantine %s is for this failure, but excuses neither a real defect nor an incomplete run.", f.Cover.ID))
-	}
-	return append(said, f.Cover.reason)
 }
 
 // Action returns what should happen about a verdict. It grants what a router asked

@@ -1,0 +1,173 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
+)
+
+const (
+	// baselineRuns is how many earlier runs a test must have run in, to be missed now.
+	// More would leave new tests unwatched for longer; fewer would miss tests that only some jobs run.
+	baselineRuns = 5
+	// missingPerPass is how many tests may be missing for each that passed after a failure. A
+	// runner that stops at a failure still lets the tests that are under way finish.
+	missingPerPass = 4
+)
+
+// FindLosses sets Summary.Lost on each case whose failure kept other tests from running.
+// It compares the run, with its results, to the latest ones in which the test passed.
+//
+// A test that is gone may as well have been deleted or left out on purpose, so it counts
+// only if it used to come after the failure and the run did not plainly go on.
+func FindLosses(ctx context.Context, store Store, run *evidence.Run, cases []*evidence.Case, options Options) error {
+	if len(cases) == 0 {
+		return nil
+	}
+	past := &baselines{store: store, run: run, now: rosterOf(run), until: options.Until, byID: map[string]*baseline{}}
+	for _, c := range cases {
+		compared, err := past.of(ctx, c)
+		if err != nil {
+			return fmt.Errorf("read the runs before %q: %w", run.ID, err)
+		}
+		if lost := findGap(c, past.now, compared).lost(); len(lost) > 0 {
+			c.Summary.Lost, c.Summary.FirstLost = len(lost), lost[0].Test
+		}
+	}
+	return nil
+}
+
+// gap is the tests that ran in every baseline of one failure, and not now.
+type gap struct {
+	c   *evidence.Case
+	now *roster
+	// ahead used to run before the failed test, and behind are the rest.
+	ahead, behind []absentee
+	// chosen is set if most tests that come before the failed one were left out too.
+	chosen bool
+	// neverPassed is set if the failed test has no place in the baselines, as a failed hook has none.
+	neverPassed bool
+}
+
+type absentee struct {
+	evidence.Test
+	// otherReport is set if it used to come in another report than the failed test.
+	otherReport bool
+}
+
+func findGap(c *evidence.Case, now *roster, compared []*baseline) gap {
+	g := gap{c: c, now: now}
+	if len(compared) == 0 {
+		return g
+	}
+	latest := compared[0]
+	own, passed := latest.places[c.Test]
+	g.neverPassed = !passed
+	fixedOrder := len(compared) > 1
+	for _, test := range latest.absent {
+		ranIn, aheadIn := 0, 0
+		for _, b := range compared {
+			if _, ran := b.places[test]; ran {
+				ranIn++
+			}
+			if b.precedes(test, c.Test) {
+				aheadIn++
+			}
+		}
+		a := absentee{Test: test, otherReport: passed && latest.places[test].report != own.report}
+		switch {
+		case ranIn < len(compared):
+		case g.neverPassed && !sameSuite(test, c.Test):
+		case a.otherReport && latest.addedUp: // Another shard's, which may be still to come.
+		case aheadIn == len(compared):
+			g.ahead = append(g.ahead, a)
+		default:
+			g.behind = append(g.behind, a)
+			fixedOrder = fixedOrder && aheadIn == 0
+		}
+	}
+	g.chosen = fixedOrder && 2*len(g.ahead) > own.index
+	return g
+}
+
+// lost returns the absent tests that the failure accounts for.
+func (g gap) lost() []absentee {
+	if g.chosen {
+		return g.behindThat(g.isSubtest)
+	}
+	failed := g.c.Test
+	inSuite := func(a absentee) bool { return sameSuite(a.Test, failed) }
+	inRun, ofSuite := g.now.passesAfter(failed)
+	runStopped := len(g.behind) > missingPerPass*inRun
+	suiteStopped := len(g.behindThat(inSuite)) > missingPerPass*ofSuite
+	// A build of several modules stops after the one that failed, whose own tests all run.
+	modulesLost := !slices.ContainsFunc(g.c.Run.ChangedFiles, symptom.IsTestFile)
+	return g.behindThat(func(a absentee) bool {
+		switch {
+		case runStopped, suiteStopped && inSuite(a), g.isSubtest(a), g.skippedAfter(a):
+			return true
+		}
+		return modulesLost && a.otherReport && !g.now.suites[suiteOf(a.Test)]
+	})
+}
+
+func (g gap) behindThat(fit func(absentee) bool) []absentee {
+	return slices.DeleteFunc(slices.Clone(g.behind), func(a absentee) bool { return !fit(a) })
+}
+
+func (g gap) isSubtest(a absentee) bool {
+	for parent, ok := a.Parent(); ok; parent, ok = parent.Parent() {
+		if parent == g.c.Test {
+			return true
+		}
+	}
+	return false
+}
+
+// skippedAfter reports whether the test was skipped, and not before the failure. A
+// failed hook may be listed after the tests that it cost.
+func (g gap) skippedAfter(a absentee) bool {
+	skip, listed := g.now.entries[a.Test]
+	failure := g.now.entries[g.c.Test]
+	before := g.now.ordered && skip.report == failure.report && skip.position < failure.position
+	return listed && (!before || g.neverPassed)
+}
+
+// suiteOf stands for all tests of one suite and variant.
+func suiteOf(t evidence.Test) evidence.Test { return evidence.Test{Suite: t.Suite, Variant: t.Variant} }
+
+func sameSuite(a, b evidence.Test) bool { return suiteOf(a) == suiteOf(b) }
+
+// AlwaysSkipped reports whether the run's tests were all skipped, as each of them has
+// been on the main branch for as long as history shows. Nothing is lost by that.
+func AlwaysSkipped(ctx context.Context, store Store, run *evidence.Run, options Options) (bool, error) {
+	var tests []evidence.Test
+	for i := range run.Results {
+		if run.Results[i].Outcome != evidence.Skip {
+			return false, nil
+		}
+		tests = append(tests, run.Results[i].Test)
+	}
+	ran := func(o evidence.Observation) bool {
+		return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool { return a.Outcome != evidence.Skip })
+	}
+	otherChange := func(o evidence.Observation) bool {
+		return o.Run.ID != run.ID && (run.Commit == "" || o.Run.Commit != run.Commit)
+	}
+	for some := range slices.Chunk(tests, leastTestsPerRead) {
+		q := evidence.HistoryQuery{Project: run.Project, Tests: some, Until: options.Until, Limit: window}
+		histories, err := Read(ctx, store, q)
+		if err != nil {
+			return false, err
+		}
+		for _, h := range histories {
+			if slices.ContainsFunc(h, ran) || !slices.ContainsFunc(OfMain(h, options.MainBranch), otherChange) {
+				return false, nil
+			}
+		}
+	}
+	return len(tests) > 0, nil
+}
