@@ -28,7 +28,8 @@ type Feedback struct {
 
 // Confirm keeps the feedback as a precedent, by which similar failures are then
 // judged. It replaces earlier feedback on the same failure of that test. It never
-// turns a failure green: that takes a quarantine.
+// turns a failure green: that takes a quarantine. A real defect blocks from then
+// on, and its quarantine is withdrawn.
 func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 	by := strings.TrimSpace(f.By)
 	switch {
@@ -37,10 +38,14 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 	case by == "" || f.Run == "":
 		return errors.New("feedback needs the name of the person who gives it, and the ID of a run")
 	}
-	return precedent.Confirm(ctx, e.store, f.Project, evidence.Precedent{
+	word, err := precedent.Confirm(ctx, e.store, f.Project, evidence.Precedent{
 		Run: f.Run, Test: f.Test, Label: f.Label,
 		By: intake.Detail(by), Note: intake.Detail(f.Note), Time: e.now().UTC(),
 	})
+	if err != nil || f.Label != evidence.RealDefect {
+		return err
+	}
+	return e.coordinator().EndQuarantines(ctx, f.Project, word)
 }
 
 // Queue returns the stored queue of proposals.

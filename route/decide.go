@@ -103,9 +103,13 @@ func (q *Queue) Withdraw(ctx context.Context, p Proposal, by, why string) (Propo
 		if e.State != Pending && e.State != Approved {
 			return e.stateError()
 		}
-		t.move(e, Withdrawn, by, text.Line(why, maxSentence))
-		return t.dropRelease(ctx, e.Proposal, "its quarantine was withdrawn")
+		return t.withdraw(ctx, e, by, text.Line(why, maxSentence))
 	})
+}
+
+func (t *transaction) withdraw(ctx context.Context, e *entry, by, why string) error {
+	t.move(e, Withdrawn, by, why)
+	return t.dropRelease(ctx, e.Proposal, "its quarantine was withdrawn")
 }
 
 // Reopen makes a rejected or withdrawn proposal pending again, for someone who

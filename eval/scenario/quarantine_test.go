@@ -313,3 +313,48 @@ func TestAGreenRunDoesNotReadTheFile(t *testing.T) {
 		return nil, nil
 	})).passes(1)
 }
+
+func TestAConfirmedDefectEndsItsQuarantineWhereverItIsKept(t *testing.T) {
+	confirm := func(g *gated, run string, label evidence.Label) {
+		word := flakewarden.Feedback{Run: run, Test: gatedTest, Label: label, By: "maintainer"}
+		require.NoError(t, g.Confirm(g.ctx, word))
+	}
+	queued, p := quarantined(t)
+	q, _ := p.Quarantine()
+	filed := newGated(t, flakewarden.WithQuarantines(func(context.Context) ([]route.Quarantine, error) {
+		return []route.Quarantine{q}, nil
+	}))
+	filed.now = queued.now
+	for name, g := range map[string]*gated{"queued": queued, "filed": filed} {
+		confirm(g, g.triage(g.next("other", otherFault)).Run, evidence.RealDefect)
+		g.passes(1)
+		excused := g.fails("topic")
+		require.Equal(t, flakewarden.Green, excused.Status, "%s: the word was on another failure", name)
+
+		confirm(g, excused.Run, evidence.RealDefect)
+		trail, err := g.Queue().Audit(g.ctx, nil)
+		require.NoError(t, err)
+		last := trail[len(trail)-1]
+		assert.Equal(t, []any{q.ID(), route.Withdrawn, "maintainer"}, []any{last.Proposal, last.State, last.By}, name)
+
+		confirm(g, excused.Run, evidence.Flaky)
+		g.passes(1)
+		assert.Equal(t, flakewarden.Retryable, g.fails("later").Status, "%s: it takes a new approval", name)
+	}
+
+	g := newGated(t)
+	confirm(g, g.flakes().LastSeen.Run, evidence.RealDefect)
+	assert.Empty(t, g.proposals(route.Pending))
+}
+
+func TestAConfirmedDefectWithNoSignatureOutranksARetry(t *testing.T) {
+	rule(t, func(p *project) {
+		a := p.on("main", fail("assertion failed"), pass())
+		require.Empty(p, a.Verdicts[0].Signature)
+		word := flakewarden.Feedback{Run: a.Run, Test: checkout, Label: evidence.RealDefect, By: "reviewer"}
+		require.NoError(p, p.engine.Confirm(p.Context(), word))
+		p.expect(p.on("feature", fail("assertion failed"), pass()), evidence.RealDefect, 1)
+		other := named("TestOther", fail("assertion failed"))
+		p.expect(p.on("feature", other, named(other.Name, pass())), evidence.Flaky, 0)
+	})
+}

@@ -67,6 +67,9 @@ func TestRule2OnlyAPlainRetryExcuses(t *testing.T) {
 		"moved clock":         {then(func(r *evidence.Result) { r.Stage = evidence.StageLater }), false},
 		"stage 3":             {then(func(r *evidence.Result) { r.Stage, r.Host = evidence.StageElsewhere, "two" }), false},
 		"namesake":            {then(func(r *evidence.Result) { r.Namesake = true }), false},
+		"sample":              {then(func(r *evidence.Result) { r.Repeat = evidence.Sample }), false},
+		"altered":             {then(func(r *evidence.Result) { r.Stage, r.Repeat = evidence.StageRetry, evidence.Altered }), false},
+		"narrowed, but known": {then(func(r *evidence.Result) { r.Repeat = evidence.Narrowed }), true},
 		"cached":              {then(func(r *evidence.Result) { r.Cached = true }), false},
 		"skipped":             {then(func(r *evidence.Result) { r.Outcome = evidence.Skip }), false},
 	} {
@@ -262,6 +265,7 @@ func TestAConfirmedDefectStands(t *testing.T) {
 
 			say(evidence.Flaky)
 			p.expect(p.on("corrected", fail(lateReply), pass()), evidence.Flaky, 0)
+			assert.NotZero(t, p.on("no longer quarantined", fail(lateReply)).ExitCode())
 		})
 	}
 }

@@ -58,16 +58,19 @@ func (l *Library) Finder(ctx context.Context, project string, until time.Time) (
 }
 
 // Confirmed returns what people said of failures with a signature alike to that of
-// any failed attempt. It needs no search.
+// any failed attempt. It needs no search. A failure with no signature matches only
+// such failures of its own test that were called a defect, since doubt is one.
 func (f *Finder) Confirmed(c *evidence.Case) []evidence.Precedent {
 	var said []evidence.Precedent
-	seen := map[string]bool{"": true} // A failure with no signature matches nothing.
+	seen := map[string]bool{}
 	for _, failure := range c.Failures() {
 		if way := failure.Signature.Loose; !seen[way] {
 			said, seen[way] = append(said, f.confirmed[way]...), true
 		}
 	}
-	return said
+	return slices.DeleteFunc(said, func(p evidence.Precedent) bool {
+		return p.Signature == evidence.Signature{} && !unsignedDefect(c.Test, p)
+	})
 }
 
 // Similar returns the precedents that may speak about the case, best first.

@@ -16,13 +16,15 @@ import (
 )
 
 // Confirm stores a person's word on the failure of word.Test in the run word.Run.
-// Of word it also takes Label, By, Note and Time.
-func Confirm(ctx context.Context, store history.Store, project string, word evidence.Precedent) error {
+// Of word it also takes Label, By, Note and Time. It returns what it stored.
+func Confirm(
+	ctx context.Context, store history.Store, project string, word evidence.Precedent,
+) (evidence.Precedent, error) {
 	q := evidence.RunQuery{Projects: []string{project}, ID: word.Run, FailedTestsOnly: true}
 	isFailure := func(r evidence.Result) bool { return r.Test == word.Test && r.Outcome == evidence.Fail }
 	for run, err := range store.Runs(ctx, q) {
 		if err != nil {
-			return err
+			return word, err
 		}
 		at := slices.IndexFunc(run.Results, isFailure)
 		if at < 0 {
@@ -31,12 +33,12 @@ func Confirm(ctx context.Context, store history.Store, project string, word evid
 		p := newPrecedent(run.Results[at], &run, word.Label)
 		p.By, p.Note, p.Time = word.By, word.Note, word.Time
 		key := record.Key(record.Confirmed, project, record.Digest(p.Test.Suite, p.Test.Name, p.Test.Variant, p.Text))
-		return record.Update(ctx, store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
+		return p, record.Update(ctx, store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
 			*stored = p
 			return true, nil
 		})
 	}
-	return fmt.Errorf("a failure of %s in run %q: %w", word.Test, word.Run, evidence.ErrNotFound)
+	return word, fmt.Errorf("a failure of %s in run %q: %w", word.Test, word.Run, evidence.ErrNotFound)
 }
 
 func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {

@@ -19,10 +19,15 @@ func Resembles(failure evidence.Result, p evidence.Precedent) bool {
 	case p.Test != failure.Test:
 		return p.Similarity >= nearIdentical && signature.Alike(p.Signature)
 	case signature == evidence.Signature{}:
-		// Only the runner's log can tie together failures that say nothing themselves.
-		return p.Similarity >= nearIdentical && strings.Contains(p.Text, "log: ")
+		// Only the runner's log can show failures that say nothing themselves to be the same noise.
+		return unsignedDefect(failure.Test, p) || p.Similarity >= nearIdentical && strings.Contains(p.Text, "log: ")
 	}
 	return signature.Alike(p.Signature) || p.Similarity >= nearIdentical
+}
+
+// unsignedDefect reports whether a person called a failure of the test that had no signature a defect.
+func unsignedDefect(test evidence.Test, p evidence.Precedent) bool {
+	return p.Test == test && p.Signature == evidence.Signature{} && p.Label == evidence.RealDefect
 }
 
 // LatestWord returns the place among the precedents of the latest word of a person

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -61,4 +62,54 @@ func (co *Coordinator) histories(
 		histories[i] = history.FreshOrFailing(h)
 	}
 	return histories, err
+}
+
+// EndQuarantines withdraws the quarantines, proposed or in force, of a failure that a
+// person has confirmed as a real defect: those of its test whose signature is alike.
+func (co *Coordinator) EndQuarantines(ctx context.Context, project string, word evidence.Precedent) error {
+	q := evidence.HistoryQuery{Project: project, Tests: []evidence.Test{word.Test}, Limit: history.LongWindow}
+	histories, err := history.Read(ctx, co.Store, q)
+	if err != nil {
+		return err
+	}
+	alike := map[string]bool{word.Signature.Exact: true}
+	for _, o := range histories[0] {
+		for _, a := range o.Attempts {
+			if a.Signature.Alike(word.Signature) {
+				alike[a.Signature.Exact] = true
+			}
+		}
+	}
+	open, err := co.openQuarantines(ctx, project)
+	if err != nil {
+		return err
+	}
+	why := fmt.Sprintf("its failure in run %s was confirmed as a real defect", word.Run)
+	for _, q := range open {
+		if q.Project != project || q.Test != word.Test || !alike[q.Signature] {
+			continue
+		}
+		if err := co.Queue.End(ctx, q, word.By, why); err != nil {
+			return fmt.Errorf("end quarantine %s: %w", q.ID(), err)
+		}
+		delete(alike, q.Signature) // The queue and the file may both have it.
+	}
+	return nil
+}
+
+// openQuarantines returns those that are in force, and those that await a decision.
+func (co *Coordinator) openQuarantines(ctx context.Context, project string) ([]route.Quarantine, error) {
+	projects := []string{project}
+	approved, filed, err := co.Queue.InForce(ctx, projects, co.filed(ctx))
+	if err != nil {
+		return nil, err
+	}
+	open := slices.Concat(approved, filed)
+	pending, err := co.Queue.List(ctx, route.Filter{
+		Projects: projects, Kinds: []route.Kind{route.KindQuarantine}, States: []route.State{route.Pending},
+	})
+	for _, p := range pending {
+		open = append(open, route.Quarantine{Project: p.Project, Test: p.Test, Signature: p.Signature})
+	}
+	return open, err
 }
