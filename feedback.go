@@ -78,5 +78,5 @@ func (e *Engine) Rename(ctx context.Context, project string, from, to evidence.T
 
 // UndoRename takes back a [Engine.Rename]. If there was none, the error wraps [evidence.ErrNotFound].
 func (e *Engine) UndoRename(ctx context.Context, project string, from, to evidence.Test) error {
-	return history.RemoveRename(ctx, e.store, project, history.Rename{From: from, To: to})
+	return history.RemoveRename(ctx, e.store, project, history.Rename{From: from, To: to, Time: e.now().UTC()})
 }

@@ -61,6 +61,27 @@ func (e Event) step() int {
 	return 2
 }
 
+// compare orders a trail, oldest first.
+func (e Event) compare(f Event) int {
+	return cmp.Or(e.At.Compare(f.At), cmp.Compare(e.Proposal, f.Proposal),
+		cmp.Compare(e.Revision, f.Revision), cmp.Compare(e.step(), f.step()))
+}
+
+// ends reports whether the event refuses a proposal, or ends an approval before its time.
+func (e Event) ends() bool {
+	return e.State == Rejected || e.State == Withdrawn || e.State == Tripped || e.State == Released
+}
+
+// decides reports whether the event is more than time passing or the engine proposing.
+func (e Event) decides() bool {
+	return e.State != Expired && (e.State != Pending || e.By != engineName)
+}
+
+// listEvents returns the stored events of one proposal, in no order.
+func listEvents(ctx context.Context, records evidence.Records, project, id string) ([]Event, error) {
+	return record.List[Event](ctx, records, record.Key(auditKind, project, id))
+}
+
 // Audit returns the audit trail of the given projects or, for nil, of all, oldest first.
 func (q *Queue) Audit(ctx context.Context, projects []string) ([]Event, error) {
 	// Proposals are read first, so that an expiry stored in between is a repeat, not a gap.
@@ -81,7 +102,7 @@ func (q *Queue) Trail(ctx context.Context, p Proposal) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	events, err := record.List[Event](ctx, q.records, record.Key(auditKind, p.Project, p.ID))
+	events, err := listEvents(ctx, q.records, p.Project, p.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +117,6 @@ func (q *Queue) trail(events []Event, proposals ...Proposal) []Event {
 			events = append(events, expiry(p))
 		}
 	}
-	slices.SortStableFunc(events, func(a, b Event) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Proposal, b.Proposal),
-			cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.step(), b.step()))
-	})
+	slices.SortStableFunc(events, Event.compare)
 	return slices.CompactFunc(events, func(a, b Event) bool { return a.State == Expired && a.key() == b.key() })
 }

@@ -123,8 +123,7 @@ func (q *Queue) Reopen(ctx context.Context, p Proposal, by, why string) (Proposa
 		if e.State != Rejected && e.State != Withdrawn {
 			return e.stateError()
 		}
-		t.open(e, e.Proposal, by, text.Line(why, maxSentence))
-		return nil
+		return t.open(ctx, e, e.Proposal, by, text.Line(why, maxSentence))
 	})
 }
 

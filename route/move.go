@@ -44,7 +44,7 @@ func Move(records []evidence.Record, project string) (ids map[string]string, err
 	}
 	return ids, rewrite(records, markerKind, func(m *marker) string {
 		m.Project, m.ID = project, cmp.Or(ids[m.ID], m.ID)
-		return markerKey(Proposal{Project: m.Project, ID: m.ID, Expires: m.Expires})
+		return m.key()
 	})
 }
 

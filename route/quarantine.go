@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,7 +104,7 @@ func (q *Queue) Quarantined(ctx context.Context, projects []string) ([]Proposal,
 		if err != nil {
 			return nil, err
 		}
-		if quarantine, ok := p.Quarantine(); ok && quarantine.Live(now) {
+		if quarantine, ok := p.Quarantine(); ok && quarantine.Live(now) && m.key() == markerKey(p) {
 			live = append(live, p)
 		}
 	}
@@ -143,18 +144,24 @@ func (q *Queue) InForce(
 // elsewhere, as in a file: it was rejected, withdrawn, tripped or released since
 // it was approved.
 func (q *Queue) revoked(ctx context.Context, quarantine Quarantine) (bool, error) {
-	events, err := record.List[Event](ctx, q.records, record.Key(auditKind, quarantine.Project, quarantine.ID()))
+	events, err := listEvents(ctx, q.records, quarantine.Project, quarantine.ID())
+	if err != nil {
+		return false, err
+	}
+	if quarantine.Project != "" {
+		// With no proposal to go by, [Move] leaves events the ID that they had in no project.
+		unnamed := Quarantine{Test: quarantine.Test, Signature: quarantine.Signature}
+		moved, err := listEvents(ctx, q.records, quarantine.Project, unnamed.ID())
+		if err != nil {
+			return false, err
+		}
+		events = append(events, moved...)
+	}
 	approved := quarantine.ApprovedAt
 	for _, e := range events {
 		if e.State == Approved && e.At.Truncate(time.Second).Equal(quarantine.ApprovedAt) {
 			approved = e.At // A file keeps whole seconds.
 		}
 	}
-	for _, e := range events {
-		ends := e.State == Rejected || e.State == Withdrawn || e.State == Tripped || e.State == Released
-		if ends && !e.At.Before(approved) {
-			return true, nil
-		}
-	}
-	return false, err
+	return slices.ContainsFunc(events, func(e Event) bool { return e.ends() && !e.At.Before(approved) }), nil
 }

@@ -137,7 +137,9 @@ func (q *Queue) Submit(ctx context.Context, proposals ...Proposal) ([]Proposal, 
 				return err
 			}
 			if !taken[e] { // Of rival drafts the first stands, or they would unseat each other in every run.
-				t.submit(e, draft)
+				if err := t.submit(ctx, e, draft); err != nil {
+					return err
+				}
 			}
 			queued[i], taken[e] = e.Proposal, true
 		}
@@ -149,25 +151,36 @@ func (q *Queue) Submit(ctx context.Context, proposals ...Proposal) ([]Proposal, 
 	return queued, nil
 }
 
-func (t *transaction) submit(e *entry, draft Proposal) {
+func (t *transaction) submit(ctx context.Context, e *entry, draft Proposal) error {
 	if why := e.needsDecision(draft); why != "" {
-		t.open(e, draft, engineName, why)
-		return
+		return t.open(ctx, e, draft, engineName, why)
 	}
 	newer := draft.LastSeen.Run != e.LastSeen.Run && !draft.LastSeen.Time.Before(e.LastSeen.Time)
 	if e.State == Pending && newer {
 		e.Message, e.Evidence, e.Record, e.LastSeen = draft.Message, draft.Evidence, draft.Record, draft.LastSeen
 		e.Expires, e.changed = t.now.Add(patience), true
 	}
+	return nil
 }
 
 // open makes content the next revision of e.
-func (t *transaction) open(e *entry, content Proposal, by, why string) {
+func (t *transaction) open(ctx context.Context, e *entry, content Proposal, by, why string) error {
 	content.Revision = e.Revision + 1
+	if e.Revision > 0 {
+		// A merge may have set higher revisions aside. To use one again would revive the answers to it.
+		trail, err := listEvents(ctx, t.records, e.Project, e.ID)
+		if err != nil {
+			return err
+		}
+		for _, event := range trail {
+			content.Revision = max(content.Revision, event.Revision+1)
+		}
+	}
 	content.Digest = content.digest()
 	content.Proposed, content.Expires, content.Decision = t.now, t.now.Add(patience), Decision{}
 	e.Proposal = content
 	t.move(e, Pending, by, why)
+	return nil
 }
 
 const minNewProofs = 3

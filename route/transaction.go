@@ -26,9 +26,11 @@ type marker struct {
 	Expires time.Time `json:"expires"`
 }
 
-func markerKey(p Proposal) string {
-	return record.Key(markerKind, p.Project, p.ID, p.Expires.UTC().Format(time.RFC3339))
+func (m marker) key() string {
+	return record.Key(markerKind, m.Project, m.ID, m.Expires.UTC().Format(time.RFC3339))
 }
+
+func markerKey(p Proposal) string { return marker{p.Project, p.ID, p.Expires}.key() }
 
 // engineName stands in the audit trail for steps that no person took.
 const engineName = "flakewarden"
@@ -39,6 +41,7 @@ type transaction struct {
 	now     time.Time
 	entries map[string]*entry
 	events  []Event
+	written int // records, by the commit
 }
 
 // entry is a proposal as a transaction has it. Its Revision is 0 if it is not stored.
@@ -77,27 +80,36 @@ func (q *Queue) edit(ctx context.Context, p Proposal, change func(*transaction, 
 	return e.Proposal, nil
 }
 
+// load returns the proposal, expired if its time is up.
 func (t *transaction) load(ctx context.Context, project, id string) (*entry, error) {
-	key := proposalKey(project, id)
-	if e := t.entries[key]; e != nil {
+	if e := t.entries[proposalKey(project, id)]; e != nil {
 		return e, nil
 	}
+	e, err := t.loadAsStored(ctx, project, id)
+	if err == nil && e.overdue(t.now) {
+		t.events = append(t.events, expiry(e.Proposal))
+		e.State, e.changed = Expired, true
+	}
+	return e, err
+}
+
+func (t *transaction) loadAsStored(ctx context.Context, project, id string) (*entry, error) {
+	key := proposalKey(project, id)
 	p, version, err := record.Get[Proposal](ctx, t.records, key)
 	if err != nil {
 		return nil, err
 	}
-	e := &entry{Proposal: p, stored: p, version: version}
-	t.entries[key] = e
-	if e.overdue(t.now) {
-		e.State, e.changed = Expired, true
-		t.events = append(t.events, expiry(p))
-	}
-	return e, nil
+	t.entries[key] = &entry{Proposal: p, stored: p, version: version}
+	return t.entries[key], nil
 }
 
-// move puts e in a new state, as of now.
+// move puts e in a new state, as of now. A slow clock does not date that before the decision that it follows.
 func (t *transaction) move(e *entry, state State, by, why string) {
-	t.moveAt(e, state, by, why, t.now)
+	at := t.now
+	if at.Before(e.Decision.At) {
+		at = e.Decision.At
+	}
+	t.moveAt(e, state, by, why, at)
 }
 
 func (t *transaction) moveAt(e *entry, state State, by, why string, at time.Time) {
@@ -136,30 +148,36 @@ func (t *transaction) commit(ctx context.Context) error {
 		}
 		writes = append(writes, r)
 	}
+	t.written = len(writes)
 	if len(writes) == 0 {
 		return nil
 	}
 	return t.records.Put(ctx, writes...)
 }
 
-// mark returns the write, if any, that keeps the index of quarantines in step with e.
-func (t *transaction) mark(ctx context.Context, e *entry) ([]evidence.Record, error) {
+// mark returns the writes that keep the index of quarantines in step with e.
+func (t *transaction) mark(ctx context.Context, e *entry) (writes []evidence.Record, err error) {
 	was, is := e.stored.State == Approved, e.State == Approved
-	if e.Kind != KindQuarantine || was == is {
+	if e.Kind != KindQuarantine || was && is && e.stored.Expires.Equal(e.Expires) {
 		return nil, nil
 	}
-	key := markerKey(e.Proposal)
-	if was {
-		key = markerKey(e.stored)
+	if old := markerKey(e.stored); was && (!is || old != markerKey(e.Proposal)) {
+		_, version, err := record.Get[marker](ctx, t.records, old)
+		if err != nil {
+			return nil, err
+		}
+		writes = append(writes, evidence.Record{Key: old, Version: version})
 	}
+	if !is {
+		return writes, nil
+	}
+	key := markerKey(e.Proposal)
 	_, version, err := record.Get[marker](ctx, t.records, key)
-	if err != nil || was && version == 0 {
+	if err != nil {
 		return nil, err
-	} else if was {
-		return []evidence.Record{{Key: key, Version: version}}, nil
 	}
 	r, err := record.Encode(key, version, marker{Project: e.Project, ID: e.ID, Expires: e.Expires})
-	return []evidence.Record{r}, err
+	return append(writes, r), err
 }
 
 // listIn returns the records of one kind in the given projects or, for nil, in all.

@@ -27,13 +27,17 @@ func (c *Checkout) Import(ctx context.Context, files ...string) (runs int, err e
 	defer e.closeAfter(&err)
 	project := c.Project(ctx)
 	for _, name := range files {
-		n, err := c.eachRun(ctx, name, project, e.Record)
+		n, err := c.eachRun(ctx, name, project, e.importRun)
 		runs += n
 		if err != nil {
 			return runs, err
 		}
 	}
 	return runs, nil
+}
+
+func (e *Engine) importRun(ctx context.Context, run evidence.Run) error {
+	return upkeep.Import(ctx, e.Engine, run)
 }
 
 // TriageHistory is [Checkout.Import] of one file into an engine that is open, with a

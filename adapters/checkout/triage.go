@@ -56,7 +56,7 @@ func (c *Checkout) Triage(ctx context.Context, job Job) (_ *flakewarden.Assessme
 	}
 	defer e.closeAfter(&err)
 	if job.History != "" {
-		if _, err := c.eachRun(ctx, job.History, run.Project, e.Record); err != nil {
+		if _, err := c.eachRun(ctx, job.History, run.Project, e.importRun); err != nil {
 			return nil, err
 		}
 	}

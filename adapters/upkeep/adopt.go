@@ -24,7 +24,7 @@ func adopt(records []evidence.Record, project string) error {
 		}
 		r.Key = kind + "/" + record.Key(project) + rest[1:]
 		if kind == record.Assessment {
-			if *r, err = adoptAssessment(*r, project, ids); err != nil {
+			if err := edit(r, func(a *flakewarden.Assessment) { adoptAssessment(a, project, ids) }); err != nil {
 				return err
 			}
 		}
@@ -32,11 +32,7 @@ func adopt(records []evidence.Record, project string) error {
 	return nil
 }
 
-func adoptAssessment(r evidence.Record, project string, ids map[string]string) (evidence.Record, error) {
-	a, err := record.Decode[flakewarden.Assessment](r)
-	if err != nil {
-		return r, err
-	}
+func adoptAssessment(a *flakewarden.Assessment, project string, ids map[string]string) {
 	a.Project = project
 	for i := range a.Verdicts {
 		v := &a.Verdicts[i]
@@ -45,5 +41,4 @@ func adoptAssessment(r evidence.Record, project string, ids map[string]string) (
 			v.Proposals[j] = cmp.Or(ids[id], id)
 		}
 	}
-	return record.Encode(r.Key, 0, a)
 }

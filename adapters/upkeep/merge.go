@@ -36,9 +36,9 @@ type Merged struct {
 // as they are. Their order does not matter, and merging again changes nothing,
 // so a merge that failed is simply repeated.
 //
-// Runs with one ID add up. Of two copies of a proposal, the one that a person
-// decided stands, and a refusal outranks an approval. Of two copies of any other
-// record, the later stands.
+// Runs with one ID add up, unless they are of different commits: the one that comes
+// second is then called "ID@commit". Of two copies of a proposal, a rename or a person's
+// word, the latest decision stands, by its time. Of any other record, the later does.
 func Merge(
 	ctx context.Context, into *flakewarden.Engine, from []flakewarden.Store, options MergeOptions,
 ) (Merged, error) {
@@ -49,12 +49,16 @@ func Merge(
 		return m.Merged, err
 	}
 	for _, source := range from {
+		m.newIDs = newIDs{}
 		if err := m.runs(ctx, source); err != nil {
 			return m.Merged, err
 		}
 		if err := m.records(ctx, source); err != nil {
 			return m.Merged, err
 		}
+	}
+	if err := m.endConfirmedDefects(ctx); err != nil {
+		return m.Merged, err
 	}
 	for _, key := range m.sharedInOrder {
 		if err := m.rejudge(ctx, key); err != nil {
@@ -72,6 +76,7 @@ type merger struct {
 	engine  *flakewarden.Engine
 	store   flakewarden.Store
 	stamps  sqlstore.Stamps // of the runs that the store had at the start
+	newIDs  newIDs          // of the source in hand
 
 	shared        map[runKey]bool // the runs that more than one store had
 	sharedInOrder []runKey
@@ -110,10 +115,19 @@ func (m *merger) run(ctx context.Context, source flakewarden.Store, key runKey) 
 		return err
 	}
 	run.Project = cmp.Or(run.Project, m.project)
-	key.project = run.Project
+	if err := identify(ctx, m.store, &run); err != nil {
+		return err
+	}
+	if run.ID != key.id {
+		m.newIDs[runKey{record.Key(run.Project), key.id}] = run.ID
+	}
+	key = runKey{run.Project, run.ID}
 	_, held, err := find(ctx, m.store, key, true)
 	if err != nil {
 		return err
+	}
+	if !run.Ordered {
+		ctx = sqlstore.WithoutOrder(ctx)
 	}
 	// The engine learns what neither store knew: that a failure in one passed in the other.
 	if err := m.engine.Record(ctx, run); err != nil {
@@ -168,7 +182,15 @@ func (m *merger) records(ctx context.Context, source flakewarden.Store) error {
 	if err != nil {
 		return err
 	}
-	for _, batch := range batches(all) {
+	if err := m.newIDs.follow(all); err != nil {
+		return err
+	}
+	rest, written, err := m.engine.Queue().Merge(ctx, all)
+	m.Records += written
+	if err != nil {
+		return fmt.Errorf("merge proposals: %w", err)
+	}
+	for _, batch := range batches(rest) {
 		var changes []evidence.Record
 		if err := record.Retry(ctx, func() (err error) {
 			if changes, err = m.changes(ctx, batch); err != nil {
@@ -189,7 +211,7 @@ func (m *merger) changes(ctx context.Context, theirs []evidence.Record) (changes
 		ours, err := m.store.Get(ctx, r.Key)
 		take := errors.Is(err, evidence.ErrNotFound)
 		if err == nil && !bytes.Equal(ours.Value, r.Value) {
-			take, err = supersedes(r, ours)
+			take = supersedes(r, ours)
 		}
 		if take {
 			changes = append(changes, evidence.Record{Key: r.Key, Value: r.Value, Version: ours.Version})

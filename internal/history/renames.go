@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,22 @@ type Rename struct {
 	Time time.Time     `json:"time"`
 }
 
+// storedRename stays when its rename is undone, or a merge would bring the rename back.
+type storedRename struct {
+	Rename
+	Undone bool `json:"undone,omitempty"`
+	// Decided is when it was made or undone. Of two stores' copies, the later stands.
+	Decided time.Time `json:"decided,omitzero"`
+}
+
+// decide never dates a decision before the one that it replaces, whatever the clocks say.
+func (s *storedRename) decide(undone bool, at time.Time) {
+	if last := cmp.Or(s.Decided, s.Time); !at.After(last) {
+		at = last.Add(time.Millisecond)
+	}
+	s.Undone, s.Decided = undone, at
+}
+
 func (r Rename) key(project string) string {
 	return record.Key(record.Rename, project, record.Digest(r.From.Suite, r.From.Name, r.To.Suite, r.To.Name))
 }
@@ -28,6 +45,7 @@ func (r Rename) key(project string) string {
 // AddRename stores the rename. Its time is moved on, if need be, past every run and rename so far.
 func AddRename(ctx context.Context, store Store, project string, r Rename) error {
 	r.From.Variant, r.To.Variant = "", ""
+	now := r.Time
 	switch {
 	case r.From == r.To:
 		return fmt.Errorf("rename %q: the new name is the old one", r.From)
@@ -50,23 +68,22 @@ func AddRename(ctx context.Context, store Store, project string, r Rename) error
 	if n := len(earlier); n > 0 && !r.Time.After(earlier[n-1].Time) { // Renames apply in order.
 		r.Time = earlier[n-1].Time.Add(time.Millisecond)
 	}
-	return record.Update(ctx, store, r.key(project), func(stored *Rename, _ bool) (bool, error) {
-		*stored = r
+	return record.Update(ctx, store, r.key(project), func(stored *storedRename, _ bool) (bool, error) {
+		stored.decide(false, now)
+		stored.Rename = r
 		return true, nil
 	})
 }
 
-// RemoveRename deletes the rename. If there is none, the error wraps [evidence.ErrNotFound].
+// RemoveRename undoes the rename as of r.Time. If there is none, the error wraps [evidence.ErrNotFound].
 func RemoveRename(ctx context.Context, store evidence.Records, project string, r Rename) error {
-	stored, err := store.Get(ctx, r.key(project))
-	if errors.Is(err, evidence.ErrNotFound) {
-		return fmt.Errorf("the rename of %q to %q: %w", r.From, r.To, evidence.ErrNotFound)
-	}
-	if err != nil {
-		return err
-	}
-	stored.Value = nil
-	return store.Put(ctx, stored)
+	return record.Update(ctx, store, r.key(project), func(stored *storedRename, exists bool) (bool, error) {
+		if !exists || stored.Undone {
+			return false, fmt.Errorf("the rename of %q to %q: %w", r.From, r.To, evidence.ErrNotFound)
+		}
+		stored.decide(true, r.Time)
+		return true, nil
+	})
 }
 
 // move returns what t is called if from is called to, and whether that affects it.
@@ -83,7 +100,13 @@ type Renames []Rename
 
 // LoadRenames returns the project's renames.
 func LoadRenames(ctx context.Context, store evidence.Records, project string) (Renames, error) {
-	list, err := record.List[Rename](ctx, store, record.Key(record.Rename, project))
+	all, err := record.List[storedRename](ctx, store, record.Key(record.Rename, project))
+	var list Renames
+	for _, r := range all {
+		if !r.Undone {
+			list = append(list, r.Rename)
+		}
+	}
 	slices.SortStableFunc(list, func(a, b Rename) int { return a.Time.Compare(b.Time) })
 	return list, err
 }

@@ -25,6 +25,14 @@ func (s *Store) Record(ctx context.Context, run evidence.Run) (evidence.Run, err
 	return whole, nil
 }
 
+type withoutOrder struct{}
+
+// WithoutOrder returns the context in which to record a copy from a store that did not
+// keep the order of its tests. The order in which they come then is not taken for it.
+func WithoutOrder(ctx context.Context) context.Context {
+	return context.WithValue(ctx, withoutOrder{}, true)
+}
+
 // runRow is where a run is stored. The id of a new one is 0.
 type runRow struct{ id, span int64 }
 
@@ -43,7 +51,8 @@ func (t *tx) record(run evidence.Run) (evidence.Run, error) {
 	if err != nil {
 		return run, err
 	}
-	run.Ordered = true // In a merge, the run that is held decides.
+	ordered := t.ctx.Value(withoutOrder{}) == nil
+	run.Ordered = ordered
 	if row.id != 0 {
 		held, err := t.wholeRun(p, row.id)
 		if err != nil {
@@ -53,6 +62,7 @@ func (t *tx) record(run evidence.Run) (evidence.Run, error) {
 		if run, changed = held.Merge(withoutUnkeptText(run)); !changed {
 			return run, nil
 		}
+		run.Ordered = held.Ordered && ordered
 	}
 	err = t.save(p, row, &run)
 	return run, err
