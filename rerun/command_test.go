@@ -2,6 +2,9 @@ package rerun
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -9,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 func TestNew(t *testing.T) {
@@ -37,16 +41,13 @@ func TestRerunCommands(t *testing.T) {
 		want        string
 	}{
 		{"go test -tags e2e ./... -coverprofile c.out -db x -args -v", Suites, "m/p", "TestA",
-			"go test -tags e2e -coverprofile c.out -json -count=1 -failfast=false -vet=off -coverprofile=S/coverprofile.out m/p -db x -args -v"},
+			"go test -tags e2e -coverprofile c.out -json -count=1 -failfast=false -coverprofile=S/coverprofile.out m/p -db x -args -v"},
 		{"go test -count 3 -run A a_test.go", Alone, "command-line-arguments", "TestA/f(x)|y",
-			`go test -count 3 -run A -json -count=3 -failfast=false -vet=off -run=^TestA$/^f\(x\)\|y$ a_test.go`},
+			`go test -count 3 -run A -json -count=3 -failfast=false -run=^TestA$/^f\(x\)\|y$ a_test.go`},
 		{"npx jest --ci src --shard=1/2 -w 2 --bail", Alone, "src/a.test.js", `"&calc`,
 			"npx jest /src.a.test.js$ --ci -w 2 --bail=0 --coverageDirectory=S/coverage --reporters=default --coverageThreshold={} --testNamePattern=..calc$ --json --outputFile=S/jest.json"},
 		{"npx playwright test e2e -x --project a b --reporter html", Suites, "a.spec.ts", "x",
-			"npx playwright test /a.spec.ts$ --project a b --max-failures=0 --reporter=line --output=S/output"},
-		{"mvn -P ci clean deploy", Alone, "a.BTest", "m(int)[1],*",
-			"mvn -P ci -Dsurefire.skipAfterFailureCount=0 -Dfailsafe.skipAfterFailureCount=0 -Dtest=NoSuchTest,a.BTest#m+m[*] -Dit.test=NoSuchTest " +
-				"-DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false -Dit.failIfNoSpecifiedTests=false -Dfailsafe.failIfNoSpecifiedTests=false test"},
+			"npx playwright test /a.spec.ts$ --project a b --max-failures=0 --output=S/output --reporter=line"},
 	} {
 		runner, err := New(strings.Fields(c.line))
 		require.NoError(t, err)
@@ -55,6 +56,51 @@ func TestRerunCommands(t *testing.T) {
 		})
 		require.NoError(t, err)
 		assert.Equal(t, c.want, strings.Join(command.Args, " "))
+	}
+}
+
+func TestMavenGivesAClassToThePluginThatRanIt(t *testing.T) {
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{
+		"target/surefire-reports/TEST-a.UnitIT.xml":      `<testsuite name="a.UnitIT"/>`,
+		"m/target/failsafe-reports/TEST-TestSuite.xml":   `<testcase classname="a.PayTest$Card"/>`,
+		"m/src/test/resources/junit-platform.properties": "junit.jupiter.execution.order.random.seed=7",
+	})
+	runner, err := New(strings.Fields("mvn -P ci clean deploy"))
+	require.NoError(t, err)
+	for suite, want := range map[string]string{
+		"a.UnitIT":       "-Dtest=NoSuchTest,a.UnitIT#m+m[*] -Dit.test=NoSuchTest ",
+		"a.PayTest$Card": "-Dtest=NoSuchTest -Dit.test=NoSuchTest,a.PayTest$Card#m+m[*] ",
+		"a.Pay":          "skipAfterFailureCount=0 verify", // No report tells, so all of them run.
+	} {
+		test := evidence.Result{Test: evidence.Test{Suite: suite, Name: "m(int)[1],*"}}
+		command, err := runner.Command(t.Context(), Job{Stage: evidence.StageRetry, Scope: Alone, Dir: dir, Tests: []evidence.Result{test}})
+		require.NoError(t, err)
+		line := strings.Join(command.Args, " ")
+		assert.Contains(t, line, want)
+		assert.NotContains(t, line, "deploy")
+		assert.NotContains(t, line, "seed", "the project has its own")
+	}
+}
+
+func TestGoShuffleGetsASeedWhereverItIsAskedFor(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "env")
+	require.NoError(t, os.WriteFile(saved, []byte("GOFLAGS=-shuffle=on\n"), 0o600))
+	t.Setenv("GOFLAGS", "")
+	for _, line := range []string{
+		"go test -shuffle on", "GOFLAGS=-shuffle=on go test", "GOENV=" + saved + " go test", "go test . -args -test.shuffle=on",
+		"gotestsum --junitfile {report} -- -shuffle on",
+	} {
+		runner, _, err := Choose(Template{Command: strings.Fields(line)})
+		require.NoError(t, err)
+		var seeds []string
+		for _, stage := range []evidence.Stage{evidence.StageFirst, evidence.StageRetry} {
+			command, err := runner.Command(t.Context(), Job{Stage: stage, Scope: All})
+			require.NoError(t, err)
+			seeds = append(seeds, regexp.MustCompile(`shuffle[= ]\d+`).FindString(strings.Join(command.Args, " ")))
+		}
+		assert.NotEmpty(t, seeds[0], line)
+		assert.Equal(t, seeds[0], seeds[1], line)
 	}
 }
 

@@ -3,10 +3,12 @@ package rerun
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/adapters/report"
@@ -33,7 +35,7 @@ func New(args []string) (Runner, error) {
 		case name == "pytest", name == "py.test", name == "pytest-3":
 			return pytest{line(1)}, nil
 		case name == "mvn", name == "mvnw":
-			return maven{line(1)}, nil
+			return maven{line(1), newSeed()}, nil
 		case name == "jest":
 			return newJest(line(1)), nil
 		case name == "playwright" && len(next) > 0 && next[0] == "test":
@@ -95,6 +97,8 @@ func (c commandLine) getenv(name string) string {
 	return os.Getenv(name)
 }
 
+func newSeed() string { return strconv.Itoa(int(rand.Int32())) }
+
 // suites returns the distinct suites of the job's tests.
 func (j Job) suites() []string {
 	var names []string
@@ -105,8 +109,10 @@ func (j Job) suites() []string {
 	return slices.Compact(names)
 }
 
+const wroteNoReport = "the test command wrote no report"
+
 func noReport() Report {
-	return Report{Run: evidence.Run{Incomplete: "the test command wrote no report"}}
+	return Report{Run: evidence.Run{Incomplete: wroteNoReport}}
 }
 
 // readReports reads files of any known format. What could not be read shows in the run as a loss.

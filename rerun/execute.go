@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
@@ -29,6 +30,8 @@ type executor struct {
 	host   string
 	remote *remote
 	jobs   int
+	// atFirst is what the order caches held before the first run.
+	atFirst memory
 }
 
 func newExecutor(runner Runner, o Options) (*executor, error) {
@@ -54,7 +57,7 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	if x.jobs++; job.Stage == evidence.StageFirst {
 		out.name = "run-" + strings.ToLower(rand.Text()[:12]) // Shards and later runs must not be taken for this one.
 	}
-	job.Dir, job.Scratch = x.Dir, filepath.ToSlash(local)
+	job.Dir, job.Scratch, job.allowEmpty = x.Dir, filepath.ToSlash(local), x.AllowEmpty
 	run := x.runHere
 	if job.isRemote() {
 		run, out.host, job.Scratch = x.runThere, x.remote.name, x.remote.scratch()
@@ -63,12 +66,18 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	start := time.Now()
 	output, err := run(ctx, job, command, local)
 	if err != nil {
 		return nil, err
 	}
+	output.started = start
 	out.Report, out.status, out.log = x.runner.Read(ctx, job, output), output.Status, output.Log
-	out.settle()
+	out.took, out.narrowed = time.Since(start), job.Scope != All && !command.whole
+	if x.AllowEmpty && out.status == 0 && job.Stage == evidence.StageFirst && out.isEmpty() {
+		out.Run.Incomplete = ""
+	}
+	out.settle(x.AllowEmpty)
 	return out, context.Cause(ctx)
 }
 
@@ -79,10 +88,15 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 		return out, err
 	}
 	spec := process.Spec{Args: command.Args, Env: command.Env, Dir: x.Dir}
+	if command.mayReorder {
+		if err := x.keepOrder(job); err != nil {
+			return out, fmt.Errorf("keep the order of the tests: %w", err)
+		}
+	}
 	if job.Stage == evidence.StageFirst {
 		spec.Stdin = x.Stdin
 	} else {
-		restore, keepErr := keep(x.Dir, command.Keep, local)
+		restore, keepErr := keep(findFiles(x.Dir, command.Keep).with(job.keep), local)
 		if keepErr != nil {
 			return out, keepErr
 		}
@@ -94,11 +108,21 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 		return out, err
 	}
 	written := findFiles(x.Dir, command.Reports).since(before)
-	if job.Stage != evidence.StageFirst && len(command.Keep) > 0 {
+	if job.Stage != evidence.StageFirst && len(command.Keep)+len(job.keep) > 0 {
 		written, err = copyAll(written, filepath.Join(local, "written")) // The first run's are about to return.
 	}
 	out.Reports = append(out.Reports, written...)
 	return out, err
+}
+
+// keepOrder lets a rerun start from the order caches that the first run started from.
+func (x *executor) keepOrder(job Job) error {
+	if job.Stage == evidence.StageFirst {
+		x.atFirst = readMemory(x.Dir)
+	} else if job.repeatsOrder() {
+		return x.atFirst.restore(x.Dir)
+	}
+	return nil
 }
 
 // prepare writes the command's files, and gives it the clock and the folders that the job calls for.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -43,6 +44,24 @@ func findFiles(dir string, patterns []string) listing {
 	return found
 }
 
+// anyFileMatches reports whether a file that the patterns stand for holds such text.
+func anyFileMatches(dir string, patterns []string, text *regexp.Regexp) bool {
+	return slices.ContainsFunc(findFiles(dir, patterns).paths(), func(path string) bool {
+		data, err := os.ReadFile(path)
+		return err == nil && text.Match(data)
+	})
+}
+
+// with adds files by their paths.
+func (l listing) with(paths []string) listing {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			l[path] = info
+		}
+	}
+	return l
+}
+
 func (l listing) paths() []string { return slices.Sorted(maps.Keys(l)) }
 
 func (l listing) since(before listing) []string {
@@ -53,8 +72,7 @@ func (l listing) since(before listing) []string {
 }
 
 // keep copies files aside, and returns the function that puts them back.
-func keep(dir string, patterns []string, scratch string) (restore func() error, err error) {
-	before := findFiles(dir, patterns)
+func keep(before listing, scratch string) (restore func() error, err error) {
 	paths := before.paths()
 	copies, err := copyAll(paths, filepath.Join(scratch, "kept"))
 	if err != nil {

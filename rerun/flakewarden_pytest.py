@@ -15,11 +15,15 @@ HERE = os.path.dirname(__file__)
 with open(os.path.join(HERE, "job.json"), encoding="utf-8") as orders:
     JOB = json.load(orders)
 
+# The seeds and the order of the run that this one repeats.
+FIRST = JOB["first"] or {"seeds": {}, "tests": []}
+
 # What a rerun must not do: stop early, pick tests by the last run, or overwrite its files.
 RERUN_OPTIONS: dict[str, Any] = {
     "maxfail": 0,
     "lf": False,
     "failedfirst": False,
+    "newfirst": False,
     "stepwise": False,
     "stepwise_skip": False,
     "xmlpath": None,
@@ -55,7 +59,7 @@ def identify(config: Any, nodeid: str) -> dict[str, str]:
 
 def pytest_configure(config: Any) -> None:
     if JOB["rerun"] and not hasattr(config, "workerinput"):
-        for option, value in RERUN_OPTIONS.items():
+        for option, value in {**RERUN_OPTIONS, **FIRST["seeds"]}.items():
             if hasattr(config.option, option):
                 setattr(config.option, option, value)
         coverage = config.pluginmanager.getplugin("_cov")
@@ -71,7 +75,28 @@ def pytest_configure(config: Any) -> None:
 vars(pytest_configure)["pytest_impl"] = {"tryfirst": True}
 
 
-def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
+def pytest_collection_finish(session: Any) -> None:
+    """Have the last word on which tests run, after the plugins that shuffle, split or select them."""
+    repeat_order(session.items)
+    select(session.config, session.items)
+
+
+vars(pytest_collection_finish)["pytest_impl"] = {"tryfirst": True}
+
+
+def repeat_order(items: list[Any]) -> None:
+    """Undo whatever decides the order anew in each run: a cache, the hash of a string, a plugin's own dice."""
+    places = {nodeid: place for place, nodeid in enumerate(FIRST["tests"])}
+    known = sorted((item for item in items if item.nodeid in places), key=lambda item: places[item.nodeid])
+    if known and len(known) >= len(places):
+        items[:] = known
+    else:
+        # Some names differ from run to run. Those tests stay where they are.
+        in_order = iter(known)
+        items[:] = [next(in_order) if item.nodeid in places else item for item in items]
+
+
+def select(config: Any, items: list[Any]) -> None:
     if not JOB["suites"] and not JOB["skip"]:
         return
     tests = [(item, identify(config, item.nodeid)) for item in items]
@@ -89,6 +114,7 @@ class Journal:
         self.file = os.open(os.path.join(HERE, "journal.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self.running: dict[str, dict[str, Any]] = {}
         self.ended = 0
+        self.failures = 0
 
     def write(self, event: str, **fields: Any) -> None:
         os.write(self.file, json.dumps({"event": event, **fields}).encode() + b"\n")
@@ -103,8 +129,23 @@ class Journal:
         self.write("result", **attempt)
         self.ended += "retried" not in attempt
 
+    def collected(self, nodeids: list[str]) -> None:
+        if not JOB["rerun"]:
+            options = vars(self.config.option).items()
+            seeds = {name: value for name, value in options if name.endswith("seed") and isinstance(value, (int, str))}
+            self.write("collected", order={"seeds": seeds, "tests": nodeids})
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.collected([item.nodeid for item in session.items])
+
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self.collected(list(ids))
+
+    vars(pytest_xdist_node_collection_finished)["pytest_impl"] = {"optionalhook": True}
+
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
+            self.failures += 1
             test = {**identify(self.config, report.nodeid), "name": ""}
             self.write("unbuilt", **test, outcome="fail", message="collection failure", stack=str(report.longrepr))
 
@@ -115,6 +156,7 @@ class Journal:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         attempt = self.attempt(report.nodeid)
+        self.failures += report.failed
         attempt["seconds"] += getattr(report, "duration", 0.0)
         if attempt["outcome"] == "fail":
             pass  # The first failure speaks, and no later phase or subtest undoes it.
@@ -136,11 +178,14 @@ class Journal:
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         lost = ""
+        nothing_to_run = exitstatus == 5 and (JOB["skip"] or JOB["allow_empty"])
         missing = session.testscollected - self.ended
         if missing > 0 or self.running:
             lost = f"pytest stopped early, and {max(missing, 1)} of its tests never ran"
-        elif exitstatus not in (0, 1) and not (exitstatus == 5 and JOB["skip"]):
+        elif exitstatus not in (0, 1) and not nothing_to_run:
             lost = f"pytest ended with status {int(exitstatus)}"
-        if exitstatus == 5 and JOB["skip"]:
-            session.exitstatus = 0  # Nothing was left to run.
+        elif session.testsfailed > self.failures:
+            lost = "a plugin of pytest failed the run, as one does for too little coverage"
+        if nothing_to_run:
+            session.exitstatus = 0
         self.write("finished", lost=lost)

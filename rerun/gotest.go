@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,10 +19,11 @@ import (
 // goTest drives `go test`.
 type goTest struct {
 	commandLine
-	flags    []string          // those of the go command, as given
-	values   map[string]string // the same by name, with those of $GOFLAGS
-	packages []string
-	rest     []string // for the test binary
+	flags      []string          // those of the go command, as given
+	values     map[string]string // the same by name, with those of $GOFLAGS
+	packages   []string
+	rest       []string // for the test binary
+	pinnedRest []string // the same, with a seed for any shuffle
 }
 
 var (
@@ -36,7 +38,7 @@ var (
 
 func newGoTest(line commandLine) (Runner, error) {
 	g := &goTest{commandLine: line, values: map[string]string{}}
-	for flag := range strings.FieldsSeq(line.getenv("GOFLAGS")) {
+	for flag := range strings.FieldsSeq(line.goFlags()) {
 		name, value, _ := splitGoFlag(flag)
 		g.values[name] = value
 	}
@@ -63,10 +65,41 @@ func newGoTest(line commandLine) (Runner, error) {
 		return nil, ErrUnknownRunner // It runs no tests.
 	}
 	if g.values["shuffle"] == "on" {
-		// The order has to be known for a package to be repeated as it ran.
-		g.flags = append(g.flags, "-shuffle="+strconv.FormatInt(time.Now().UnixNano(), 10))
+		g.flags = append(g.flags, pinShuffle([]string{"-shuffle=on"})...)
 	}
+	g.pinnedRest = pinShuffle(g.rest)
 	return g, nil
+}
+
+// pinShuffle gives -shuffle=on a seed: the order has to be known for the tests to be repeated as they ran.
+func pinShuffle(words []string) []string {
+	words = slices.Clone(words)
+	seed := strconv.FormatInt(time.Now().UnixNano(), 10)
+	for i, word := range words {
+		switch name, value, hasValue := splitGoFlag(word); {
+		case name != "shuffle":
+		case value == "on":
+			words[i] = strings.TrimSuffix(word, "on") + seed
+		case !hasValue && i+1 < len(words) && words[i+1] == "on":
+			words[i+1] = seed
+		}
+	}
+	return words
+}
+
+// goFlags returns GOFLAGS, from the environment or else as `go env -w` saved it. Asking go would take longer.
+func (c commandLine) goFlags() string {
+	if flags := c.getenv("GOFLAGS"); flags != "" {
+		return flags
+	}
+	settings, _ := os.UserConfigDir()
+	saved, _ := os.ReadFile(cmp.Or(c.getenv("GOENV"), filepath.Join(settings, "go", "env"))) // Most have none.
+	for line := range strings.Lines(string(saved)) {
+		if flags, ok := strings.CutPrefix(line, "GOFLAGS="); ok {
+			return strings.TrimSpace(flags)
+		}
+	}
+	return ""
 }
 
 // splitGoFlag returns an empty name for a word that is no flag, and "true" for a flag with no value.
@@ -101,7 +134,11 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 		}
 		flags = append(flags, "-overlay="+job.Scratch+"/overlay.json")
 	}
-	c.Args = slices.Concat(c.Args, flags, packages, g.rest)
+	rest := g.pinnedRest
+	if job.verifying {
+		rest = g.rest
+	}
+	c.Args = slices.Concat(c.Args, flags, packages, rest)
 	streams := len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""
 	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: streams}.show
 	return c, nil
@@ -109,8 +146,11 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 
 // rerunFlags follow the user's, and so override them.
 func (g *goTest) rerunFlags(job Job) []string {
-	// Any -count turns the cache off. Vet has had its say.
-	flags := []string{"-count=" + cmp.Or(g.values["count"], "1"), "-failfast=false", "-vet=off"}
+	// Any -count turns the cache off.
+	flags := []string{"-count=" + cmp.Or(g.values["count"], "1"), "-failfast=false"}
+	if job.Stage > evidence.StageRetry {
+		flags = append(flags, "-vet=off") // It has had its say, even of packages that -failfast kept from the first run.
+	}
 	for _, name := range goOutputFlags {
 		if g.values[name] != "" {
 			flags = append(flags, "-"+name+"="+job.Scratch+"/"+strings.Replace(name+".out", "o.out", "bin/", 1))
@@ -150,14 +190,7 @@ func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 			r.Run.MarkIncomplete(name + " exited with a failing status, and no failed test explains that")
 		}
 	}
-	if strings.Contains(g.values["cpu"], ",") {
-		// A pass with other processors is no retry.
-		failed := r.Run.Failed()
-		r.Run.Results = slices.DeleteFunc(r.Run.Results, func(res evidence.Result) bool {
-			return passed(res) && slices.Contains(failed, res.Test)
-		})
-	}
-	if g.failsFast(ctx, job) {
+	if g.failsFast(job) {
 		r.Redo = All // It stops other packages too.
 		r.Run.MarkIncomplete("go test stopped at its first failure (-failfast)")
 	}
@@ -168,16 +201,11 @@ func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 	return r
 }
 
-func (g *goTest) failsFast(ctx context.Context, job Job) bool {
-	words := g.rest
-	if job.Stage == evidence.StageFirst {
-		if _, given := g.values["failfast"]; given {
-			return g.on("failfast")
-		}
-		saved, _ := g.goEnv(ctx, job, "GOFLAGS") // `go env -w` may have set it.
-		words = slices.Concat(words, strings.Fields(saved))
+func (g *goTest) failsFast(job Job) bool {
+	if job.Stage == evidence.StageFirst && g.on("failfast") {
+		return true
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
+	return slices.ContainsFunc(g.rest, func(word string) bool {
 		name, value, _ := splitGoFlag(word)
 		return name == "failfast" && value != "false"
 	})

@@ -46,6 +46,8 @@ func (h Harness) begin() (Harness, error) {
 	if h.Options.FlakeRate == nil {
 		h.Options.FlakeRate = h.FlakeRate
 	}
+	h.Options.AllowEmpty = h.Options.AllowEmpty || h.Run.AllowEmpty
+	h.Options.version, h.Options.changed = h.Run.Commit, h.Run.ChangedFiles
 	var err error
 	h.Options, err = h.Options.withDefaults()
 	return h, err
@@ -72,7 +74,7 @@ func (h Harness) Gather(ctx context.Context) (evidence.Run, error) {
 	}
 	run, ran := h.Run, result.Run
 	run.Results, run.Reports, run.ExpectedReports = ran.Results, ran.Reports, ran.ExpectedReports
-	run.Incomplete, run.Log = ran.Incomplete, ran.Log
+	run.Incomplete, run.Log, run.RetryNote, run.AllowEmpty = ran.Incomplete, ran.Log, ran.RetryNote, ran.AllowEmpty
 	return run, nil
 }
 

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	jestjson "github.com/flakewarden/flakewarden/adapters/jest"
@@ -20,7 +18,7 @@ import (
 type jest struct {
 	commandLine
 	parsed nodeArgs
-	seed   string // the flag that fixes a random order
+	seed   string // for a random order
 }
 
 var (
@@ -36,33 +34,63 @@ var (
 		onlychanged lastcommit changedsince`)
 
 	jestUnbuilt   = regexp.MustCompile(`SyntaxError|unexpected token|error TS\d|Cannot find module`)
+	jestShuffle   = regexp.MustCompile(`\brandomize['"]?\s*:`)
+	jestAfterEnd  = regexp.MustCompile(`Cannot log after tests are done|after the Jest environment has been torn down`)
+	jestSeed      = regexp.MustCompile(`(?m)^Seed: +-?\d+$`)
 	jestThreshold = regexp.MustCompile(`(?m)^Jest: .*threshold`)
 )
 
 func newJest(line commandLine) Runner {
-	j := jest{commandLine: line, parsed: parseNodeArgs(line.args, jestSwitches, jestLists)}
-	_, random := j.parsed.value("randomize")
-	if _, seeded := j.parsed.value("seed"); random && !seeded {
-		// The order has to be known for a file to be repeated as it ran.
-		j.seed = "--seed=" + strconv.Itoa(int(rand.Int32()))
+	parsed := parseNodeArgs(line.args, jestSwitches, jestLists)
+	return jest{commandLine: line, parsed: parsed, seed: newSeed()}
+}
+
+// seedFlags make a random order one that can be repeated. A Jest too old to shuffle refuses them.
+func (j jest) seedFlags(job Job) []string {
+	_, seeded := j.parsed.value("seed")
+	switch {
+	case seeded, job.isRemote(), job.verifying:
+		return nil
+	case job.first != nil && len(job.first.seeds) > 0:
+		return []string{"--seed=" + job.first.seeds[0].value} // A preset may have asked for it.
+	case j.shuffles(job.Dir):
+		return []string{"--seed=" + j.seed}
 	}
-	return j
+	return nil
+}
+
+func (j jest) shuffles(dir string) bool {
+	if _, given := j.parsed.value("randomize"); given {
+		return true
+	}
+	long, _ := j.parsed.value("config")
+	short, _ := j.parsed.value("c")
+	settings := []string{cmp.Or(long, short, "jest.config.*"), "package.json"}
+	return jestShuffle.MatchString(long+short) || anyFileMatches(dir, settings, jestShuffle)
 }
 
 func (j jest) Command(_ context.Context, job Job) (Command, error) {
 	// Jest writes no report when it bails, so that not even the first run may.
-	args, flags := j.parsed.without("json", "outputfile", "b", "bail"), []string{"--bail=0"}
+	args := j.parsed.without("json", "outputfile", "b", "bail")
+	flags := append([]string{"--bail=0"}, j.seedFlags(job)...)
 	report := job.Scratch + "/jest.json"
-	var patterns []string
-	if j.seed != "" && !job.isRemote() && !job.verifying {
-		flags = append(flags, j.seed)
-	}
+	var patterns, env []string
+	var files map[string]string
 	if job.Stage == evidence.StageFirst {
 		own, _ := j.parsed.value("outputfile")
 		report = cmp.Or(own, report)
 	} else {
-		args = args.without("f", "onlyfailures", "reporters", "coveragedirectory")
-		flags = append(flags, "--coverageDirectory="+job.Scratch+"/coverage", "--reporters=default")
+		args = args.without("f", "onlyfailures", "coveragedirectory")
+		flags = append(flags, "--coverageDirectory="+job.Scratch+"/coverage")
+	}
+	if job.isWholeRetry() {
+		env = []string{"JEST_JUNIT_OUTPUT_FILE=" + job.Scratch + "/junit.xml"}
+	} else if job.Stage != evidence.StageFirst {
+		args, flags = args.without("reporters"), append(flags, "--reporters=default")
+	}
+	if job.repeatsOrder() && job.first.replay != nil {
+		files = map[string]string{"sequencer.cjs": jestSequencer, "order.json": string(job.first.replay)}
+		args, flags = args.without("testsequencer"), append(flags, "--testSequencer="+job.Scratch+"/sequencer.cjs")
 	}
 	if job.isRemote() {
 		args = args.without("randomize", "seed")
@@ -75,8 +103,8 @@ func (j jest) Command(_ context.Context, job Job) (Command, error) {
 		args = args.without("t", "testnamepattern")
 		flags = append(flags, "--testNamePattern="+loosePattern(job.Tests[0].Name)+"$")
 	}
-	c := j.command(append(patterns, args.with(append(flags, "--json", "--outputFile="+report)...)...))
-	c.Reports = []string{report}
+	c := j.command(append(patterns, args.with(append(flags, "--json", "--outputFile="+report)...)...), env...)
+	c.Reports, c.Files = []string{report}, files
 	return c, nil
 }
 
@@ -102,11 +130,30 @@ func (j jest) Read(ctx context.Context, job Job, out Output) Report {
 			r.Final = append(r.Final, suite)
 		}
 	}
-	if out.Status != 0 && jestThreshold.MatchString(out.Log) {
+	if why := jestFault(out); why != "" {
 		r.Redo = All
-		r.Run.MarkIncomplete("coverage is below the required level")
+		r.Run.MarkIncomplete(why)
 	}
+	if job.Stage == evidence.StageFirst && len(r.Run.Failed()) > 0 && !read.FailedAsWhole {
+		if r.replay, err = jestOrder(out.Reports[0]); err != nil {
+			r.Run.MarkIncomplete("the order of Jest's files cannot be read: " + err.Error())
+		}
+	}
+	r.seeds = announcedSeeds(jestSeed.FindString(out.Log))
 	return r
+}
+
+// jestFault returns a reason for a failing status that only Jest's output shows, if there is one.
+func jestFault(out Output) string {
+	switch {
+	case out.Status == 0:
+		return ""
+	case jestThreshold.MatchString(out.Log):
+		return "coverage is below the required level"
+	case jestAfterEnd.MatchString(out.Log):
+		return "code went on running after its Jest tests had ended"
+	}
+	return ""
 }
 
 // jestSuite returns a file's path from the working directory, which on another host may be anywhere.

@@ -3,6 +3,7 @@ package rerun
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
@@ -13,6 +14,7 @@ import (
 // failure, and a run for each test that was lost.
 type ledger struct {
 	record evidence.Run
+	first  *outcome
 	ran    map[evidence.Test]bool // has passed or failed
 	tests  map[evidence.Test]*testState
 	order  []evidence.Test // of first failure
@@ -27,14 +29,18 @@ type ledger struct {
 // testState is that of a test which has failed.
 type testState struct {
 	failure          evidence.Result // the latest
-	open             bool            // no plain retry has passed since
-	explained        bool            // it passed at stage 2 or 3
-	sheltered        bool            // it has only ever run with other tests left out
+	failedIn         []*outcome      // the executions that a retry has to repeat
+	open             bool            // no true retry has passed since
+	failedWhole      bool            // it has failed a retry of the whole command
+	unprovable       bool            // it passed a retry that was no true one, and the next would be none either
+	explained        bool            // it passed under other conditions, so that later stages have nothing to find
+	note             string          // why its latest pass was no true retry
 	retries, allowed int
 }
 
 func newLedger(first *outcome) *ledger {
 	l := &ledger{
+		first:  first,
 		record: evidence.Run{Results: first.Run.Results, Reports: first.Run.Reports},
 		ran:    map[evidence.Test]bool{}, tests: map[evidence.Test]*testState{},
 		final: map[string]bool{}, lost: map[string]string{}, crashed: map[string]bool{},
@@ -43,23 +49,24 @@ func newLedger(first *outcome) *ledger {
 	if len(first.byTest) == 0 {
 		return l
 	}
-	for _, r := range first.Run.Results {
+	for i := range l.record.Results {
+		r := &l.record.Results[i]
 		l.ran[r.Test] = l.ran[r.Test] || r.Outcome != evidence.Skip
-		if r.Outcome == evidence.Fail {
-			l.noteFailure(r)
+		if failed(*r) {
+			l.noteFailure(*r, first)
+		} else if state := l.tests[r.Test]; state != nil && passed(*r) {
+			altered := first.alteration(r.Test)
+			markRepeat(r, altered)
+			state.note = altered.note
 		}
 	}
-	for test, state := range l.tests {
-		var seen evidence.Observation
-		for _, r := range first.byTest[test] {
-			seen.Attempts = append(seen.Attempts, r.Attempt())
-		}
-		state.open = !history.PassedOnRetry(seen)
+	for test, attempts := range history.Attempts(&l.record, l.order) {
+		l.tests[test].open = !history.PassedOnRetry(history.Observe(attempts))
 	}
 	return l
 }
 
-func (l *ledger) noteFailure(r evidence.Result) {
+func (l *ledger) noteFailure(r evidence.Result, in *outcome) {
 	state := l.tests[r.Test]
 	if state == nil {
 		state = &testState{}
@@ -67,10 +74,18 @@ func (l *ledger) noteFailure(r evidence.Result) {
 		l.order = append(l.order, r.Test)
 	}
 	if !state.open {
-		state.retries = 0
+		state.retries, state.failedIn, state.failedWhole = 0, nil, false
+	} else if in.stage == evidence.StageRetry && !in.narrowed && !r.Retried {
+		state.failedWhole = true
+	}
+	if !slices.Contains(state.failedIn, in) {
+		state.failedIn = append(state.failedIn, in)
 	}
 	state.failure, state.open = r, true
 }
+
+// note keeps a sentence on why failures had no true retry. The latest reason of this kind stands.
+func (l *ledger) note(sentence string) { l.record.RetryNote = sentence }
 
 func (l *ledger) noteLosses(out *outcome) {
 	for _, suite := range out.Final {
@@ -92,23 +107,69 @@ func (l *ledger) noteLosses(out *outcome) {
 	}
 }
 
-// addRetry records a job of stage 1.
-func (l *ledger) addRetry(job Job, out *outcome) {
+// addRetry records a job of stage 1, and returns the tests whose passes were altered.
+func (l *ledger) addRetry(job Job, out *outcome) (altered []*testState) {
 	for _, r := range job.Tests {
 		if state := l.tests[r.Test]; state != nil && r.Outcome == evidence.Fail {
 			state.retries++
 		}
 	}
+	suitePasses := l.cleanSuites(out)
 	for _, test := range out.order {
-		l.addRetried(test, out.attempts(test), slices.ContainsFunc(job.Skip, func(t evidence.Test) bool {
-			return t.Suite == test.Suite || job.Scope == All
-		}))
+		if l.addRetried(out.byTest[test], out) == evidence.Altered {
+			altered = append(altered, l.tests[test])
+		}
 	}
-	for _, r := range l.cleanSuites(out) {
-		l.record.Results = append(l.record.Results, r)
-		l.tests[r.Test].open = false
+	for _, r := range suitePasses {
+		if l.addRetried([]evidence.Result{r}, out) == evidence.Altered {
+			altered = append(altered, l.tests[r.Test])
+		}
 	}
+	l.makeUpLosses(job, out)
+	l.noteLosses(out)
+	return altered
+}
 
+// addRetried records what one test did at stage 1, and returns the mark of a pass that followed its failure.
+func (l *ledger) addRetried(attempts []evidence.Result, out *outcome) (mark evidence.Repeat) {
+	test := attempts[0].Test
+	isNew := !l.ran[test]
+	for _, r := range attempts {
+		state := l.tests[test]
+		switch {
+		case failed(r):
+			if out.narrowed && !isNew {
+				r.Repeat = evidence.Narrowed
+			}
+			l.noteFailure(r, out)
+		case r.Outcome == evidence.Skip:
+			continue
+		case r.Repeat == evidence.Sample:
+		case state != nil && state.open:
+			state.weighPass(&r, out)
+			mark = r.Repeat
+		case !isNew:
+			continue // It proves nothing.
+		}
+		l.ran[test] = true
+		l.record.Results = append(l.record.Results, r)
+	}
+	return mark
+}
+
+// weighPass marks a pass at stage 1 that is no true retry, and otherwise lets it make up for the failure.
+func (t *testState) weighPass(r *evidence.Result, out *outcome) {
+	d := out.differenceFrom(t.failedIn, r.Test)
+	markRepeat(r, d)
+	t.open, t.explained = r.Repeat != "", r.Repeat != ""
+	t.unprovable, t.note = d.lasting, d.note
+}
+
+// makeUpLosses strikes off the suites that a job has run.
+func (l *ledger) makeUpLosses(job Job, out *outcome) {
+	if len(l.lost) > 0 && job.Scope == All && len(job.Skip) == 0 && len(out.missing(l.first)) > 0 {
+		return // The command picked its own tests, so what ended the first run may not have had its turn.
+	}
 	for suite := range l.lost {
 		skipped := slices.ContainsFunc(job.Skip, func(t evidence.Test) bool { return t.Suite == suite })
 		if out.ranSuites[suite] || out.failedSuites[suite] || skipped {
@@ -117,45 +178,22 @@ func (l *ledger) addRetry(job Job, out *outcome) {
 		}
 	}
 	l.lostAll = l.lostAll && len(l.lost) > 0
-	l.noteLosses(out)
-}
-
-// addRetried records what one test did at stage 1. With sheltered, it ran without some of its neighbours.
-func (l *ledger) addRetried(test evidence.Test, attempts []evidence.Result, sheltered bool) {
-	isNew := !l.ran[test]
-	for _, r := range attempts {
-		state := l.tests[test]
-		switch {
-		case r.Outcome == evidence.Fail:
-			l.noteFailure(r)
-			if isNew {
-				l.tests[test].sheltered = sheltered
-			}
-		case r.Outcome == evidence.Skip:
-			continue
-		case state != nil && state.open && (!sheltered || state.sheltered):
-			state.open = false
-		case !isNew:
-			continue // It proves nothing, or would be unfair proof.
-		}
-		l.ran[test] = true
-		l.record.Results = append(l.record.Results, r)
-	}
 }
 
 // addProbe records a job of stage 2 or 3, and returns the failures of tests that it was not for.
 func (l *ledger) addProbe(job Job, out *outcome) (others []evidence.Result) {
 	results := l.cleanSuites(out)
 	for _, test := range out.order {
-		results = append(results, out.attempts(test)...)
+		results = append(results, out.byTest[test]...)
 	}
 	for _, r := range results {
 		state := l.tests[r.Test]
 		switch {
 		case job.Scope == Alone && r.Test != job.Tests[0].Test, r.Outcome == evidence.Skip:
 		case state != nil && state.open && !state.explained:
+			markRepeat(&r, out.probeDifference(l.first, r))
 			l.record.Results = append(l.record.Results, r)
-			state.explained = r.Outcome == evidence.Pass
+			state.explained = passed(r) && r.Repeat != evidence.Sample
 		case state == nil && r.Outcome == evidence.Fail:
 			others = append(others, r)
 		}
@@ -213,5 +251,20 @@ func (l *ledger) finish() evidence.Run {
 	for _, suite := range l.lostSuites() {
 		l.record.MarkIncomplete(l.lost[suite])
 	}
+	l.record.RetryNote = l.retryNote()
 	return l.record
+}
+
+// retryNote says why the failures that stand had no true retry.
+func (l *ledger) retryNote() string {
+	const mostNotes = 3
+	var notes []string
+	for _, failure := range l.failing() {
+		for _, note := range []string{l.tests[failure.Test].note, l.record.RetryNote} {
+			if note != "" && !slices.Contains(notes, note) && len(notes) < mostNotes {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return strings.Join(notes, " ")
 }

@@ -13,15 +13,23 @@ import (
 )
 
 // maven drives Surefire and Failsafe. No flag moves their reports, so those of the first run are set aside.
-type maven struct{ commandLine }
+type maven struct {
+	commandLine
+	seed string // for a random order
+}
+
+const (
+	surefireReports = "**/surefire-reports/TEST-*.xml"
+	failsafeReports = "**/failsafe-reports/TEST-*.xml"
+)
 
 var (
-	mavenReports    = []string{"**/surefire-reports/TEST-*.xml", "**/failsafe-reports/TEST-*.xml"}
 	mavenValueFlags = strings.Fields(`-f --file -s --settings -gs --global-settings -t --toolchains -P --activate-profiles
 		-pl --projects -rf --resume-from -T --threads -D --define -l --log-file -b --builder --color`)
 	javaClass       = regexp.MustCompile(`^[\pL\pN_.$]+$`)
 	javaMethod      = regexp.MustCompile(`^[\pL\pN_$]+`)
-	integrationTest = regexp.MustCompile(`(^|\.)(IT[^.]*|[^.]*IT|[^.]*ITCase)$`)
+	integrationGoal = regexp.MustCompile(`^(verify|install|deploy)$|integration-test$|failsafe`)
+	mavenSeed       = regexp.MustCompile(`[oO]rder\.random\.seed`)
 	forkDied        = regexp.MustCompile(`The forked VM terminated|There was a timeout in the fork|` +
 		`There was an error in the forked process`)
 )
@@ -40,24 +48,25 @@ func (m maven) split() (options, goals []string) {
 
 func (m maven) Command(_ context.Context, job Job) (Command, error) {
 	options, goals := m.split()
+	options = append(options, m.seedOptions(job)...)
 	if job.Stage != evidence.StageFirst {
 		options = append(options, "-Dsurefire.skipAfterFailureCount=0", "-Dfailsafe.skipAfterFailureCount=0")
 	}
-	// Only the build as given may go on to publish anything.
-	if job.Stage > evidence.StageRetry || job.Scope != All || job.verifying {
-		goals = []string{"test"}
-		if slices.ContainsFunc(job.suites(), integrationTest.MatchString) {
-			goals = []string{"verify"}
-		}
+	// Only the build as given may go on to publish anything, and not if it has done so already.
+	if job.Stage != evidence.StageFirst && (!job.isWholeRetry() || job.first.status == 0) {
+		goals = testGoals(goals)
 	}
-	if job.Scope != All {
-		options = append(options, mavenSelection(job)...)
+	whole := job.Scope == All
+	if !whole {
+		selection := m.selection(job)
+		options, whole = append(options, selection...), selection == nil
 	}
 	c := m.command(slices.Concat(options, goals))
+	c.whole, c.mayReorder = whole, true
 	if job.Scope == Alone {
 		c.Env = append(c.Env, "JAVA_TOOL_OPTIONS="+m.getenv("JAVA_TOOL_OPTIONS")+` "-Djava.io.tmpdir=`+job.tempDir()+`"`)
 	}
-	for _, pattern := range mavenReports {
+	for _, pattern := range []string{surefireReports, failsafeReports} {
 		c.Reports = append(c.Reports, filepath.Join(m.root(), pattern))
 	}
 	kept := []string{"**/{surefire,failsafe}-reports/*", "**/jacoco*.exec", "**/site/jacoco*/jacoco.{xml,csv}"}
@@ -67,23 +76,50 @@ func (m maven) Command(_ context.Context, job Job) (Command, error) {
 	return c, nil
 }
 
-// mavenSelection leaves out a name that Surefire's syntax cannot hold as plain text.
-func mavenSelection(job Job) []string {
+// testGoals returns the least that runs the tests which the goals run.
+func testGoals(goals []string) []string {
+	if len(goals) == 0 || slices.ContainsFunc(goals, integrationGoal.MatchString) {
+		return []string{"verify"}
+	}
+	return []string{"test"}
+}
+
+// seedOptions make a random order of classes or methods one that can be repeated. A project's own seed stays.
+func (m maven) seedOptions(job Job) []string {
+	settings := []string{".mvn/*.config", "{.,*,*/*}/pom.xml", "{.,*,*/*}/src/test/resources/junit-platform.properties"}
+	given := strings.Join(m.args, " ") + m.getenv("MAVEN_OPTS") + m.getenv("MAVEN_ARGS")
+	if job.verifying || job.isRemote() || mavenSeed.MatchString(given) || anyFileMatches(m.rootIn(job), settings, mavenSeed) {
+		return nil
+	}
+	return []string{
+		"-Dsurefire.runOrder.random.seed=" + m.seed,
+		"-Dfailsafe.runOrder.random.seed=" + m.seed,
+		"-Djunit.jupiter.execution.order.random.seed=" + m.seed,
+	}
+}
+
+// selection gives each class to the plugin that has reported on it: the other would run it with other
+// settings. It is nil if no report tells, or a name is one that Surefire's syntax cannot hold as plain text.
+func (m maven) selection(job Job) []string {
 	unit, integration := []string{"NoSuchTest"}, []string{"NoSuchTest"}
 	for _, class := range job.suites() {
 		selector, _, _ := strings.Cut(class, "$") // A nested class runs with its outer one.
-		if !javaClass.MatchString(selector) {
-			continue
-		}
-		list := &unit
-		if integrationTest.MatchString(selector) {
-			list = &integration
+		reported := regexp.MustCompile(`name="` + regexp.QuoteMeta(selector) + `["$]`)
+		bySurefire := anyFileMatches(m.rootIn(job), []string{surefireReports}, reported)
+		byFailsafe := anyFileMatches(m.rootIn(job), []string{failsafeReports}, reported)
+		if !javaClass.MatchString(selector) || !bySurefire && !byFailsafe {
+			return nil
 		}
 		method := javaMethod.FindString(job.Tests[0].Name)
 		if job.Scope == Alone && method != "" && javaClass.MatchString(class) {
 			selector = class + "#" + method + "+" + method + "[*]"
 		}
-		*list = append(*list, selector)
+		if bySurefire {
+			unit = append(unit, selector)
+		}
+		if byFailsafe {
+			integration = append(integration, selector)
+		}
 	}
 	return []string{
 		"-Dtest=" + strings.Join(unit, ","), "-Dit.test=" + strings.Join(integration, ","),
@@ -110,9 +146,16 @@ func (m maven) pom() string {
 
 func (m maven) root() string { return filepath.Dir(m.pom()) }
 
+func (m maven) rootIn(job Job) string {
+	if filepath.IsAbs(m.root()) {
+		return m.root()
+	}
+	return filepath.Join(job.Dir, m.root())
+}
+
 func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 	r := readReports(ctx, out)
-	r.Shared, r.Redo = true, All
+	r.Redo = All
 	for i := range r.Run.Results {
 		// JUnit 4 and TestNG report a class's own failure under a name that cannot be selected.
 		res := &r.Run.Results[i]
@@ -132,11 +175,7 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 
 // hadMoreToDo errs toward yes: that costs only a run of the whole build.
 func (m maven) hadMoreToDo(job Job) bool {
-	path := m.pom()
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(job.Dir, path)
-	}
-	pom, err := os.ReadFile(path)
+	pom, err := os.ReadFile(filepath.Join(m.rootIn(job), filepath.Base(m.pom())))
 	_, goals := m.split()
 	failsFast := job.Stage == evidence.StageFirst && strings.Contains(strings.Join(m.args, " "), "skipAfterFailureCount")
 	signs := []string{"<module>", "<subproject>", "skipAfterFailureCount", "<phase>test<"}

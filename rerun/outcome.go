@@ -2,8 +2,12 @@ package rerun
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
 // outcome is a job's report, with each attempt placed by stage and host.
@@ -13,6 +17,14 @@ type outcome struct {
 	stage      evidence.Stage
 	status     int
 	log        string
+	took       time.Duration
+
+	// These say how it differs from the first run.
+	narrowed       bool           // it was asked for less than the whole command
+	reseeded       difference     // it drew another seed
+	prepared       leftover.Files // what earlier executions left, and its passes may owe to
+	preparedWithin leftover.Files // the same of its own failed attempts
+	missingOf      map[*outcome][]evidence.Test
 
 	// The index is left empty for a first run without failures, which nothing follows.
 	order                   []evidence.Test
@@ -20,8 +32,8 @@ type outcome struct {
 	ranSuites, failedSuites map[string]bool
 }
 
-func (o *outcome) settle() {
-	failed := false
+func (o *outcome) settle(allowEmpty bool) {
+	anyFailed := false
 	for i := range o.Run.Results {
 		r := &o.Run.Results[i]
 		r.Stage, r.Host = o.stage, o.host
@@ -30,12 +42,16 @@ func (o *outcome) settle() {
 		} else if r.Report == "" {
 			r.Report, o.Run.Reports = o.name, []string{o.name}
 		}
-		failed = failed || r.Outcome == evidence.Fail
+		anyFailed = anyFailed || failed(*r)
 	}
-	if failed || o.stage != evidence.StageFirst {
+	// A first run that succeeded has no failure for good, whatever its report leaves unsaid.
+	if anyFailed && (o.status != 0 || o.stage != evidence.StageFirst) {
+		parse.MarkSamples(o.Run.Results)
+	}
+	if anyFailed || o.stage != evidence.StageFirst {
 		o.index()
 	}
-	if len(o.Run.Results) == 0 && o.Run.Incomplete == "" && o.stage == evidence.StageFirst {
+	if len(o.Run.Results) == 0 && o.Run.Incomplete == "" && o.stage == evidence.StageFirst && !allowEmpty {
 		o.Run.MarkIncomplete("the test command reported no tests")
 	}
 
@@ -47,8 +63,11 @@ func (o *outcome) settle() {
 	}
 }
 
+// isEmpty reports whether it ran no test, and shows no loss but that of a report on nothing.
+func (o *outcome) isEmpty() bool { return len(o.Run.Results) == 0 && o.Run.Incomplete == wroteNoReport }
+
 func (o *outcome) index() {
-	o.byTest = map[evidence.Test][]evidence.Result{}
+	o.byTest, o.missingOf = map[evidence.Test][]evidence.Result{}, map[*outcome][]evidence.Test{}
 	o.ranSuites, o.failedSuites = map[string]bool{}, map[string]bool{}
 	for _, r := range o.Run.Results {
 		if r.Cached && o.stage != evidence.StageFirst {
@@ -66,23 +85,46 @@ func (o *outcome) index() {
 	}
 }
 
+func failed(r evidence.Result) bool { return r.Outcome == evidence.Fail }
+
 func failedForGood(r evidence.Result) bool { return r.Outcome == evidence.Fail && !r.Retried }
 
 func passed(r evidence.Result) bool { return r.Outcome == evidence.Pass }
 
-// attempts returns what a test did in a rerun. Beside a failure, a pass is left
-// out: it is another matrix cell's, a namesake's, or one of several that all had to pass.
-func (o *outcome) attempts(test evidence.Test) []evidence.Result {
-	attempts := o.byTest[test]
-	if slices.ContainsFunc(attempts, failedForGood) {
-		return slices.DeleteFunc(slices.Clone(attempts), passed)
-	}
-	return attempts
+// passedAfterFailing reports whether the framework's own retry made up for a failure.
+func (o *outcome) passedAfterFailing() bool {
+	return slices.ContainsFunc(o.order, func(test evidence.Test) bool {
+		attempts := o.byTest[test]
+		last := attempts[len(attempts)-1]
+		return passed(last) && last.Repeat != evidence.Sample && slices.ContainsFunc(attempts, failed)
+	})
 }
 
-// firstAttempts returns the same as the attempts of a run of their own.
+// failureText returns all that its failed attempts said.
+func (o *outcome) failureText() string {
+	var said strings.Builder
+	for _, r := range o.Run.Results {
+		if failed(r) {
+			said.WriteString(r.Message + "\n" + r.Stack + "\n")
+		}
+	}
+	return said.String()
+}
+
+// cachedTime returns how long the tests take whose results came from a cache.
+func (o *outcome) cachedTime() time.Duration {
+	seconds := 0.0
+	for _, r := range o.Run.Results {
+		if r.Cached && !o.isSubtest(r.Test) {
+			seconds += r.Seconds
+		}
+	}
+	return time.Duration(seconds * float64(time.Second))
+}
+
+// firstAttempts returns what a test did, as the attempts of a run of their own.
 func (o *outcome) firstAttempts(test evidence.Test) []evidence.Result {
-	attempts := slices.Clone(o.attempts(test))
+	attempts := slices.Clone(o.byTest[test])
 	for i := range attempts {
 		attempts[i].Stage = evidence.StageFirst
 	}

@@ -22,9 +22,15 @@ var playwrightSwitches = strings.Fields(`x failonflakytests forbidonly fullypara
 func (p playwright) Command(_ context.Context, job Job) (Command, error) {
 	args := parseNodeArgs(p.args, playwrightSwitches, []string{"project"})
 	var patterns, flags []string
+	env := []string{"PW_TEST_REPORTER=" + job.Scratch + "/reporter.cjs"}
 	if job.Stage != evidence.StageFirst {
-		args = args.without("x", "maxfailures", "reporter", "addreporter", "output", "lastfailed")
-		flags = []string{"--max-failures=0", "--reporter=line", "--output=" + job.Scratch + "/output"}
+		args = args.without("x", "maxfailures", "output", "lastfailed")
+		flags = []string{"--max-failures=0", "--output=" + job.Scratch + "/output"}
+	}
+	if job.isWholeRetry() {
+		env = append(env, playwrightReportsIn(job.Scratch)...)
+	} else if job.Stage != evidence.StageFirst {
+		args, flags = args.without("reporter", "addreporter"), append(flags, "--reporter=line")
 	}
 	if job.Scope != All {
 		args, patterns = args.without("", "shard", "onlychanged"), filePatterns(job)
@@ -32,10 +38,22 @@ func (p playwright) Command(_ context.Context, job Job) (Command, error) {
 	if job.Scope == Alone && job.Tests[0].Line > 0 {
 		patterns[0] += ":" + strconv.Itoa(job.Tests[0].Line)
 	}
-	c := p.command(append(patterns, args.with(flags...)...), "PW_TEST_REPORTER="+job.Scratch+"/reporter.cjs")
+	c := p.command(append(patterns, args.with(flags...)...), env...)
 	c.Files = map[string]string{"reporter.cjs": playwrightReporter}
 	c.Reports = []string{job.Scratch + "/playwright.json"}
 	return c, nil
+}
+
+// playwrightReportsIn returns the settings that keep Playwright's own reporters off the first run's files.
+func playwrightReportsIn(folder string) []string {
+	return []string{
+		"PLAYWRIGHT_JSON_OUTPUT_FILE=" + folder + "/report.json",
+		"PLAYWRIGHT_JUNIT_OUTPUT_FILE=" + folder + "/report.xml",
+		"PLAYWRIGHT_BLOB_OUTPUT_FILE=" + folder + "/report.zip",
+		"PLAYWRIGHT_HTML_OUTPUT_DIR=" + folder + "/html",
+		"PLAYWRIGHT_HTML_REPORT=" + folder + "/html",
+		"PLAYWRIGHT_HTML_OPEN=never",
+	}
 }
 
 func (playwright) Read(ctx context.Context, _ Job, out Output) Report {

@@ -22,12 +22,17 @@ type pytest struct{ commandLine }
 
 func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 	orders := struct {
-		Rerun   bool            `json:"rerun"`
-		Shifted bool            `json:"shifted"`
-		Suites  []string        `json:"suites"`
-		Name    string          `json:"name"`
-		Skip    []evidence.Test `json:"skip"`
-	}{Rerun: job.Stage != evidence.StageFirst, Shifted: job.Shift > 0, Skip: job.Skip}
+		Rerun      bool            `json:"rerun"`
+		Shifted    bool            `json:"shifted"`
+		Suites     []string        `json:"suites"`
+		Name       string          `json:"name"`
+		Skip       []evidence.Test `json:"skip"`
+		First      json.RawMessage `json:"first"`
+		AllowEmpty bool            `json:"allow_empty"`
+	}{Rerun: job.Stage != evidence.StageFirst, Shifted: job.Shift > 0, Skip: job.Skip, AllowEmpty: job.allowEmpty}
+	if job.repeatsOrder() {
+		orders.First = job.first.replay
+	}
 	if job.Scope != All {
 		orders.Suites = job.suites()
 	}
@@ -52,8 +57,10 @@ func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 // pytestEntry is a line of the plugin's journal.
 type pytestEntry struct {
 	evidence.Result
-	Event string `json:"event"` // started, result, unbuilt or finished
+	Event string `json:"event"` // collected, started, result, unbuilt or finished
 	Lost  string `json:"lost"`
+	// Order holds the seeds and the order of the tests, as the plugin wants them back.
+	Order json.RawMessage `json:"order"`
 }
 
 func (pytest) Read(_ context.Context, _ Job, out Output) Report {
@@ -64,7 +71,7 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 	if err != nil {
 		return Report{Run: evidence.Run{Incomplete: err.Error()}}
 	}
-	r := Report{Redo: All, Shared: true, CanSkip: true}
+	r := Report{Redo: All, CanSkip: true}
 	var last pytestEntry
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		var entry pytestEntry
@@ -73,6 +80,8 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 		}
 		last = entry
 		switch entry.Event {
+		case "collected":
+			r.replay = entry.Order
 		case "unbuilt":
 			r.Final = append(r.Final, entry.Suite)
 			r.Run.MarkIncomplete("pytest could not collect " + entry.Suite)

@@ -1,9 +1,12 @@
 // Package rerun runs a test command, and reruns its failures in stages that
 // each point at a cause:
 //
-//  1. as before, at once: a pass means randomness or a race;
+//  1. the whole command as before, at once: a pass means randomness or a race;
 //  2. with the clock moved forward: a pass means the date or time;
 //  3. on another host: a pass means test order or the host's state.
+//
+// A rerun that was not the same experiment says so in [evidence.Result.Repeat]: it
+// left tests out, drew another seed, or found files that a failed attempt had written.
 //
 // [Run] only gathers attempts: hand them to the engine for the verdicts. A [Harness]
 // also draws on the engine's history, to try the merge base and to verify a fix.
@@ -20,6 +23,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
 // Options are the settings of [Run], [Once] and [Verify]. The zero value works.
@@ -41,8 +45,12 @@ type Options struct {
 	FlakeRate func(ctx context.Context, test evidence.Test) float64
 	// MaxFailures is the most tests that may fail for reruns to be made. Zero means 10.
 	MaxFailures int
-	// Budget caps the time of all reruns together. Zero means 10 minutes.
+	// Budget caps the time of all reruns together. Zero means 10 minutes, or room for
+	// three runs of the whole command if that is more. Without room for one, only the
+	// failing suites are repeated, and their results are [evidence.Narrowed].
 	Budget time.Duration
+	// AllowEmpty lets a command that succeeds without running a test be complete.
+	AllowEmpty bool
 
 	// Shifts are how far stage 2 moves the clock, one attempt for each. Nil means
 	// two, which between them leave any hour, weekend or turn of the month.
@@ -56,6 +64,10 @@ type Options struct {
 	// ElsewhereDir is the working directory there. Empty means Dir if that host has
 	// it, and otherwise wherever the prefix starts.
 	ElsewhereDir string
+
+	// version and changed describe the checkout before the first run, where a [Harness] knows them.
+	version string
+	changed []string
 }
 
 // Result is what [Run] gathered.
@@ -65,7 +77,7 @@ type Result struct {
 	Run evidence.Run
 	// Status is the exit status of the first run.
 	Status int
-	// Failing has a failed attempt of each test that did not pass a plain retry.
+	// Failing has a failed attempt of each test that did not pass a true retry.
 	Failing []evidence.Result
 }
 
@@ -82,28 +94,28 @@ func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	start := time.Now()
+	watch := leftover.Start(x.Dir, o.version, o.changed)
 	first, err := x.execute(ctx, Job{Scope: All})
 	if err != nil {
 		return Result{}, err
 	}
-	s := &stages{executor: x, ledger: newLedger(first), scope: Suites, shared: first.Shared}
-	// Only the whole command repeats a shared process, so it is preferred while all stages fit the budget.
-	if first.Shared && time.Since(start) < x.Budget/5 {
-		s.scope = All
+	if err := checkFirst(ctx, first, watch); err != nil {
+		return Result{}, cmp.Or(context.Cause(ctx), err)
 	}
+	s := &stages{executor: x, ledger: newLedger(first), watch: watch, budget: newBudget(x.Budget, first)}
 
-	limited, cancel := context.WithTimeout(ctx, x.Budget)
+	limited, cancel := context.WithDeadline(ctx, s.budget.end)
 	defer cancel()
 	switch err := s.run(limited); {
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
 	case errors.Is(err, context.DeadlineExceeded):
-		x.sayf("reruns stopped: they have used their budget of %s", x.Budget)
+		x.sayf("reruns stopped: they have used their budget of %s", s.budget.total)
 	case err != nil:
 		x.sayf("reruns stopped: %v", err)
 	}
 	run := s.finish()
+	run.AllowEmpty = x.AllowEmpty
 	// With no test to speak, the output is all there is to tell why.
 	if run.Incomplete != "" && len(run.Failed()) == 0 {
 		run.Log = first.log
@@ -118,7 +130,7 @@ func Once(ctx context.Context, runner Runner, tests []evidence.Result, o Options
 	if err != nil {
 		return evidence.Run{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, x.Budget)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(x.Budget, leastBudget))
 	defer cancel()
 	out, err := x.execute(ctx, Job{Stage: evidence.StageRetry, Scope: Suites, Tests: tests})
 	if err != nil {
@@ -146,7 +158,6 @@ func (o Options) withDefaults() (Options, error) {
 	o.Stages = cmp.Or(o.Stages, evidence.StageElsewhere)
 	o.Retries = cmp.Or(o.Retries, 2)
 	o.MaxFailures = cmp.Or(o.MaxFailures, 10)
-	o.Budget = cmp.Or(o.Budget, 10*time.Minute)
 	o.Wait = cmp.Or(o.Wait, 30*time.Second)
 	if len(o.Shifts) == 0 {
 		o.Shifts = []time.Duration{29*time.Hour + 17*time.Minute, 85*time.Hour + 43*time.Minute}

@@ -2,6 +2,7 @@ package rerun
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"time"
 
@@ -13,8 +14,9 @@ import (
 type Runner interface {
 	// Command returns what to execute for the job. Unless the job is at
 	// [evidence.StageFirst], the command must use no cached result, must not stop
-	// at the first failure, and must overwrite none of the first run's files but
-	// those in [Command.Keep]. It may run more tests than the job asks for.
+	// at the first failure, must keep the first run's seed and order, and must
+	// overwrite none of the first run's files but those in [Command.Keep]. It may
+	// run more tests than the job asks for.
 	Command(ctx context.Context, job Job) (Command, error)
 
 	// Read returns every attempt that the command reported. A report that is
@@ -47,8 +49,19 @@ type Job struct {
 	// Scratch is an empty folder on the host that runs the job. Join names to it with "/".
 	Scratch string
 
-	verifying bool // it repeats a test that passes, and so wants a new random order
+	verifying  bool     // it repeats a test that passes, and so wants a new random order
+	allowEmpty bool     // it may run no test
+	first      *outcome // the run that it repeats, if any
+	keep       []string // paths of more files to put back, as for [Command.Keep]
 }
+
+// isWholeRetry reports whether the job has to keep all that can fail the command, such as its reporters.
+func (j Job) isWholeRetry() bool {
+	return j.first != nil && j.Stage == evidence.StageRetry && j.Scope == All
+}
+
+// repeatsOrder reports whether the job is to keep the first run's seed and order. Another host is given a plain order.
+func (j Job) repeatsOrder() bool { return j.first != nil && !j.isRemote() }
 
 // Command is a program to execute, without a shell.
 type Command struct {
@@ -66,6 +79,9 @@ type Command struct {
 	Show func(w io.Writer, stdout io.Reader)
 	// ShiftsClock says that the command sees to [Job.Shift] itself, without libfaketime.
 	ShiftsClock bool
+
+	whole      bool // it runs everything, whatever the job's scope
+	mayReorder bool // its framework may take its order from a cache of what failed
 }
 
 // Output is what a command left behind.
@@ -76,6 +92,8 @@ type Output struct {
 	Log string
 	// Reports are the paths, on this host, of the report files that it wrote.
 	Reports []string
+
+	started time.Time
 }
 
 // Report is what a [Runner] makes of an [Output].
@@ -87,9 +105,9 @@ type Report struct {
 	// Final names the suites whose own failure stands, such as those that did not
 	// build. They are not rerun, and they leave the run incomplete.
 	Final []string
-	// Shared says that suites may have shared a process, so that a suite which
-	// runs without the others does not run as it did.
-	Shared bool
 	// CanSkip says that the runner obeys [Job.Skip].
 	CanSkip bool
+
+	replay json.RawMessage // what the runner needs to repeat this run's order
+	seeds  []seed          // the seeds of a random order that the command announced
 }

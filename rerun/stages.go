@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
 const (
@@ -25,8 +27,9 @@ const (
 type stages struct {
 	*executor
 	*ledger
-	scope  Scope // what "as it ran" takes
-	shared bool
+	budget budget
+	watch  *leftover.Watch
+	aside  leftover.Files // what reruns are made without
 }
 
 func (s *stages) run(ctx context.Context) error {
@@ -40,12 +43,9 @@ func (s *stages) run(ctx context.Context) error {
 
 // atOnce is stage 1. It also runs the tests that a crash or a fail-fast flag kept from running.
 func (s *stages) atOnce(ctx context.Context) error {
-	if s.shared && s.scope == Suites && len(s.failing()) > 0 {
-		s.sayf("the whole command takes over a fifth of the budget, so only the failing suites are repeated: " +
-			"a failure that another suite causes can pass")
-	}
 	for range max(s.Retries, mostRetries) + spareRounds {
 		if n := len(s.failing()); n > s.MaxFailures {
+			s.note(fmt.Sprintf("Reruns stopped with %d tests failing at once; --max-failures allows %d.", n, s.MaxFailures))
 			return fmt.Errorf("%d tests fail at once, and the limit is %d", n, s.MaxFailures)
 		}
 		job, why := s.nextRetry(ctx)
@@ -53,23 +53,62 @@ func (s *stages) atOnce(ctx context.Context) error {
 			break
 		}
 		s.sayf("stage 1: %s", why)
-		out, err := s.execute(ctx, job)
-		if err != nil {
+		if err := s.retry(ctx, job); err != nil {
 			return err
 		}
-		s.addRetry(job, out)
 	}
 	return nil
 }
 
+// retry carries out a job of stage 1.
+func (s *stages) retry(ctx context.Context, job Job) error {
+	start := time.Now()
+	if job.Scope != All && slices.ContainsFunc(job.Tests, failed) {
+		s.note(s.budget.shortfall())
+	}
+	out, err := s.repeat(ctx, job)
+	if errors.Is(err, context.DeadlineExceeded) && job.Scope == All {
+		const note = "The budget of %s stopped a retry of the whole command after %s. " +
+			"One that ends would be proof: give a larger --budget."
+		s.note(fmt.Sprintf(note, s.budget.total, rounded(time.Since(start))))
+	}
+	if err != nil {
+		return err
+	}
+	if !out.narrowed {
+		s.budget.whole = out.took
+	}
+	altered := s.addRetry(job, out)
+	s.setAside(slices.Concat(out.prepared, out.preparedWithin), altered)
+	return nil
+}
+
+// setAside has reruns do without the files that some tests may owe their passes to, and gives those their retries anew.
+func (s *stages) setAside(files leftover.Files, altered []*testState) {
+	files = files.Without(s.aside)
+	if len(altered) == 0 || len(files) == 0 || slices.ContainsFunc(files, isFixed) {
+		return
+	}
+	s.sayf("stage 1: setting aside what a failed attempt wrote: %s", text.Line(strings.Join(files.Names(), ", "), 300))
+	s.aside = append(s.aside, files...)
+	for _, state := range altered {
+		state.retries = 0
+	}
+}
+
 // nextRetry returns the next job of stage 1 and its purpose, which is empty if there is none.
 func (s *stages) nextRetry(ctx context.Context) (job Job, why string) {
-	job = Job{Stage: evidence.StageRetry, Scope: s.scope}
+	job = Job{Stage: evidence.StageRetry, Scope: s.budget.scope()}
 	var spent []evidence.Result
 	for _, failure := range s.failing() {
-		if s.tests[failure.Test].retries < s.retriesFor(ctx, failure.Test) {
+		switch state := s.tests[failure.Test]; {
+		case state.unprovable:
+		case job.Scope != All && state.failedWhole:
+			// A pass without its neighbours must not outweigh a true retry that failed.
+			spent = append(spent, failure)
+		case state.retries < s.retriesFor(ctx, failure.Test):
 			job.Tests = append(job.Tests, failure)
-		} else {
+		default:
 			spent = append(spent, failure)
 		}
 	}
@@ -79,10 +118,13 @@ func (s *stages) nextRetry(ctx context.Context) (job Job, why string) {
 		}
 	}
 	switch {
+	case len(job.Tests) > 0 && (job.Scope == All || s.lostAll):
+		why = "running the command again for " + describe(job.Tests)
 	case len(job.Tests) > 0:
-		why = "running " + describe(job.Tests) + " again"
+		why = "the budget has no room for the whole command; running the suites of " + describe(job.Tests) + " again"
 	case len(s.lost) > 0 && len(job.Skip) > s.skipped:
 		why = "running the tests that never ran, without " + describe(spent)
+		job.Scope = Suites
 	}
 	s.skipped = max(s.skipped, len(job.Skip))
 	for _, suite := range s.lostSuites() {
@@ -120,7 +162,7 @@ func (s *stages) later(ctx context.Context) error {
 		if len(tests) == 0 {
 			break
 		}
-		job := Job{Stage: evidence.StageLater, Scope: s.scope, Tests: tests, Shift: shift}
+		job := Job{Stage: evidence.StageLater, Scope: s.budget.scope(), Tests: tests, Shift: shift}
 		s.sayf("stage 2: running %s with the clock %s ahead", describe(tests), shift)
 		err := s.probe(ctx, job)
 		if errors.Is(err, errFixedClock) {
@@ -139,14 +181,14 @@ func (s *stages) later(ctx context.Context) error {
 	return nil
 }
 
-// elsewhere is stage 3. The other host runs the suites whole, so that a test
+// elsewhere is stage 3. The other host runs the neighbours too, so that a test
 // which its neighbours always break is not taken for a flake.
 func (s *stages) elsewhere(ctx context.Context) error {
 	if tests := s.unexplained(); len(tests) > 0 && len(s.Elsewhere) > 0 {
 		err := s.connect(ctx)
 		if err == nil {
 			s.sayf("stage 3: running %s on %s", describe(tests), s.remote.name)
-			err = s.probe(ctx, Job{Stage: evidence.StageElsewhere, Scope: s.scope, Tests: tests})
+			err = s.probe(ctx, Job{Stage: evidence.StageElsewhere, Scope: s.budget.scope(), Tests: tests})
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -170,7 +212,7 @@ func (s *stages) elsewhere(ctx context.Context) error {
 // probe runs a job under changed conditions. These can break tests that are
 // sound, so that other failures are told of, and not held against the run.
 func (s *stages) probe(ctx context.Context, job Job) error {
-	out, err := s.execute(ctx, job)
+	out, err := s.repeat(ctx, job)
 	if err != nil {
 		return err
 	}

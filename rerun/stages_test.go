@@ -14,6 +14,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
 // scripted answers each job with the next of its reports, and the last one from then on.
@@ -55,11 +56,12 @@ func (s *scripted) Read(context.Context, Job, Output) Report {
 	return r
 }
 
-// trace writes each attempt as its outcome's sign, its name and its stage.
+// trace writes each attempt as its outcome's sign, its name, its stage and the first letter of any Repeat.
 func trace(run evidence.Run) string {
 	var words []string
 	for _, r := range run.Results {
-		words = append(words, fmt.Sprint(map[evidence.Outcome]string{"pass": "+", "fail": "-", "skip": "~"}[r.Outcome], r.Name, int(r.Stage)))
+		sign := map[evidence.Outcome]string{"pass": "+", "fail": "-", "skip": "~"}[r.Outcome]
+		words = append(words, fmt.Sprintf("%s%s%d%.1s", sign, r.Name, r.Stage, r.Repeat))
 	}
 	return strings.Join(words, " ")
 }
@@ -84,13 +86,24 @@ func TestStages(t *testing.T) {
 		"green":                                {"+a", Options{}, "+a0", 0},
 		"passes on retry":                      {"-a +b | +a +b", Options{}, "-a0 +b0 +a1", 0},
 		"passes later":                         {"-a | -a | -a | +a", Options{}, "-a0 -a1 -a1 +a2", 3},
-		"passes only alone":                    {"-a | -a | -a | -a | -a | +a", Options{}, "-a0 -a1 -a1 -a2 -a2 +a3", 1},
+		"passes only alone":                    {"-a | -a | -a | -a | -a | +a", Options{}, "-a0 -a1 -a1 -a2 -a2 +a3n", 1},
 		"passes elsewhere":                     {"-a | -a | -a | -a | -a | +a", Options{Elsewhere: []string{"env"}}, "-a0 -a1 -a1 -a2 -a2 +a3", 3},
-		"other host is down":                   {"-a", Options{Retries: 1, Elsewhere: []string{"false"}}, "-a0 -a1 -a2 -a2 -a3", 1},
+		"other host is down":                   {"-a", Options{Retries: 1, Elsewhere: []string{"false"}}, "-a0 -a1 -a2 -a2 -a3n", 1},
 		"rerun matches nothing":                {"-a | +b", retries, "-a0 +b1", 1},
 		"skip is no pass":                      {"-a | ~a", retries, "-a0", 1},
 		"cached pass is no pass":               {"-a | =a", retries, "-a0", 1},
-		"pass beside a failure":                {"-a | -a +a", retries, "-a0 -a1 -a1", 1},
+		"pass beside a failure":                {"-a | -a +a", retries, "-a0 -a1 +a1s -a1 +a1s", 3},
+		"pass among the first samples":         {"-a +a | -a", retries, "-a0 +a0s -a1 -a1", 3},
+		"every sample passes on retry":         {"-a +a | +a +a", retries, "-a0 +a0s +a1", 0},
+		"command reruns only failures":         {"+b -a | +a", retries, "+b0 -a0 +a1n +a1n", 1},
+		"neighbour comes from a cache":         {"+b -a | =b +a | +b +a", retries, "+b0 -a0 +a1n +a1", 0},
+		"neighbour is skipped":                 {"+b -a | ~b +a | +b -a", retries, "+b0 -a0 +a1n -a1", 1},
+		"neighbour was cached at first":        {"=b -a | +a", retries, "+b0 -a0 +a1", 0},
+		"neighbour has a random name":          {"+b7 -a | +b9 +a", retries, "+b70 -a0 +b91 +a1", 0},
+		"command resumes at the failure":       {"+b -a | +a +c", Options{Stages: 1, Retries: 1}, "+b0 -a0 +a1n +c1", 1},
+		"nothing ran":                          {"", retries, "", 1},
+		"nothing had to run":                   {"", Options{AllowEmpty: true}, "", 0},
+		"nothing ran, and it failed":           {"exit", Options{AllowEmpty: true}, "", 1},
 		"new failure stays":                    {"-a +b | +a -b", retries, "-a0 +b0 +a1 -b1 -b1 -b1", 3},
 		"new failure is retried":               {"-a +b | +a -b | +a +b", retries, "-a0 +b0 +a1 -b1 +b1", 0},
 		"moved clock breaks another":           {"-a +b | -a +b | +a -b", Options{Retries: 1}, "-a0 +b0 -a1 +a2", 3},
@@ -106,7 +119,7 @@ func TestStages(t *testing.T) {
 		"too many failures":                    {"-a -b -c | +a +b +c", Options{MaxFailures: 2}, "-a0 -b0 -c0", 1},
 		"no time":                              {"-a | +a", Options{Budget: time.Nanosecond}, "-a0", 1},
 		"known flake gets more":                {"-a | -a | -a | -a | +a", Options{FlakeRate: func(context.Context, evidence.Test) float64 { return 0.3 }}, "-a0 -a1 -a1 -a1 +a1", 0},
-		"pass without the crasher is no proof": {"-b -a lost | -b -a lost | +b", Options{Stages: 1, Retries: 1}, "-b0 -a0 -b1 -a1", 1},
+		"pass without the crasher is no proof": {"-b -a lost | -b -a lost | +b", Options{Stages: 1, Retries: 1}, "-b0 -a0 -b1 -a1 +b1n", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := Run(t.Context(), &scripted{reports: strings.Split(c.reports, "|")}, c.options)
@@ -115,6 +128,36 @@ func TestStages(t *testing.T) {
 			assert.Equal(t, c.exit, exitCode(t, result.Run))
 		})
 	}
+}
+
+func TestTheDefaultBudgetHasRoomForWholeRetries(t *testing.T) {
+	cached := evidence.Result{Test: evidence.Test{Name: "a"}, Cached: true, Seconds: 3000}
+	for want, first := range map[time.Duration]*outcome{
+		10 * time.Minute:  {took: time.Second},
+		198 * time.Minute: {took: time.Hour},
+		396 * time.Minute: {took: 70 * time.Minute, Report: Report{Run: evidence.Run{Results: []evidence.Result{cached}}}},
+	} {
+		b := newBudget(0, first)
+		assert.Equal(t, want, b.total)
+		assert.Equal(t, All, b.scope())
+	}
+}
+
+func TestARetryWithoutRoomIsNarrowedAndSaysWhy(t *testing.T) {
+	runner := &scripted{reports: []string{"-a", "+a"}}
+	x, err := newExecutor(runner, Options{})
+	require.NoError(t, err)
+	first, err := x.execute(t.Context(), Job{Scope: All})
+	require.NoError(t, err)
+	first.took = 2 * time.Hour
+	s := &stages{executor: x, ledger: newLedger(first), watch: leftover.Start(t.TempDir(), "", nil), budget: newBudget(time.Hour, first)}
+	require.NoError(t, s.run(t.Context()))
+
+	run := s.finish()
+	assert.Equal(t, "-a0 +a1n", trace(run))
+	assert.Equal(t, Suites, runner.jobs[1].Scope)
+	assert.Regexp(t, `takes 2h0m0s, and \S+ of the budget of 1h0m0s was left.*--budget of 6h3`, run.RetryNote)
+	assert.Equal(t, 1, exitCode(t, run))
 }
 
 func TestRetriesAt(t *testing.T) {

@@ -27,10 +27,11 @@ type Template struct {
 }
 
 var (
-	testPlaceholder = regexp.MustCompile(`\{(suite|file|name|name_regex)\}`)
-	anyPlaceholder  = regexp.MustCompile(`\{(suite|file|name|name_regex|report)\}`)
-	scriptFlag      = regexp.MustCompile(`^(-[a-z]*c|/c|-command)$`)
-	shell           = regexp.MustCompile(`^((ba|da|z|k)?sh|cmd|pwsh|powershell|python[\d.]*)$`)
+	testPlaceholder   = regexp.MustCompile(`\{(suite|file|name|name_regex)\}`)
+	anyPlaceholder    = regexp.MustCompile(`\{(suite|file|name|name_regex|report)\}`)
+	reportPlaceholder = regexp.MustCompile(`\{report\}`)
+	scriptFlag        = regexp.MustCompile(`^(-[a-z]*c|/c|-command)$`)
+	shell             = regexp.MustCompile(`^((ba|da|z|k)?sh|cmd|pwsh|powershell|python[\d.]*)$`)
 )
 
 // NewTemplate returns the runner for a template. With neither Reports nor
@@ -49,7 +50,7 @@ func NewTemplate(t Template) (Runner, error) {
 			inShell = inShell || shell.MatchString(programName(word))
 		}
 	}
-	return template{t}, nil
+	return template{Template: t, pinned: pinShuffle(t.Command)}, nil
 }
 
 // Choose returns the runner for the template's command: that of [New] if it knows the
@@ -70,15 +71,37 @@ func Choose(t Template) (runner Runner, reports bool, err error) {
 	return runner, reports, err
 }
 
-type template struct{ Template }
+type template struct {
+	Template
+	pinned []string // the command, with a seed for Go's shuffle
+}
 
-func (t template) Command(_ context.Context, job Job) (Command, error) {
-	words, tests := t.Template.Command, []evidence.Result{{}}
-	placeholder := regexp.MustCompile(`\{report\}`)
-	if job.Scope == Suites && len(t.Suite) > 0 {
-		words, tests, placeholder = t.Suite, job.Tests, anyPlaceholder
-	} else if job.Scope == Alone && len(t.Test) > 0 {
-		words, tests, placeholder = t.Test, job.Tests, anyPlaceholder
+// wordsFor returns the command for a job, and whether that is the whole one.
+func (t template) wordsFor(job Job) (words []string, whole bool) {
+	switch {
+	case job.Scope == Suites && len(t.Suite) > 0:
+		return t.Suite, false
+	case job.Scope == Alone && len(t.Test) > 0:
+		return t.Test, false
+	case job.verifying:
+		return t.Template.Command, true
+	}
+	return t.pinned, true
+}
+
+// asPytest returns pytest's own runner for a pytest that writes a JUnit report.
+// It gives tests the names of that report, and it can repeat their order.
+func asPytest(words []string) (pytest, bool) {
+	runner, _ := New(words) // Any other command is no pytest.
+	p, ok := runner.(pytest)
+	return p, ok && slices.ContainsFunc(p.args, func(word string) bool { return strings.HasPrefix(word, "--junit") })
+}
+
+func (t template) Command(ctx context.Context, job Job) (Command, error) {
+	words, whole := t.wordsFor(job)
+	tests, placeholder := job.Tests, anyPlaceholder
+	if whole {
+		tests, placeholder = []evidence.Result{{}}, reportPlaceholder
 	}
 	report := job.Scratch + "/report.xml"
 	var args []string
@@ -102,12 +125,37 @@ func (t template) Command(_ context.Context, job Job) (Command, error) {
 		}
 		args = append(args, filled...)
 	}
+	if p, ok := asPytest(args); ok && whole {
+		job.Scope = All
+		c, err := p.Command(ctx, job)
+		c.whole = true
+		return c, err
+	}
 	env, args := splitSettings(args)
-	return Command{Args: args, Env: env, Reports: append([]string{report}, t.Reports...), Keep: t.Reports}, nil
+	c := Command{Args: args, Env: env, Reports: append([]string{report}, t.Reports...), Keep: t.Reports}
+	c.Env = append(c.Env, rerunSettings(commandLine{env: env}, job)...)
+	c.whole, c.mayReorder = whole, true
+	return c, nil
 }
 
-func (template) Read(ctx context.Context, _ Job, out Output) Report {
+// rerunSettings returns the environment that makes a rerun the same experiment, whatever the command starts.
+func rerunSettings(line commandLine, job Job) (env []string) {
+	if flags := line.goFlags(); job.Stage != evidence.StageFirst && !strings.Contains(flags, "count=") {
+		// Not every report tells Go's cached results from fresh ones.
+		env = append(env, "GOFLAGS="+strings.TrimSpace(flags+" -count=1"))
+	}
+	if job.repeatsOrder() && len(job.first.seeds) > 0 {
+		env = append(env, job.first.seeds[0].settings(line)...)
+	}
+	return env
+}
+
+func (t template) Read(ctx context.Context, job Job, out Output) Report {
+	words, whole := t.wordsFor(job)
+	if p, ok := asPytest(words); ok && whole {
+		return p.Read(ctx, job, out)
+	}
 	r := readReports(ctx, out)
-	r.Shared, r.Redo = true, All
+	r.Redo, r.seeds = All, append(announcedSeeds(out.Log), savedSeed(job.Dir, out.started)...)
 	return r
 }

@@ -35,7 +35,9 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 	f.IntVar((*int)(&o.Stages), "stages", 3, "stop after stage `N`")
 	f.IntVar(&o.Retries, "retries", 2, "attempts at stage 1; a test that is known to flake often gets up to 10")
 	f.IntVar(&o.MaxFailures, "max-failures", 10, "make no reruns if more than `N` tests fail")
-	f.DurationVar(&o.Budget, "budget", 10*time.Minute, "the most `TIME` for all reruns together")
+	f.DurationVar(&o.Budget, "budget", 0,
+		"the most `TIME` for all reruns together (default 10m, or room for three runs of the command)")
+	f.BoolVar(&o.AllowEmpty, "allow-empty", false, "let a command that runs no test be green")
 	f.DurationSliceVar(&o.Shifts, "later", nil, "how far stage 2 moves the clock: `TIME`,... (default 29h17m,85h43m)")
 	f.DurationVar(&o.Wait, "wait", 30*time.Second, "the `TIME` that stage 2 waits where the clock cannot be moved")
 	elsewhere := f.String("elsewhere", "", "a command `PREFIX` that reaches another host, such as 'ssh ci2'")
@@ -45,7 +47,8 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		"run what still fails once at the merge base, to tell whether this change broke it")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if o.Stages < 1 || o.Retries < 1 || o.MaxFailures < 1 || o.Budget <= 0 || o.Wait <= 0 {
+		noBudget := f.Changed("budget") && o.Budget <= 0
+		if o.Stages < 1 || o.Retries < 1 || o.MaxFailures < 1 || noBudget || o.Wait <= 0 {
 			return errors.New("--stages, --retries, --max-failures, --budget and --wait must be above zero")
 		}
 		o.Elsewhere, err = words("--elsewhere", *elsewhere)

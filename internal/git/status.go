@@ -36,6 +36,9 @@ func Committed(version string) string {
 	return commit
 }
 
+// IsDirty reports whether a [Status.Version] is of a tree with uncommitted changes.
+func IsDirty(version string) bool { return strings.Contains(version, dirtyMark) }
+
 // Status returns the state of the work tree. With newSource, source files that
 // are neither tracked nor ignored count as uncommitted. Other untracked files
 // never do, since test runs leave their reports and logs among them.

@@ -1,0 +1,168 @@
+package leftover
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// headSize is how much of a file is compared to tell whether it was only added to.
+const headSize = 64 << 10
+
+// File is one that an attempt wrote or deleted.
+type File struct {
+	// Name is its path from the watched root, with forward slashes.
+	Name string
+	// Movable says that it is new and that git ignores it, so that it is nobody's work.
+	Movable bool
+
+	root                         string
+	kind                         kind
+	inCheckout, tracked, deleted bool
+
+	info fs.FileInfo
+	born time.Time
+	head [sha256.Size]byte
+	// unread is the access time that it keeps until it is read. It is zero where reads leave no trace.
+	unread time.Time
+}
+
+// Path returns the file's absolute path.
+func (f *File) Path() string { return filepath.Join(f.root, filepath.FromSlash(f.Name)) }
+
+// examine reads the file's start, and leaves its access time so that the next read shows.
+// Systems that save on such updates still make one while that time is before the last write.
+func (f *File) examine() {
+	if !f.info.Mode().IsRegular() {
+		return
+	}
+	past := f.info.ModTime().Add(-time.Hour).Truncate(time.Second)
+	setBack := func() bool { return os.Chtimes(f.Path(), past, time.Time{}) == nil }
+	wasSet := setBack()
+	head := f.readHead()
+	f.head = sha256.Sum256(head)
+	f.kind = cmp.Or(kindOfContent(head), f.kind)
+	if info, err := os.Lstat(f.Path()); err == nil && wasSet {
+		if accessed, _ := accessAndChange(info); accessed.After(past) && setBack() {
+			f.unread = past
+		}
+	}
+}
+
+func (f *File) readHead() []byte {
+	file, err := os.Open(f.Path())
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, min(f.info.Size(), headSize)))
+	return head
+}
+
+// use is what an attempt did with a file that an earlier one left.
+type use struct {
+	read, mayHaveRead            bool
+	rewritten, appended, changed bool
+}
+
+// useSinceFound is for an attempt that began after the file was found.
+func (f *File) useSinceFound() use {
+	now, err := os.Lstat(f.Path())
+	if err != nil || !now.Mode().IsRegular() {
+		return use{mayHaveRead: true, changed: err != nil}
+	}
+	accessed, _ := accessAndChange(now)
+	replaced := !os.SameFile(f.info, now) || !birth(f.Path(), now).Equal(f.born)
+	traced := !f.unread.IsZero() && !replaced
+	u := use{read: traced && accessed.After(f.unread), rewritten: !now.ModTime().Equal(f.info.ModTime())}
+	u.mayHaveRead = u.read || !traced
+	if u.rewritten {
+		sameHead := sha256.Sum256(f.readHead()) == f.head
+		u.appended = sameHead && now.Size() > f.info.Size()
+		u.changed = !sameHead || now.Size() != f.info.Size()
+	}
+	return u
+}
+
+// useWhenFound is for a retry within the execution that wrote the file.
+func (f *File) useWhenFound() use {
+	accessed, _ := accessAndChange(f.info)
+	read := accessed.After(f.info.ModTime())
+	return use{read: read, mayHaveRead: read || f.kind == unknown || f.tracked || f.unread.IsZero()}
+}
+
+// canHavePrepared reports whether the file can be why a test passed, after failing with that text.
+func (f *File) canHavePrepared(u use, failure string) bool {
+	expected := f.tracked || baselineWord.MatchString(f.Name)
+	switch {
+	case f.kind == product:
+		named := strings.Contains(failure, path.Base(f.Name))
+		return u.mayHaveRead && (expected || named) || u.read && f.Movable
+	case f.kind != unknown:
+		return u.mayHaveRead && expected && !u.appended
+	case u.rewritten && !u.mayHaveRead:
+		return false // Every attempt writes it, and none reads it.
+	case expected:
+		return true
+	case u.appended:
+		return false // It is a log, whatever its name.
+	case !f.inCheckout:
+		// Any folder may hold files that have nothing to do with the project. A baseline is read, and then stays.
+		return u.mayHaveRead && !u.changed
+	}
+	return true
+}
+
+// Files are in the order of their names.
+type Files []*File
+
+func (all Files) sorted() Files {
+	slices.SortFunc(all, func(a, b *File) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+func (all Files) where(keep func(*File) bool) Files {
+	return slices.DeleteFunc(slices.Clone(all), func(f *File) bool { return !keep(f) })
+}
+
+// UsedSince returns those that can have prepared a pass in an execution that began
+// after they were found. The text is what the tests said when they failed.
+func (all Files) UsedSince(failure string) Files {
+	return all.where(func(f *File) bool { return f.deleted || f.canHavePrepared(f.useSinceFound(), failure) })
+}
+
+// UsedWithin is the same for a framework's own retry, in the execution that wrote them.
+func (all Files) UsedWithin(failure string) Files {
+	return all.where(func(f *File) bool { return f.deleted || f.canHavePrepared(f.useWhenFound(), failure) })
+}
+
+// Without returns those that are not among the others.
+func (all Files) Without(others Files) Files {
+	names := setOf(others.Names())
+	return all.where(func(f *File) bool { return !names[f.Name] })
+}
+
+// Names returns their names.
+func (all Files) Names() (names []string) {
+	for _, f := range all {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Reports returns the paths of the test and coverage reports among them.
+func (all Files) Reports() (paths []string) {
+	for _, f := range all {
+		if f.kind == testReport && !f.tracked && !baselineWord.MatchString(f.Name) {
+			paths = append(paths, f.Path())
+		}
+	}
+	return paths
+}

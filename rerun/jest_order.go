@@ -1,0 +1,38 @@
+package rerun
+
+import (
+	"cmp"
+	_ "embed" // for the sequencer
+	"encoding/json"
+	"os"
+	"slices"
+)
+
+//go:embed jest_sequencer.cjs
+var jestSequencer string
+
+// jestOrder returns what the sequencer needs to repeat the run of a report.
+func jestOrder(report string) (json.RawMessage, error) {
+	type file struct {
+		Name               string
+		StartTime, EndTime float64
+	}
+	var doc struct{ TestResults []file }
+	data, err := os.ReadFile(report)
+	if err == nil {
+		err = json.Unmarshal(data, &doc)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(doc.TestResults, func(a, b file) int { return cmp.Compare(a.StartTime, b.StartTime) })
+	var order struct {
+		Files      []string `json:"files"`
+		Overlapped bool     `json:"overlapped"`
+	}
+	for i, f := range doc.TestResults {
+		order.Files = append(order.Files, f.Name)
+		order.Overlapped = order.Overlapped || i > 0 && f.StartTime < doc.TestResults[i-1].EndTime
+	}
+	return json.Marshal(order)
+}
