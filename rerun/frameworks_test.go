@@ -156,17 +156,11 @@ func TestPytest(t *testing.T) {
 func TestNode(t *testing.T) {
 	testenv.SkipIfShort(t)
 	t.Parallel()
-	project := func(t *testing.T, files map[string]string) string {
-		files["package.json"] = "{}"
-		dir := folder(t, files)
-		require.NoError(t, os.Symlink(testenv.NodeModules(t), filepath.Join(dir, "node_modules")))
-		return dir
-	}
 	const flaky = "test('a', () => { expect(require('fs').mkdirSync('once', { recursive: true })).toBe(undefined) });\n"
 
 	t.Run("jest", func(t *testing.T) {
 		t.Parallel()
-		dir := project(t, map[string]string{"a.test.js": flaky, "b.test.js": "test('b', () => {});"})
+		dir := nodeProject(t, map[string]string{"a.test.js": flaky, "b.test.js": "test('b', () => {});"})
 		run, _ := runIn(t, dir, Options{}, "node_modules/.bin/jest", "-i", "--bail", "--json", "--outputFile", "r.json")
 		assert.ElementsMatch(t, []string{"-a0", "+b0", "+a1"}, strings.Fields(trace(run)))
 		assert.Equal(t, 0, exitCode(t, run), run.Incomplete)
@@ -175,13 +169,13 @@ func TestNode(t *testing.T) {
 
 	t.Run("jest's own retries", func(t *testing.T) {
 		t.Parallel()
-		run, _ := runIn(t, project(t, map[string]string{"a.test.js": "jest.retryTimes(1);" + flaky}), Options{}, "node_modules/.bin/jest", "-i")
+		run, _ := runIn(t, nodeProject(t, map[string]string{"a.test.js": "jest.retryTimes(1);" + flaky}), Options{}, "node_modules/.bin/jest", "-i")
 		assert.Equal(t, "-a0 +a0", trace(run))
 	})
 
 	t.Run("playwright", func(t *testing.T) {
 		t.Parallel()
-		dir := project(t, map[string]string{
+		dir := nodeProject(t, map[string]string{
 			"a.spec.js":            "const { test, expect } = require('@playwright/test');\n" + flaky + "test('b', () => {});",
 			"playwright.config.js": "module.exports = { reporter: [['json', { outputFile: 'r.json' }]] };",
 		})

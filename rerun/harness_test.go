@@ -19,7 +19,7 @@ import (
 func harness(t *testing.T, reports ...string) Harness {
 	engine, err := flakewarden.New()
 	require.NoError(t, err)
-	return Harness{Engine: engine, Runner: &scripted{reports: reports}, Options: Options{Stages: evidence.StageRetry}}
+	return Harness{Engine: engine, Runner: &scripted{reports: reports}, Options: Options{Dir: t.TempDir(), Stages: evidence.StageRetry}}
 }
 
 func TestAHarnessLearnsTheRateOfItsOwnVariant(t *testing.T) {

@@ -64,7 +64,7 @@ func TestWaitsWhereTheClockCannotBeMoved(t *testing.T) {
 	runner, err := NewTemplate(Template{Command: []string{sh, "-c", script, "{report}"}})
 	require.NoError(t, err)
 	said := ""
-	result, err := Run(t.Context(), runner, Options{Stages: 2, Retries: 1, Wait: 1, Progress: func(s string) { said += s }})
+	result, err := Run(t.Context(), runner, Options{Dir: t.TempDir(), Stages: 2, Retries: 1, Wait: 1, Progress: func(s string) { said += s }})
 	require.NoError(t, err)
 	assert.Equal(t, "-a0 -a1 -a2", trace(result.Run))
 	assert.Contains(t, said, "waiting 1ns instead")

@@ -122,6 +122,7 @@ func TestStages(t *testing.T) {
 		"pass without the crasher is no proof": {"-b -a lost | -b -a lost | +b", Options{Stages: 1, Retries: 1}, "-b0 -a0 -b1 -a1 +b1n", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
+			c.options.Dir = t.TempDir()
 			result, err := Run(t.Context(), &scripted{reports: strings.Split(c.reports, "|")}, c.options)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, trace(result.Run))

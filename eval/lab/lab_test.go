@@ -121,7 +121,7 @@ func (p *project) judge(t testing.TB, o rerun.Options, command []string) (*flake
 	runner, err := rerun.New(command)
 	require.NoError(t, err)
 	var log bytes.Buffer
-	o.Dir, o.Stdout, o.Stderr, o.Budget = p.dir, &log, &log, time.Hour
+	o.Dir, o.Stdout, o.Stderr = p.dir, &log, &log
 	o.Progress = func(s string) { fmt.Fprintln(&log, "flakewarden:", s) }
 	result, err := rerun.Run(t.Context(), runner, o)
 	require.NoError(t, err)

@@ -15,6 +15,7 @@
       <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
       <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
       <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.2</version></plugin>
+      <plugin><artifactId>maven-failsafe-plugin</artifactId><version>3.5.2</version></plugin>
     </plugins>
   </build>
 </project>
