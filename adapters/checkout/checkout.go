@@ -31,7 +31,11 @@ type Options struct {
 	// SettingsFile must exist. The default is [DefaultSettingsFile] in Dir, if it is there.
 	SettingsFile string
 	// Override changes the settings after the file and the environment are read, as flags do.
+	// It is called for each version of the file that is weighed.
 	Override func(*Settings)
+	// TrustWorkTree takes the settings file as it is on any branch. It is for trying
+	// settings out, as in a replay, and never for a verdict that gates a change.
+	TrustWorkTree bool
 
 	// Stdin is what the name "-" stands for among reports, logs and run files.
 	// If it is nil, "-" is a name like any other.
@@ -55,7 +59,8 @@ type Checkout struct {
 	settings Settings
 }
 
-// Load reads the settings. The store, git and the source are left until a call needs them.
+// Load reads the settings: off the main branch those of the base branch's file, so that a
+// change cannot excuse itself. The store and the source are left until a call needs them.
 func Load(ctx context.Context, options Options) (*Checkout, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -66,11 +71,13 @@ func Load(ctx context.Context, options Options) (*Checkout, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	settings, err := readSettings(options)
+	c := &Checkout{options: options}
+	settings, err := c.readSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Checkout{options: options, settings: settings}, nil
+	c.settings = settings
+	return c, nil
 }
 
 // Settings returns the settings in force.

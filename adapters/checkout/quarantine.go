@@ -34,6 +34,9 @@ func (c *Checkout) Quarantines(ctx context.Context) (_ []insight.Quarantine, err
 	return insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
 }
 
+const lackedBase = "which this clone lacks; fetch it with " +
+	"'git fetch --depth=1 origin +BASE:refs/remotes/origin/BASE', where BASE is its name"
+
 // baseQuarantines returns the quarantines in the base branch's file. What cannot
 // be read does not apply, and is worth a note but not the triage.
 func (c *Checkout) baseQuarantines(ctx context.Context) ([]route.Quarantine, error) {
@@ -46,8 +49,7 @@ func (c *Checkout) baseQuarantines(ctx context.Context) ([]route.Quarantine, err
 	case noCheckout:
 		c.notef("%s, and this is not a git checkout", unread)
 	case noBase:
-		c.notef("%s, which this clone lacks; fetch it with "+
-			"'git fetch --depth=1 origin +BASE:refs/remotes/origin/BASE', where BASE is its name", unread)
+		c.notef("%s, %s", unread, lackedBase)
 	default:
 		c.notef("on the base branch, %v", err)
 	}

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,18 +81,28 @@ func (s Settings) clone() Settings {
 	return s
 }
 
-// readSettings is the one place where settings come from. Each source outranks the one before.
-func readSettings(options Options) (Settings, error) {
-	s, err := readSettingsFile(cmp.Or(options.SettingsFile, inDir(options.Dir, DefaultSettingsFile)))
-	noneKept := options.SettingsFile == "" && errors.Is(err, fs.ErrNotExist)
+// readSettings is the one place where settings come from.
+func (c *Checkout) readSettings(ctx context.Context) (Settings, error) {
+	file, err := readSettingsFile(c.options.settingsPath())
+	noneKept := c.options.SettingsFile == "" && errors.Is(err, fs.ErrNotExist)
 	if err != nil && !noneKept {
 		return Settings{}, err
 	}
-	s.DB = cmp.Or(options.Getenv("FLAKEWARDEN_DB"), s.DB, DefaultDB)
-	if options.Override != nil {
-		options.Override(&s)
+	return c.trusted(ctx, file)
+}
+
+func (o Options) settingsPath() string {
+	return cmp.Or(o.SettingsFile, inDir(o.Dir, DefaultSettingsFile))
+}
+
+// outrank lets the environment outrank a file's settings, and the caller both.
+func (o Options) outrank(file Settings) Settings {
+	s := file.clone()
+	s.DB = cmp.Or(o.Getenv("FLAKEWARDEN_DB"), s.DB, DefaultDB)
+	if o.Override != nil {
+		o.Override(&s)
 	}
-	return s.clone(), nil
+	return s.clone()
 }
 
 func readSettingsFile(path string) (Settings, error) {

@@ -27,6 +27,8 @@ type Job struct {
 	Branch string
 	// Base is the branch that a pull request is to be merged into.
 	Base string
+	// DefaultBranch is the repository's.
+	DefaultBranch string
 	// Tip is the latest commit of a pull request's own branch.
 	Tip string
 	// Source is a GitHub pull request's branch as "owner:branch", also if it is no fork's.
@@ -37,8 +39,7 @@ type Job struct {
 	// Untrusted marks a job that tests a fork's code.
 	Untrusted bool
 
-	since         string // the commit that the push or the pull request builds on
-	defaultBranch string
+	since string // the commit that the push or the pull request builds on
 	// elsewhere marks a job that reports on tests that ran in another checkout.
 	elsewhere bool
 }
@@ -84,7 +85,7 @@ func gitlab(getenv func(string) string) Job {
 		Tip: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
 		since: cmp.Or(getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
 			getenv("CI_COMMIT_BEFORE_SHA")),
-		defaultBranch: getenv("CI_DEFAULT_BRANCH"),
+		DefaultBranch: getenv("CI_DEFAULT_BRANCH"),
 	}
 	source := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_PATH")
 	external := getenv("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY")
@@ -110,7 +111,7 @@ func buildkite(getenv func(string) string) Job {
 		Author:  cmp.Or(getenv("BUILDKITE_BUILD_AUTHOR_EMAIL"), getenv("BUILDKITE_BUILD_CREATOR_EMAIL")),
 		URL:     getenv("BUILDKITE_BUILD_URL"),
 
-		defaultBranch: getenv("BUILDKITE_PIPELINE_DEFAULT_BRANCH"),
+		DefaultBranch: getenv("BUILDKITE_PIPELINE_DEFAULT_BRANCH"),
 	}
 	if job.Commit == "HEAD" { // A build that was started by hand, and not yet resolved.
 		job.Commit = ""

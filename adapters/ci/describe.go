@@ -47,6 +47,10 @@ func Describe(ctx context.Context, run *evidence.Run, opts Options) error {
 	run.Untrusted = run.Untrusted || job.Untrusted
 
 	c, err := openCheckout(ctx, job, opts)
+	if err == nil {
+		// In CI nobody edits, so untracked source is the build's own output.
+		c.status, err = c.repo.Status(ctx, job.System == "")
+	}
 	if err == nil && c.tested(ctx, run.Commit) {
 		err = c.describe(ctx, run)
 	}
@@ -94,7 +98,7 @@ func ReadBase(ctx context.Context, opts Options, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.onMain(cmp.Or(c.job.Branch, c.status.Branch)) && !c.job.elsewhere {
+	if c.onMain(cmp.Or(c.job.Branch, c.repo.Branch(ctx))) && !c.job.elsewhere {
 		return c.repo.ReadFile(ctx, c.head.Hash, name)
 	}
 	commit, err := c.base(ctx)
@@ -104,10 +108,19 @@ func ReadBase(ctx context.Context, opts Options, name string) ([]byte, error) {
 	return c.repo.ReadFile(ctx, commit, name)
 }
 
+// Base returns the commit that [ReadBase] reads when the work is not the main branch's own.
+func Base(ctx context.Context, opts Options) (string, error) {
+	c, err := openCheckout(ctx, opts.job(), opts)
+	if err != nil {
+		return "", err
+	}
+	return c.base(ctx)
+}
+
 // checkout is a work tree, with what the CI system says about it.
 type checkout struct {
 	repo   *git.Repo
-	status git.Status
+	status git.Status // read only to describe a run, since it looks at every file
 	head   git.Commit
 	job    Job
 	mains  []string
@@ -119,12 +132,8 @@ func openCheckout(ctx context.Context, job Job, opts Options) (*checkout, error)
 		return nil, err
 	}
 	c := &checkout{repo: repo, job: job, mains: []string{"main", "master"}}
-	if main := cmp.Or(opts.MainBranch, job.defaultBranch); main != "" {
+	if main := cmp.Or(opts.MainBranch, job.DefaultBranch); main != "" {
 		c.mains = []string{main}
-	}
-	// In CI nobody edits, so untracked source is the build's own output.
-	if c.status, err = repo.Status(ctx, job.System == ""); err != nil {
-		return nil, err
 	}
 	c.head, err = repo.Commit(ctx, "HEAD")
 	return c, err

@@ -87,7 +87,7 @@ func githubBranch(getenv func(string) string) string {
 }
 
 func (j *Job) takeEvent(event *githubEvent, name string) {
-	j.defaultBranch = event.Repository.DefaultBranch
+	j.DefaultBranch = event.Repository.DefaultBranch
 	// A fork that has been deleted has no name.
 	checkSource := func(source, target githubRepository) {
 		if source.FullName == "" || !strings.EqualFold(source.FullName, cmp.Or(target.FullName, j.Project)) {

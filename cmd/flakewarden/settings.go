@@ -17,6 +17,9 @@ func storeFlags(cmd *cobra.Command) {
 	f.String("project", "", "the project's `NAME`, which keeps histories apart in one store")
 }
 
+// usesStore reports whether the command has the [storeFlags].
+func usesStore(cmd *cobra.Command) bool { return cmd.Flags().Lookup("project") != nil }
+
 func mainBranchFlag(cmd *cobra.Command) {
 	cmd.Flags().String("main-branch", "", "the main `BRANCH` (default main or master)")
 }
@@ -44,11 +47,12 @@ func flagValue(cmd *cobra.Command, name string) string {
 // loadSettings runs before every command, and sets a.repo.
 func (a *app) loadSettings(cmd *cobra.Command, _ []string) (err error) {
 	a.repo, err = checkout.Load(cmd.Context(), checkout.Options{
-		SettingsFile: a.configPath,
-		Override:     func(s *checkout.Settings) { applyFlags(cmd, s) },
-		Stdin:        a.input(),
-		Note:         a.note,
-		Logger:       a.logger(),
+		SettingsFile:  a.configPath,
+		Override:      func(s *checkout.Settings) { applyFlags(cmd, s) },
+		TrustWorkTree: !usesStore(cmd), // Such a command gates no change.
+		Stdin:         a.input(),
+		Note:          a.note,
+		Logger:        a.logger(),
 	})
 	return err
 }
