@@ -104,6 +104,17 @@ func TestGoShuffleGetsASeedWhereverItIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestASeedIsHandedBackToAProgramThatTakesOne(t *testing.T) {
+	for line, want := range map[string]string{
+		"npx vitest run src":  "npx vitest run --sequence.seed=7 src",
+		"bin/ginkgo -r ./...": "bin/ginkgo --seed=7 -r ./...",
+		"mix test --seed 3":   "mix test --seed 3",
+		"make jest":           "make jest",
+	} {
+		assert.Equal(t, want, strings.Join(seed{value: "7"}.addTo(strings.Fields(line)), " "))
+	}
+}
+
 func TestTemplateKeepsNamesAsText(t *testing.T) {
 	runner, err := NewTemplate(Template{Command: []string{"x"}, Suite: []string{"x", "--in={suite}", "{report}"}, Test: []string{"x", "{name}"}})
 	require.NoError(t, err)

@@ -69,6 +69,22 @@ func TestGoRepeatsTheExperiment(t *testing.T) {
 		assert.Zero(t, exitCode(t, run))
 	})
 
+	t.Run("with the seed of a package that takes one as Ginkgo does", func(t *testing.T) {
+		t.Parallel()
+		dir := folder(t, map[string]string{
+			"go.mod":       "module m\ngo 1.26\n",
+			"dice/dice.go": `package dice; import ("flag"; "os"); var Seed = flag.Int("ginkgo.seed", os.Getpid(), "")`,
+			"a/a_test.go":  "package a\n" + head + `func TestA(t *testing.T) { os.Getpid() }`,
+			"b/b_test.go": `package b_test; import ("fmt"; "m/dice"; "os"; "testing")
+func TestB(t *testing.T) { fmt.Println("Random Seed:", *dice.Seed); if os.Mkdir("once", 0o700) == nil { t.Fatal(1) } }`,
+		})
+		run, log := runIn(t, dir, oneRetry, "go", "test", "-v", "-p=1", "./...")
+		assert.Equal(t, "+TestA0 -TestB0 +TestB1", trace(run))
+		seeds := regexp.MustCompile(`Random Seed: \d+`).FindAllString(log, -1)
+		require.Len(t, seeds, 2)
+		assert.Equal(t, seeds[0], seeds[1])
+	})
+
 	t.Run("or runs nothing, if it may", func(t *testing.T) {
 		t.Parallel()
 		run, _ := runIn(t, goModule(t, "func TestA(t *testing.T) {}"), Options{AllowEmpty: true}, "go", "test", "-vet=off", "-run=^$")
@@ -226,6 +242,14 @@ class ATest extends Base {} class BTest extends Base {} class CTest extends Base
 	run := runChosen(t, dir, append(mvn, "-Dsurefire.runOrder=random", "test")...)
 	assertSameOrder(t, dir)
 	assert.Zero(t, exitCode(t, run), run.RetryNote)
+}
+
+func TestAnOldSurefireCannotRepeatARandomOrder(t *testing.T) {
+	for version, want := range map[string]bool{"2.22.2": true, "3.0.0-M5": true, "3.5.2": false} {
+		pom := "<artifactId>maven-surefire-plugin</artifactId> <version>" + version + "</version> <runOrder>random</runOrder>"
+		job := Job{Dir: folder(t, map[string]string{"module/pom.xml": pom})}
+		assert.Equal(t, want, maven{}.shufflesWithoutSeed(job, Output{}), version)
+	}
 }
 
 func TestAnotherSeedIsNoRetry(t *testing.T) {

@@ -3,6 +3,7 @@ package rerun
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -128,12 +129,11 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 		packages = slices.DeleteFunc(job.suites(), func(name string) bool { return strings.HasPrefix(name, "-") })
 	}
 	c := g.command(nil)
-	if job.Shift > 0 {
-		if err := g.shiftClock(ctx, job, &c); err != nil {
-			return c, err
-		}
-		flags = append(flags, "-overlay="+job.Scratch+"/overlay.json")
+	overlayFlags, err := g.addOverlay(ctx, job, &c)
+	if err != nil {
+		return c, err
 	}
+	flags = append(flags, overlayFlags...)
 	rest := g.pinnedRest
 	if job.verifying {
 		rest = g.rest
@@ -142,6 +142,25 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 	streams := len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""
 	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: streams}.show
 	return c, nil
+}
+
+// addOverlay gives the command the sources that move its clock and keep its seeds, if it needs any.
+func (g *goTest) addOverlay(ctx context.Context, job Job, c *Command) (flags []string, err error) {
+	overlay := goOverlay{}
+	if job.repeatsOrder() {
+		err = g.keepGinkgoSeeds(ctx, job, overlay)
+	}
+	if err == nil && job.Shift > 0 {
+		err = g.shiftClock(ctx, job, c, overlay)
+	}
+	if err != nil || len(overlay) == 0 {
+		return nil, err
+	}
+	flag, err := overlay.apply(g.values["overlay"], job, c)
+	if err != nil && job.Shift > 0 {
+		err = fmt.Errorf("%w: %w", errFixedClock, err)
+	}
+	return []string{flag}, err
 }
 
 // rerunFlags follow the user's, and so override them.
@@ -181,6 +200,9 @@ func goPattern(name string) string {
 
 func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 	r := readReports(ctx, out)
+	if out.Status != 0 || job.Stage != evidence.StageFirst {
+		r.seeds = ginkgoSeeds(out.Reports[0])
+	}
 	if out.Status == 0 {
 		return r
 	}
@@ -211,8 +233,9 @@ func (g *goTest) failsFast(job Job) bool {
 	})
 }
 
-func (g *goTest) goEnv(ctx context.Context, job Job, name string) (string, error) {
-	args := slices.Concat(g.head[:len(g.head)-1], []string{"env", name})
+// ask returns what another subcommand of the same go prints.
+func (g *goTest) ask(ctx context.Context, job Job, subcommand ...string) (string, error) {
+	args := slices.Concat(g.head[:len(g.head)-1], subcommand)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env = job.Dir, append(os.Environ(), g.env...)
 	value, err := cmd.Output()

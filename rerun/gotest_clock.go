@@ -2,7 +2,6 @@ package rerun
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,7 +32,7 @@ func shift(t Time) Time {
 
 // shiftClock gives the command an overlay of package time. Go reads the clock
 // without libc, so libfaketime has no hold on it.
-func (g *goTest) shiftClock(ctx context.Context, job Job, c *Command) error {
+func (g *goTest) shiftClock(ctx context.Context, job Job, c *Command, overlay goOverlay) error {
 	root, err := g.overlayRoot(ctx, job, c)
 	if err != nil {
 		return fmt.Errorf("%w: find Go's source: %w", errFixedClock, err)
@@ -47,39 +46,21 @@ func (g *goTest) shiftClock(ctx context.Context, job Job, c *Command) error {
 	if !found {
 		return fmt.Errorf("%w: this Go defines time.Now in an unknown way", errFixedClock)
 	}
-	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	if own := g.values["overlay"]; own != "" {
-		if !filepath.IsAbs(own) {
-			own = filepath.Join(job.Dir, own)
-		}
-		data, err := os.ReadFile(own)
-		if err == nil {
-			err = json.Unmarshal(data, &overlay)
-		}
-		if err != nil || overlay.Replace == nil {
-			return fmt.Errorf("%w: the command's own overlay %s cannot be added to", errFixedClock, own)
-		}
-	}
-	overlay.Replace[filepath.Join(folder, "time.go")] = job.Scratch + "/time.go"
-	overlay.Replace[filepath.Join(folder, "shifted.go")] = job.Scratch + "/shifted.go"
-	data, err := json.Marshal(overlay)
-	c.Files = map[string]string{
-		"time.go":      before + "\nfunc Now() Time { return shift(trueNow()) }; func trueNow() Time {" + after,
-		"shifted.go":   shiftedNow,
-		"overlay.json": string(data),
-	}
+	shifted := "\nfunc Now() Time { return shift(trueNow()) }; func trueNow() Time {"
+	overlay[filepath.Join(folder, "time.go")] = before + shifted + after
+	overlay[filepath.Join(folder, "shifted.go")] = shiftedNow
 	c.Env, c.ShiftsClock = append(c.Env, "FLAKEWARDEN_CLOCK_SHIFT="+job.Shift.String()), true
-	return err
+	return nil
 }
 
 // overlayRoot returns a GOROOT whose files may be replaced. Those of a toolchain
 // that Go downloaded into its module cache may not, except under another name.
 func (g *goTest) overlayRoot(ctx context.Context, job Job, c *Command) (string, error) {
-	root, err := g.goEnv(ctx, job, "GOROOT")
+	root, err := g.ask(ctx, job, "env", "GOROOT")
 	if err != nil {
 		return "", err
 	}
-	cache, err := g.goEnv(ctx, job, "GOMODCACHE")
+	cache, err := g.ask(ctx, job, "env", "GOMODCACHE")
 	if err != nil || !strings.HasPrefix(root, cache+string(filepath.Separator)) {
 		return root, err
 	}

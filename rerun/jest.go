@@ -134,8 +134,8 @@ func (j jest) Read(ctx context.Context, job Job, out Output) Report {
 		r.Redo = All
 		r.Run.MarkIncomplete(why)
 	}
-	if job.Stage == evidence.StageFirst && len(r.Run.Failed()) > 0 && !read.FailedAsWhole {
-		if r.replay, err = jestOrder(out.Reports[0]); err != nil {
+	if job.Stage == evidence.StageFirst && len(r.Run.Failed()) > 0 {
+		if r.replay, err = jestOrder(out.Reports[0], read.FailedAsWhole); err != nil {
 			r.Run.MarkIncomplete("the order of Jest's files cannot be read: " + err.Error())
 		}
 	}

@@ -11,8 +11,8 @@ import (
 //go:embed jest_sequencer.cjs
 var jestSequencer string
 
-// jestOrder returns what the sequencer needs to repeat the run of a report.
-func jestOrder(report string) (json.RawMessage, error) {
+// jestOrder returns what the sequencer needs to repeat the run of a report. A partial one lacks some files.
+func jestOrder(report string, partial bool) (json.RawMessage, error) {
 	type file struct {
 		Name               string
 		StartTime, EndTime float64
@@ -26,10 +26,11 @@ func jestOrder(report string) (json.RawMessage, error) {
 		return nil, err
 	}
 	slices.SortStableFunc(doc.TestResults, func(a, b file) int { return cmp.Compare(a.StartTime, b.StartTime) })
-	var order struct {
+	order := struct {
 		Files      []string `json:"files"`
 		Overlapped bool     `json:"overlapped"`
-	}
+		Partial    bool     `json:"partial"`
+	}{Partial: partial}
 	for i, f := range doc.TestResults {
 		order.Files = append(order.Files, f.Name)
 		order.Overlapped = order.Overlapped || i > 0 && f.StartTime < doc.TestResults[i-1].EndTime

@@ -3,7 +3,7 @@
 const fs = require('fs');
 const path = require('path');
 
-/** @type {{ files: string[], overlapped: boolean }} */
+/** @type {{ files: string[], overlapped: boolean, partial: boolean }} */
 const first = JSON.parse(fs.readFileSync(path.join(__dirname, 'order.json'), 'utf8'));
 const places = new Map([...new Set(first.files)].map((file, place) => [file, place]));
 
@@ -17,10 +17,10 @@ module.exports = class {
 
   /** @param {Test[]} tests */
   sort(tests) {
-    const ran = tests.filter((test) => places.has(test.path));
+    const ran = tests.filter((test) => first.partial || places.has(test.path));
     // Jest runs a few files one by one if it knows them to be quick, and otherwise starts workers.
     if (!first.overlapped) ran.forEach((test) => (test.duration = 1));
-    return ran.sort((a, b) => Number(places.get(a.path)) - Number(places.get(b.path)));
+    return ran.sort((a, b) => (places.get(a.path) ?? places.size) - (places.get(b.path) ?? places.size));
   }
 
   cacheResults() {}

@@ -63,6 +63,7 @@ func TestAnAttemptThatPreparesItsPassIsNotGreen(t *testing.T) {
 		"among build output":          {"same build/golden.txt 2", "build/golden.txt"},
 		"in a package called cache":   {"same cache/schema.json 2", "cache/schema.json"},
 		"named as a log":              {"same testdata/a.log 2", "testdata/a.log"},
+		"named as a result":           {"same results.json 2", "results.json"},
 		"only has to exist":           {"[ -e gen.txt ] || ! put gen.txt 2", "gen.txt"},
 		"moves with every run":        {"old=$(cat speed); put speed $$; [ -n \"$old\" ]", "speed"},
 		"copied with its old time":    {"[ -e gen.txt ] || ! cp -p api.txt gen.txt", "gen.txt"},
@@ -106,6 +107,7 @@ func TestByProductsDoNotSpoilARetry(t *testing.T) {
 		"report":                   {"[ -e $COIN ] || put r.xml '<testsuites>'", "-a0 +a1"},
 		"build output":             {"same dist/app.js 1; same target/classes/app.properties 1", "-a0 +a1"},
 		"picture of the failure":   {"[ -e $COIN ] || put failure.png 1", "-a0 +a1"},
+		"data on the failure":      {"[ -e $COIN ] || put debug.json 1", "-a0 +a1"},
 		"written and never read":   {"put timings.csv $$", "-a0 +a1"},
 		"tracked, and as it stood": {"same api.txt 1", "-a0 +a1"},
 		"empty marker":             {": >started", "-a0 +a1"},
@@ -119,6 +121,15 @@ func TestByProductsDoNotSpoilARetry(t *testing.T) {
 			assert.Equal(t, 0, exitCode(t, run))
 		})
 	}
+}
+
+func TestOurOwnOutputIsNoLeftover(t *testing.T) {
+	t.Parallel()
+	dir := checkout(t).Dir
+	console, err := os.Create(filepath.Join(dir, "console"))
+	require.NoError(t, err)
+	defer console.Close()
+	assert.Equal(t, "-a0 +a1", trace(runScript(t, Options{Dir: dir, Stdout: console}, "lucky || ! echo failed", "judge")))
 }
 
 func TestUncommittedWorkIsLeftAlone(t *testing.T) {

@@ -24,6 +24,11 @@ const (
 )
 
 var (
+	mavenSettings = []string{
+		".mvn/*.config", "pom.xml", "{*,*/*}/pom.xml", "{,*/,*/*/}src/test/resources/junit-platform.properties",
+	}
+	randomRunOrder  = regexp.MustCompile(`runOrder[=>]\s*random`)
+	oldSurefire     = regexp.MustCompile(`(surefire|failsafe)(-plugin)?(:|</artifactId>\s*<version>)(2\.|3\.0\.0-M[1-5])`)
 	mavenValueFlags = strings.Fields(`-f --file -s --settings -gs --global-settings -t --toolchains -P --activate-profiles
 		-pl --projects -rf --resume-from -T --threads -D --define -l --log-file -b --builder --color`)
 	javaClass       = regexp.MustCompile(`^[\pL\pN_.$]+$`)
@@ -86,9 +91,11 @@ func testGoals(goals []string) []string {
 
 // seedOptions make a random order of classes or methods one that can be repeated. A project's own seed stays.
 func (m maven) seedOptions(job Job) []string {
-	settings := []string{".mvn/*.config", "{.,*,*/*}/pom.xml", "{.,*,*/*}/src/test/resources/junit-platform.properties"}
+	if job.verifying || job.isRemote() {
+		return nil
+	}
 	given := strings.Join(m.args, " ") + m.getenv("MAVEN_OPTS") + m.getenv("MAVEN_ARGS")
-	if job.verifying || job.isRemote() || mavenSeed.MatchString(given) || anyFileMatches(m.rootIn(job), settings, mavenSeed) {
+	if mavenSeed.MatchString(given) || anyFileMatches(m.rootIn(job), mavenSettings, mavenSeed) {
 		return nil
 	}
 	return []string{
@@ -164,6 +171,11 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 			res.Name = ""
 		}
 	}
+	if job.Stage != evidence.StageFirst && len(out.Reports) > 1 && m.shufflesWithoutSeed(job, out) {
+		const note = "Surefire ran the classes in another random order, as it takes no seed before version 3.0.0. " +
+			"Proof takes the same order: use a later version."
+		r.reordered = difference{repeat: evidence.Altered, note: note, lasting: true}
+	}
 	switch {
 	case forkDied.MatchString(out.Log):
 		r.Run.MarkIncomplete("a JVM that ran tests crashed or timed out")
@@ -171,6 +183,14 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 		r.Run.MarkIncomplete("Maven stopped at the failed tests, before its other tests, modules or goals")
 	}
 	return r
+}
+
+func (m maven) shufflesWithoutSeed(job Job, out Output) bool {
+	mentions := func(text *regexp.Regexp) bool {
+		given := strings.Join(m.args, " ") + "\n" + out.Log
+		return text.MatchString(given) || anyFileMatches(m.rootIn(job), mavenSettings, text)
+	}
+	return mentions(randomRunOrder) && mentions(oldSurefire)
 }
 
 // hadMoreToDo errs toward yes: that costs only a run of the whole build.

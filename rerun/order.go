@@ -51,16 +51,38 @@ func savedSeed(dir string, since time.Time) []seed {
 	return announcedSeeds("Using --randomly-seed=" + string(value))
 }
 
-// seedChange tells whether a rerun drew a seed that the first run did not.
+// seedChange tells whether a rerun drew another seed than the first run did.
 func seedChange(first, again []seed) difference {
 	for _, s := range again {
-		if len(first) > 0 && !slices.Contains(first, s) {
+		at := slices.IndexFunc(first, func(earlier seed) bool { return earlier.phrase == s.phrase })
+		if at >= 0 && !slices.Contains(first, s) {
 			const note = "The tests ran in a random order, with seed %s and then with seed %s. " +
 				"Proof takes the same order: give the test command a seed, such as the build's number."
-			return difference{repeat: evidence.Altered, note: fmt.Sprintf(note, first[0].value, s.value), lasting: true}
+			return difference{repeat: evidence.Altered, note: fmt.Sprintf(note, first[at].value, s.value), lasting: true}
 		}
 	}
 	return difference{}
+}
+
+// seedFlags are how programs that read no seed from the environment take one.
+var seedFlags = map[string]string{
+	"ginkgo": "--seed=", "jasmine": "--seed=", "jest": "--seed=", "mix": "--seed=",
+	"phpunit": "--random-order-seed=", "vitest": "--sequence.seed=",
+}
+
+// addTo gives the seed to a command that starts such a program itself.
+func (s seed) addTo(args []string) []string {
+	at := slices.IndexFunc(args, func(word string) bool { return seedFlags[programName(word)] != "" })
+	isSeed := func(word string) bool { return strings.HasPrefix(word, "-") && strings.Contains(word, "seed") }
+	isOther := func(word string) bool { return !launcher.MatchString(programName(word)) }
+	if at < 0 || slices.ContainsFunc(args[:at], isOther) || slices.ContainsFunc(args, isSeed) {
+		return args
+	}
+	flag := seedFlags[programName(args[at])] + s.value
+	if at+1 < len(args) && (args[at+1] == "run" || args[at+1] == "test") {
+		at++
+	}
+	return slices.Insert(slices.Clone(args), at+1, flag)
 }
 
 // settings returns the environment that hands the seed back to a framework that takes one there.

@@ -164,7 +164,7 @@ func (s *stages) repeat(ctx context.Context, job Job) (out *outcome, err error) 
 	}
 	said := s.first.failureText() + out.failureText()
 	out.prepared = left.UsedSince(said)
-	out.reseeded = seedChange(s.first.seeds, out.seeds)
+	out.reseeded = cmp.Or(out.reordered, seedChange(s.first.seeds, out.seeds))
 	if out.passedAfterFailing() {
 		now, err := s.watch.Find(ctx)
 		if err != nil {

@@ -95,6 +95,7 @@ func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
 		return Result{}, err
 	}
 	watch := leftover.Start(x.Dir, o.version, o.changed)
+	watch.PassOver(x.Stdout, x.Stderr, os.Stdout, os.Stderr)
 	first, err := x.execute(ctx, Job{Scope: All})
 	if err != nil {
 		return Result{}, err

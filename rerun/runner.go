@@ -108,6 +108,7 @@ type Report struct {
 	// CanSkip says that the runner obeys [Job.Skip].
 	CanSkip bool
 
-	replay json.RawMessage // what the runner needs to repeat this run's order
-	seeds  []seed          // the seeds of a random order that the command announced
+	replay    json.RawMessage // what the runner needs to repeat this run's order
+	seeds     []seed          // the seeds of a random order that the command announced
+	reordered difference      // set if the framework shuffles, and takes no seed
 }

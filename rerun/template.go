@@ -133,21 +133,24 @@ func (t template) Command(ctx context.Context, job Job) (Command, error) {
 	}
 	env, args := splitSettings(args)
 	c := Command{Args: args, Env: env, Reports: append([]string{report}, t.Reports...), Keep: t.Reports}
-	c.Env = append(c.Env, rerunSettings(commandLine{env: env}, job)...)
+	if job.Stage != evidence.StageFirst {
+		repeatAsItRan(job, &c)
+	}
 	c.whole, c.mayReorder = whole, true
 	return c, nil
 }
 
-// rerunSettings returns the environment that makes a rerun the same experiment, whatever the command starts.
-func rerunSettings(line commandLine, job Job) (env []string) {
-	if flags := line.goFlags(); job.Stage != evidence.StageFirst && !strings.Contains(flags, "count=") {
+// repeatAsItRan makes a rerun the same experiment, as far as that can be done without knowing the command.
+func repeatAsItRan(job Job, c *Command) {
+	line := commandLine{env: c.Env}
+	if flags := line.goFlags(); !strings.Contains(flags, "count=") {
 		// Not every report tells Go's cached results from fresh ones.
-		env = append(env, "GOFLAGS="+strings.TrimSpace(flags+" -count=1"))
+		c.Env = append(c.Env, "GOFLAGS="+strings.TrimSpace(flags+" -count=1"))
 	}
 	if job.repeatsOrder() && len(job.first.seeds) > 0 {
-		env = append(env, job.first.seeds[0].settings(line)...)
+		drawn := job.first.seeds[0]
+		c.Args, c.Env = drawn.addTo(c.Args), append(c.Env, drawn.settings(line)...)
 	}
-	return env
 }
 
 func (t template) Read(ctx context.Context, job Job, out Output) Report {

@@ -101,10 +101,12 @@ func (f *File) useWhenFound() use {
 // canHavePrepared reports whether the file can be why a test passed, after failing with that text.
 func (f *File) canHavePrepared(u use, failure string) bool {
 	expected := f.tracked || baselineWord.MatchString(f.Name)
+	named := strings.Contains(failure, path.Base(f.Name))
 	switch {
-	case f.kind == product:
-		named := strings.Contains(failure, path.Base(f.Name))
-		return u.mayHaveRead && (expected || named) || u.read && f.Movable
+	case f.kind == artifact && u.read && !u.changed:
+		return true
+	case f.kind == artifact, f.kind == product:
+		return u.mayHaveRead && (expected || named) && !u.appended || u.read && f.Movable
 	case f.kind != unknown:
 		return u.mayHaveRead && expected && !u.appended
 	case u.rewritten && !u.mayHaveRead:

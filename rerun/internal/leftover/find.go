@@ -7,11 +7,13 @@ package leftover
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +27,8 @@ type Watch struct {
 	// version and edited describe a checkout that held uncommitted work at the start.
 	version string
 	edited  map[string]bool
+	// streams are files that get the output of the tests, or ours.
+	streams []fs.FileInfo
 }
 
 // Start watches the checkout that dir is in, or else dir. The checkout's version and
@@ -36,6 +40,17 @@ func Start(dir, version string, changed []string) *Watch {
 	}
 	awaitFileClock(w.start)
 	return w
+}
+
+// PassOver leaves out the files that these streams write to.
+func (w *Watch) PassOver(streams ...io.Writer) {
+	for _, stream := range streams {
+		if file, ok := stream.(*os.File); ok {
+			if info, err := file.Stat(); err == nil {
+				w.streams = append(w.streams, info)
+			}
+		}
+	}
 }
 
 // awaitFileClock returns once files get times after t. Their clock moves in ticks of a few milliseconds.
@@ -112,8 +127,9 @@ func (w *Watch) walk(ctx context.Context, tree *tree) (files Files, err error) {
 
 func (w *Watch) isLeftover(tree *tree, name string, info fs.FileInfo) bool {
 	isFile := info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0
+	isStream := func(stream fs.FileInfo) bool { return os.SameFile(stream, info) }
 	switch {
-	case !isFile, !w.wasTouched(info), isToolFile(name):
+	case !isFile, !w.wasTouched(info), isToolFile(name), slices.ContainsFunc(w.streams, isStream):
 		return false
 	case tree.tracked[name]:
 		return tree.differing[name] // Otherwise it was written as it stood.

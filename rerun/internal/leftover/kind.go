@@ -15,7 +15,8 @@ const (
 	unknown    kind = iota
 	record          // a log, a cache, a dump or compiled code
 	testReport      // results or coverage
-	product         // a picture, or data that is named or placed as output
+	artifact        // a picture, or data that is named as a report or a failure's trace
+	product         // data in a folder of output
 )
 
 var (
@@ -33,8 +34,10 @@ var (
 		.trx .tap .coverprofile .exec .gcda .gcno .gcov .profraw .profdata`)
 	reportWords    = strings.Fields(`report reports results junit coverage cov htmlcov lcov jacoco cobertura`)
 	productFolders = strings.Fields(`build target dist out output bin obj tmp temp artifacts screenshots videos`)
-	productEndings = strings.Fields(`.out .png .jpg .jpeg .gif .webp .webm .mp4 .zip .gz .whl .har`)
-	compiledEnding = regexp.MustCompile(`\.([cm]?js|map|d\.ts|css|wasm|py|d|cmake|ninja)$`)
+	failureWords   = strings.Fields(`fail failed failure failures error errors debug crash core dump diff actual
+		received output result trace screenshot`)
+	artifactEndings = strings.Fields(`.out .png .jpg .jpeg .gif .webp .webm .mp4 .zip .gz .whl .har`)
+	compiledEnding  = regexp.MustCompile(`\.([cm]?js|map|d\.ts|css|wasm|py|d|cmake|ninja)$`)
 
 	programStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90"}
 	reportStart   = regexp.MustCompile(`^(mode: (set|count|atomic)\n|TN:|SF:|\{"Time":"[^"]+","Action":)|` +
@@ -65,8 +68,10 @@ func kindOf(name string, sourceFolders map[string]bool) kind {
 		return record
 	case inOutput && compiledEnding.MatchString(name):
 		return record
-	case inOutput, overlap(words, reportWords), slices.Contains(productEndings, ending):
+	case inOutput:
 		return product
+	case overlap(words, reportWords), overlap(words, failureWords), slices.Contains(artifactEndings, ending):
+		return artifact
 	}
 	return unknown
 }

@@ -1,0 +1,71 @@
+package rerun
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Ginkgo shuffles each package's specs by a new seed in every run. Its flag cannot be given to
+// go test, since packages without Ginkgo would refuse it, so each package gets a file that sets it.
+const ginkgoSeedSource = `package %s
+
+import flakewardenFlag "flag"
+
+func init() {
+	if seed := flakewardenFlag.Lookup("ginkgo.seed"); seed != nil {
+		_ = seed.Value.Set(%q)
+	}
+}
+`
+
+var ginkgoSeed = regexp.MustCompile(`^Random Seed: (?:\x1b\[\d+m)?(-?\d+)`)
+
+// ginkgoSeeds returns the seeds in a stream of events, each with its package for a phrase.
+func ginkgoSeeds(path string) (seeds []seed) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil // The report's reader has said so.
+	}
+	defer file.Close()
+	goEvents(bufio.NewReader(file), func(e goEvent) {
+		if said := ginkgoSeed.FindStringSubmatch(e.Output); said != nil && e.Package != "" {
+			seeds = append(seeds, seed{e.Package, said[1]})
+		}
+	})
+	return seeds
+}
+
+// keepGinkgoSeeds adds the files that give packages the seeds which they drew in the first run.
+func (g *goTest) keepGinkgoSeeds(ctx context.Context, job Job, overlay goOverlay) error {
+	seeds := job.first.seeds
+	if len(seeds) == 0 {
+		return nil
+	}
+	args := []string{"list", "-e", "-find", "-tags=" + g.values["tags"], "-f={{.ImportPath}} {{.Name}} {{.Dir}}"}
+	if dir := g.values["C"]; dir != "" {
+		args = slices.Insert(args, 1, "-C", dir)
+	}
+	listed, err := g.ask(ctx, job, append(args, g.packages...)...)
+	if err != nil {
+		return fmt.Errorf("find the packages that use Ginkgo: %w", err)
+	}
+	for line := range strings.Lines(listed) {
+		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
+		at := slices.IndexFunc(seeds, func(s seed) bool { return s.phrase == fields[0] })
+		if at < 0 || len(fields) < 3 {
+			continue
+		}
+		// Whichever of the two test packages imports Ginkgo starts after it.
+		for _, name := range []string{fields[1], fields[1] + "_test"} {
+			path := filepath.Join(fields[2], "flakewarden_"+name+"_seed_test.go")
+			overlay[path] = fmt.Sprintf(ginkgoSeedSource, name, seeds[at].value)
+		}
+	}
+	return nil
+}
