@@ -71,7 +71,7 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	output.started = start
+	out.args, output.started = command.Args, start
 	out.Report, out.status, out.log = x.runner.Read(ctx, job, output), output.Status, output.Log
 	out.took, out.narrowed = time.Since(start), job.Scope != All && !command.whole
 	if x.AllowEmpty && out.status == 0 && job.Stage == evidence.StageFirst && out.isEmpty() {
@@ -96,19 +96,21 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 	if job.Stage == evidence.StageFirst {
 		spec.Stdin = x.Stdin
 	} else {
-		restore, keepErr := keep(findFiles(x.Dir, command.Keep).with(job.keep), local)
+		restore, keepErr := keep(findFiles(x.Dir, command.Keep).with(job.left.Reports()), local)
 		if keepErr != nil {
 			return out, keepErr
 		}
 		defer func() { err = errors.Join(err, restore()) }()
 	}
 	before := findFiles(x.Dir, command.Reports)
+	stopObserving := job.left.Observe()
 	out, err = x.stream(ctx, spec, command, local, func(r io.Reader) io.Reader { return r })
+	stopObserving()
 	if err != nil {
 		return out, err
 	}
 	written := findFiles(x.Dir, command.Reports).since(before)
-	if job.Stage != evidence.StageFirst && len(command.Keep)+len(job.keep) > 0 {
+	if job.Stage != evidence.StageFirst && len(command.Keep)+len(job.left) > 0 {
 		written, err = copyAll(written, filepath.Join(local, "written")) // The first run's are about to return.
 	}
 	out.Reports = append(out.Reports, written...)

@@ -123,6 +123,20 @@ func TestByProductsDoNotSpoilARetry(t *testing.T) {
 	}
 }
 
+func TestFilesThatTheCommandIsAskedForAreNoLeftovers(t *testing.T) {
+	t.Parallel()
+	needFileTimes(t)
+	script := prelude + `test_a() { put reports/a.txt 1; [ -e $COIN ] || put cpu 1; lucky; }; judge`
+	runner, err := NewTemplate(Template{
+		Command: []string{"COIN=" + t.TempDir() + "/coin", "sh", "-c", script, "reports/r.xml", "--profile=cpu"},
+		Reports: []string{"reports"},
+	})
+	require.NoError(t, err)
+	result, err := Run(t.Context(), runner, Options{Dir: checkout(t).Dir})
+	require.NoError(t, err)
+	assert.Equal(t, "-a0 +a1", trace(result.Run))
+}
+
 func TestOurOwnOutputIsNoLeftover(t *testing.T) {
 	t.Parallel()
 	dir := checkout(t).Dir

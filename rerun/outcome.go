@@ -15,6 +15,7 @@ type outcome struct {
 	Report
 	name, host string
 	stage      evidence.Stage
+	args       []string
 	status     int
 	log        string
 	took       time.Duration

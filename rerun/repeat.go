@@ -135,6 +135,7 @@ func (r roster) renamed(test evidence.Test, before roster) bool {
 
 // checkFirst finds what the first run wrote that the framework's own retries can owe their passes to.
 func checkFirst(ctx context.Context, first *outcome, watch *leftover.Watch) error {
+	watch.NoteCommand(first.args)
 	if !first.passedAfterFailing() {
 		return nil
 	}
@@ -158,12 +159,12 @@ func (s *stages) repeat(ctx context.Context, job Job) (out *outcome, err error) 
 	if err != nil {
 		return nil, err
 	}
-	job.keep = left.Reports()
+	job.left = left
 	if out, err = s.execute(ctx, job); err != nil {
 		return nil, err
 	}
 	said := s.first.failureText() + out.failureText()
-	out.prepared = left.UsedSince(said)
+	out.prepared = left.Used(said)
 	out.reseeded = cmp.Or(out.reordered, seedChange(s.first.seeds, out.seeds))
 	if out.passedAfterFailing() {
 		now, err := s.watch.Find(ctx)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
 // A Runner knows one test framework: how to ask it for some tests, and how to
@@ -49,10 +50,10 @@ type Job struct {
 	// Scratch is an empty folder on the host that runs the job. Join names to it with "/".
 	Scratch string
 
-	verifying  bool     // it repeats a test that passes, and so wants a new random order
-	allowEmpty bool     // it may run no test
-	first      *outcome // the run that it repeats, if any
-	keep       []string // paths of more files to put back, as for [Command.Keep]
+	verifying  bool           // it repeats a test that passes, and so wants a new random order
+	allowEmpty bool           // it may run no test
+	first      *outcome       // the run that it repeats, if any
+	left       leftover.Files // what earlier executions wrote
 }
 
 // isWholeRetry reports whether the job has to keep all that can fail the command, such as its reporters.

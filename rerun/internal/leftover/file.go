@@ -32,29 +32,32 @@ type File struct {
 	head [sha256.Size]byte
 	// unread is the access time that it keeps until it is read. It is zero where reads leave no trace.
 	unread time.Time
+	// observed is what the execution that was observed did with it.
+	observed use
 }
 
 // Path returns the file's absolute path.
 func (f *File) Path() string { return filepath.Join(f.root, filepath.FromSlash(f.Name)) }
 
-// examine reads the file's start, and leaves its access time so that the next read shows.
-// Systems that save on such updates still make one while that time is before the last write.
+// examine reads the file's start, and so learns too whether reads leave a trace.
 func (f *File) examine() {
 	if !f.info.Mode().IsRegular() {
 		return
 	}
 	past := f.info.ModTime().Add(-time.Hour).Truncate(time.Second)
-	setBack := func() bool { return os.Chtimes(f.Path(), past, time.Time{}) == nil }
-	wasSet := setBack()
+	wasSet := f.setAccessTime(past)
 	head := f.readHead()
 	f.head = sha256.Sum256(head)
 	f.kind = cmp.Or(kindOfContent(head), f.kind)
 	if info, err := os.Lstat(f.Path()); err == nil && wasSet {
-		if accessed, _ := accessAndChange(info); accessed.After(past) && setBack() {
+		if accessed, _ := accessAndChange(info); accessed.After(past) {
 			f.unread = past
 		}
 	}
 }
+
+// setAccessTime to one before the last write makes the next read show, even where such updates are saved on.
+func (f *File) setAccessTime(t time.Time) bool { return os.Chtimes(f.Path(), t, time.Time{}) == nil }
 
 func (f *File) readHead() []byte {
 	file, err := os.Open(f.Path())
@@ -72,8 +75,8 @@ type use struct {
 	rewritten, appended, changed bool
 }
 
-// useSinceFound is for an attempt that began after the file was found.
-func (f *File) useSinceFound() use {
+// useSinceObserved is for an attempt that began after the file was found.
+func (f *File) useSinceObserved() use {
 	now, err := os.Lstat(f.Path())
 	if err != nil || !now.Mode().IsRegular() {
 		return use{mayHaveRead: true, changed: err != nil}
@@ -134,10 +137,24 @@ func (all Files) where(keep func(*File) bool) Files {
 	return slices.DeleteFunc(slices.Clone(all), func(f *File) bool { return !keep(f) })
 }
 
-// UsedSince returns those that can have prepared a pass in an execution that began
-// after they were found. The text is what the tests said when they failed.
-func (all Files) UsedSince(failure string) Files {
-	return all.where(func(f *File) bool { return f.deleted || f.canHavePrepared(f.useSinceFound(), failure) })
+// Observe notes what becomes of the files until stop is called, which is around one execution of the tests.
+func (all Files) Observe() (stop func()) {
+	for _, f := range all {
+		if !f.unread.IsZero() && !f.setAccessTime(f.unread) {
+			f.unread = time.Time{}
+		}
+	}
+	return func() {
+		for _, f := range all {
+			f.observed = f.useSinceObserved()
+		}
+	}
+}
+
+// Used returns those that can have prepared a pass in the execution that was
+// observed. The text is what the tests said when they failed.
+func (all Files) Used(failure string) Files {
+	return all.where(func(f *File) bool { return f.deleted || f.canHavePrepared(f.observed, failure) })
 }
 
 // UsedWithin is the same for a framework's own retry, in the execution that wrote them.

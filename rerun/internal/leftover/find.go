@@ -29,6 +29,8 @@ type Watch struct {
 	edited  map[string]bool
 	// streams are files that get the output of the tests, or ours.
 	streams []fs.FileInfo
+	// named are the base names of what the command's arguments may name.
+	named map[string]bool
 }
 
 // Start watches the checkout that dir is in, or else dir. The checkout's version and
@@ -50,6 +52,14 @@ func (w *Watch) PassOver(streams ...io.Writer) {
 				w.streams = append(w.streams, info)
 			}
 		}
+	}
+}
+
+// NoteCommand tells which files the command is asked to write, such as a profile. These matter only if they are read.
+func (w *Watch) NoteCommand(args []string) {
+	w.named = map[string]bool{}
+	for _, arg := range args {
+		w.named[arg[strings.LastIndexAny(arg, `=:/\`)+1:]] = true
 	}
 }
 
@@ -88,7 +98,7 @@ func (w *Watch) wasTouched(info fs.FileInfo) bool {
 	return w.isRecent(info.ModTime())
 }
 
-// Find returns the files that were written or deleted since the start, and begins to watch who reads them.
+// Find returns the files that were written or deleted since the start.
 func (w *Watch) Find(ctx context.Context) (Files, error) {
 	tree, err := w.readTree(ctx)
 	if err != nil {
@@ -142,6 +152,9 @@ func (w *Watch) describe(tree *tree, name string, info fs.FileInfo) *File {
 	f.born = birth(f.Path(), info)
 	f.Movable = !f.tracked && tree.ignores(name) && !f.born.IsZero() && w.isRecent(f.born)
 	f.kind = kindOf(name, tree.sourceFolders)
+	if f.kind == unknown && !f.tracked && w.named[path.Base(name)] {
+		f.kind = artifact
+	}
 	f.examine()
 	return f
 }

@@ -27,7 +27,7 @@ var (
 		`target/(classes|test-classes|maven-[\w-]+|generated-[\w-]*sources|surefire|debug|release)|` +
 		`build/(classes|resources|tmp|kotlin|intermediates|libs)|(bin|obj)/(Debug|Release))$`)
 	toolFiles = regexp.MustCompile(`\.(py[co]|class|[jw]ar|o|a|so|dylib|dll|exe|pdb|rlib|test|tsbuildinfo|pid|sw[op])$|` +
-		`-(wal|shm|journal)$|(^|/)\.(DS_Store|ninja_\w+|surefire-\w+|testmondata)$`)
+		`-(wal|shm|journal)$|(^|/)\.(DS_Store|ninja_\w+|surefire-\w+|testmondata|coverage(\.[\w.-]+)?)$`)
 
 	recordWords   = strings.Fields(`log logs cache caches cached eslintcache stdout stderr`)
 	recordEndings = strings.Fields(`.log .err .tmp .prof .pprof .trace .hprof .dmp .dump .dumpstream
@@ -42,7 +42,7 @@ var (
 	programStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90"}
 	reportStart   = regexp.MustCompile(`^(mode: (set|count|atomic)\n|TN:|SF:|\{"Time":"[^"]+","Action":)|` +
 		`<(testsuites?|testng-results|test-run|TestRun|coverage)[\s>]|"(numFailedTests|reportFormat)":|` +
-		`"configFile":|"exitcode":|"\$report_type":`)
+		`"configFile":|"branch_coverage":|"statementMap":|"exitcode":|"\$report_type":`)
 	baselineWord = regexp.MustCompile(`(?i)snap|baseline|golden|approved|expected|cassette|fixture|testdata`)
 	word         = regexp.MustCompile(`[a-z]+`)
 )
