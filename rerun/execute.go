@@ -71,7 +71,7 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	out.args, output.started = command.Args, start
+	out.named, output.started = slices.Concat(command.Args, output.Reports), start
 	out.Report, out.status, out.log = x.runner.Read(ctx, job, output), output.Status, output.Log
 	out.took, out.narrowed = time.Since(start), job.Scope != All && !command.whole
 	if x.AllowEmpty && out.status == 0 && job.Stage == evidence.StageFirst && out.isEmpty() {

@@ -15,7 +15,7 @@ type outcome struct {
 	Report
 	name, host string
 	stage      evidence.Stage
-	args       []string
+	named      []string // its arguments and its reports
 	status     int
 	log        string
 	took       time.Duration

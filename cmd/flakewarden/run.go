@@ -19,7 +19,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run tests, rerun their failures in stages, and judge each",
 		Long: `Runs a test command, and reruns what fails in stages that each point at a cause:
 
-  1  as before, at once          a pass means randomness or a race, and does not block
+  1  all as before, at once      a pass means randomness or a race, and does not block
   2  with the clock moved ahead  a pass means the date or time
   3  on another host             a pass means test order or the host's state
 
