@@ -103,13 +103,6 @@ func (l line) blamesCode() bool {
 	return mayBePosition && !l.any(address) && diagnostic.MatchString(l.says)
 }
 
-// stopsEarly reports whether the line is pytest or Playwright at its limit of failures, or Maven leaving a module out.
-func (l line) stopsEarly() bool {
-	return strings.HasSuffix(l.says, "!!") && strings.Contains(l.says, " stopping after ") ||
-		strings.HasSuffix(l.says, " maximum allowed failures.") ||
-		strings.HasSuffix(l.Line, " SKIPPED") && strings.Contains(l.says, "[info] ")
-}
-
 // isFiller reports whether the line is empty, a stack frame or a traced command, which show no progress.
 func (l line) isFiller() bool {
 	return l.says == "" || l.startsWith("at ", "file \"", "from /", "+ ", "++", "travis_")

@@ -32,6 +32,7 @@ func Read(log string) Log {
 	}
 	r.step.failed = r.step.failed || !r.anyFailed
 	r.endStep()
+	r.log.stop = r.stops.result()
 	return r.log
 }
 
@@ -39,6 +40,7 @@ func Read(log string) Log {
 type reader struct {
 	log       Log
 	step      step
+	stops     stops
 	anyFailed bool
 }
 
@@ -46,9 +48,7 @@ func (r *reader) take(l line) {
 	if l.any(address | loopback) {
 		r.step.addressed = l
 	}
-	if r.log.stop.Line == "" && l.stopsEarly() {
-		r.log.stop = l.Statement
-	}
+	r.stops.take(l, r.step.inScript)
 	if r.followSteps(l) {
 		return
 	}
