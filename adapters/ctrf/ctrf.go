@@ -20,6 +20,7 @@ import (
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	var b parse.Builder
 	var hasTests bool
+	var summary any
 	doc := parse.NewJSON(ctx, r)
 	readTest := func() {
 		var t test
@@ -32,8 +33,11 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 			return
 		}
 		doc.Object(func(key string) {
-			if key == "tests" {
+			switch key {
+			case "tests":
 				hasTests = doc.Array(readTest)
+			case "summary":
+				doc.Decode(&summary)
 			}
 		})
 	})
@@ -42,7 +46,16 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	}
 	results := b.Results()
 	parse.MarkNamesakes(results)
+	if missing := failedIn(summary) - (&evidence.Run{Results: results}).Counts().Failed; missing > 0 && err == nil {
+		b.Lose("the summary shows %s that no test has", text.Count(missing, "failure"))
+	}
 	return b.Run(results, err)
+}
+
+// failedIn takes a summary of any shape, since a document with "results" may not be CTRF at all.
+func failedIn(summary any) int {
+	totals, _ := summary.(map[string]any)
+	return parse.Total(fmt.Sprint(totals["failed"]))
 }
 
 type test struct {
@@ -94,6 +107,7 @@ func (t *test) add(b *parse.Builder) error {
 		b.Add(t.retry(n, base, final))
 	}
 	b.Add(final)
+	b.Spelled(t.Name, base.Name)
 	return b.Err()
 }
 

@@ -57,6 +57,7 @@ type stream struct {
 	event      parse.GoEvent
 	recognized bool
 	midLine    bool         // the last line is the start of an event
+	midBuild   bool         // the last event is what a compiler said
 	chatter    parse.Output // lines that are not events
 	open       map[string]*packageRun
 	last       *packageRun // spares most events a look-up
@@ -151,6 +152,7 @@ func (s *stream) handle(e *parse.GoEvent) {
 		return // A log line of another program can have an Action too.
 	}
 	s.recognized = true
+	s.midBuild = string(e.Action) == "build-output" && (s.midBuild || bytes.HasPrefix(e.Output, []byte("# ")))
 }
 
 func (s *stream) end(e *parse.GoEvent, outcome evidence.Outcome) {
@@ -204,6 +206,9 @@ func (s *stream) finish(err error) (evidence.Run, error) {
 	if s.midLine && s.recognized {
 		s.Lose("the stream stops in the middle of a line")
 	}
+	if s.midBuild {
+		s.Lose("the stream stops in the middle of a build")
+	}
 	results := s.Results()
 	if results != nil {
 		s.settle(results)
@@ -211,67 +216,19 @@ func (s *stream) finish(err error) (evidence.Run, error) {
 	return s.Run(results, err)
 }
 
-// settle works out what later runs of a package mean for its earlier ones.
+// settle works out what only the whole stream shows.
 func (s *stream) settle(results []evidence.Result) {
-	byPackage := map[string][]*packageRun{}
 	for _, p := range s.runs {
-		byPackage[p.name] = append(byPackage[p.name], p)
 		if p.cached {
 			for _, i := range p.attempts {
 				results[i].Cached = true
 			}
 		}
 	}
-	for _, runs := range byPackage {
-		if len(runs) > 1 {
-			markRetries(results, runs)
-		}
-	}
+	markRepeats(results, s.runs)
 	for _, p := range s.runs {
 		if p.lost != "" && !p.madeUp {
 			s.Lose("%s %s", cmp.Or(p.name, "the test binary"), p.lost)
 		}
 	}
-}
-
-// markRetries marks the failures that a later run tried again, and the losses
-// that a later whole run made up for.
-func markRetries(results []evidence.Result, runs []*packageRun) {
-	rerun := map[string]bool{}
-	var widest map[string]bool // the top-level tests of the largest later run that lost none
-	for _, p := range slices.Backward(runs) {
-		top := p.topLevel(results)
-		p.madeUp = p.lost != "" && covers(widest, top)
-		for _, i := range p.attempts {
-			res := &results[i]
-			if !res.Retried && res.Outcome == evidence.Fail {
-				res.Retried = rerun[res.Name] || res.Name == "" && covers(widest, top)
-			}
-		}
-		if p.cached {
-			continue
-		}
-		for _, i := range p.attempts {
-			if name := results[i].Name; name != "" {
-				rerun[name] = true
-			}
-		}
-		if p.lost == "" && !p.failedItself && len(top) > len(widest) {
-			widest = top
-		}
-	}
-}
-
-// covers reports whether a later run was a whole one. The stream does not say
-// what -run selected, so it must hold every test of the earlier run, and one
-// that a rerun of only the failures would have left out.
-func covers(later, earlier map[string]bool) bool {
-	more := len(later) > len(earlier)
-	for name, failed := range earlier {
-		if _, ran := later[name]; !ran {
-			return false
-		}
-		more = more || !failed
-	}
-	return more
 }

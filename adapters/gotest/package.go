@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,11 +22,16 @@ type packageRun struct {
 	begun     int
 	attempts  []int32 // indexes into the run's results
 	failures  []failure
+	failed    map[string]bool // the tests that failed, and did not retry themselves
+	seed      string          // of -shuffle
+	round     *round
 	output    parse.Output // its own, and any alarm that was put down to a test that did not fail
 
 	ended, cached bool
-	summed        bool // the binary printed its closing PASS or FAIL, so it ran to its end
-	ruled         bool // the last line was the rule above a race report
+	summed        bool   // the binary printed its closing PASS or FAIL, so it ran to its end
+	closed        bool   // the go command printed its own line on the package
+	aftermath     string // what broke once the tests had ended
+	ruled         bool   // the last line was the rule above a race report
 	raced, killed bool
 	failedItself  bool
 	lost          string // how tests were lost, as the rest of a sentence about the package
@@ -87,11 +93,23 @@ func (s *stream) output(p *packageRun, e *parse.GoEvent) {
 		p.cached = bytes.Contains(line, []byte("\t(cached)"))
 	case bytes.HasPrefix(line, []byte("signal: ")), bytes.HasPrefix(line, []byte("*** Test killed")):
 		p.killed = true
+	case bytes.HasPrefix(line, []byte("-test.shuffle ")):
+		p.seed = string(line)
 	case failedBeforeTests.Match(line):
 		p.lost = "did not build"
+	case bytes.HasPrefix(line, []byte("FAIL\t")):
+		p.closed = true
+	}
+	if p.summed && p.aftermath == "" && brokeAfterTests.Match(line) {
+		p.aftermath = text.Line(string(line), 120)
 	}
 	p.output.Add(e.Output)
 }
+
+// brokeAfterTests is the runtime, the testing package or the go command saying that
+// the process did not end as failed tests make it, with the exit status 1.
+var brokeAfterTests = regexp.MustCompile(`^(?:panic: |fatal error: |SIG[A-Z]+: |signal: |\*\*\* Test killed|` +
+	`exit status (?:[2-9]|\d\d+)$|testing: (?:can't|cannot|open|write) |error generating coverage report)`)
 
 func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, seconds float64) {
 	name := parse.Name(t.key)
@@ -106,6 +124,10 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 			s.Hold(said)
 			p.failures = append(p.failures, failure{Result: res, said: said})
 			t.alarmed = false
+			if p.failed == nil {
+				p.failed = map[string]bool{}
+			}
+			p.failed[name] = true
 		}
 	}
 	s.release(p, t)
@@ -222,6 +244,10 @@ func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int
 		return "was killed"
 	case len(p.failures) == 0 && (!p.summed || len(p.attempts) == 0):
 		return "failed outside its tests"
+	case p.closed && !p.summed:
+		return "exited before its tests had ended"
+	case len(p.failures) > 0 && p.aftermath != "": // With no failed test, the package has a failure of its own.
+		return "failed after its tests too (" + p.aftermath + ")"
 	}
 	return ""
 }
@@ -269,15 +295,3 @@ func (p *packageRun) explain(crash, said string) {
 }
 
 const neverEnded = "the test never ended: the process exited or was stopped while it ran"
-
-// topLevel maps each top-level test of the run to whether it failed.
-func (p *packageRun) topLevel(results []evidence.Result) map[string]bool {
-	top := map[string]bool{}
-	for _, i := range p.attempts {
-		if res := &results[i]; res.Name != "" {
-			name, _, _ := strings.Cut(res.Name, "/")
-			top[name] = top[name] || res.Outcome == evidence.Fail
-		}
-	}
-	return top
-}

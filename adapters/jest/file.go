@@ -32,6 +32,9 @@ type test struct {
 }
 
 func (p *parser) addFile(f *file, suite string) error {
+	if f.AssertionResults == nil {
+		return fmt.Errorf(`%w: its files have no "assertionResults", as those of jest --json have`, parse.ErrFormat)
+	}
 	base := evidence.Result{Test: evidence.Test{Suite: suite}, File: suite}
 	isVitest := slices.ContainsFunc(f.AssertionResults, func(t test) bool { return t.Meta != nil })
 	var results []evidence.Result
@@ -72,7 +75,6 @@ func (p *parser) addFile(f *file, suite string) error {
 		p.failedBlocks += f.failedBlocks()
 	}
 	p.files++
-	p.suites[suite] = true
 	p.isVitest = p.isVitest || isVitest
 	return p.Err()
 }

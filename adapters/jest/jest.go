@@ -42,7 +42,7 @@ type Report struct {
 // ReadReport is [Read] for a caller that ran the tests, and so knows which suite
 // each file's absolute path stands for.
 func ReadReport(ctx context.Context, r io.Reader, suiteOf func(file string) string) (Report, error) {
-	p := parser{suites: map[string]bool{}, unloaded: map[string]string{}}
+	p := parser{unloaded: map[string]string{}}
 	var hasResults bool
 	doc := parse.NewJSON(ctx, r)
 	members := map[string]any{
@@ -70,9 +70,7 @@ func ReadReport(ctx context.Context, r io.Reader, suiteOf func(file string) stri
 	}
 	report := Report{Unloaded: p.unloaded, FailedAsWhole: err != nil || p.noteLosses()}
 	results := p.Results()
-	if p.files > len(p.suites) { // A file has an entry for each project that ran it.
-		parse.MarkSamples(results)
-	}
+	parse.MarkSamples(results) // A file has an entry for each project that ran it.
 	report.Run, err = p.Run(results, err)
 	return report, err
 }
@@ -85,7 +83,6 @@ type parser struct {
 	totalSuites, failedSuites int
 	brokenSuites              *int // Only Jest counts these.
 
-	suites       map[string]bool
 	unloaded     map[string]string
 	files        int
 	failedFiles  int

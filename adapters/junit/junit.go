@@ -27,10 +27,14 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 
 type parser struct {
 	parse.Builder
-	xml    *parse.XML
-	suites []*suite // those with a failure, or with failures to infer
-	class  string   // the last classname, which the next testcase mostly shares
-	output parse.Output
+	xml           *parse.XML
+	suites        []*suite // those with a failure, or with failures to infer
+	class         string   // the last classname, which the next testcase mostly shares
+	classSpelling string
+	output        parse.Output
+	unreached     int    // files of Vitest
+	faults        int    // elements that stand for a failed attempt, and totals already found to lack one
+	goVersion     string // of the last suite that gave one
 }
 
 // suite is a testsuite or testsuites element, with the marks of its producer.
@@ -43,7 +47,9 @@ type suite struct {
 	hasID, hasHost  bool
 	emptyProperties bool
 	properties      int
-	goVersion       bool
+	goVersion       string
+	totalTests      int
+	skips           int
 }
 
 // span is the attempts of one testcase, as indexes into the run's results.
@@ -58,13 +64,23 @@ func (p *parser) readSuite(parent *suite) {
 		file:    cmp.Or(parse.Name(x.Attr("file")), parent.file),
 		hasID:   x.AttrBytes("id") != nil,
 		hasHost: x.AttrBytes("hostname") != nil,
+
+		totalTests: parse.Total(x.Attr("tests")),
 	}
+	failures, errors, before := parse.Total(x.Attr("failures")), parse.Total(x.Attr("errors")), p.faults
 	// Playwright has a suite for each file and project, and gives the project as the host.
 	if parent.hasID && !s.hasID && s.hasHost && script.MatchString(s.name) {
 		s.variant = parse.Name(x.Attr("hostname"))
 	}
 	var log parse.Output
 	x.Children(func(name []byte) { p.readSuiteChild(s, name, &log) })
+	if s.goVersion == "" && listsBuildFailures(p.goVersion) {
+		errors = 0
+	}
+	if parent.name == "vitest tests" && len(s.cases) == 0 {
+		p.unreached++ // It fails a file that has no tests, and leaves one empty that it never got to.
+	}
+	p.checkTotal(s, failures+errors, p.faults-before)
 	if len(s.failed) > 0 {
 		s.log = log.String()
 	}
@@ -109,9 +125,12 @@ func (p *parser) readStray(s *suite, name []byte) {
 func (p *parser) readProperties(s *suite) {
 	p.xml.Children(func([]byte) {
 		s.properties++
-		s.goVersion = s.goVersion || string(p.xml.AttrBytes("name")) == "go.version"
+		if string(p.xml.AttrBytes("name")) == "go.version" {
+			s.goVersion = cmp.Or(p.xml.Attr("value"), "unknown")
+			p.goVersion = s.goVersion
+		}
 	})
 	s.emptyProperties = s.properties == 0
 }
 
-func (s *suite) isPytest() bool { return s.name == "pytest" }
+func (s *suite) isPlaywright() bool { return s.variant != "" }

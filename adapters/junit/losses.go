@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -28,7 +27,7 @@ func goVerdict(message string) bool {
 }
 
 func (c *testcase) isGo(s *suite, name string) bool {
-	return s.goVersion || goVerdict(c.faults[0].message) && (goTestName.MatchString(name) || goNoTest.MatchString(name))
+	return s.goVersion != "" || goVerdict(c.faults[0].message) && (goTestName.MatchString(name) || goNoTest.MatchString(name))
 }
 
 // identify takes the name from a testcase that stands for its suite's build or
@@ -42,7 +41,10 @@ func (p *parser) identify(s *suite, c *testcase) {
 	if len(c.faults) == 0 {
 		switch {
 		case c.saysFailed && !c.skipped:
+			p.faults++
 			p.Lose("the status of %s says that it failed, and the report has no failure for it", c.Test)
+		case c.notStarted != "":
+			p.Lose("%s could not be started (%s)", c.Name, c.notStarted)
 		case s.isPytest() && c.Name == "" && !c.hasClass:
 			p.Lose("pytest was interrupted")
 		}
@@ -82,6 +84,61 @@ func (c *testcase) standsFor(s *suite) (suite string, ok bool) {
 	return "", false
 }
 
+// checkTotal compares the failures and errors in a suite's header with those found in it.
+func (p *parser) checkTotal(s *suite, total, found int) {
+	if total > found && !p.xml.Stopped() {
+		p.Lose("the totals of %s show %s that no test case has",
+			cmp.Or(s.name, "the report"), text.Count(total-found, "failure"))
+		p.faults += total - found
+	}
+}
+
+var (
+	blockSeparator = regexp.MustCompile(` [>›»] |::`)
+	setUpName      = regexp.MustCompile(`(?i)^\W?(?:synchronized)?(?:before|set[ _]?up)` +
+		`[ _]?(?:all|each|class|suite|module|method|test)?(?:\(\)|\W)?$`)
+)
+
+// noteFailedSetUps finds the failed entries that stand for the set-up of other tests, none
+// of which ran. Such an entry is named after their block or class, or only as a set-up.
+func (p *parser) noteFailedSetUps(s *suite, results []evidence.Result) {
+	type own struct{ skipped, ran bool }
+	blocks := map[string]*own{}
+	blockOf := func(res *evidence.Result) string {
+		if setUpName.MatchString(res.Name) {
+			return res.Suite
+		}
+		return res.Name
+	}
+	standing := map[int32]bool{}
+	for _, f := range s.failed {
+		if res := &results[f.last]; !res.Retried && !f.ofSuite && !f.isGo {
+			blocks[blockOf(res)], standing[f.last] = &own{}, true
+		}
+	}
+	if len(blocks) == 0 || s.skips == 0 {
+		return
+	}
+	for _, c := range s.cases {
+		res := &results[c.last]
+		around := []string{res.Suite}
+		for _, at := range blockSeparator.FindAllStringIndex(res.Name, -1) {
+			around = append(around, res.Name[:at[0]])
+		}
+		for _, name := range around {
+			if b := blocks[name]; b != nil && !(standing[c.last] && blockOf(res) == name) {
+				b.skipped = b.skipped || res.Outcome == evidence.Skip
+				b.ran = b.ran || res.Outcome != evidence.Skip
+			}
+		}
+	}
+	for _, f := range s.failed {
+		if res := &results[f.last]; standing[f.last] && *blocks[blockOf(res)] == (own{skipped: true}) {
+			p.Lose("%s failed, and its tests were skipped (%s)", res.Test, text.Line(res.Message, 120))
+		}
+	}
+}
+
 // noteLosses marks the run incomplete for each failure of the suite that cost other tests their turn.
 func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 	var last map[string]*evidence.Result // each class's last attempt, and its own last
@@ -92,6 +149,9 @@ func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 		if abortingHook.MatchString(res.Name) {
 			p.Lose("a hook failed, so that later tests never ran (%s)", res.Name)
 		}
+		if f.kind == "cancelledByParent" { // Node's own runner
+			p.Lose("%s was cancelled by a failure around it", res.Test)
+		}
 		if !f.ofSuite {
 			continue
 		}
@@ -101,9 +161,12 @@ func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 		}
 		// Gradle reports a retried set-up as passed or, in older versions, just goes on to the tests.
 		passedLater := lastOwn[res.Suite].Outcome == evidence.Pass && f.label != "" && !res.Namesake
-		ranLater := s.isGradle(f, res) && f.beforeAll() && first[res.Suite] > f.last && last[res.Suite].Name != ""
+		ranLater := s.isGradle(f.fault, res.Test) && f.beforeAll() && first[res.Suite] > f.last && last[res.Suite].Name != ""
 		if passedLater || ranLater {
 			res.Retried = true
+			if ranLater && !passedLater {
+				res.Repeat = evidence.Narrowed // It speaks for the pass that the report leaves out.
+			}
 			continue
 		}
 		p.Lose("%s failed outside its tests (%s)", cmp.Or(res.Suite, "a suite"), text.Line(res.Message, 120))
@@ -130,37 +193,4 @@ func (s *suite) indexClasses(
 // same name to one parameterised method whose arguments could not be made.
 func (f *failedCase) beforeAll() bool {
 	return f.label == "classMethod" || strings.Contains(f.trace, "invokeBeforeAll")
-}
-
-// explainGo rewrites the failures of a suite that was converted from Go's
-// output, where the text is the test's whole output, framing and all.
-func (p *parser) explainGo(s *suite, results []evidence.Result) {
-	parents := map[string]bool{}
-	for _, f := range s.failed {
-		for parent := range parse.GoParents(f.label) {
-			parents[parent] = true
-		}
-	}
-	crash := parse.GoCrash(s.log)
-	for _, f := range s.failed {
-		if !f.isGo || !goVerdict(f.message) && f.message != "" {
-			continue
-		}
-		res, said := &results[f.last], parse.GoSaid(parse.Join(f.trace, f.output))
-		if parse.ExplainGo(res, said); said == "" && parents[res.Name] {
-			res.Message = ""
-		}
-		crash = cmp.Or(crash, parse.GoCrash(said))
-		switch {
-		case f.ofSuite:
-		case parse.GoAborted(said):
-			p.Lose("%s stopped its parent, so that later subtests never ran", res.Test)
-		case f.message == "No test result found",
-			strings.Contains(f.trace, "=== RUN") && !strings.Contains(f.trace, "--- FAIL"):
-			p.Lose("%s exited with tests unfinished", res.Suite)
-		}
-	}
-	if headline, _, _ := strings.Cut(crash, "\n"); crash != "" && s.failed[0].isGo {
-		p.Lose("%s crashed (%s)", s.name, text.Head(headline, 120))
-	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // settle works out what only the whole report shows: which repeated names are
@@ -18,12 +19,16 @@ func (p *parser) settle(results []evidence.Result) {
 			s.explainFromLog(results)
 		}
 	}
+	if p.unreached > 0 && len(p.suites) > 0 {
+		p.Lose("Vitest stopped at a failure, with %s not run", text.Count(p.unreached, "file"))
+	}
 	p.markRepeats(results)
 	for _, s := range p.suites {
 		if s.isPytest() {
 			s.inferPytestRetries(results)
 		}
 		p.noteLosses(s, results)
+		p.noteFailedSetUps(s, results)
 	}
 }
 
@@ -35,7 +40,7 @@ func (s *suite) explainFromLog(results []evidence.Result) {
 	}
 }
 
-// markRepeats sorts the repeated names that failed into retries and namesakes.
+// markRepeats sorts the repeated names that failed into retries, samples and namesakes.
 // A name that other suites bear too is always a namesake.
 func (p *parser) markRepeats(results []evidence.Result) {
 	parse.MarkNamesakes(results)
@@ -48,6 +53,7 @@ func (p *parser) markRepeats(results []evidence.Result) {
 	if len(total) == 0 {
 		return
 	}
+	goRepeats := goRepeats{results: results}
 	for _, s := range p.suites {
 		groups := map[evidence.Test][]span{}
 		for _, c := range s.cases {
@@ -56,29 +62,65 @@ func (p *parser) markRepeats(results []evidence.Result) {
 				total[res.Test] -= c.last - c.first + 1
 			}
 		}
-		rounds := len(groups) > 0 && s.endsInRetryRounds(results)
+		if len(groups) == 0 {
+			continue
+		}
+		rounds := s.endsInRetryRounds(results)
 		doubted := map[evidence.Test]bool{}
 		for _, f := range s.failed {
-			if res := &results[f.last]; res.Namesake && !s.repeatsToRetry(f, res, rounds) {
+			if res := &results[f.last]; res.Namesake && !s.repeatsSameTest(f, res, rounds) {
 				doubted[res.Test] = true
 			}
 		}
+		wasRerun := s.rerunRule(results, &goRepeats)
 		for test, group := range groups {
-			if total[test] == 0 && !doubted[test] && len(group) > 1 {
-				markRetries(results, group)
+			respelled := slices.ContainsFunc(group, func(c span) bool { return results[c.last].Repeat == evidence.Sample })
+			if total[test] == 0 && !doubted[test] && !respelled && len(group) > 1 {
+				markOneTest(results, group, wasRerun(group))
 			}
 			total[test] = -1 // No later suite holds all of them.
 		}
 	}
 }
 
-func markRetries(results []evidence.Result, group []span) {
+// rerunRule returns the way to tell whether a test's entries in the suite are its reruns, or else samples.
+func (s *suite) rerunRule(results []evidence.Result, goRepeats *goRepeats) func(group []span) bool {
+	passed := func(c span) bool { return results[c.last].Outcome == evidence.Pass }
+	switch {
+	case s.isPytest(), s.isPlaywright(): // Their retries leave no testcase with a failure.
+		return func([]span) bool { return false }
+	case slices.ContainsFunc(s.failed, func(f *failedCase) bool { return f.isGo }):
+		from := goRepeats.rerunsFrom(s)
+		return func(group []span) bool {
+			return !slices.ContainsFunc(group, func(c span) bool { return passed(c) && c.last < from })
+		}
+	}
+	// Gradle retries no test straight after its pass. A count, such as TestNG's invocationCount, does that.
+	return func(group []span) bool {
+		for i, c := range group[:len(group)-1] {
+			if passed(c) && group[i+1].first == c.last+1 {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// markOneTest marks the entries of one test. Both gotestsum and Gradle rerun
+// in a fresh process, without the tests that passed.
+func markOneTest(results []evidence.Result, group []span, rerun bool) {
 	for n, c := range group {
 		for i := c.first; i <= c.last; i++ {
 			results[i].Namesake = false
 		}
-		if res := &results[c.last]; res.Outcome == evidence.Fail && n < len(group)-1 {
-			res.Retried = true
+		switch res := &results[c.last]; {
+		case res.Outcome == evidence.Fail:
+			res.Retried = rerun && n < len(group)-1
+		case res.Outcome != evidence.Pass:
+		case !rerun:
+			res.Repeat = evidence.Sample
+		case n > 0:
+			res.Repeat = evidence.Narrowed
 		}
 	}
 }
@@ -90,13 +132,13 @@ var (
 	templateFrame  = regexp.MustCompile(`TestTemplate|DynamicTest|ParameterizedTest`)
 )
 
-// repeatsToRetry reports whether a later testcase with the name of this failed
+// repeatsSameTest reports whether a later testcase with the name of this failed
 // one must be the same test. Where it may be another, its pass would hide a failure.
-func (s *suite) repeatsToRetry(f *failedCase, res *evidence.Result, inRounds bool) bool {
+func (s *suite) repeatsSameTest(f *failedCase, res *evidence.Result, inRounds bool) bool {
 	switch {
-	case s.isPytest(), f.isGo: // Their names are unique.
+	case s.isPytest(), s.isPlaywright(), f.isGo: // Their names are unique.
 		return true
-	case !s.isGradle(f, res), invocationName.MatchString(res.Name):
+	case !s.isGradle(f.fault, res.Test), invocationName.MatchString(res.Name):
 		return false
 	case f.ofSuite, namesMethod(res, f.trace):
 		return true
@@ -105,11 +147,11 @@ func (s *suite) repeatsToRetry(f *failedCase, res *evidence.Result, inRounds boo
 }
 
 // isGradle knows Gradle by its frames, or by the shape of its suites, since it signs none.
-func (s *suite) isGradle(f *failedCase, res *evidence.Result) bool {
+func (s *suite) isGradle(f fault, test evidence.Test) bool {
 	onJVM := strings.Contains(f.kind, ".") || jvmFrame.MatchString(f.trace)
 	return s.properties == 0 && onJVM && (s.emptyProperties && s.hasHost ||
 		strings.Contains(f.trace, "at org.gradle.") ||
-		strings.HasSuffix(res.Name, "()") && res.Suite == s.name)
+		strings.HasSuffix(test.Name, "()") && test.Suite == s.name)
 }
 
 // namesMethod reports whether the name is that of one method, or of one
@@ -137,22 +179,3 @@ func (s *suite) endsInRetryRounds(results []evidence.Result) bool {
 	}
 	return true
 }
-
-// inferPytestRetries fails each empty testcase that a namesake follows, which
-// is how pytest-rerunfailures writes a failed attempt.
-func (s *suite) inferPytestRetries(results []evidence.Result) {
-	next := make(map[evidence.Test]*evidence.Result, len(s.cases))
-	for _, c := range slices.Backward(s.cases) {
-		res := &results[c.last]
-		if later := next[res.Test]; later != nil && res.Outcome == evidence.Pass {
-			res.Outcome, res.Retried, res.Message = evidence.Fail, true, unrecordedFailure
-			if later.Outcome == evidence.Fail {
-				// One steady failure must not look like two kinds.
-				res.Message, res.Stack = later.Message, later.Stack
-			}
-		}
-		next[res.Test] = res
-	}
-}
-
-const unrecordedFailure = "the test failed and was retried; pytest-rerunfailures does not record why"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // testcase is a testcase element, or a failure directly under a suite.
@@ -21,6 +22,8 @@ type testcase struct {
 	ofSuite     bool
 	hasClass    bool
 	skipped     bool
+	notRun      bool       // by its status attribute
+	notStarted  string     // why, if it was meant to run
 	saysFailed  bool       // by its status attribute
 	faults      []fault    // failure and error: all of one attempt
 	flaky       []fault    // each an attempt before that one
@@ -49,20 +52,26 @@ type failedCase struct {
 
 func (p *parser) readCase(s *suite) {
 	x := p.xml
+	spelling := x.Attr("name")
 	c := testcase{
-		Test:    evidence.Test{Suite: s.name, Name: parse.Name(x.Attr("name")), Variant: s.variant},
+		Test:    evidence.Test{Suite: s.name, Name: parse.Name(spelling), Variant: s.variant},
 		seconds: parse.Seconds(string(x.AttrBytes("time"))),
 	}
 	if class := x.AttrBytes("classname"); len(class) > 0 {
-		if string(class) != p.class {
-			p.class = parse.Name(string(class))
+		if string(class) != p.classSpelling {
+			p.classSpelling = string(class)
+			p.class = parse.Name(p.classSpelling)
 		}
 		c.Suite, c.hasClass = p.class, true
+		if p.class != p.classSpelling {
+			spelling = p.classSpelling + "\n" + spelling
+		}
 	}
 	c.place(cmp.Or(parse.Name(x.Attr("file")), s.file), x.Attr("line"), s)
 	status := x.AttrBytes("status")
 	c.skipped = isOneOf(status, "notrun", "disabled", "ignored", "skipped") ||
 		isOneOf(x.AttrBytes("result"), "skipped", "suppressed")
+	c.notRun = isOneOf(status, "notrun") && x.AttrBytes("result") == nil
 	c.saysFailed = isOneOf(status, "fail", "failed", "failure", "error")
 
 	p.output.Reset()
@@ -73,8 +82,12 @@ func (p *parser) readCase(s *suite) {
 	if len(c.faults) > 0 {
 		c.output = p.output.String()
 	}
+	name := c.Name
 	p.addCase(s, &c)
+	p.Spelled(spelling, name)
 }
+
+var deliberateSkip = regexp.MustCompile(`(?i)^(?:skip|disabled)`)
 
 func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 	const maxFaults = 100
@@ -82,6 +95,8 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 	case "failure", "error":
 		if len(c.faults) < maxFaults {
 			c.faults = append(c.faults, p.readFault())
+		} else {
+			p.faults++
 		}
 	case "flakyFailure", "flakyError":
 		c.flaky = append(c.flaky, p.readRetry(c))
@@ -89,6 +104,10 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 		c.reruns = append(c.reruns, p.readRetry(c))
 	case "skipped":
 		c.skipped = true
+		// CTest gives a test that skipped itself the property that says so, and any other the obstacle.
+		if why := p.xml.Attr("message"); c.notRun && c.Name == c.Suite && !deliberateSkip.MatchString(why) {
+			c.notStarted = text.Line(why, 120)
+		}
 	case "system-out", "system-err":
 		c.attachments = p.readOutput(&p.output, c.attachments)
 	default:
@@ -136,6 +155,7 @@ var spelledEscape = regexp.MustCompile(`(?:&#27;|&?#x1[Bb];?)\[[0-9;]*m`)
 
 func (p *parser) readFault() fault {
 	x := p.xml
+	p.faults++
 	f := fault{message: x.Attr("message"), kind: parse.Name(x.Attr("type")), seconds: parse.Seconds(x.Attr("time"))}
 	var trace, output parse.Output
 	x.Content(trace.Add, func(name []byte) {
@@ -191,6 +211,11 @@ func (p *parser) addCase(s *suite, c *testcase) {
 		p.Add(res)
 	case c.skipped:
 		p.Add(c.attempt(evidence.Skip))
+		s.skips++
+	case len(before) > 0 && s.isGradle(before[0], c.Test):
+		res := c.attempt(evidence.Pass)
+		res.Repeat = evidence.Narrowed // mergeReruns writes the retries of test-retry as Surefire does its own.
+		p.Add(res)
 	case c.Variant == "" && c.file == "" && c.line == 0 && c.attachments == nil:
 		p.AddPass(c.Suite, c.Name, c.seconds)
 	default:

@@ -61,9 +61,13 @@ func (p *parser) readCase(fixture string) {
 	x := p.xml
 	res := &evidence.Result{Outcome: outcomeOf(x.Attr("result")), Seconds: parse.Seconds(x.Attr("duration"))}
 	res.Suite = cmp.Or(fixture, parse.Name(x.Attr("classname")))
-	res.Name = parse.Name(cmp.Or(x.Attr("name"), x.Attr("fullname")))
+	spelling := cmp.Or(x.Attr("name"), x.Attr("fullname"))
+	res.Name = parse.Name(spelling)
 	if x.Attr("label") == "Cancelled" {
 		p.Lose("the run was cancelled during %s", res.Test)
+	}
+	if res.Outcome == evidence.Skip && x.Attr("runstate") == "NotRunnable" {
+		p.Lose("%s could not be started", res.Test)
 	}
 	var message, stack, output string
 	x.Children(func(child []byte) {
@@ -82,6 +86,7 @@ func (p *parser) readCase(fixture string) {
 		p.failures++
 	}
 	p.Add(res)
+	p.Spelled(spelling, res.Name)
 	x.Stop(p.Err())
 }
 

@@ -21,6 +21,15 @@ import (
 // is its titles joined by " › ", and its variant is its project. With an error,
 // the run holds what was read before it and is marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
+	run, _, err := ReadShard(ctx, r)
+	return run, err
+}
+
+// Shard is the part of the tests that a report is for, counted from one. It is zero for all of them.
+type Shard struct{ Current, Total int }
+
+// ReadShard is [Read] that also says which shard the report is.
+func ReadShard(ctx context.Context, r io.Reader) (evidence.Run, Shard, error) {
 	var p parser
 	var hasSuites bool
 	var topErrors []testError
@@ -46,9 +55,13 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	}
 	p.noteLosses(topErrors)
 	results := p.Results()
-	parse.MarkNamesakes(results)
+	if !slices.ContainsFunc(p.config.Projects, func(p project) bool { return p.RepeatEach > 1 }) {
+		parse.MarkNamesakes(results)
+	}
+	parse.MarkSamples(results)
 	p.placeFiles(results)
-	return p.Run(results, err)
+	run, err := p.Run(results, err)
+	return run, p.config.Shard, err
 }
 
 type (
@@ -56,6 +69,7 @@ type (
 		Title, File string
 		Specs       []spec
 		Suites      []suite
+		Tests       []struct{} // Other tools' suites have these.
 	}
 	spec struct {
 		Title, File string
@@ -73,6 +87,7 @@ type (
 		Errors      []testError
 		Attachments []struct{ Name, ContentType, Path, Body string }
 	}
+	project   struct{ RepeatEach int }
 	testError struct{ Message, Stack, Value string }
 )
 
@@ -81,6 +96,8 @@ type parser struct {
 	config struct {
 		RootDir, ConfigFile string
 		MaxFailures         int
+		Shard               Shard
+		Projects            []project
 	}
 	failedAttempts, failedTests int
 	interrupted, neverRan       int
@@ -89,6 +106,9 @@ type parser struct {
 func (p *parser) addSuite(s *suite, file string, titles []string) error {
 	if len(titles) > parse.MaxDepth {
 		return parse.ErrDepth
+	}
+	if len(s.Tests) > 0 && len(s.Specs) == 0 {
+		return fmt.Errorf(`%w: its suites have no "specs", as those of Playwright's JSON report have`, parse.ErrFormat)
 	}
 	for _, sp := range s.Specs {
 		base := evidence.Result{File: cmp.Or(parse.Name(sp.File), file), Line: max(sp.Line, 0)}

@@ -8,10 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/adapters/ctrf"
 	"github.com/flakewarden/flakewarden/adapters/gotest"
@@ -19,6 +16,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/junit"
 	"github.com/flakewarden/flakewarden/adapters/nunit"
 	"github.com/flakewarden/flakewarden/adapters/playwright"
+	"github.com/flakewarden/flakewarden/adapters/report/internal/survey"
 	"github.com/flakewarden/flakewarden/adapters/trx"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
@@ -31,14 +29,29 @@ type format struct {
 	known     bool // it is a report, whatever its name
 	foreign   bool // it is sound XML or JSON of some other kind
 	tentative bool // only reading it will tell whether it is a report
+	kind      kind
 }
 
-// passOver reports whether a file that turned up in a folder is plainly no
-// report. One that is named like a report and is broken may have been one.
+// kind marks the formats of which a [Collector] needs more than their run.
+type kind int
+
+const (
+	isJUnit kind = iota + 1
+	isPlaywright
+)
+
+func (f format) readShard(ctx context.Context, r io.Reader) (evidence.Run, playwright.Shard, error) {
+	if f.kind == isPlaywright {
+		return playwright.ReadShard(ctx, r)
+	}
+	run, err := f.read(ctx, r)
+	return run, playwright.Shard{}, err
+}
+
+// passOver reports whether a file that turned up in a folder is plainly for no
+// reader. One that is named like a report and is broken may have been one.
 func (f format) passOver(name string) bool {
-	extension := strings.ToLower(filepath.Ext(name))
-	namedLikeReport := slices.Contains([]string{".xml", ".trx", ".json", ".jsonl", ".ndjson"}, extension)
-	return f.foreign || !f.known && !namedLikeReport
+	return f.foreign || !f.known && !survey.NamedLikeReport(name)
 }
 
 func refusal(err error) func(context.Context, io.Reader) (evidence.Run, error) {
@@ -61,9 +74,10 @@ func detect(raw []byte) format {
 		f = detectXML(head)
 	case head[0] == '{', head[0] == '[':
 		f = detectJSON(head, len(raw) < parse.BufferSize)
-	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0, bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		f.read = refusal(fmt.Errorf("%w: it is binary, compressed, or UTF-16 with no byte order mark; "+
-			"save it as UTF-8 text", ErrFormat))
+	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0, survey.IsTar(raw):
+		// What an archive holds is not for the reader of Go's events to find.
+		return format{read: refusal(fmt.Errorf("%w: it is binary, an archive, or UTF-16 with no byte order mark; "+
+			"save it as UTF-8 text, plain or gzipped", ErrFormat))}
 	}
 	switch {
 	case f.known:
@@ -103,15 +117,14 @@ func detectXML(head []byte) format {
 func formatOfRoot(name string) format {
 	switch name {
 	case "testsuites", "testsuite":
-		return format{read: junit.Read, known: true}
+		return format{read: junit.Read, known: true, kind: isJUnit}
 	case "TestRun":
 		return format{read: trx.Read, known: true}
 	case "test-run":
 		return format{read: nunit.Read, known: true}
 	}
 	read := refusal(fmt.Errorf("%w: its root element is <%s>; %s", ErrFormat, text.Line(name, 80), supported))
-	// NUnit 2 and xUnit.net reports hold failures that passing over them would lose.
-	return format{read: read, foreign: name != "test-results" && name != "assemblies"}
+	return format{read: read, foreign: true}
 }
 
 // detectJSON goes by the keys of the first object. whole says that head is all there is.
@@ -128,10 +141,8 @@ func detectJSON(head []byte, whole bool) format {
 			// Lines of JSON may be a log that leads Go's events.
 			f.foreign = f.read == nil
 			return f
-		case "Action":
-			return format{foreign: true}
 		case "suites":
-			return format{read: playwright.Read, known: f.read != nil, tentative: f.read == nil}
+			return format{read: playwright.Read, known: f.read != nil, tentative: f.read == nil, kind: isPlaywright}
 		case "numFailedTestSuites", "numFailedTests", "numTotalTestSuites", "numTotalTests":
 			return format{read: jest.Read, known: true}
 		case "testResults":
@@ -145,7 +156,7 @@ func detectJSON(head []byte, whole bool) format {
 			}
 			return format{read: ctrf.Read, tentative: true}
 		case "config": // Playwright's comes first, and can be long.
-			f = format{read: playwright.Read, tentative: true}
+			f = format{read: playwright.Read, tentative: true, kind: isPlaywright}
 		}
 		if err == nil {
 			err = dec.Decode(new(json.RawMessage))

@@ -1,7 +1,8 @@
 package report_test
 
 import (
-	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,8 +16,8 @@ import (
 // Gradle 8.11 wrote these reports, with test-retry 1.6.2 and two retries, without and with mergeReruns.
 func TestGradlesRetries(t *testing.T) {
 	for folder, invocation := range map[string]string{
-		"plain":  "real_defect true", // Another method's run could have that name.
-		"merged": "flaky false",
+		"plain":  "fail~ pass~", // Another method's run could have that name.
+		"merged": "fail+ pass/narrowed",
 	} {
 		t.Run(folder, func(t *testing.T) {
 			run, err := report.ReadFiles(t.Context(), "testdata/gradle/"+folder)
@@ -28,17 +29,21 @@ func TestGradlesRetries(t *testing.T) {
 
 			assert.Equal(t, evidence.Counts{Attempts: 20, Passed: 10, Failed: 10}, a.Counts)
 			assert.Equal(t, "shop.BrokenSetUpTest failed outside its tests (java.lang.IllegalStateException: no config)", a.Incomplete)
-			got := map[string]string{}
 			for _, v := range a.Verdicts {
-				got[v.Test().String()] = fmt.Sprint(v.Label, " ", v.Blocking)
+				assert.True(t, v.Blocking, "%s has not come and gone before", v.Test())
+			}
+			got := map[string]string{}
+			for _, r := range run.Results {
+				if slices.Contains(run.Failed(), r.Test) && r.Suite != "shop.BrokenSetUpTest" {
+					got[r.String()] = strings.TrimSpace(got[r.String()] + " " + marks(r))
+				}
 			}
 			assert.Equal(t, map[string]string{
-				"shop.CartTest flakes()": "flaky false",
-				"shop.CartTest fails()":  "real_defect true",
+				"shop.CartTest flakes()": "fail+ pass/narrowed",
+				"shop.CartTest fails()":  "fail+ fail+ fail",
 				"shop.CartTest [2] 2":    invocation,
-				"shop.SetUpTest":         "flaky false",
-				"shop.TearDownTest":      "flaky false",
-				"shop.BrokenSetUpTest":   "real_defect true",
+				"shop.SetUpTest":         "fail+ pass/narrowed",
+				"shop.TearDownTest":      "fail+ pass/narrowed",
 			}, got)
 		})
 	}

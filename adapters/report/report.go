@@ -1,6 +1,6 @@
 // Package report reads test reports of any supported format, which it tells
 // from their content: JUnit XML, `go test -json`, the JSON of Playwright, Jest
-// and Vitest, TRX, NUnit 3 and CTRF.
+// and Vitest, TRX, NUnit 3 and CTRF. Any of them may be gzipped.
 package report
 
 import (
@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flakewarden/flakewarden/adapters/report/internal/survey"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
 )
@@ -59,6 +60,8 @@ type Collector struct {
 	digests []string
 	held    map[string]bool
 	losses  parse.Losses
+	shards  shards
+	alone   []int // passes that are narrowed only if there is another report
 	buffer  *bufio.Reader
 }
 
@@ -67,7 +70,8 @@ func (c *Collector) Add(ctx context.Context, name string, r io.Reader) error {
 	return c.fail(name, c.add(ctx, name, r, false))
 }
 
-// Run returns the run that the reports so far add up to.
+// Run returns the run that the reports so far add up to. Where they are some of
+// Playwright's shards, its ExpectedReports counts the missing ones too.
 func (c *Collector) Run() evidence.Run {
 	run := evidence.Run{Reports: slices.Clip(c.digests), Incomplete: c.losses.Summary()}
 	if len(c.parts) > 1 {
@@ -76,7 +80,36 @@ func (c *Collector) Run() evidence.Run {
 	if len(c.parts) == 1 {
 		run.Results = c.parts[0]
 	}
+	if len(c.alone) > 0 && len(run.Results) > 0 {
+		run.Results = slices.Clone(run.Results)
+		for _, i := range c.alone {
+			run.Results[i].Repeat = ""
+		}
+	}
+	c.shards.check(&run)
 	return run
+}
+
+// retriedAlone returns the narrowed attempts of a JUnit report whose retry left nothing of
+// it out: it has one test, or one class whose set-up was retried. Gradle writes a report
+// for each class, so that the reader of one cannot know that there were no others.
+func retriedAlone(results []evidence.Result) (attempts []int) {
+	for i := range results {
+		if res := &results[i]; res.Repeat == evidence.Narrowed {
+			attempts = append(attempts, i)
+		}
+	}
+	if len(attempts) != 1 {
+		return nil
+	}
+	retried := results[attempts[0]].Test
+	leftOut := func(res evidence.Result) bool {
+		return res.Outcome != evidence.Skip && res.Test != retried && (retried.Name != "" || res.Suite != retried.Suite)
+	}
+	if slices.ContainsFunc(results, leftOut) {
+		return nil
+	}
+	return attempts
 }
 
 func (c *Collector) fail(name string, err error) error {
@@ -88,25 +121,27 @@ func (c *Collector) fail(name string, err error) error {
 	return err
 }
 
-// errPassedOver is a file that was found, not named, and is plainly no report.
+// errPassedOver is a file that was found, not named, and is for no reader.
 var errPassedOver = errors.New("passed over")
 
 func (c *Collector) add(ctx context.Context, name string, r io.Reader, found bool) error {
 	if c.buffer == nil {
-		c.buffer, c.held = bufio.NewReaderSize(nil, parse.BufferSize), map[string]bool{}
+		c.buffer, c.held, c.shards = bufio.NewReaderSize(nil, parse.BufferSize), map[string]bool{}, shards{}
 	}
-	in, hash := parse.NewEndlessInput(ctx, r), newDigest()
+	hash := newDigest()
 	defer hash.sum()
-	c.buffer.Reset(io.TeeReader(unbroken{in}, hash))
+	c.buffer.Reset(io.TeeReader(unpack(ctx, r), hash))
 	head, err := c.buffer.Peek(parse.BufferSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
 	format := detect(head)
-	if found && format.passOver(name) {
+	switch {
+	case errors.Is(err, errPacking) && found && !format.known && !survey.NamedLikeReport(name):
+		return errPassedOver
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case found && format.passOver(name):
 		return errPassedOver
 	}
-	run, err := format.read(ctx, c.buffer)
+	run, shard, err := format.readShard(ctx, c.buffer)
 	if errors.Is(err, ErrFormat) && len(run.Results) == 0 {
 		if found && format.tentative {
 			return errPassedOver
@@ -116,21 +151,21 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if err == nil {
 		_, err = io.Copy(io.Discard, c.buffer) // The digest covers what follows the report too.
 	}
-	return cmp.Or(c.keep(run, evidence.DigestPrefix+hash.sum(), filepath.Dir(name), err == nil), err)
-}
-
-// unbroken leaves the limits to the reader of the format.
-type unbroken struct{ *parse.Input }
-
-func (u unbroken) Read(p []byte) (int, error) {
-	u.EndPiece()
-	return u.Input.Read(p)
+	digest := evidence.DigestPrefix + hash.sum()
+	if c.held[digest] {
+		return err
+	}
+	if err == nil {
+		c.shards.add(shard, run.Results)
+	}
+	c.alone = nil
+	if len(c.parts) == 0 && format.kind == isJUnit {
+		c.alone = retriedAlone(run.Results)
+	}
+	return cmp.Or(c.keep(run, digest, filepath.Dir(name), err == nil), err)
 }
 
 func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) error {
-	if c.held[digest] {
-		return nil
-	}
 	size := c.size
 	for i := range run.Results {
 		size.Count(&run.Results[i])

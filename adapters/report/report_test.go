@@ -16,11 +16,19 @@ import (
 	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
-// events writes a Go stream from "action [test]" steps.
+// events writes a Go stream from "action [test]" steps. "in name" turns to another
+// package, and "say line" is the package's own output.
 func events(steps string) (stream string) {
+	pkg := "p"
 	for step := range strings.SplitSeq(steps, ",") {
-		action, test, _ := strings.Cut(step, " ")
-		stream += fmt.Sprintf(`{"Action":%q,"Package":"p","Test":%q}`+"\n", action, test)
+		switch action, rest, _ := strings.Cut(step, " "); action {
+		case "in":
+			pkg = rest
+		case "say":
+			stream += fmt.Sprintf(`{"Action":"output","Package":%q,"Output":%q}`+"\n", pkg, rest+"\n")
+		default:
+			stream += fmt.Sprintf(`{"Action":%q,"Package":%q,"Test":%q}`+"\n", action, pkg, rest)
+		}
 	}
 	return stream
 }
@@ -31,7 +39,7 @@ func failThenPass(suite, name string) string {
 
 const gradle = `<testsuite name="C" hostname="h"><properties/>`
 
-// In want, + is a retried attempt, ~ a namesake, and ! an incomplete run.
+// In want, + is a retried attempt, ~ a namesake, / starts a repeat, and ! is an incomplete run.
 var samples = map[string]struct{ input, want string }{
 	"surefire":           {`<testsuite><testcase name="a"><flakyFailure/></testcase><testcase name="b"><rerunError/><error/></testcase></testsuite>`, "a:fail+ a:pass b:fail+ b:fail"},
 	"pytest":             {`<testsuite name="pytest"><testcase name="a"/><testcase name="a"/></testsuite>`, "a:fail+ a:pass"},
@@ -51,10 +59,15 @@ var samples = map[string]struct{ input, want string }{
 	"nunit":              {`<test-run><test-case name="a" result="Inconclusive"/><test-case name="b" result="Failed"/></test-run>`, "a:skip b:fail"},
 }
 
+func marks(r evidence.Result) string {
+	marks := string(r.Outcome) + map[bool]string{true: "+"}[r.Retried] + map[bool]string{true: "~"}[r.Namesake]
+	return strings.TrimSuffix(marks+"/"+string(r.Repeat), "/")
+}
+
 func outline(run evidence.Run) string {
 	var words []string
 	for _, r := range run.Results {
-		words = append(words, r.Name+":"+string(r.Outcome)+map[bool]string{true: "+"}[r.Retried]+map[bool]string{true: "~"}[r.Namesake])
+		words = append(words, r.Name+":"+marks(r))
 	}
 	if run.Incomplete != "" {
 		words = append(words, "!")

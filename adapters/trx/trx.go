@@ -4,6 +4,7 @@ package trx
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -58,6 +59,8 @@ func (p *parser) readElement(name []byte) {
 		p.deployment = slashed(x.Attr("runDeploymentRoot"))
 	case "ResultSummary":
 		p.readSummary()
+	case "FailedTests", "SuccessfulTests":
+		x.Stop(fmt.Errorf("%w: it is CppUnit's <TestRun>, and not TRX; have the tests write JUnit XML", parse.ErrFormat))
 	default:
 		x.Children(p.readElement)
 	}
@@ -77,7 +80,8 @@ func (p *parser) readResult(parentID string) {
 	x := p.xml
 	id, word := cmp.Or(parentID, strings.ToLower(x.Attr("testId"))), strings.ToLower(strings.TrimSpace(x.Attr("outcome")))
 	res := &evidence.Result{Outcome: outcomeOf(word), Seconds: seconds(x.Attr("duration"))}
-	res.Name = parse.Name(x.Attr("testName"))
+	spelling := x.Attr("testName")
+	res.Name = parse.Name(spelling)
 	folder := slashed(cmp.Or(x.Attr("relativeResultsDirectory"), x.Attr("executionId")))
 	attempts, failures := p.Len(), p.failures
 	var message, stack, output string
@@ -117,7 +121,11 @@ func (p *parser) readResult(parentID string) {
 	if word == "" || stopped(word) && word != "timeout" {
 		p.Lose("the run was aborted during %s", res.Name)
 	}
+	if word == "notrunnable" {
+		p.Lose("%s could not be started", res.Name)
+	}
 	p.Add(res)
+	p.Spelled(spelling, res.Name)
 	p.testIDs = append(p.testIDs, id)
 	x.Stop(p.Err())
 }
@@ -129,6 +137,9 @@ func (p *parser) readSummary() {
 	var firstError string
 	var read func(name []byte)
 	read = func(name []byte) {
+		if string(name) == "Counters" && parse.Total(x.Attr("failed"))+parse.Total(x.Attr("error")) > 0 {
+			p.runFailure = "its counters say so"
+		}
 		if string(name) != "RunInfo" {
 			x.Children(read)
 			return

@@ -15,7 +15,8 @@ import (
 type Builder struct {
 	Losses
 	Size
-	chunks [][]entry
+	chunks    [][]entry
+	spellings map[int]string // of the entries whose names had to be cleaned, by their last attempt
 }
 
 type entry struct {
@@ -69,6 +70,7 @@ func (b *Builder) Results() []evidence.Result {
 		}
 	}
 	b.chunks = nil
+	b.markRespelled(results)
 	return results
 }
 

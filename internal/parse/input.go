@@ -68,6 +68,16 @@ func NewEndlessInput(ctx context.Context, r io.Reader) *Input {
 // EndPiece says that what was read so far is no longer held in memory.
 func (in *Input) EndPiece() { in.piece = 0 }
 
+// Unbroken returns the input without the limit on a piece, for a caller that holds none.
+func (in *Input) Unbroken() io.Reader { return unbroken{in} }
+
+type unbroken struct{ *Input }
+
+func (u unbroken) Read(p []byte) (int, error) {
+	u.EndPiece()
+	return u.Input.Read(p)
+}
+
 // Read implements [io.Reader]. It returns no bytes only with an error.
 func (in *Input) Read(p []byte) (int, error) {
 	switch {

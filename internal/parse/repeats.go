@@ -40,3 +40,40 @@ func MarkSamples(results []evidence.Result) {
 		}
 	}
 }
+
+// Spelled notes how the report spells the name of the entry whose last attempt was just added.
+func (b *Builder) Spelled(spelling, name string) {
+	if spelling == name {
+		return
+	}
+	if b.spellings == nil {
+		b.spellings = map[int]string{}
+	}
+	b.spellings[b.attempts-1] = digest(spelling)
+}
+
+// markRespelled keeps apart the tests whose names only [Name] made one: the pass
+// of one is no retry of another, even where repeated names are.
+func (b *Builder) markRespelled(results []evidence.Result) {
+	if len(b.spellings) == 0 {
+		return
+	}
+	failedAs := map[evidence.Test]string{}
+	for i := range results {
+		res := &results[i]
+		if res.Outcome != evidence.Fail || res.Retried {
+			continue
+		}
+		if other, failed := failedAs[res.Test]; failed && other != b.spellings[i] {
+			failedAs[res.Test] = "several spellings"
+		} else {
+			failedAs[res.Test] = b.spellings[i]
+		}
+	}
+	for i := range results {
+		res := &results[i]
+		if spelling, failed := failedAs[res.Test]; failed && res.Outcome == evidence.Pass && spelling != b.spellings[i] {
+			res.Repeat = evidence.Sample
+		}
+	}
+}

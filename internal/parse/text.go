@@ -3,7 +3,7 @@ package parse
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"math"
 	"path"
 	"regexp"
@@ -38,8 +38,12 @@ func Name(s string) string {
 	if len(s) <= MaxNameBytes {
 		return s
 	}
+	return text.Head(s, MaxNameBytes-16) + digest(s)
+}
+
+func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
-	return fmt.Sprintf("%s%x", text.Head(s, MaxNameBytes-16), sum[:8])
+	return hex.EncodeToString(sum[:8])
 }
 
 // Clip returns at most limit bytes of s: its start, its end, and the start of
@@ -137,6 +141,12 @@ func Attach(files []evidence.Attachment, name, file string) []evidence.Attachmen
 	}
 	ownName := path.Base(strings.ReplaceAll(file, `\`, "/"))
 	return append(files, evidence.Attachment{Name: cmp.Or(Name(name), ownName), Path: file})
+}
+
+// Total reads a count in a report's header. One that cannot be read is zero.
+func Total(s string) int {
+	n, _ := strconv.ParseUint(strings.TrimSpace(s), 10, 30)
+	return int(n)
 }
 
 // Seconds reads a duration in any locale's spelling, or with a unit. One that
