@@ -272,3 +272,15 @@ func TestTheModelIsAskedOnlyWhatTheRulesLeaveOpen(t *testing.T) {
 	assert.Positive(t, calls.Load())
 	assert.Equal(t, flakewarden.Red, a.Status)
 }
+
+func TestShardsThatTheReportsCountAreExpected(t *testing.T) {
+	const shard = `{"config": {"shard": {"current": %d, "total": 3}}, "suites": [{"title": "a.spec.ts", "file": "a.spec.ts",
+		"specs": [{"title": "test %[1]d", "tests": [{"status": "expected", "results": [{"status": "passed"}]}]}]}],
+		"errors": [], "stats": {"expected": 1}}`
+	s := newSite(t, t.TempDir(), files{"1.json": fmt.Sprintf(shard, 1), "2.json": fmt.Sprintf(shard, 2)})
+	for given, want := range map[int]string{0: "2 of the 3", 2: "2 of the 3", 4: "2 of the 4"} {
+		a, err := s.load().Triage(t.Context(), checkout.Job{Reports: []string{s.path("*.json")}, ExpectedReports: given})
+		require.NoError(t, err)
+		assert.Contains(t, a.Incomplete, want)
+	}
+}
