@@ -100,16 +100,16 @@ func (s *stream) output(p *packageRun, e *parse.GoEvent) {
 	case bytes.HasPrefix(line, []byte("FAIL\t")):
 		p.closed = true
 	}
-	if p.summed && p.aftermath == "" && brokeAfterTests.Match(line) {
+	if p.summed && len(p.failures) > 0 && !p.closed && p.aftermath == "" && brokeAfterTests.Match(line) {
 		p.aftermath = text.Line(string(line), 120)
 	}
 	p.output.Add(e.Output)
 }
 
-// brokeAfterTests is the runtime, the testing package or the go command saying that
-// the process did not end as failed tests make it, with the exit status 1.
-var brokeAfterTests = regexp.MustCompile(`^(?:panic: |fatal error: |SIG[A-Z]+: |signal: |\*\*\* Test killed|` +
-	`exit status (?:[2-9]|\d\d+)$|testing: (?:can't|cannot|open|write) |error generating coverage report)`)
+// brokeAfterTests is a word that more went wrong than the failed tests. It may come from the runtime,
+// the testing package or TestMain; the go command mostly keeps the exit status to itself.
+var brokeAfterTests = regexp.MustCompile(`^(?:panic: |SIG[A-Z]+: |signal: |\*\*\* Test killed|testing: [^w]|` +
+	`exit status (?:[2-9]|\d\d+)$)|(?i:\b(?:error|fatal|failed to|could not|cannot)\b|leak)`)
 
 func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, seconds float64) {
 	name := parse.Name(t.key)
@@ -246,7 +246,7 @@ func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int
 		return "failed outside its tests"
 	case p.closed && !p.summed:
 		return "exited before its tests had ended"
-	case len(p.failures) > 0 && p.aftermath != "": // With no failed test, the package has a failure of its own.
+	case p.aftermath != "":
 		return "failed after its tests too (" + p.aftermath + ")"
 	}
 	return ""

@@ -73,6 +73,8 @@ func (p *parser) addFile(f *file, suite string) error {
 	if broke || f.has("failed") {
 		p.failedFiles++
 		p.failedBlocks += f.failedBlocks()
+	} else if len(results) == 0 {
+		p.emptyFiles++
 	}
 	p.files++
 	p.isVitest = p.isVitest || isVitest

@@ -85,6 +85,7 @@ type parser struct {
 
 	unloaded     map[string]string
 	files        int
+	emptyFiles   int
 	failedFiles  int
 	failedBlocks int // describe blocks around failed tests
 	neverEnded   int
@@ -100,6 +101,8 @@ func (p *parser) noteLosses() bool {
 		p.Lose("Jest stopped before it had run every file")
 	case p.neverEnded > 0:
 		p.Lose("Vitest stopped with %s not run", text.Count(p.neverEnded, "test"))
+	case p.isVitest && p.emptyFiles > 0 && p.failedFiles > 0: // It passes the files that it never got to.
+		p.Lose("Vitest stopped at a failure, with %s not run", text.Count(p.emptyFiles, "file"))
 	case p.isVitest && p.failedSuites > p.failedFiles+p.failedBlocks:
 		// Vitest counts each describe block as a suite, and says no more of one whose hook failed.
 		p.Lose("a describe block failed outside its tests")
