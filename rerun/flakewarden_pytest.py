@@ -141,7 +141,7 @@ class Journal:
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
         self.collected(list(ids))
 
-    vars(pytest_xdist_node_collection_finished)["pytest_impl"] = {"optionalhook": True}
+    vars(pytest_xdist_node_collection_finished).update(pytest_impl={"optionalhook": True})
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:

@@ -170,6 +170,7 @@ func TestUncommittedWorkIsLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, litter)
 
+	assert.Equal(t, "-a0 +a1", trace(runScript(t, dirty(), "same ignored/notes.txt $$; lucky", "judge")), "the tests work in it")
 	assert.Equal(t, "-a0 +a1a", trace(runScript(t, dirty(), "same api.txt 1", "judge")), "the test undid the edit")
 	assert.Equal(t, "-a0 +a1a", trace(runScript(t, dirty(), "same ignored/notes.txt 2", "judge")), "an older file is not moved")
 }

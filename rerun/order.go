@@ -119,8 +119,8 @@ func readMemory(dir string) memory {
 	}
 	// Jest keeps those of all projects in one folder. Each names its project's files.
 	temp, _ := filepath.EvalSymlinks(os.TempDir())
-	real, _ := filepath.EvalSymlinks(dir)
-	ours := strings.TrimSuffix(strconv.Quote(real+string(filepath.Separator)), `"`)
+	project, _ := filepath.EvalSymlinks(dir)
+	ours := strings.TrimSuffix(strconv.Quote(project+string(filepath.Separator)), `"`)
 	folder := "jest"
 	if user := os.Getuid(); user >= 0 {
 		folder += "_" + strconv.FormatInt(int64(user), 36)

@@ -26,6 +26,7 @@ type File struct {
 	root                         string
 	kind                         kind
 	inCheckout, tracked, deleted bool
+	provided                     bool // git ignores it, and it was there at the start
 
 	info fs.FileInfo
 	born time.Time
@@ -118,6 +119,8 @@ func (f *File) canHavePrepared(u use, failure string) bool {
 		return true
 	case u.appended:
 		return false // It is a log, whatever its name.
+	case f.provided && u.changed:
+		return false // It is a database or the like, which an earlier step made for the tests to work in.
 	case !f.inCheckout:
 		// Any folder may hold files that have nothing to do with the project. A baseline is read, and then stays.
 		return u.mayHaveRead && !u.changed

@@ -150,7 +150,10 @@ func (w *Watch) isLeftover(tree *tree, name string, info fs.FileInfo) bool {
 func (w *Watch) describe(tree *tree, name string, info fs.FileInfo) *File {
 	f := &File{Name: name, root: tree.root, info: info, inCheckout: tree.isCheckout, tracked: tree.tracked[name]}
 	f.born = birth(f.Path(), info)
-	f.Movable = !f.tracked && tree.ignores(name) && !f.born.IsZero() && w.isRecent(f.born)
+	if !f.tracked && tree.ignores(name) && !f.born.IsZero() {
+		f.Movable = w.isRecent(f.born)
+		f.provided = !f.Movable
+	}
 	f.kind = kindOf(name, tree.sourceFolders)
 	if f.kind == unknown && !f.tracked && w.named[path.Base(name)] {
 		f.kind = artifact
