@@ -83,6 +83,17 @@ func TestMavenGivesAClassToThePluginThatRanIt(t *testing.T) {
 	}
 }
 
+func TestAFoldersNameIsNoPattern(t *testing.T) {
+	if filepath.Separator != '/' {
+		t.Skip("patterns have no escapes here")
+	}
+	dir := filepath.Join(t.TempDir(), "build [1] {a}")
+	testenv.WriteFiles(t, dir, map[string]string{"out/r.xml": ""})
+	for _, pattern := range []string{"out", "out/r.xml", "*/r.xml", "**/*.xml"} {
+		assert.Equal(t, []string{filepath.Join(dir, "out", "r.xml")}, findFiles(dir, []string{pattern}).paths(), pattern)
+	}
+}
+
 func TestGoShuffleGetsASeedWhereverItIsAskedFor(t *testing.T) {
 	saved := filepath.Join(t.TempDir(), "env")
 	require.NoError(t, os.WriteFile(saved, []byte("GOFLAGS=-shuffle=on\n"), 0o600))

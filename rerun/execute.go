@@ -71,7 +71,7 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	out.named, output.started = slices.Concat(command.Args, output.Reports), start
+	out.args, out.reports, output.started = command.Args, output.Reports, start
 	out.Report, out.status, out.log = x.runner.Read(ctx, job, output), output.Status, output.Log
 	out.took, out.narrowed = time.Since(start), job.Scope != All && !command.whole
 	if x.AllowEmpty && out.status == 0 && job.Stage == evidence.StageFirst && out.isEmpty() {
@@ -96,7 +96,7 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 	if job.Stage == evidence.StageFirst {
 		spec.Stdin = x.Stdin
 	} else {
-		restore, keepErr := keep(findFiles(x.Dir, command.Keep).with(job.left.Reports()), local)
+		restore, keepErr := keep(job.filesToKeep(command), local)
 		if keepErr != nil {
 			return out, keepErr
 		}
@@ -110,11 +110,20 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 		return out, err
 	}
 	written := findFiles(x.Dir, command.Reports).since(before)
-	if job.Stage != evidence.StageFirst && len(command.Keep)+len(job.left) > 0 {
+	if job.Stage != evidence.StageFirst {
 		written, err = copyAll(written, filepath.Join(local, "written")) // The first run's are about to return.
 	}
 	out.Reports = append(out.Reports, written...)
 	return out, err
+}
+
+// filesToKeep lists those of earlier runs that a rerun may overwrite.
+func (j Job) filesToKeep(command Command) listing {
+	files := findFiles(j.Dir, command.Keep).with(j.left.Reports())
+	if j.first != nil {
+		files.with(j.first.reports)
+	}
+	return files
 }
 
 // keepOrder lets a rerun start from the order caches that the first run started from.

@@ -175,7 +175,8 @@ test.each([1, 2, 3, 4, 5, 6])('%d', (n) => {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := nodeProject(t, map[string]string{"a.test.js": logged, "b.test.js": logged, "package.json": c.settings})
+			// Jest starts with the larger file, and leaves a tie to chance.
+			dir := nodeProject(t, map[string]string{"a.test.js": logged, "b.test.js": logged + "\n", "package.json": c.settings})
 			run := runChosen(t, dir, c.command...)
 			assertSameOrder(t, dir)
 			assert.Zero(t, exitCode(t, run), run.RetryNote)

@@ -1,6 +1,7 @@
 package rerun
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,36 +13,35 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/flakewarden/flakewarden/adapters/report"
 )
 
 // listing tells the files that a command wrote from those that an earlier one left.
 type listing map[string]fs.FileInfo
 
-// reportsInFolder is what counts of a folder that is named as the place of reports.
-const reportsInFolder = "/**/*.{xml,json,jsonl,trx}"
-
-// findFiles lists what the patterns stand for. Those that are relative start at dir.
+// findFiles lists what the patterns stand for, as triage would. Those that are relative start at dir.
 func findFiles(dir string, patterns []string) listing {
 	found := listing{}
 	for _, pattern := range patterns {
-		base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(dir, base)
-		}
-		add := func(name string, _ fs.DirEntry) error {
-			path := filepath.Join(base, name)
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				found[path] = info
-			} else if err == nil && info.IsDir() {
-				maps.Copy(found, findFiles(path, []string{"." + reportsInFolder}))
-			}
-			return nil
-		}
-		// A pattern that cannot be followed finds nothing, and a missing report is told of later.
-		_ = doublestar.GlobWalk(os.DirFS(base), rest, add, doublestar.WithNoFollow())
+		// A listing that is cut short would pass old files off as new. What cannot be followed is missed later.
+		paths, _ := report.Find(context.Background(), patternIn(dir, pattern))
+		found.with(paths)
 	}
 	return found
+}
+
+var globCharacter = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+// patternIn makes a pattern absolute. The folder's own name is no pattern.
+func patternIn(dir, pattern string) string {
+	if filepath.IsAbs(pattern) {
+		return pattern
+	}
+	path := filepath.Join(dir, pattern)
+	if _, err := os.Stat(path); err == nil || filepath.Separator != '/' { // Windows has no way to escape.
+		return path
+	}
+	return filepath.Join(globCharacter.ReplaceAllString(dir, `\$0`), pattern)
 }
 
 // anyFileMatches reports whether a file that the patterns stand for holds such text.
@@ -64,11 +64,20 @@ func (l listing) with(paths []string) listing {
 
 func (l listing) paths() []string { return slices.Sorted(maps.Keys(l)) }
 
+// alsoIn returns the files that another listing has with the same time and size.
+func (l listing) alsoIn(other listing) listing {
+	same := listing{}
+	for path, info := range l {
+		if twin := other[path]; twin != nil && twin.ModTime().Equal(info.ModTime()) && twin.Size() == info.Size() {
+			same[path] = info
+		}
+	}
+	return same
+}
+
 func (l listing) since(before listing) []string {
-	return slices.DeleteFunc(l.paths(), func(path string) bool {
-		old := before[path]
-		return old != nil && old.ModTime().Equal(l[path].ModTime()) && old.Size() == l[path].Size()
-	})
+	old := l.alsoIn(before)
+	return slices.DeleteFunc(l.paths(), func(path string) bool { return old[path] != nil })
 }
 
 // keep copies files aside, and returns the function that puts them back.
@@ -80,7 +89,11 @@ func keep(before listing, scratch string) (restore func() error, err error) {
 	}
 	return func() error {
 		var errs []error
+		untouched := before.alsoIn(listing{}.with(paths))
 		for i, path := range paths {
+			if untouched[path] != nil {
+				continue
+			}
 			written := before[path].ModTime()
 			errs = append(errs, copyFile(copies[i], path), os.Chtimes(path, written, written))
 		}

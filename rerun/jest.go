@@ -88,7 +88,7 @@ func (j jest) Command(_ context.Context, job Job) (Command, error) {
 	} else if job.Stage != evidence.StageFirst {
 		args, flags = args.without("reporters"), append(flags, "--reporters=default")
 	}
-	if job.repeatsOrder() && job.first.replay != nil {
+	if job.keepsFileOrder() {
 		files = map[string]string{"sequencer.cjs": jestSequencer, "order.json": string(job.first.replay)}
 		args, flags = args.without("testsequencer"), append(flags, "--testSequencer="+job.Scratch+"/sequencer.cjs")
 	}
@@ -135,7 +135,7 @@ func (j jest) Read(ctx context.Context, job Job, out Output) Report {
 		r.Run.MarkIncomplete(why)
 	}
 	if job.Stage == evidence.StageFirst && len(r.Run.Failed()) > 0 {
-		if r.replay, err = jestOrder(out.Reports[0], read.FailedAsWhole); err != nil {
+		if r.replay, err = jestOrder(job, out.Reports[0], read.FailedAsWhole); err != nil {
 			r.Run.MarkIncomplete("the order of Jest's files cannot be read: " + err.Error())
 		}
 	}

@@ -5,7 +5,7 @@ const path = require('path');
 
 /** @type {{ files: string[], overlapped: boolean, partial: boolean }} */
 const first = JSON.parse(fs.readFileSync(path.join(__dirname, 'order.json'), 'utf8'));
-const places = new Map([...new Set(first.files)].map((file, place) => [file, place]));
+const places = new Map([...new Set(first.files)].map((file, place) => [path.resolve(file), place]));
 
 /** @typedef {{ path: string, duration?: number }} Test */
 

@@ -13,12 +13,12 @@ import (
 // outcome is a job's report, with each attempt placed by stage and host.
 type outcome struct {
 	Report
-	name, host string
-	stage      evidence.Stage
-	named      []string // its arguments and its reports
-	status     int
-	log        string
-	took       time.Duration
+	name, host    string
+	stage         evidence.Stage
+	args, reports []string
+	status        int
+	log           string
+	took          time.Duration
 
 	// These say how it differs from the first run.
 	narrowed       bool           // it was asked for less than the whole command

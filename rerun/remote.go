@@ -136,8 +136,11 @@ func findArguments(pattern, scratch string) string {
 	}
 	base, _ := doublestar.SplitPattern(pattern)
 	pattern = strings.ReplaceAll(pattern, "**/", "*") // To find, a star spans folders.
-	arguments := quote(base, "(", "-path", pattern,
-		"-o", "-path", pattern+"/*.xml", "-o", "-path", pattern+"/*.json", "-o", "-path", pattern+"/*.trx", ")")
+	arguments := quote("-H", base, "(", "-path", pattern)
+	for _, ending := range []string{".xml", ".json", ".jsonl", ".trx"} {
+		arguments += " " + quote("-o", "-path", pattern+"/*"+ending, "-o", "-path", pattern+"/*"+ending+".gz")
+	}
+	arguments += " " + quote(")")
 	if !strings.HasPrefix(pattern, scratch) {
 		arguments += ` -newer "$d/started"`
 	}

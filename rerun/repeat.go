@@ -135,7 +135,7 @@ func (r roster) renamed(test evidence.Test, before roster) bool {
 
 // checkFirst finds what the first run wrote that the framework's own retries can owe their passes to.
 func checkFirst(ctx context.Context, first *outcome, watch *leftover.Watch) error {
-	watch.NoteCommand(first.named)
+	watch.NoteCommand(slices.Concat(first.args, first.reports))
 	if !first.passedAfterFailing() {
 		return nil
 	}

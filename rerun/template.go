@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
@@ -103,13 +105,13 @@ func (t template) Command(ctx context.Context, job Job) (Command, error) {
 	if whole {
 		tests, placeholder = []evidence.Result{{}}, reportPlaceholder
 	}
-	report := job.Scratch + "/report.xml"
+	own := job.Scratch + "/report.xml"
 	var args []string
 	for _, word := range words {
 		var filled []string
 		for _, test := range tests {
 			values := map[string]string{
-				"{report}":     report,
+				"{report}":     own,
 				"{suite}":      test.Suite,
 				"{file}":       test.File,
 				"{name}":       test.Name,
@@ -132,7 +134,10 @@ func (t template) Command(ctx context.Context, job Job) (Command, error) {
 		return c, err
 	}
 	env, args := splitSettings(args)
-	c := Command{Args: args, Env: env, Reports: append([]string{report}, t.Reports...), Keep: t.Reports}
+	c := Command{Args: args, Env: env, Reports: append([]string{own}, t.Reports...)}
+	if job.first == nil {
+		c.Keep = t.Reports // Otherwise the files of the first run are known, and kept.
+	}
 	if job.Stage != evidence.StageFirst {
 		repeatAsItRan(job, &c)
 	}
@@ -153,12 +158,29 @@ func repeatAsItRan(job Job, c *Command) {
 	}
 }
 
+// readReports lets a folder or glob hold other files too, as triage does.
+func (t template) readReports(ctx context.Context, job Job, out Output) Report {
+	isSearch := func(pattern string) bool {
+		info, err := os.Stat(patternIn(job.Dir, pattern))
+		return err == nil && info.IsDir() || err != nil && strings.ContainsAny(pattern, "*?[{")
+	}
+	if len(out.Reports) == 0 || !slices.ContainsFunc(t.Reports, isSearch) {
+		return readReports(ctx, out)
+	}
+	var c report.Collector
+	err := c.AddFound(ctx, strings.Join(t.Reports, ", "), out.Reports)
+	if errors.Is(err, report.ErrNoReport) && len(c.Run().Reports) == 0 {
+		return noReport()
+	}
+	return Report{Run: c.Run()} // Any other error has marked it.
+}
+
 func (t template) Read(ctx context.Context, job Job, out Output) Report {
 	words, whole := t.wordsFor(job)
 	if p, ok := asPytest(words); ok && whole {
 		return p.Read(ctx, job, out)
 	}
-	r := readReports(ctx, out)
+	r := t.readReports(ctx, job, out)
 	r.Redo, r.seeds = All, append(announcedSeeds(out.Log), savedSeed(job.Dir, out.started)...)
 	return r
 }

@@ -35,7 +35,23 @@ func (c *Collector) AddFiles(ctx context.Context, patterns ...string) error {
 			return c.fail(pattern, ctx.Err())
 		}
 	}
-	errs = append(errs, c.checkOthers(ctx, others)...)
+	return joinSome(append(errs, c.checkOthers(ctx, others)...))
+}
+
+// Find returns the files that [Collector.AddFiles] would look at for a pattern.
+func Find(ctx context.Context, pattern string) ([]string, error) { return expand(ctx, pattern) }
+
+// AddFound reads some of the files that [Find] returned for a folder or glob, such as
+// those that are new, by the rules of [Collector.AddFiles] for files that are found.
+func (c *Collector) AddFound(ctx context.Context, pattern string, files []string) error {
+	left, errs := c.addFound(ctx, pattern, files)
+	if ctx.Err() != nil {
+		return c.fail(pattern, ctx.Err())
+	}
+	return joinSome(append(errs, c.checkOthers(ctx, []leftOver{left})...))
+}
+
+func joinSome(errs []error) error {
 	if len(errs) > maxErrors {
 		errs = append(errs[:maxErrors], moreErrors(errs[maxErrors:]).clone())
 	}
@@ -67,6 +83,12 @@ func (c *Collector) addPattern(ctx context.Context, pattern string) (left leftOv
 	if err != nil {
 		errs = append(errs, c.fail(pattern, err))
 	}
+	left, unread := c.addFound(ctx, pattern, files)
+	left.barren = left.barren && err == nil
+	return left, append(errs, unread...)
+}
+
+func (c *Collector) addFound(ctx context.Context, pattern string, files []string) (left leftOver, errs []error) {
 	for _, file := range files {
 		switch err := c.addFile(ctx, file, true); {
 		case ctx.Err() != nil:
