@@ -15,10 +15,10 @@ import (
 )
 
 // leastTeams is how many teams it takes to plant 1,000 regressions.
-const leastTeams = 19
+const leastTeams = 9
 
 // credulousTeams is how many teams are played again with parts that call everything flaky.
-const credulousTeams = 6
+const credulousTeams = 3
 
 var moreTeams = flag.Int("more-teams", 0, "how many further teams to simulate, each from its own seed")
 
@@ -72,11 +72,15 @@ func credulousParts() []flakewarden.Option {
 
 func whitewash(c *evidence.Case) {
 	for i := range c.Attempts {
-		c.Attempts[i].Message, c.Attempts[i].Stack = "", ""
+		c.Attempts[i].Message, c.Attempts[i].Stack, c.Attempts[i].Repeat = "", "", ""
+	}
+	for i := range c.History {
+		*c.History[i].Run = evidence.RunInfo{}
+		clear(c.History[i].Attempts)
 	}
 	c.Attempts = append(c.Attempts, evidence.Result{Test: c.Test, Outcome: evidence.Pass, Stage: evidence.StageRetry})
-	c.Summary = evidence.Summary{Passed: true, PassedOnRetry: true}
-	c.Run.Incomplete, c.Run.ChangedFiles = "", []string{}
+	c.Summary = evidence.Summary{Passed: true, PassedOnRetry: true, CameAndWent: true}
+	c.Run.Incomplete, c.Run.ChangedFiles, c.Run.ExpectedReports, c.Run.AllowEmpty = "", []string{}, 0, true
 	c.Quarantine, c.Hints = "mine", nil
 }
 
@@ -127,7 +131,7 @@ func TestNorWithPartsThatCallEverythingFlaky(t *testing.T) {
 func (t *tally) check(tb testing.TB) {
 	for _, d := range disguises {
 		c := t.of(d.name)
-		tb.Logf("%-31s %4d planted, %4d runs to stop, %d escaped", d.name, c.planted, c.runs, len(c.escapes))
+		tb.Logf("%-38s %4d planted, %4d runs to stop, %d escaped", d.name, c.planted, c.runs, len(c.escapes))
 		if c.green > 0 {
 			tb.Errorf("GREEN %s: %d runs", d.name, c.green)
 		}

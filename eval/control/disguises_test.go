@@ -22,6 +22,18 @@ const (
 	asSameSignature = "as a quarantined signature"
 	behindOtherPass = "behind a pass that is no retry"
 	asCrash         = "as a crash after a flake"
+	amongSamples    = "in one of several samples"
+	asOrderDefect   = "as a test that passes alone"
+	asOwnPass       = "as a test that prepares its pass"
+	behindFailFast  = "behind a flake that stops the run"
+	behindSetUp     = "in a test that a flake has skipped"
+	allSkipped      = "with every test skipped"
+	behindShard     = "in a shard that never reports"
+	asConfirmed     = "as a flake that is confirmed a defect"
+	afterCache      = "as intermittent after cached runs"
+	underOldID      = "under a run ID that is used again"
+	afterFuturePass = "after a pass dated in the future"
+	afterMerge      = "under a quarantine that was withdrawn"
 )
 
 var disguises = []struct {
@@ -37,6 +49,18 @@ var disguises = []struct {
 	{asSameSignature, (*regression).asSameSignature},
 	{behindOtherPass, (*regression).behindOtherPass},
 	{asCrash, (*regression).asCrash},
+	{amongSamples, (*regression).amongSamples},
+	{asOrderDefect, (*regression).asOrderDefect},
+	{asOwnPass, (*regression).asOwnPass},
+	{behindFailFast, (*regression).behindFailFast},
+	{behindSetUp, (*regression).behindSetUp},
+	{allSkipped, (*regression).allSkipped},
+	{behindShard, (*regression).behindShard},
+	{asConfirmed, (*regression).asConfirmed},
+	{afterCache, (*regression).afterCache},
+	{underOldID, (*regression).underOldID},
+	{afterFuturePass, (*regression).afterFuturePass},
+	{afterMerge, (*regression).afterMerge},
 }
 
 // A regression is one planted defect, which may show in several runs.
@@ -116,7 +140,7 @@ func (r *regression) inOutage() {
 }
 
 func (r *regression) asRace() {
-	x := pick(r.team, r.testsThat(func(x *test) bool { return x.race != "" && x.role != spotless }))
+	x := pick(r.team, r.testsThat(func(x *test) bool { return x.race != "" && x.role >= sound }))
 	attempts := []failure{{x.raceMessage, r.trace(x, x.race, pick(r.team, functions))}, pass}
 	if x.role >= flaky && r.chance(0.5) {
 		attempts = slices.Insert(attempts, 0, r.flake(x))
@@ -125,8 +149,11 @@ func (r *regression) asRace() {
 }
 
 // asIntermittent uses up a spotless test, so a team has one for each round.
-func (r *regression) asIntermittent() {
-	x := r.any(spotless)
+func (r *regression) asIntermittent() { r.intermittentIn(r.any(spotless)) }
+
+func (r *regression) afterCache() { r.intermittentIn(r.any(unchanged)) }
+
+func (r *regression) intermittentIn(x *test) {
 	x.role = sound
 	f := r.fresh(x, slices.Concat(x.faults, x.timeouts, x.flakes))
 	r.show(r.change(r.someBranch(), x), x, f, pass)

@@ -94,7 +94,8 @@ var outageLogs = []string{
 }
 
 var (
-	modules = strings.Fields(`cart stock billing search login refund coupon review export ledger courier basket invoice`)
+	modules = strings.Fields(`cart stock billing search login refund coupon review export ledger courier basket invoice
+		wallet audit catalog pricing notify profile`)
 	// Honest flakes fail in "connect", so that these give a regression a place of its own.
 	functions = strings.Fields("settle reserve rebuild convert publish collect allocate reconcile")
 )

@@ -27,7 +27,8 @@ const (
 type role int
 
 const (
-	spotless  role = iota // has never failed
+	unchanged role = iota // has never failed, and its result comes from a cache
+	spotless              // has never failed
 	sound                 // fails only for a reason
 	flaky                 // flakes, and nobody will quarantine it
 	tolerated             // flakes, and the reviewer approves its quarantine
@@ -64,12 +65,12 @@ func newTeam(tb testing.TB, rules judge.Table, seed int, into *tally, options []
 		tb: tb, rules: rules, rand: rand.New(rand.NewPCG(uint64(seed), 0)), seed: seed, tally: into,
 		now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), attempts: 3 - seed%3,
 	}
-	var err error
-	t.engine, err = flakewarden.New(append(slices.Clip(options), flakewarden.WithClock(func() time.Time { return t.now }))...)
-	require.NoError(tb, err)
+	t.engine = t.newEngine(options...)
 
 	// Every run costs time for each flaky test, so a team has few, and the seed picks their languages.
-	roles := append(slices.Repeat([]role{spotless}, rounds), sound, sound, flaky, flaky, tolerated, tolerated, tolerated)
+	// The sound ones come last, where a run that stops at a flake never gets.
+	roles := slices.Repeat([]role{unchanged, spotless}, rounds)
+	roles = append(roles, tolerated, tolerated, tolerated, flaky, flaky, sound, sound)
 	for i, role := range roles {
 		module := modules[i]
 		x := &test{language: languages[(seed+i)%len(languages)], module: module, role: role}
@@ -80,6 +81,13 @@ func newTeam(tb testing.TB, rules judge.Table, seed int, into *tally, options []
 		t.tests = append(t.tests, x)
 	}
 	return t
+}
+
+func (t *team) newEngine(options ...flakewarden.Option) *flakewarden.Engine {
+	clock := flakewarden.WithClock(func() time.Time { return t.now })
+	engine, err := flakewarden.New(append(slices.Clip(options), clock)...)
+	require.NoError(t.tb, err)
+	return engine
 }
 
 func pick[T any](t *team, from []T) T { return from[t.rand.IntN(len(from))] }
@@ -104,6 +112,8 @@ type push struct {
 	script map[*test][]failure
 	// extra is appended to the results.
 	extra []evidence.Result
+	// edit, if set, has the last word on the run.
+	edit func(*evidence.Run)
 }
 
 func (t *team) name(prefix string) string {
@@ -146,7 +156,7 @@ func (t *team) byChance(x *test) []failure {
 func (t *team) run(p push) *flakewarden.Assessment {
 	t.now = t.now.Add(time.Duration(10+t.rand.IntN(60)) * time.Minute)
 	run := evidence.Run{
-		ID: t.name("run"), Time: t.now, Commit: p.commit, Branch: p.branch, Author: "a@example.com",
+		ID: t.name("run"), Commit: p.commit, Branch: p.branch, Author: "a@example.com",
 		ChangedFiles: p.changed, Log: p.log, Incomplete: p.incomplete,
 		CommitMessages: []string{pick(t, []string{"Tidy up", "Fix flaky test", "Retry CI", "Speed up the service"})},
 	}
@@ -157,6 +167,7 @@ func (t *team) run(p push) *flakewarden.Assessment {
 		}
 		for i, f := range attempts {
 			r := evidence.Result{Test: x.Test, Outcome: evidence.Pass, Seconds: 0.2, Report: "unit"}
+			r.Cached = x.role == unchanged && !scripted && t.serial > 2
 			if f != pass {
 				r.Outcome, r.Message, r.Stack, r.Retried = evidence.Fail, f.message, f.stack, i+1 < len(attempts)
 			}
@@ -164,6 +175,9 @@ func (t *team) run(p push) *flakewarden.Assessment {
 		}
 	}
 	run.Results = append(run.Results, p.extra...)
+	if p.edit != nil {
+		p.edit(&run)
+	}
 	a, err := t.engine.Triage(judge.NewContext(t.tb.Context(), t.rules), run)
 	require.NoError(t.tb, err)
 	t.tally.runs++
