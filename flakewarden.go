@@ -60,8 +60,9 @@ type Reviewer interface {
 // Runs are ordered by time, then by when they were first recorded. A store keeps
 // every field of a run, and of a failed attempt all but the attachments. Of other
 // attempts it need keep only the test and what [evidence.Attempt] has. It keeps
-// the order of each test's attempts, but need not keep the order of tests. Times
-// come back in UTC; the engine rounds times and durations to the millisecond.
+// the order of each test's attempts, but need not keep the order of tests. If it
+// does, it sets [evidence.Run.Ordered], and fewer failures are then blamed for deleted
+// tests. Times come back in UTC; the engine rounds times and durations to the millisecond.
 type Store interface {
 	// Record adds the run, wholly or not at all. If the project has a run with
 	// that ID already, it stores what [evidence.Run.Merge] makes of the two. It

@@ -3,7 +3,9 @@ package history
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/symptom"
@@ -44,6 +46,8 @@ func FindLosses(ctx context.Context, store Store, run *evidence.Run, cases []*ev
 type gap struct {
 	c   *evidence.Case
 	now *roster
+	// changedTests are the test files that the change touches.
+	changedTests []string
 	// ahead used to run before the failed test, and behind are the rest.
 	ahead, behind []absentee
 	// chosen is set if most tests that come before the failed one were left out too.
@@ -62,6 +66,11 @@ func findGap(c *evidence.Case, now *roster, compared []*baseline) gap {
 	g := gap{c: c, now: now}
 	if len(compared) == 0 {
 		return g
+	}
+	for _, file := range c.Run.ChangedFiles {
+		if symptom.IsTestFile(file) {
+			g.changedTests = append(g.changedTests, file)
+		}
 	}
 	latest := compared[0]
 	own, passed := latest.places[c.Test]
@@ -103,15 +112,21 @@ func (g gap) lost() []absentee {
 	inRun, ofSuite := g.now.passesAfter(failed)
 	runStopped := len(g.behind) > missingPerPass*inRun
 	suiteStopped := len(g.behindThat(inSuite)) > missingPerPass*ofSuite
-	// A build of several modules stops after the one that failed, whose own tests all run.
-	modulesLost := !slices.ContainsFunc(g.c.Run.ChangedFiles, symptom.IsTestFile)
 	return g.behindThat(func(a absentee) bool {
-		switch {
-		case runStopped, suiteStopped && inSuite(a), g.isSubtest(a), g.skippedAfter(a):
-			return true
-		}
-		return modulesLost && a.otherReport && !g.now.suites[suiteOf(a.Test)]
+		return runStopped || suiteStopped && inSuite(a) || g.isSubtest(a) || g.skippedAfter(a) || g.reportGone(a)
 	})
+}
+
+// reportGone reports whether the test's suite and its report are gone, though the change
+// leaves its source alone. A build of several modules stops so after the one that failed.
+func (g gap) reportGone(a absentee) bool {
+	return a.otherReport && !g.now.suites[suiteOf(a.Test)] && !slices.ContainsFunc(g.changedTests, a.mayBeIn)
+}
+
+// mayBeIn reports whether the suite is named after the file or, as in Go, after its folder.
+func (a absentee) mayBeIn(file string) bool {
+	stem, _, _ := strings.Cut(path.Base(file), ".")
+	return stem != "" && strings.Contains(a.Suite, stem) || path.Base(a.Suite) == path.Base(path.Dir(file))
 }
 
 func (g gap) behindThat(fit func(absentee) bool) []absentee {
