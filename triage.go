@@ -35,7 +35,7 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 	if err != nil {
 		return nil, fmt.Errorf("check the quarantines for fixes: %w", err)
 	}
-	t, err := e.judge(ctx, &whole, datedNow)
+	t, err := e.judge(ctx, &whole, e.historyOptions(&whole, datedNow))
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 
 // Judge returns the verdicts that [Engine.Triage] would on the run as given, but
 // records and proposes nothing. A test framework can call it as each test fails,
-// and record the whole run at the end.
+// and record the whole run at the end: given one test alone, it misses no others.
 func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, error) {
 	datedNow := run.Time.IsZero()
 	run, err := e.prepare(ctx, run, false)
@@ -59,7 +59,11 @@ func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, erro
 		return nil, err
 	}
 	run.Ordered = true
-	t, err := e.judge(ctx, &run, datedNow)
+	options := e.historyOptions(&run, datedNow)
+	options.UnderWay = !slices.ContainsFunc(run.Results, func(r evidence.Result) bool {
+		return r.Test != run.Results[0].Test
+	})
+	t, err := e.judge(ctx, &run, options)
 	if err != nil {
 		return nil, err
 	}
@@ -121,15 +125,19 @@ type triage struct {
 	verdicts []evidence.Verdict
 }
 
-// judge gathers the evidence and the opinions on each failure, and has the rules decide.
-// It uses up the run's results.
-func (e *Engine) judge(ctx context.Context, run *evidence.Run, datedNow bool) (*triage, error) {
+func (e *Engine) historyOptions(run *evidence.Run, datedNow bool) history.Options {
 	options := history.Options{
 		MainBranch: e.mainBranch, SteadyRuns: e.thresholds.SteadyRuns, MaxNewFailures: e.thresholds.MaxNewFailures,
 	}
 	if !datedNow { // A run of this moment is judged by all history, whatever other machines' clocks said.
 		options.Until = run.Time
 	}
+	return options
+}
+
+// judge gathers the evidence and the opinions on each failure, and has the rules decide.
+// It uses up the run's results.
+func (e *Engine) judge(ctx context.Context, run *evidence.Run, options history.Options) (*triage, error) {
 	cases, err := history.Cases(ctx, e.store, run, options)
 	if err != nil {
 		return nil, err

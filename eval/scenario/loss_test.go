@@ -68,7 +68,8 @@ func TestAFailureThatKeptTestsFromRunningIsNotExcused(t *testing.T) {
 		"fail-fast with a test under way":     {before: []string{"F " + ten}, now: "F! a", lost: 9},
 		"fail-fast in one package":            {before: []string{"F a pay:a pay:b"}, now: "F! pay:a pay:b", lost: 1},
 		"fail-fast across packages":           {before: []string{"a F pay:a pay:b"}, now: "a F!", lost: 2},
-		"fail-fast in a shuffled suite":       {before: []string{"a b c F", "F c b a"}, now: "F!", lost: 3},
+		"fail-fast in a shuffled suite":       {before: []string{"F c b a", "a b F c"}, now: "F!", lost: 3},
+		"fail-fast at the first test":         {before: []string{"F a b"}, now: "F!", lost: 2},
 		"fail-fast beside a deleted test":     {before: []string{"a b c F d"}, now: "a c F!", lost: 1},
 		"fail-fast under an edit of tests":    {before: []string{"F a"}, now: "F!", changed: []string{"shop_test.go"}, lost: 1},
 		"fail-fast after a rerun for proof":   {before: []string{"a F b", "F"}, now: "a F!", lost: 1},
@@ -88,6 +89,7 @@ func TestAFailureThatKeptTestsFromRunningIsNotExcused(t *testing.T) {
 		"a class is deleted":             {before: []string{"F a | shop.ApiTest:a"}, now: "F! a", changed: []string{"src/test/java/ApiTest.java"}},
 		"it was deleted before":          {before: []string{"a F b", "a F"}, now: "a F!"},
 		"a few are chosen":               {before: []string{"a b c F d e f"}, now: "b F!"},
+		"it alone is chosen":             {before: []string{"a F b c"}, now: "F!"},
 		"a few are chosen by skipping":   {before: []string{"a b F c d"}, now: "a- b- F! c- d"},
 		"a job that always chooses":      {before: []string{"a F b c", "a F"}, now: "a F!"},
 		"an earlier test is now skipped": {before: []string{"a b F"}, now: "a- b F!"},
@@ -121,6 +123,17 @@ func TestARunThatLostTestsDoesNotMakeTheirAbsenceNormal(t *testing.T) {
 		p.on("main", listed("F a b c")...)
 		require.NotEmpty(p, p.on("other", listed("F a b!")...).Incomplete)
 		assert.NotZero(p, p.on("feature", listed("F! a b c-")...).ExitCode())
+	})
+}
+
+func TestJudgingOneTestAsItFailsMissesNoOthers(t *testing.T) {
+	lossRule(t, func(p *project) {
+		p.on("main", listed("F a b")...)
+		for line, want := range map[string]flakewarden.Status{"F!": flakewarden.Green, "F! a- b-": flakewarden.Retryable} {
+			a, err := p.engine.Judge(p.Context(), p.run("feature", listed(line)...))
+			require.NoError(p, err)
+			assert.Equal(p, want, a.Status, line)
+		}
 	})
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	MainBranch string
 	// Until leaves out runs that are later. Zero leaves out none.
 	Until time.Time
+	// UnderWay says that the run's other tests are still to come.
+	UnderWay bool
 	// SteadyRuns and MaxNewFailures are as in flakewarden.Thresholds. Zero is the default.
 	SteadyRuns, MaxNewFailures int
 }

@@ -26,7 +26,7 @@ const (
 // A test that is gone may as well have been deleted or left out on purpose, so it counts
 // only if it used to come after the failure and the run did not plainly go on.
 func FindLosses(ctx context.Context, store Store, run *evidence.Run, cases []*evidence.Case, options Options) error {
-	if len(cases) == 0 {
+	if len(cases) == 0 || options.UnderWay {
 		return nil
 	}
 	past := &baselines{store: store, run: run, now: rosterOf(run), until: options.Until, byID: map[string]*baseline{}}
@@ -75,7 +75,7 @@ func findGap(c *evidence.Case, now *roster, compared []*baseline) gap {
 	latest := compared[0]
 	own, passed := latest.places[c.Test]
 	g.neverPassed = !passed
-	fixedOrder := len(compared) > 1
+	shuffled := false
 	for _, test := range latest.absent {
 		ranIn, aheadIn := 0, 0
 		for _, b := range compared {
@@ -95,10 +95,12 @@ func findGap(c *evidence.Case, now *roster, compared []*baseline) gap {
 			g.ahead = append(g.ahead, a)
 		default:
 			g.behind = append(g.behind, a)
-			fixedOrder = fixedOrder && aheadIn == 0
+			shuffled = shuffled || aheadIn > 0
 		}
 	}
-	g.chosen = fixedOrder && 2*len(g.ahead) > own.index
+	// It takes two runs to show that the order is fixed, but a shuffle seldom puts this very test first.
+	aloneThoughNotFirst := now.ran == 1 && own.index > 0
+	g.chosen = !shuffled && (aloneThoughNotFirst || len(compared) > 1 && 2*len(g.ahead) > own.index)
 	return g
 }
 
