@@ -70,7 +70,12 @@ func ReadReport(ctx context.Context, r io.Reader, suiteOf func(file string) stri
 	}
 	report := Report{Unloaded: p.unloaded, FailedAsWhole: err != nil || p.noteLosses()}
 	results := p.Results()
-	parse.MarkSamples(results) // A file has an entry for each project that ran it.
+	// A file has an entry for each project that ran it, and the report does not say which. So a
+	// sample may be of another project, and does not show that the test can pass in the one that failed.
+	parse.MarkSamples(results)
+	for i := range results {
+		results[i].Namesake = results[i].Namesake || results[i].Repeat == evidence.Sample
+	}
 	report.Run, err = p.Run(results, err)
 	return report, err
 }

@@ -27,7 +27,8 @@ func goVerdict(message string) bool {
 }
 
 func (c *testcase) isGo(s *suite, name string) bool {
-	return s.goVersion != "" || goVerdict(c.faults[0].message) && (goTestName.MatchString(name) || goNoTest.MatchString(name))
+	return s.goVersion != "" ||
+		goVerdict(c.faults[0].message) && (goTestName.MatchString(name) || goNoTest.MatchString(name))
 }
 
 // identify takes the name from a testcase that stands for its suite's build or
@@ -126,7 +127,8 @@ func (p *parser) noteFailedSetUps(s *suite, results []evidence.Result) {
 			around = append(around, res.Name[:at[0]])
 		}
 		for _, name := range around {
-			if b := blocks[name]; b != nil && !(standing[c.last] && blockOf(res) == name) {
+			isSetUp := standing[c.last] && blockOf(res) == name
+			if b := blocks[name]; b != nil && !isSetUp {
 				b.skipped = b.skipped || res.Outcome == evidence.Skip
 				b.ran = b.ran || res.Outcome != evidence.Skip
 			}

@@ -118,7 +118,6 @@ func (unreadError) Error() string {
 func (c *Collector) checkOthers(ctx context.Context, others []leftOver) (errs []error) {
 	var read readTests
 	for _, left := range others {
-		before := len(errs)
 		for _, file := range left.files {
 			results, err := survey.File(ctx, file)
 			if err == nil && results.Found() {
@@ -136,7 +135,7 @@ func (c *Collector) checkOthers(ctx context.Context, others []leftOver) (errs []
 				return errs
 			}
 		}
-		if left.barren && len(errs) == before {
+		if left.barren {
 			errs = append(errs, c.fail(left.pattern, errBarren))
 		}
 	}

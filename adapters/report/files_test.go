@@ -150,3 +150,13 @@ func FuzzFileInAFolder(f *testing.F) {
 		}
 	})
 }
+
+func TestResultsAreFoundLateInADocumentAndWithoutNames(t *testing.T) {
+	for _, content := range []string{
+		`{"collectors":[` + strings.Repeat(`{"nodeid":"a.py"},`, 20_000) + `{}],"tests":[{"nodeid":"b","outcome":"failed"}]}`,
+		`{"method":"onBegin"}` + "\n" + `{"method":"onTestEnd","params":{"result":{"status":"failed"}}}`,
+	} {
+		_, err := readFolder(t, map[string]string{"other.json": content, "read.xml": suiteOf("", "-a")})
+		assert.ErrorIs(t, err, report.ErrFormat)
+	}
+}

@@ -44,7 +44,8 @@ func (s shards) check(run *evidence.Run) {
 		switch {
 		case reports == sets*total:
 		case doubled > 0:
-			run.MarkIncomplete(fmt.Sprintf("shard %d of %d came more often than others; give one report of each", doubled, total))
+			const why = "shard %d of %d came more often than others; give one report of each"
+			run.MarkIncomplete(fmt.Sprintf(why, doubled, total))
 		case len(s[total]) > 1:
 			missing += sets*total - reports
 		}

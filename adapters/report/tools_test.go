@@ -119,7 +119,7 @@ func TestJest(t *testing.T) {
 		"b.test.js":    "require('./missing')",
 	})
 	assert.False(t, stoppedEarly(p.run("node_modules/.bin/jest", "-i --json --outputFile a.json a.test")))
-	p.expect("a.json", "a:fail a:pass/sample")
+	p.expect("a.json", "a:fail a:pass~/sample")
 	p.run("node_modules/.bin/jest", "-i --json --outputFile b.json b.test")
 	assert.Contains(t, p.read("b.json").Incomplete, "b.test.js failed to run")
 	assert.True(t, stoppedEarly(p.run("node_modules/.bin/jest", "-i --bail")))

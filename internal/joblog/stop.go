@@ -55,8 +55,10 @@ func (s *stops) take(l line, inScript bool) {
 	if isCommand && stopFlag.MatchString(l.says) || l.saysStopped() || s.endsShort(l) {
 		s.first = l.Statement
 	}
-	s.followTallies(l)
-	s.followTargets(l)
+	if l.any(maybeOwnFailure) || l.startsWith("> task :") {
+		s.followTallies(l)
+		s.followTargets(l)
+	}
 }
 
 func (l line) saysStopped() bool {
@@ -71,13 +73,16 @@ func (l line) saysStopped() bool {
 
 // endsShort reports whether the line sums up a run whose progress did not reach its total.
 func (s *stops) endsShort(l line) bool {
-	if l.any(maybeOwnFailure) {
+	if l.any(maybeOwnFailure) && strings.Contains(l.says, " run:") {
 		if m := ranOf.FindStringSubmatch(l.says); m != nil {
 			return m[1] != m[2]
 		}
 	}
-	m := counted.FindStringSubmatch(l.says)
-	if m == nil && strings.Trim(l.firstWord(), ".fewrsidn") == "" && strings.ContainsAny(l.Line, ".FE") {
+	var m []string
+	switch word := l.firstWord(); {
+	case madeOf(word, "/"):
+		m = counted.FindStringSubmatch(l.says)
+	case madeOf(word, ".fewrsidn") && strings.ContainsAny(l.Line, ".FE"):
 		m = dotted.FindStringSubmatch(l.says)
 	}
 	switch {
@@ -85,17 +90,18 @@ func (s *stops) endsShort(l line) bool {
 		s.progress = Statement{}
 	case m != nil:
 		s.progress = l.Statement
+	case s.progress.Line == "":
 	case l.startsWith("phpunit ", "test project "):
 		s.progress = Statement{}
 	case l.startsWith("time: ") && strings.Contains(l.says, ", memory: "), strings.Contains(l.says, " failed out of "):
-		return s.progress.Line != ""
+		return true
 	}
 	return false
 }
 
 // followTallies adds up Jest's and Vitest's. A terminal shows each again as it grows.
 func (s *stops) followTallies(l line) {
-	if !l.any(maybeOwnFailure) || !strings.HasSuffix(l.says, ")") && !strings.HasSuffix(l.says, " total") {
+	if !strings.HasSuffix(l.says, ")") && !strings.HasSuffix(l.says, " total") {
 		return
 	}
 	m := tally.FindStringSubmatch(l.says)

@@ -127,6 +127,8 @@ func (j *JSON) check(err error) {
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("%w: the JSON ends early; check that the test command ran to its end", ErrCutOff)
+	case errors.As(err, &wrongType) && wrongType.Field == "":
+		err = fmt.Errorf("the JSON is malformed: the value before byte %d cannot be %s", j.dec.InputOffset(), wrongType.Value)
 	case errors.As(err, &wrongType):
 		err = fmt.Errorf("the JSON is malformed: the field %q cannot be %s, before byte %d",
 			wrongType.Field, wrongType.Value, j.dec.InputOffset())

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -66,10 +67,11 @@ func File(ctx context.Context, name string) (Results, error) {
 	return found, ctx.Err()
 }
 
+// How far a document is read depends on what it has shown so far, since most are large and hold no results.
 const (
-	// searchBytes is how far into a document its first test is looked for, and surveyBytes its last.
-	searchBytes = 4 << 20
-	surveyBytes = 256 << 20
+	glanceBytes = 128 << 10 // for a word of tests
+	searchBytes = 16 << 20  // for its first test
+	surveyBytes = 256 << 20 // for its last
 )
 
 func (r *Results) stream(ctx context.Context, name string, raw io.Reader, mayBeArchive bool) {
@@ -81,7 +83,8 @@ func (r *Results) stream(ctx context.Context, name string, raw io.Reader, mayBeA
 	}
 	head, _ = io.ReadAll(text.NewReader(bytes.NewReader(head)))
 	head = bytes.TrimSpace(head)
-	limited := &io.LimitedReader{R: text.NewReader(in), N: searchBytes}
+	limited := &io.LimitedReader{R: text.NewReader(in), N: glanceBytes}
+	search := sync.OnceFunc(func() { limited.N = max(limited.N, searchBytes) })
 	var begun bool
 	add := func(name string, failed bool) {
 		if !begun {
@@ -92,11 +95,12 @@ func (r *Results) stream(ctx context.Context, name string, raw io.Reader, mayBeA
 	var err error
 	switch {
 	case isTAP(name, head):
+		search()
 		err = readTAP(limited, add)
 	case bytes.HasPrefix(head, []byte("<")) && !isPage(name):
-		err = readXML(limited, &tree{add: add})
+		err = readXML(limited, &tree{add: add, clue: search})
 	case bytes.HasPrefix(head, []byte("{")), bytes.HasPrefix(head, []byte("[")):
-		err = readJSON(limited, &tree{add: add})
+		err = readJSON(limited, &tree{add: add, clue: search})
 	}
 	r.Partial = r.Partial || begun && (err != nil || limited.N <= 0)
 }

@@ -11,6 +11,7 @@ import (
 // in common: a node with a name and an outcome, in a place that speaks of tests.
 type tree struct {
 	add  func(name string, failed bool)
+	clue func() // is called at each key that speaks of tests
 	open []node
 }
 
@@ -22,6 +23,7 @@ type node struct {
 	// testLike is set if the node is in a place that speaks of tests, and hasTestKey if a key of its own does.
 	testLike, hasTestKey bool
 	step                 bool // It is a part of a test, and no test itself.
+	setUp                bool // It counts as a test only if it failed.
 	filled               bool
 	holds                outcome // the worst of the tests in it
 }
@@ -44,7 +46,8 @@ var (
 	failedWords = strings.Fields(`fail failed failing failure error errored broken unexpected timedout timeout aborted
 		crashed panicked undefined`)
 	failureKeys = strings.Fields(`err error failure failures failedtest`)
-	stepKeys    = strings.Fields(`steps kw before after befores afters hooks collectors assertions expression namedmeasurement`)
+	stepKeys    = strings.Fields(`steps kw before after befores afters hooks collectors
+		assertions expression namedmeasurement`)
 	// caseKeys are tests that passed unless they say otherwise.
 	caseKeys = strings.Fields(`testcase failedtest`)
 )
@@ -56,11 +59,19 @@ func speaksOfTests(key string) bool {
 		strings.Contains(lower, "suite") || strings.Contains(lower, "scenario") || slices.Contains(testKeys, lower)
 }
 
+func (t *tree) isClue(key string) bool {
+	if !speaksOfTests(key) {
+		return false
+	}
+	t.clue()
+	return true
+}
+
 func (t *tree) enter(key string) error {
 	if len(t.open) == parse.MaxDepth {
 		return parse.ErrDepth
 	}
-	n := node{key: strings.ToLower(key), testLike: speaksOfTests(key)}
+	n := node{key: strings.ToLower(key), testLike: t.isClue(key)}
 	n.step = slices.Contains(stepKeys, n.key)
 	if len(t.open) > 0 {
 		parent := t.top()
@@ -82,7 +93,7 @@ func (t *tree) set(key, value string) {
 		return
 	}
 	n := t.top()
-	n.filled, n.hasTestKey = true, n.hasTestKey || speaksOfTests(key)
+	n.filled, n.hasTestKey = true, n.hasTestKey || t.isClue(key)
 	key = strings.ToLower(key)
 	if rank := slices.Index(nameKeys, key) + 1; rank > n.nameRank && value != "" {
 		n.name, n.nameRank = value, rank
@@ -92,10 +103,10 @@ func (t *tree) set(key, value string) {
 	case key == "fulltitle": // Mocha's tests have no outcome but their error.
 		n.outcome = max(n.outcome, sound)
 	case key == "is-config": // TestNG's set-up
-		n.step = n.step || word == "true"
+		n.setUp = word == "true"
 	case key == "success" && (word == "true" || word == "false"):
 		n.outcome = max(n.outcome, map[string]outcome{"true": sound, "false": failed}[word])
-	case key == "type" && speaksOfTests(value):
+	case (key == "type" || key == "method") && t.isClue(value): // of an event
 		n.testLike = true
 	case key == "type" && n.key != "incident", !slices.Contains(outcomeKeys, key): // Qt's incident has its outcome there.
 	case slices.Contains(failedWords, word):
@@ -119,6 +130,7 @@ func (t *tree) leave() {
 	isTest := n.name != "" && !n.step && (n.testLike || n.hasTestKey)
 	switch {
 	case n.outcome <= n.holds: // It only sums up its tests.
+	case n.setUp && n.outcome != failed:
 	case isTest, len(t.open) == 0 && n.testLike:
 		t.add(n.name, n.outcome == failed)
 		n.holds = n.outcome
