@@ -238,7 +238,9 @@ func (t *tracker) gone(ctx context.Context, s subject) (why string, err error) {
 	}
 	onMain := func(o evidence.Observation) bool { return history.IsMain(o.Run.Branch, t.options.MainBranch) }
 	var newest time.Time
-	query := evidence.RunQuery{Projects: []string{t.options.Project}, Until: t.config.Now(), Limit: 1, FailedTestsOnly: true}
+	query := evidence.RunQuery{
+		Projects: []string{t.options.Project}, Until: t.config.Now(), Limit: 1, FailedTestsOnly: true,
+	}
 	for run, err := range t.store.Runs(ctx, query) {
 		if err != nil {
 			return "", err

@@ -51,7 +51,8 @@ func statedLoss(run *evidence.Run, repeats int) string {
 	}
 	why := fmt.Sprintf("only %d of the %d expected reports came", len(run.Reports)-repeats, run.ExpectedReports)
 	if repeats > 0 {
-		why += fmt.Sprintf(", and %d more with no test of its own: a shard ran twice, or a matrix cell has no variant", repeats)
+		why += fmt.Sprintf(", and %d more with no test of its own", repeats)
+		why += ": a shard ran twice, or a matrix cell has no variant"
 	}
 	lost.MarkIncomplete(why)
 	return lost.Incomplete
