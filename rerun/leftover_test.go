@@ -5,6 +5,7 @@ package rerun
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -22,14 +23,14 @@ put() { mkdir -p "$(dirname "$1")"; echo "$2" >"$1"; }
 same() { old=$(cat "$1" 2>/dev/null); put "$1" "$2"; [ "$old" = "$2" ]; }
 lucky() { ! mkdir "$COIN" 2>/dev/null; }
 report() { echo "<testsuite><testcase classname='p' name='a'>$1</testcase></testsuite>" >"$0"; }
-judge() { if test_a; then report; else report '<failure message="wrong"/>'; exit 1; fi; }
+judge() { if test_a; then report; else report "<failure message='${SAID:-wrong}'/>"; exit 1; fi; }
 retry() { if test_a; then report; else test_a && report '<flakyFailure message="wrong"/>'; fi; }
 `
 
 func checkout(t *testing.T) *gittest.Repo {
 	r := gittest.New(t)
 	r.Commit("a@example.com", "Start", map[string]string{
-		".gitignore": "ignored/\nbuild/\n", "api.txt": "1\n", "cache/cache.go": "", "testdata/a.log": "1\n",
+		".gitignore": "ignored/\nbuild/\nignored-*\n", "api.txt": "1\n", "cache/cache.go": "", "testdata/a.log": "1\n",
 	})
 	return r
 }
@@ -65,6 +66,7 @@ func TestAnAttemptThatPreparesItsPassIsNotGreen(t *testing.T) {
 		"named as a log":              {"same testdata/a.log 2", "testdata/a.log"},
 		"named as a result":           {"same results.json 2", "results.json"},
 		"only has to exist":           {"[ -e gen.txt ] || ! put gen.txt 2", "gen.txt"},
+		"an empty marker":             {"[ -e migrated ] || ! touch migrated", "migrated"},
 		"moves with every run":        {"old=$(cat speed); put speed $$; [ -n \"$old\" ]", "speed"},
 		"copied with its old time":    {"[ -e gen.txt ] || ! cp -p api.txt gen.txt", "gen.txt"},
 		"tracked, and deleted":        {"[ ! -e api.txt ] || ! rm api.txt", "api.txt"},
@@ -83,6 +85,33 @@ func TestAnAttemptThatPreparesItsPassIsNotGreen(t *testing.T) {
 		t.Parallel()
 		assert.Equal(t, "-a0 +a1a", trace(runScript(t, Options{Dir: t.TempDir()}, "same schema.json 2", "judge")))
 	})
+}
+
+func TestAFolderThatTheFailedAttemptMadeIsNoProof(t *testing.T) {
+	t.Parallel()
+	const missed = `SAID="open $said: no such file or directory"; `
+	for name, c := range map[string]struct {
+		said, body string
+		exit       int
+	}{
+		"empty":           {"exports/a.csv", "[ -d exports ] || ! mkdir exports", 1},
+		"by its own path": {"$PWD/exports/a.csv", "[ -d exports ] || ! mkdir exports", 1},
+		"from a package":  {"../exports/a.csv", "[ -d exports ] || ! mkdir exports", 1},
+		"with output":     {"out/a.csv", "[ -d out ] || ! put out/b.csv 1", 1},
+		"ignored":         {"build/a.csv", "[ -d build ] || ! put build/b.csv 1", 1},
+		"of a flake":      {"build/a.sock", "[ -e $COIN ] || put build/b.csv 1; mkdir -p build; lucky", 0},
+		"of another path": {"/out/a.csv", "put out/b.csv 1; lucky", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := checkout(t).Dir
+			run := runScript(t, Options{Dir: dir}, "said="+c.said+"; "+missed+c.body, "judge")
+			assert.Equal(t, c.exit, exitCode(t, run), trace(run))
+			if strings.Contains(c.body, "build/b.csv") {
+				assert.Equal(t, "1\n", read(t, dir, "build/b.csv"), "what was set aside is put back")
+			}
+		})
+	}
 }
 
 func TestAFrameworksOwnRetryCannotPrepareItsPass(t *testing.T) {
@@ -110,7 +139,9 @@ func TestByProductsDoNotSpoilARetry(t *testing.T) {
 		"data on the failure":      {"[ -e $COIN ] || put debug.json 1", "-a0 +a1"},
 		"written and never read":   {"put timings.csv $$", "-a0 +a1"},
 		"tracked, and as it stood": {"same api.txt 1", "-a0 +a1"},
-		"empty marker":             {": >started", "-a0 +a1"},
+		"lock":                     {": >orders.lock", "-a0 +a1"},
+		"folder":                   {"mkdir -p exports", "-a0 +a1"},
+		"ignored marker":           {": >ignored-marker", "-a0 +a1a +a1"},
 		"ignored scratch file":     {"same ignored/orders.db 1", "-a0 +a1a +a1"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,11 +16,11 @@ import (
 // headSize is how much of a file is compared to tell whether it was only added to.
 const headSize = 64 << 10
 
-// File is one that an attempt wrote or deleted.
+// File is one that an attempt wrote or deleted, or a folder that it made.
 type File struct {
 	// Name is its path from the watched root, with forward slashes.
 	Name string
-	// Movable says that it is new and that git ignores it, so that it is nobody's work.
+	// Movable says that it is new, and ignored by git or an empty folder, so that it is nobody's work.
 	Movable bool
 
 	root                         string
@@ -104,6 +104,9 @@ func (f *File) useWhenFound() use {
 
 // canHavePrepared reports whether the file can be why a test passed, after failing with that text.
 func (f *File) canHavePrepared(u use, failure string) bool {
+	if f.kind == newFolder {
+		return f.wasMissed(failure)
+	}
 	expected := f.tracked || baselineWord.MatchString(f.Name)
 	named := strings.Contains(failure, path.Base(f.Name))
 	switch {

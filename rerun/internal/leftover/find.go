@@ -98,7 +98,7 @@ func (w *Watch) wasTouched(info fs.FileInfo) bool {
 	return w.isRecent(info.ModTime())
 }
 
-// Find returns the files that were written or deleted since the start.
+// Find returns the files that were written or deleted since the start, and the folders that were made.
 func (w *Watch) Find(ctx context.Context) (Files, error) {
 	tree, err := w.readTree(ctx)
 	if err != nil {
@@ -125,6 +125,9 @@ func (w *Watch) walk(ctx context.Context, tree *tree) (files Files, err error) {
 			if belongsToTool(name) {
 				return fs.SkipDir
 			}
+			if folder, isNew := w.describeFolder(tree, name, entry); isNew {
+				files = append(files, folder)
+			}
 			return ctx.Err()
 		}
 		if info, err := entry.Info(); err == nil && w.isLeftover(tree, name, info) {
@@ -144,7 +147,8 @@ func (w *Watch) isLeftover(tree *tree, name string, info fs.FileInfo) bool {
 	case tree.tracked[name]:
 		return tree.differing[name] // Otherwise it was written as it stood.
 	}
-	return info.Size() > 0 // A lock or a marker holds nothing to compare with.
+	// An empty file can be a marker that a step was done. Outside a checkout it may be anybody's.
+	return info.Size() > 0 || tree.isCheckout && !isLock(name)
 }
 
 func (w *Watch) describe(tree *tree, name string, info fs.FileInfo) *File {

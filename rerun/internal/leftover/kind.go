@@ -17,6 +17,7 @@ const (
 	testReport      // results or coverage
 	artifact        // a picture, or data that is named as a report or a failure's trace
 	product         // data in a folder of output
+	newFolder
 )
 
 var (
@@ -32,6 +33,7 @@ var (
 	recordWords   = strings.Fields(`log logs cache caches cached eslintcache stdout stderr`)
 	recordEndings = strings.Fields(`.log .err .tmp .prof .pprof .trace .hprof .dmp .dump .dumpstream
 		.trx .tap .coverprofile .exec .gcda .gcno .gcov .profraw .profdata`)
+	lockWords      = strings.Fields(`lock lockfile lck`)
 	reportWords    = strings.Fields(`report reports results junit coverage cov htmlcov lcov jacoco cobertura`)
 	productFolders = strings.Fields(`build target dist out output bin obj tmp temp artifacts screenshots videos`)
 	failureWords   = strings.Fields(`fail failed failure failures error errors debug crash core dump diff actual
@@ -51,6 +53,8 @@ var (
 func belongsToTool(folder string) bool { return toolFolders.MatchString(folder) }
 
 func isToolFile(name string) bool { return toolFiles.MatchString(name) }
+
+func isLock(name string) bool { return overlap(wordsOf(path.Base(name)), lockWords) }
 
 // kindOf goes by a file's name. A folder of sources says nothing by its name: it may be a package called "cache".
 func kindOf(name string, sourceFolders map[string]bool) kind {
