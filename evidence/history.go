@@ -82,7 +82,7 @@ func (o Observation) Passed() bool {
 		}
 		alone := a.Stage == StageElsewhere && a.Host == failure.Host
 		sameExperiment := a.Repeat == "" || a.Repeat == Sample
-		namesake := a.Namesake && a.Stage == StageFirst || failure.Namesake
+		namesake := a.Namesake || failure.Namesake
 		if !failed || sameExperiment && !alone && !namesake {
 			return true
 		}

@@ -194,6 +194,15 @@ test.each([1, 2, 3, 4, 5, 6])('%d', (n) => {
 		assert.Equal(t, 1, exitCode(t, run))
 	})
 
+	t.Run("jest's projects", func(t *testing.T) {
+		t.Parallel()
+		dir := nodeProject(t, map[string]string{
+			"package.json": `{"jest":{"projects":[{"displayName":"a","globals":{"OK":false}},{"displayName":"b","globals":{"OK":true}}]}}`,
+			"a.test.js":    "test('a', () => expect(OK).toBe(true))",
+		})
+		assert.Equal(t, 1, exitCode(t, runChosen(t, dir, jest, "-i")), "it always fails in one, which is no flake")
+	})
+
 	t.Run("playwright's reporters", func(t *testing.T) {
 		t.Parallel()
 		dir := nodeProject(t, map[string]string{

@@ -1,7 +1,6 @@
 package rerun
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,11 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/jestcache"
 )
 
 // This file keeps the order of tests by what frameworks print and save, for commands that no runner can look into.
@@ -117,18 +116,8 @@ func readMemory(dir string) memory {
 	for path := range findFiles(dir, orderCaches) {
 		m[path], _ = os.ReadFile(path) // A cache that cannot be read is an empty one to its framework too.
 	}
-	// Jest keeps those of all projects in one folder. Each names its project's files.
-	temp, _ := filepath.EvalSymlinks(os.TempDir())
-	project, _ := filepath.EvalSymlinks(dir)
-	ours := strings.TrimSuffix(strconv.Quote(project+string(filepath.Separator)), `"`)
-	folder := "jest"
-	if user := os.Getuid(); user >= 0 {
-		folder += "_" + strconv.FormatInt(int64(user), 36)
-	}
-	for path := range findFiles(filepath.Join(temp, folder), []string{"perf-cache-*"}) {
-		if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(ours)) {
-			m[path] = data
-		}
+	for _, cache := range jestcache.Find(dir) {
+		m[cache.Path] = cache.Content
 	}
 	return m
 }

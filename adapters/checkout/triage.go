@@ -88,6 +88,7 @@ func (c *Checkout) readRun(ctx context.Context, job Job) (evidence.Run, error) {
 	run.Results, run.Reports, run.Incomplete = read.Results, read.Reports, read.Incomplete
 	run.ExpectedReports = max(job.ExpectedReports, job.Run.ExpectedReports, read.ExpectedReports)
 	run.MarkIncomplete(job.Run.Incomplete)
+	run.MarkIncomplete(c.lostByJest(ctx, job))
 	run.NoteExitStatus(job.ExitCode)
 	return run, nil
 }
@@ -107,12 +108,13 @@ func (c *Checkout) readReports(ctx context.Context, names []string) (evidence.Ru
 // ranNothing reports whether reports are absent only because there were no tests. Without
 // an exit code, a failed build would look the same. A file that is named has to be there.
 func (j Job) ranNothing(read evidence.Run, err error) bool {
-	succeeded := j.ExitCodeKnown && j.ExitCode == 0
-	if !j.Run.AllowEmpty || !succeeded || len(read.Reports) > 0 || slices.ContainsFunc(j.Reports, namesFile) {
+	if !j.Run.AllowEmpty || !j.succeeded() || len(read.Reports) > 0 || slices.ContainsFunc(j.Reports, namesFile) {
 		return false
 	}
 	return allErrors(err, func(err error) bool { return errors.Is(err, report.ErrNoReport) })
 }
+
+func (j Job) succeeded() bool { return j.ExitCodeKnown && j.ExitCode == 0 }
 
 // namesFile reports whether the pattern is neither a glob nor a folder.
 func namesFile(pattern string) bool {
