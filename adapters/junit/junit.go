@@ -32,6 +32,7 @@ type parser struct {
 	class         string   // the last classname, which the next testcase mostly shares
 	classSpelling string
 	output        parse.Output
+	isVitest      bool
 	unreached     int    // files of Vitest
 	faults        int    // elements that stand for a failed attempt, and totals already found to lack one
 	goVersion     string // of the last suite that gave one
@@ -77,6 +78,7 @@ func (p *parser) readSuite(parent *suite) {
 	if s.goVersion == "" && listsBuildFailures(p.goVersion) {
 		errors = 0
 	}
+	p.isVitest = p.isVitest || parent.name == "vitest tests"
 	if parent.name == "vitest tests" && len(s.cases) == 0 {
 		p.unreached++ // It fails a file that has no tests, and leaves one empty that it never got to.
 	}

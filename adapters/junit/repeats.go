@@ -44,6 +44,9 @@ func (s *suite) explainFromLog(results []evidence.Result) {
 // A name that other suites bear too is always a namesake.
 func (p *parser) markRepeats(results []evidence.Result) {
 	parse.MarkNamesakes(results)
+	if p.isVitest { // It writes a test once for each project, and never again for a retry.
+		parse.MarkSamples(results)
+	}
 	total := map[evidence.Test]int32{}
 	for i := range results {
 		if results[i].Namesake {

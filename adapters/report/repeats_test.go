@@ -60,6 +60,7 @@ func TestOnlyATrueRetryIsUnmarked(t *testing.T) {
 		"pytest, workers":          {suiteOf(`name="pytest" tests="4"`, "a", "a", "-b", "b"), "a:pass a:pass b:fail b:pass/sample"},
 		"pytest, workers retry":    {suiteOf(`name="pytest" tests="4"`, "a", "a", "b", "b", "b"), "a:pass a:pass b:fail+ b:pass b:pass"},
 		"nunit, a space":           {`<test-run><test-case name="a " result="Failed"/><test-case name="a" result="Passed"/></test-run>`, "a:fail~ a:pass~/sample"},
+		"vitest, projects":         {`<testsuites name="vitest tests">` + suiteOf("", "-a") + suiteOf("", "a") + "</testsuites>", "a:fail~ a:pass~/sample"},
 		"playwright, XML":          {`<testsuites id="">` + suiteOf(`name="a.ts" hostname="webkit"`, "-a", "a") + "</testsuites>", "a:fail a:pass/sample"},
 		"playwright, repeat-each": {
 			fmt.Sprintf(`{"config":{"projects":[{"repeatEach":2}]},"suites":[{"specs":[`+playwrightTest+","+playwrightTest+`]}]}`, `{"status":"failed"}`, `{"status":"failed"},{"status":"passed"}`),

@@ -68,6 +68,12 @@ func (r *roster) passesAfter(failed evidence.Test) (inRun, ofSuite int) {
 	return inRun, ofSuite
 }
 
+// opensSuite reports whether no other test of its suite is known to have run before the given one.
+func (r *roster) opensSuite(test evidence.Test) bool {
+	ranInSuite := func(other evidence.Test) bool { return sameSuite(other, test) && r.entries[other].ran }
+	return r.ordered && !slices.ContainsFunc(r.tests[:r.entries[test].position], ranInSuite)
+}
+
 // baseline is how an earlier run differs from the one that is judged.
 type baseline struct {
 	ordered, addedUp bool
@@ -89,6 +95,23 @@ func (b *baseline) precedes(first, second evidence.Test) bool {
 	p, hasFirst := b.places[first]
 	q, hasSecond := b.places[second]
 	return b.ordered && hasFirst && hasSecond && p.report == q.report && p.index < q.index
+}
+
+// shuffledWithinSuites reports whether the order within some suite differs between
+// the baselines, going by the absent tests and the failed one.
+func shuffledWithinSuites(compared []*baseline, failed evidence.Test) bool {
+	swapped := func(first, second evidence.Test) bool {
+		return slices.ContainsFunc(compared, func(b *baseline) bool { return b.precedes(first, second) }) &&
+			slices.ContainsFunc(compared, func(b *baseline) bool { return b.precedes(second, first) })
+	}
+	last := map[evidence.Test]evidence.Test{}
+	for _, test := range compared[0].absent {
+		if swapped(last[suiteOf(test)], test) || sameSuite(test, failed) && swapped(test, failed) {
+			return true
+		}
+		last[suiteOf(test)] = test
+	}
+	return false
 }
 
 // baselines reads the earlier runs that one run is compared to, each once.

@@ -101,7 +101,22 @@ func findGap(c *evidence.Case, now *roster, compared []*baseline) gap {
 	// It takes two runs to show that the order is fixed, but a shuffle seldom puts this very test first.
 	aloneThoughNotFirst := now.ran == 1 && own.index > 0
 	g.chosen = !shuffled && (aloneThoughNotFirst || len(compared) > 1 && 2*len(g.ahead) > own.index)
+	g.chosen = g.chosen || g.chosenInSuite(compared)
 	return g
+}
+
+// chosenInSuite reports whether the failed test now opens its suite, though others always came
+// first and the change leaves them alone. It is for suites that run side by side, as Go's
+// packages do: they end in any order, and each keeps its own.
+func (g gap) chosenInSuite(compared []*baseline) bool {
+	failed := g.c.Test
+	leftOut := func(a absentee) bool {
+		return sameSuite(a.Test, failed) && !slices.ContainsFunc(g.changedTests, a.mayBeIn)
+	}
+	if len(compared) < 2 || !g.now.opensSuite(failed) || !slices.ContainsFunc(g.ahead, leftOut) {
+		return false
+	}
+	return !shuffledWithinSuites(compared, failed)
 }
 
 // lost returns the absent tests that the failure accounts for.
