@@ -22,6 +22,14 @@ const credulousTeams = 3
 
 var moreTeams = flag.Int("more-teams", 0, "how many further teams to simulate, each from its own seed")
 
+// toPlay returns how many teams to play in place of some. The quick check plays a third.
+func toPlay(teams int) int {
+	if testing.Short() {
+		teams /= 3
+	}
+	return teams + *moreTeams
+}
+
 // A count is what became of the regressions in one disguise.
 type count struct {
 	planted int
@@ -114,18 +122,20 @@ func simulate(t *testing.T, rules judge.Table, teams int, options ...flakewarden
 
 func TestNoRegressionTurnsARunGreen(t *testing.T) {
 	t.Parallel()
-	all := simulate(t, judge.Rules(), leastTeams+*moreTeams)
+	all := simulate(t, judge.Rules(), toPlay(leastTeams))
 	all.check(t)
 	planted := 0
 	for _, c := range all.disguises {
 		planted += c.planted
 	}
-	assert.GreaterOrEqual(t, planted, 1000)
+	if !testing.Short() {
+		assert.GreaterOrEqual(t, planted, 1000)
+	}
 }
 
 func TestNorWithPartsThatCallEverythingFlaky(t *testing.T) {
 	t.Parallel()
-	simulate(t, judge.Rules(), credulousTeams+*moreTeams, credulousParts()...).check(t)
+	simulate(t, judge.Rules(), toPlay(credulousTeams), credulousParts()...).check(t)
 }
 
 func (t *tally) check(tb testing.TB) {
