@@ -31,11 +31,8 @@ func TestTotal(t *testing.T) {
 	}
 }
 
-var cold = os.Getenv("SHOP_COLD") != ""
-
 func TestCache(t *testing.T) {
-	if cold {
-		cold = false
+	if os.Mkdir(os.Getenv("SHOP_COLD"), 0o755) == nil {
 		t.Fatal("the cache was not warm yet")
 	}
 }
@@ -54,11 +51,17 @@ func TestRealGoTestOverCommits(t *testing.T) {
 	goTool := testenv.Program(t, "go")
 	repo := gittest.New(t)
 	db := filepath.Join(t.TempDir(), "history.db")
-	triage := func(variable string, wantExit int) (a flakewarden.Assessment) {
+	// triage runs go test once with each of the counts, and judges the events as one stream.
+	triage := func(variable string, wantExit int, counts ...string) (a flakewarden.Assessment) {
 		t.Helper()
-		tests := exec.CommandContext(t.Context(), goTool, "test", "-json", "-vet=off", "-count=2", "./...")
-		tests.Dir, tests.Env = repo.Dir, append(tests.Environ(), variable+"=1")
-		events, _ := tests.Output() // Its failures are the point.
+		setting := variable + "=" + filepath.Join(t.TempDir(), "cache")
+		var events []byte
+		for _, count := range counts {
+			tests := exec.CommandContext(t.Context(), goTool, "test", "-json", "-vet=off", count, "./...")
+			tests.Dir, tests.Env = repo.Dir, append(tests.Environ(), setting)
+			out, _ := tests.Output() // Its failures are the point.
+			events = append(events, out...)
+		}
 
 		cmd := exec.CommandContext(t.Context(), "flakewarden", "triage", "--db", db, "--format", "json", "-")
 		cmd.Dir, cmd.Stdin, cmd.Stderr = repo.Dir, bytes.NewReader(events), t.Output()
@@ -78,17 +81,18 @@ func TestRealGoTestOverCommits(t *testing.T) {
 	const sound = "package shop\n\nfunc Total(n, price int) int { return n * price }\n"
 
 	first := repo.Commit("a@example.com", "Add the shop", map[string]string{"go.mod": "module shop\n\ngo 1.26\n", "shop.go": sound, "shop_test.go": shopTests})
-	assert.Equal(t, first, triage("SHOP_FINE", 0).Commit)
+	assert.Equal(t, first, triage("SHOP_FINE", 0, "-count=1").Commit)
 
 	second := repo.Commit("a@example.com", "Describe the shop", map[string]string{"README.md": "A shop.\n"})
-	only(triage("SHOP_COLD", 0), "TestCache", evidence.Flaky)
+	only(triage("SHOP_COLD", 0, "-count=1", "-count=1"), "TestCache", evidence.Flaky)
+	assert.Contains(t, only(triage("SHOP_COLD", 3, "-count=2"), "TestCache", evidence.Flaky), "samples, not retries")
 
 	repo.Git("switch", "-c", "faster")
 	repo.Commit("b@example.com", "Speed up totals", map[string]string{"shop.go": strings.Replace(sound, "*", "+", 1)})
-	a := triage("SHOP_FINE", 1)
+	a := triage("SHOP_FINE", 1, "-count=1")
 	assert.Equal(t, "faster", a.Branch)
 	assert.Contains(t, only(a, "TestTotal", evidence.RealDefect), second[:7])
 
 	repo.Commit("b@example.com", "Multiply again", map[string]string{"shop.go": sound})
-	only(triage("SHOP_DISK_FULL", 3), "TestArchive", evidence.Environment)
+	only(triage("SHOP_DISK_FULL", 3, "-count=1"), "TestArchive", evidence.Environment)
 }
