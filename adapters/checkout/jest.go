@@ -33,10 +33,7 @@ func (c *Checkout) lostByJest(ctx context.Context, job Job) string {
 		return jestcache.Describe(ctx, caches, file)
 	}
 	for _, pattern := range job.Reports {
-		files := []string{pattern}
-		if !namesFile(pattern) {
-			files, _ = report.Find(ctx, pattern) // Reading them has reported any error.
-		}
+		files, _ := report.Find(ctx, pattern) // Reading them has reported any error.
 		if slices.ContainsFunc(files, isOfThatRun) {
 			const why = "Jest's cache says that %s could not load, such as %s, which jest-junit leaves out"
 			return fmt.Sprintf(why, text.Count(len(unloaded), "test file"), filepath.Base(unloaded[0]))

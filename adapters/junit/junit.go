@@ -78,9 +78,11 @@ func (p *parser) readSuite(parent *suite) {
 	if s.goVersion == "" && listsBuildFailures(p.goVersion) {
 		errors = 0
 	}
-	p.isVitest = p.isVitest || parent.name == "vitest tests"
-	if parent.name == "vitest tests" && len(s.cases) == 0 {
-		p.unreached++ // It fails a file that has no tests, and leaves one empty that it never got to.
+	if parent.name == "vitest tests" {
+		p.isVitest = true
+		if len(s.cases) == 0 {
+			p.unreached++ // It fails a file that has no tests, and leaves one empty that it never got to.
+		}
 	}
 	p.checkTotal(s, failures+errors, p.faults-before)
 	if len(s.failed) > 0 {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -30,7 +29,6 @@ type Cache struct {
 func Find(dir string) (caches []Cache) {
 	dir, _ = filepath.Abs(dir)
 	dir, _ = filepath.EvalSymlinks(dir) // Jest notes real paths.
-	isOurs := func(file string) bool { return strings.HasPrefix(file, dir+string(filepath.Separator)) }
 	folder := "jest"
 	if user := os.Getuid(); user >= 0 {
 		folder += "_" + strconv.FormatInt(int64(user), 36)
@@ -39,20 +37,27 @@ func Find(dir string) (caches []Cache) {
 	for _, path := range paths {
 		c := Cache{Path: path}
 		c.Content, _ = os.ReadFile(path) // One that cannot be read is an empty one to Jest too.
-		if json.Unmarshal(c.Content, &c.entries) == nil && slices.ContainsFunc(c.files(), isOurs) {
+		if json.Unmarshal(c.Content, &c.entries) == nil && c.hasFileIn(dir) {
 			caches = append(caches, c)
 		}
 	}
 	return caches
 }
 
-func (c Cache) files() []string { return slices.Sorted(maps.Keys(c.entries)) }
+func (c Cache) hasFileIn(dir string) bool {
+	for file := range c.entries {
+		if strings.HasPrefix(file, dir+string(filepath.Separator)) {
+			return true
+		}
+	}
+	return false
+}
 
 // Unloaded returns the test files that failed before they had run for any time, and are still there.
 func Unloaded(caches []Cache) (files []string) {
 	for _, c := range caches {
-		for _, file := range c.files() {
-			if c.entries[file] != [2]float64{0, 0} {
+		for file, entry := range c.entries {
+			if entry != [2]float64{0, 0} {
 				continue
 			}
 			if _, err := os.Stat(file); err == nil {
@@ -60,6 +65,7 @@ func Unloaded(caches []Cache) (files []string) {
 			}
 		}
 	}
+	slices.Sort(files)
 	return files
 }
 

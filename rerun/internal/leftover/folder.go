@@ -29,9 +29,16 @@ func (w *Watch) describeFolder(tree *tree, name string, entry fs.DirEntry) (f *F
 	if f.born = birth(f.Path(), info); f.born.IsZero() {
 		return f, true
 	}
-	entries, err := os.ReadDir(f.Path())
-	f.Movable = tree.isCheckout && (tree.ignores(name+"/") || err == nil && len(entries) == 0)
-	return f, w.isRecent(f.born)
+	if !w.isRecent(f.born) {
+		return nil, false
+	}
+	f.Movable = tree.isCheckout && (tree.ignores(name+"/") || isEmpty(f.Path()))
+	return f, true
+}
+
+func isEmpty(folder string) bool {
+	entries, err := os.ReadDir(folder)
+	return err == nil && len(entries) == 0
 }
 
 // wasMissed reports whether a failure says that this folder, or a path in it, was not there.
