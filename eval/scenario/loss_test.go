@@ -129,6 +129,16 @@ func TestARunThatLostTestsDoesNotMakeTheirAbsenceNormal(t *testing.T) {
 	})
 }
 
+func TestAFailureThatItsRunnerMovedToTheFrontWasNotChosen(t *testing.T) {
+	lossRule(t, func(p *project) {
+		for range 8 {
+			p.on("main", listed("a F b")...)
+		}
+		require.Zero(p, p.on("main", listed("a F! b")...).ExitCode())
+		assert.Contains(p, p.on("feature", listed("F!")...).Incomplete, "did not run after shop F failed")
+	})
+}
+
 func TestJudgingOneTestAsItFailsMissesNoOthers(t *testing.T) {
 	lossRule(t, func(p *project) {
 		p.on("main", listed("F a b")...)

@@ -35,11 +35,21 @@ func FindLosses(ctx context.Context, store Store, run *evidence.Run, cases []*ev
 		if err != nil {
 			return fmt.Errorf("read the runs before %q: %w", run.ID, err)
 		}
-		if lost := findGap(c, past.now, compared).lost(); len(lost) > 0 {
+		g := findGap(c, past.now, compared)
+		g.chosen = g.chosen && !mayHaveGoneFirst(c, options.MainBranch)
+		if lost := g.lost(); len(lost) > 0 {
 			c.Summary.Lost, c.Summary.FirstLost = len(lost), lost[0].Test
 		}
 	}
 	return nil
+}
+
+// mayHaveGoneFirst reports whether the test failed in a run that its runner may remember: the latest of
+// all, of its branch or of the main one. Runners start with such a test, so a stop at it looks like a choice of it.
+func mayHaveGoneFirst(c *evidence.Case, mainBranch string) bool {
+	failedLast := func(h evidence.History) bool { return len(h) > 0 && h[len(h)-1].Failed() }
+	ofBranch := keep(c.History, func(o evidence.Observation) bool { return o.Run.Branch == c.Run.Branch })
+	return failedLast(c.History) || failedLast(ofBranch) || failedLast(OfMain(c.History, mainBranch))
 }
 
 // gap is the tests that ran in every baseline of one failure, and not now.
