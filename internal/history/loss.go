@@ -35,21 +35,11 @@ func FindLosses(ctx context.Context, store Store, run *evidence.Run, cases []*ev
 		if err != nil {
 			return fmt.Errorf("read the runs before %q: %w", run.ID, err)
 		}
-		g := findGap(c, past.now, compared)
-		g.chosen = g.chosen && !mayHaveGoneFirst(c, options.MainBranch)
-		if lost := g.lost(); len(lost) > 0 {
+		if lost := findGap(c, past.now, compared).lost(); len(lost) > 0 {
 			c.Summary.Lost, c.Summary.FirstLost = len(lost), lost[0].Test
 		}
 	}
 	return nil
-}
-
-// mayHaveGoneFirst reports whether the test failed in a run that its runner may remember: the latest of
-// all, of its branch or of the main one. Runners start with such a test, so a stop at it looks like a choice of it.
-func mayHaveGoneFirst(c *evidence.Case, mainBranch string) bool {
-	failedLast := func(h evidence.History) bool { return len(h) > 0 && h[len(h)-1].Failed() }
-	ofBranch := keep(c.History, func(o evidence.Observation) bool { return o.Run.Branch == c.Run.Branch })
-	return failedLast(c.History) || failedLast(ofBranch) || failedLast(OfMain(c.History, mainBranch))
 }
 
 // gap is the tests that ran in every baseline of one failure, and not now.
@@ -60,7 +50,7 @@ type gap struct {
 	changedTests []string
 	// ahead used to run before the failed test, and behind are the rest.
 	ahead, behind []absentee
-	// chosen is set if most tests that come before the failed one were left out too.
+	// chosen is set if the tests before the failed one were left out too, and so on purpose.
 	chosen bool
 	// neverPassed is set if the failed test has no place in the baselines, as a failed hook has none.
 	neverPassed bool
@@ -110,8 +100,8 @@ func findGap(c *evidence.Case, now *roster, compared []*baseline) gap {
 	}
 	// It takes two runs to show that the order is fixed, but a shuffle seldom puts this very test first.
 	aloneThoughNotFirst := now.ran == 1 && own.index > 0
-	g.chosen = !shuffled && (aloneThoughNotFirst || len(compared) > 1 && 2*len(g.ahead) > own.index)
-	g.chosen = g.chosen || g.chosenInSuite(compared)
+	chosenInRun := !shuffled && (aloneThoughNotFirst || len(compared) > 1 && 2*len(g.ahead) > own.index)
+	g.chosen = (chosenInRun || g.chosenInSuite(compared)) && !mayHaveGoneFirst(c)
 	return g
 }
 
@@ -127,6 +117,14 @@ func (g gap) chosenInSuite(compared []*baseline) bool {
 		return false
 	}
 	return !shuffledWithinSuites(compared, failed)
+}
+
+// mayHaveGoneFirst reports whether the test failed in a run that its runner may remember: the latest of
+// all, of its branch or of the main one. Runners start with such a test, so a stop at it looks like a choice of it.
+func mayHaveGoneFirst(c *evidence.Case) bool {
+	failedLast := func(h evidence.History) bool { return len(h) > 0 && h[len(h)-1].Failed() }
+	ofBranch := keep(c.History, func(o evidence.Observation) bool { return o.Run.Branch == c.Run.Branch })
+	return failedLast(c.History) || failedLast(ofBranch) || failedLast(OfMain(c.History, c.MainBranch))
 }
 
 // lost returns the absent tests that the failure accounts for.
