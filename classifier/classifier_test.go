@@ -17,7 +17,7 @@ import (
 const inCluster = "at com.shop.Cluster.start(Cluster.java:9)"
 
 func failure(suite, name, message, stack string) evidence.Result {
-	return evidence.Result{Test: evidence.Test{Suite: suite, Name: name}, Outcome: evidence.Fail, Message: message, Stack: stack, Signature: symptom.Sign(message, stack)}
+	return evidence.Result{Test: evidence.Test{Suite: suite, Name: name}, Outcome: evidence.Fail, Message: message, Stack: stack, Signature: symptom.Sign(evidence.Result{Message: message, Stack: stack})}
 }
 
 func classify(t *testing.T, c *evidence.Case, now evidence.Result, proved ...evidence.Result) evidence.Label {
@@ -61,7 +61,7 @@ func TestAVariedFlakeMayFailAnewOnlyUnderAHarmlessChange(t *testing.T) {
 	var history evidence.History
 	for _, message := range []string{"the overlay is in the way", "the node is detached"} {
 		history = append(history, evidence.Observation{Run: &evidence.RunInfo{}, Attempts: []evidence.Attempt{
-			{Outcome: evidence.Fail, Signature: symptom.Sign(message, "")}, {Outcome: evidence.Pass},
+			{Outcome: evidence.Fail, Signature: symptom.Sign(evidence.Result{Message: message})}, {Outcome: evidence.Pass},
 		}})
 	}
 	for _, tc := range []struct {

@@ -100,6 +100,9 @@ type Result struct {
 	// subtest did.
 	Message string `json:"message,omitempty"`
 	Stack   string `json:"stack,omitempty"`
+	// Source holds the text of the lines that the failure names, by "file:line" as its trace
+	// spells them. It tells one assertion from the next. An engine that has the source sets it.
+	Source map[string]string `json:"source,omitempty"`
 	// DOMDiff is how the page at the failure differs from the page at the last pass.
 	DOMDiff string `json:"dom_diff,omitempty"`
 	// Element is what became of the element that a failed UI test looked for.

@@ -18,8 +18,8 @@ import (
 // "f" failed and passed on retry, and "X" failed in another way.
 func strip(runs string) evidence.History {
 	passed := evidence.Attempt{Outcome: evidence.Pass, Seconds: 1}
-	failed := evidence.Attempt{Outcome: evidence.Fail, Signature: symptom.Sign("the queue is empty", "")}
-	other := evidence.Attempt{Outcome: evidence.Fail, Signature: symptom.Sign("the cart is closed", "")}
+	failed := evidence.Attempt{Outcome: evidence.Fail, Signature: symptom.Sign(evidence.Result{Message: "the queue is empty"})}
+	other := evidence.Attempt{Outcome: evidence.Fail, Signature: symptom.Sign(evidence.Result{Message: "the cart is closed"})}
 	var h evidence.History
 	for i, c := range runs {
 		attempts := map[rune][]evidence.Attempt{'.': {passed}, 'F': {failed}, 'f': {failed, passed}, 'X': {other}}[c]
@@ -29,7 +29,7 @@ func strip(runs string) evidence.History {
 }
 
 func scoreAfter(runs string) evidence.Score {
-	failure := evidence.Result{Outcome: evidence.Fail, Seconds: 2.5, Signature: symptom.Sign("the queue is empty", "")}
+	failure := evidence.Result{Outcome: evidence.Fail, Seconds: 2.5, Signature: symptom.Sign(evidence.Result{Message: "the queue is empty"})}
 	run := &evidence.Run{ID: "now", Commit: "now", Branch: "main"}
 	return scorer.Rules{}.Score(history.NewCase(run, []evidence.Result{failure}, strip(runs), history.Options{}))
 }

@@ -49,7 +49,7 @@ func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
 // statement returns what the message says apart from its frames, or nothing if that is generic.
 func statement(message string) string {
 	said, _, _ := strings.Cut(symptom.Describe(message, ""), "\nat ")
-	return symptom.Sign(said, "").Exact
+	return symptom.Sign(evidence.Result{Message: said}).Exact
 }
 
 // Label returns the verdict's label in words, such as "real defect".

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden/adapters/report"
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -33,7 +34,7 @@ func TestReportsHoldTheRunsThatFillTheStore(t *testing.T) {
 func TestDistinctMessagesHaveDistinctSignatures(t *testing.T) {
 	seen := map[string]bool{}
 	for n := range 500 {
-		seen[symptom.Sign(distinctMessage(n*40), "").Exact] = true
+		seen[symptom.Sign(evidence.Result{Message: distinctMessage(n * 40)}).Exact] = true
 	}
 	assert.Len(t, seen, 500)
 }

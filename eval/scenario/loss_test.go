@@ -43,7 +43,7 @@ func lossRule(t *testing.T, steps func(*project)) {
 	var p *project
 	filed := flakewarden.WithQuarantines(func(context.Context) ([]route.Quarantine, error) {
 		return []route.Quarantine{{
-			Test: evidence.Test{Suite: "shop", Name: "F"}, Signature: symptom.Sign(lateReply, "").Exact,
+			Test: evidence.Test{Suite: "shop", Name: "F"}, Signature: symptom.Sign(evidence.Result{Message: lateReply}).Exact,
 			ApprovedBy: "reviewer", ApprovedAt: p.now, Expires: p.now.Add(aDay),
 		}}, nil
 	})

@@ -2,6 +2,7 @@
 package clone
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -36,7 +37,7 @@ func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
 func Detach(results []evidence.Result) {
 	for i := range results {
 		r := &results[i]
-		r.Element = pointer(r.Element)
+		r.Element, r.Source = pointer(r.Element), maps.Clone(r.Source)
 		r.Attachments = slices.Clone(r.Attachments)
 		for j := range r.Attachments {
 			r.Attachments[j].Body = slices.Clone(r.Attachments[j].Body)

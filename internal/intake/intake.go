@@ -101,7 +101,7 @@ func prepareResults(results []evidence.Result, runVariant string, trustNamesakes
 		}
 		said := [2]string{r.Message, r.Stack}
 		if _, known := signatures[said]; !known {
-			signatures[said] = symptom.Sign(r.Message, r.Stack)
+			signatures[said] = symptom.Sign(*r)
 		}
 		r.Signature = signatures[said]
 	}

@@ -24,7 +24,7 @@ const (
 )
 
 func fail(message string) evidence.Result {
-	return evidence.Result{Test: total, Outcome: evidence.Fail, Message: message, Signature: symptom.Sign(message, "")}
+	return evidence.Result{Test: total, Outcome: evidence.Fail, Message: message, Signature: symptom.Sign(evidence.Result{Message: message})}
 }
 
 func results(all ...evidence.Result) []evidence.Result { return all }

@@ -16,6 +16,9 @@ type Frame struct {
 	Line     int
 }
 
+// Place returns "file:line", which is the frame's key in [evidence.Result.Source].
+func (f Frame) Place() string { return f.File + ":" + strconv.Itoa(f.Line) }
+
 // Frames returns the frames of the project's own code in a Go, JVM, Python,
 // JavaScript or .NET trace, innermost first. Those of the language's library,
 // of test frameworks and of installed packages are left out.

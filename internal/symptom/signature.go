@@ -13,9 +13,9 @@ import (
 // signedFrames is how many of the innermost own frames a signature covers.
 const signedFrames = 3
 
-// Sign returns the signature of a failure with that message and stack.
-func Sign(message, stack string) evidence.Signature {
-	g := gistOf(message, stack)
+// Sign returns the signature of a failed attempt. It goes by its Message, Stack and Source.
+func Sign(r evidence.Result) evidence.Signature {
+	g := gistOf(r.Message, r.Stack)
 	if g.generic() {
 		return evidence.Signature{}
 	}
@@ -110,3 +110,9 @@ func (f Frame) stableName() string {
 var leadingType = regexp.MustCompile(`^[\w.$]+(?:Exception|Error)\b`)
 
 func errorType(line string) string { return leadingType.FindString(line) }
+
+// Sites returns the places whose text [Sign] wants in the failure's Source.
+func Sites(r evidence.Result) []Frame { return Frames(r.Message + "\n" + r.Stack) }
+
+// Headline returns the error itself in one line, without the logs and frames around it.
+func Headline(message string) string { return gistOf(message, "").headline() }

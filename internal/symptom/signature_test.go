@@ -77,9 +77,9 @@ func TestASignatureIgnoresLinesAndCheckoutsButNotFunctions(t *testing.T) {
 	renamed := strings.NewReplacer("Add", "Remove", "add", "remove")
 	for _, trace := range []string{goTrace, jvmTrace, pythonTrace, pytestTrace, nodeTrace, dotnetTrace} {
 		for _, message := range []string{"", "the cart is closed"} {
-			signature := symptom.Sign(message, trace)
-			assert.True(t, signature.Same(symptom.Sign(message, moved.Replace(trace))), trace)
-			assert.False(t, signature.Alike(symptom.Sign(message, renamed.Replace(trace))), trace)
+			signature := symptom.Sign(evidence.Result{Message: message, Stack: trace})
+			assert.True(t, signature.Same(symptom.Sign(evidence.Result{Message: message, Stack: moved.Replace(trace)})), trace)
+			assert.False(t, signature.Alike(symptom.Sign(evidence.Result{Message: message, Stack: renamed.Replace(trace)})), trace)
 		}
 	}
 }
@@ -108,7 +108,7 @@ func TestASignatureIgnoresWhatVaries(t *testing.T) {
 		{`open C:\Users\ci\AppData\Local\Temp\ab12\cart.db: busy`, "open /tmp/tmpq_x7/cart.db: busy"},
 		{"cart_test.go:12: the queue is empty", "cart_test.go:340: the queue is empty"},
 	} {
-		a, b := symptom.Sign(pair[0], ""), symptom.Sign(pair[1], "")
+		a, b := symptom.Sign(evidence.Result{Message: pair[0]}), symptom.Sign(evidence.Result{Message: pair[1]})
 		assert.True(t, a.Same(b) && a.Alike(b), "%q\n%q", symptom.Describe(pair[0], ""), symptom.Describe(pair[1], ""))
 	}
 }
@@ -129,12 +129,12 @@ func TestASignatureKeepsErrorsApart(t *testing.T) {
 		{"open /tmp/a1/cart.db: busy", "open /tmp/a1/cart.db: permission denied", false},
 		{"sha256 is wrong", "base64 is wrong", false},
 	} {
-		a, b := symptom.Sign(tc.a, ""), symptom.Sign(tc.b, "")
+		a, b := symptom.Sign(evidence.Result{Message: tc.a}), symptom.Sign(evidence.Result{Message: tc.b})
 		assert.False(t, a.Same(b), tc.a)
 		assert.Equal(t, tc.alike, a.Alike(b), tc.a)
 	}
 	wrapped := func(cause string) evidence.Signature {
-		return symptom.Sign("failed to start", jvmTrace+"Caused by: "+cause)
+		return symptom.Sign(evidence.Result{Message: "failed to start", Stack: jvmTrace + "Caused by: " + cause})
 	}
 	assert.False(t, wrapped("java.net.BindException: in use").Alike(wrapped("java.lang.NullPointerException")))
 }
@@ -144,10 +144,10 @@ func TestAGenericMessageMatchesNothing(t *testing.T) {
 		"", "Failed", "exit status 1", "expected true", "Test failed.", "assert False", "AssertionError", "a_test.go:9: expected true, got false",
 		"java.lang.AssertionError: expected:<true> but was:<false>", "Error Trace:\t/src/a_test.go:9\nError:\tShould be true\nTest:\tTestA",
 	} {
-		signature := symptom.Sign(message, "")
+		signature := symptom.Sign(evidence.Result{Message: message})
 		assert.False(t, signature.Same(signature) || signature.Alike(signature), message)
 	}
-	assert.NotZero(t, symptom.Sign("Failed", "the queue is empty"), "the body may say what the message does not")
+	assert.NotZero(t, symptom.Sign(evidence.Result{Message: "Failed", Stack: "the queue is empty"}), "the body may say what the message does not")
 }
 
 func FuzzSign(f *testing.F) {
@@ -155,9 +155,9 @@ func FuzzSign(f *testing.F) {
 		f.Add("open /tmp/a1/b.db at 10.0.0.1:80 after 2s", trace)
 	}
 	f.Fuzz(func(t *testing.T, message, stack string) {
-		signature := symptom.Sign(message, stack)
+		signature := symptom.Sign(evidence.Result{Message: message, Stack: stack})
 		assert.Equal(t, signature.Exact == "", signature.Loose == "")
-		assert.Equal(t, signature, symptom.Sign(message+"\n", stack+"\n"))
+		assert.Equal(t, signature, symptom.Sign(evidence.Result{Message: message + "\n", Stack: stack + "\n"}))
 		for _, frame := range symptom.Frames(stack) {
 			assert.NotZero(t, frame)
 		}

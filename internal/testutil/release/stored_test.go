@@ -31,7 +31,7 @@ func TestVersion1KeepsItsRuns(t *testing.T) {
 		require.NoError(t, err)
 		for i := range run.Results {
 			if r := &run.Results[i]; r.Outcome == evidence.Fail {
-				r.Signature = symptom.Sign(r.Message, r.Stack)
+				r.Signature = symptom.Sign(*r)
 			}
 		}
 		want = append(want, run)
