@@ -136,6 +136,10 @@ type Result struct {
 	Signature Signature `json:"-"`
 }
 
+// NextFailure is the line that comes before each further failure of one attempt, such
+// as a soft assertion's, in [Result.Stack]. A quarantine has to cover every one.
+const NextFailure = "--- next failure ---"
+
 // DigestPrefix starts a [Result.Report] that is a digest of the report's
 // content, by which a report that is uploaded twice is known.
 const DigestPrefix = "sha256:"

@@ -4,9 +4,10 @@ package evidence
 // times, temporary paths and line numbers of one occurrence. It is zero for a
 // failure that says too little to be told from others, and then matches nothing.
 type Signature struct {
-	// Exact covers the error's type, its message and the top frames of the project's own code.
+	// Exact covers each failure of the attempt: what it says, the line that asserted
+	// it, and the top frames of the project's own code.
 	Exact string `json:"exact,omitempty"`
-	// Loose also ignores the values in the message, and all but its start.
+	// Loose also ignores the values in what they say, and all but its start.
 	Loose string `json:"loose,omitempty"`
 }
 

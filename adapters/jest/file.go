@@ -152,10 +152,14 @@ func (t *test) attempts(res evidence.Result) ([]evidence.Result, error) {
 var frame = regexp.MustCompile(`(?m)^\s+at \S`)
 
 func failure(res evidence.Result, said ...any) evidence.Result {
-	stack := strings.TrimSpace(text.Clean(fmt.Sprintln(said...)))
-	message := stack
-	if at := frame.FindStringIndex(stack); at != nil {
-		message = stack[:at[0]]
+	failures := make([]string, len(said))
+	for i, one := range said {
+		failures[i] = text.Clean(fmt.Sprint(one))
+	}
+	stack := strings.TrimSpace(parse.JoinFailures(failures...))
+	message, _, _ := strings.Cut(stack, evidence.NextFailure)
+	if at := frame.FindStringIndex(message); at != nil {
+		message = message[:at[0]]
 	}
 	res.Outcome = evidence.Fail
 	parse.Explain(&res, message, stack)

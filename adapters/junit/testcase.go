@@ -262,13 +262,11 @@ func (c *testcase) retry(f fault, retried bool) *evidence.Result {
 // test's output stands in for a missing trace, and is kept if it shows a race.
 func explain(res *evidence.Result, faults []fault, output string) {
 	first := faults[0]
-	stack := first.trace
+	traces := []string{first.trace}
 	for _, f := range faults[1:] {
-		if strings.Contains(f.trace, f.message) {
-			f.message = ""
-		}
-		stack = parse.Clip(parse.Join(stack, f.message, f.trace), parse.MaxStackBytes)
+		traces = append(traces, parse.WithMessage(f.message, f.trace))
 	}
+	stack := parse.JoinFailures(traces...)
 	raced := strings.Contains(output, parse.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer")
 	if strings.TrimSpace(stack) == "" || raced {
 		stack = parse.Join(stack, output)
@@ -280,7 +278,13 @@ func explain(res *evidence.Result, faults []fault, output string) {
 		}
 	}
 	parse.Explain(res, message, stack)
+	if step := failedStep.FindStringSubmatch(output); step != nil {
+		parse.Explain(res, parse.Join(res.Message, "Step: "+step[1]), res.Stack)
+	}
 }
+
+// failedStep is how Cucumber lists, in a scenario's output, the step that failed. Its message does not say.
+var failedStep = regexp.MustCompile(`(?m)^(\S.*?)\.{2,}failed\s*$`)
 
 // isErrorType tells a type such as TypeError from a word such as "failure".
 func isErrorType(kind string) bool {

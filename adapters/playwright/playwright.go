@@ -184,13 +184,17 @@ func explain(res *evidence.Result, errs []testError) {
 	var messages, stacks []string
 	for _, e := range errs {
 		message := text.Clean(cmp.Or(e.Message, e.Value))
-		stack := e.Stack
+		stack := text.Clean(e.Stack)
 		if at := snippet.FindStringIndex(message); at != nil {
 			message, stack = message[:at[0]], cmp.Or(stack, message)
 		}
-		messages, stacks = append(messages, strings.TrimSpace(message)), append(stacks, stack)
+		message = strings.TrimSpace(message)
+		if len(stacks) > 0 {
+			stack = parse.WithMessage(message, stack)
+		}
+		messages, stacks = append(messages, message), append(stacks, stack)
 	}
-	parse.Explain(res, parse.Join(messages...), parse.Join(stacks...))
+	parse.Explain(res, parse.Join(messages...), parse.JoinFailures(stacks...))
 }
 
 func (r result) attachments() []evidence.Attachment {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 var (
@@ -61,6 +62,10 @@ func ExplainGo(res *evidence.Result, said string) {
 	if crash := GoCrash(said); crash != "" {
 		trace := goTrace.FindStringIndex(crash)[0]
 		Explain(res, crash[:trace], Join(crash[trace:], said[:len(said)-len(crash)]))
+		return
+	}
+	if len(said) > MaxMessageBytes { // Cutting it must not lose an error between the logs.
+		Explain(res, symptom.WithoutLogs(said, nil), said)
 		return
 	}
 	Explain(res, said, "")

@@ -107,9 +107,9 @@ var firstFrame = regexp.MustCompile(`(?m)^\s+at \S`)
 func Explain(res *evidence.Result, message, stack string) {
 	message, stack = strings.TrimSpace(text.Clean(message)), trimLines(text.Clean(stack))
 	if message == "" {
-		message = stack
-		if at := firstFrame.FindStringIndex(stack); at != nil && at[0] > 0 {
-			message = stack[:at[0]]
+		message, _, _ = strings.Cut(stack, evidence.NextFailure)
+		if at := firstFrame.FindStringIndex(message); at != nil && at[0] > 0 {
+			message = message[:at[0]]
 		}
 		message = strings.TrimSpace(message)
 	}
@@ -131,6 +131,27 @@ func trimLines(s string) string {
 // Join puts the texts that are not blank on lines of their own.
 func Join(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return strings.TrimSpace(s) == "" }), "\n")
+}
+
+// JoinFailures returns the stack of an attempt that failed several times, from the text of each
+// failure. Each gets its share of the limit, so that none is cut out whole.
+func JoinFailures(failures ...string) string {
+	const separator = "\n" + evidence.NextFailure + "\n"
+	const least = 100
+	share := max(MaxStackBytes/max(len(failures), 1)-len(separator), least)
+	clipped := make([]string, len(failures))
+	for i, failure := range failures {
+		clipped[i] = Clip(trimLines(failure), share)
+	}
+	return strings.Join(clipped, separator)
+}
+
+// WithMessage returns a failure's trace, after its message if the trace does not repeat that.
+func WithMessage(message, trace string) string {
+	if strings.Contains(trace, message) {
+		return trace
+	}
+	return Join(message, trace)
 }
 
 // Attach appends a file, under its own name unless it is given another.

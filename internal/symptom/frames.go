@@ -19,9 +19,8 @@ type Frame struct {
 // Place returns "file:line", which is the frame's key in [evidence.Result.Source].
 func (f Frame) Place() string { return f.File + ":" + strconv.Itoa(f.Line) }
 
-// Frames returns the frames of the project's own code in a Go, JVM, Python,
-// JavaScript or .NET trace, innermost first. Those of the language's library,
-// of test frameworks and of installed packages are left out.
+// Frames returns the frames of the project's own code in a trace, innermost first.
+// Those of the language's library, of test frameworks and of installed packages are left out.
 func Frames(trace string) []Frame { return slices.Collect(ownFrames(trace)) }
 
 var (
@@ -32,7 +31,15 @@ var (
 	pytestFrame = regexp.MustCompile(`^(\S+\.py):(\d+):(?: in (\S+)| \w+)?$`)
 	goLocation  = regexp.MustCompile(`^(?:Error Trace:\s*)?((?:[A-Za-z]:)?[^\s:]+\.(?:go|s)):(\d+)(: |:$| \+0x|$)`)
 	goCall      = regexp.MustCompile(`^(?:created by (\S+)|([\w./-]\S*)\([^()]*\)$)`)
+	ginkgoFrame = regexp.MustCompile(`^In \[[^\]]+\] at: (\S+\.go):(\d+)`)
+	rubyFrame   = regexp.MustCompile("^(?:# |from )?(\\S+\\.rb):(\\d+):in [`'](.*)'$")
+	// placeLine names a place and no more. Rust, C++, PHP, Swift and Elixir print such lines.
+	placeLine = regexp.MustCompile(`^(?:thread '.*'(?: \(\d+\))? panicked at |at )?` +
+		`((?:[A-Za-z]:)?[^\s:]+\.(?:` + sourceExtensions + `)):(\d+)(?::\d+)?:?(?: Failure| \(test\))?$`)
 )
+
+const sourceExtensions = `go|java|kt|scala|groovy|py|[cm]?[jt]sx?|vue|svelte|cs|fs|vb|rb|rs|` +
+	`c|cc|cpp|cxx|h|hpp|mm?|swift|php|exs?|erl|dart|lua|feature|bats|sh`
 
 // parseFrame reads one trimmed line. A Go trace names the function on the line before.
 func parseFrame(line, before string) (Frame, bool) {
@@ -62,7 +69,17 @@ func parseFrame(line, before string) (Frame, bool) {
 		if m := pytestFrame.FindStringSubmatch(line); m != nil {
 			return frame(m[3], m[1], m[2])
 		}
+	case strings.Contains(line, ".rb:"):
+		if m := rubyFrame.FindStringSubmatch(line); m != nil {
+			if strings.Contains(m[3], "<") {
+				m[3] = "" // A block, as in "block (2 levels) in <top (required)>".
+			}
+			return frame(m[3], m[1], m[2])
+		}
 	case strings.Contains(line, ".go:"), strings.Contains(line, ".s:"):
+		if m := ginkgoFrame.FindStringSubmatch(line); m != nil {
+			return frame("", m[1], m[2])
+		}
 		if m := goLocation.FindStringSubmatch(line); m != nil {
 			if call := goCall.FindStringSubmatch(before); call != nil && !strings.HasPrefix(m[3], ":") {
 				return frame(call[1]+call[2], m[1], m[2])
@@ -70,7 +87,22 @@ func parseFrame(line, before string) (Frame, bool) {
 			return frame("", m[1], m[2])
 		}
 	}
+	if hasLineNumber(line) {
+		if m := placeLine.FindStringSubmatch(line); m != nil {
+			return frame("", m[1], m[2])
+		}
+	}
 	return Frame{}, false
+}
+
+// hasLineNumber reports whether a colon is followed by a digit. It spares most lines a pattern.
+func hasLineNumber(line string) bool {
+	for i := 1; i < len(line); i++ {
+		if line[i-1] == ':' && line[i] >= '0' && line[i] <= '9' {
+			return true
+		}
+	}
+	return false
 }
 
 // jvmFile puts the package's folders before a JVM frame's bare file name.
@@ -118,7 +150,7 @@ var (
 		`gradle|codehaus\.groovy|springframework|openqa|apache\.maven\.surefire)|` +
 		`System|Microsoft|NUnit|Xunit|FluentAssertions|Moq|runtime|testing|reflect|sync)\.|^panic$|\$Proxy\d`)
 	foreignFile = regexp.MustCompile(`(?:^|/)(?:node_modules|site-packages|dist-packages|vendor|pkg/mod|` +
-		`lib/python[\d.]+|Lib|_pytest)/|` +
+		`lib/python[\d.]+|Lib|_pytest|gems|lib/ruby|rustc|\.cargo)/|` +
 		`^(?:node:|internal/(?:process|modules|timers)\b.*\.js|<)|` +
 		`/src/(?:runtime|testing|reflect|sync|syscall|time|context|net|os|io|internal/poll|database/sql|encoding)/` +
 		`(?:\w+/)?\w+\.(?:go|s)$|^(?:_testmain|testing)\.go$`)

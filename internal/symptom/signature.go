@@ -3,40 +3,94 @@ package symptom
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
-// signedFrames is how many of the innermost own frames a signature covers.
-const signedFrames = 3
-
-// Sign returns the signature of a failed attempt. It goes by its Message, Stack and Source.
+// Sign returns the signature of a failed attempt, which covers each of its [Faults].
+// It is zero if one of them is generic.
 func Sign(r evidence.Result) evidence.Signature {
-	g := gistOf(r.Message, r.Stack)
-	if g.generic() {
-		return evidence.Signature{}
+	var exact, loose []string
+	for _, f := range Faults(r) {
+		if f.Generic() {
+			return evidence.Signature{}
+		}
+		s := f.Signature()
+		exact, loose = append(exact, s.Exact), append(loose, s.Loose)
 	}
-	frames := strings.Join(g.frames, "\n")
-	return evidence.Signature{
-		Exact: shortDigest(strings.Join(g.lines, "\n"), g.rootCause, frames),
-		Loose: shortDigest(skeleton(g.headline()), errorType(g.rootCause), frames),
+	return evidence.Signature{Exact: digestOfSet(exact), Loose: digestOfSet(loose)}
+}
+
+// digestOfSet ignores order and repeats, and leaves a lone digest as it is.
+func digestOfSet(digests []string) string {
+	slices.Sort(digests)
+	if digests = slices.Compact(digests); len(digests) == 1 {
+		return digests[0]
 	}
+	return shortDigest(digests...)
+}
+
+// Signature returns the signature that an attempt with only this fault has.
+func (f Fault) Signature() evidence.Signature {
+	frames := strings.Join(f.frames, "\n")
+	exact := []string{withoutDurations(strings.Join(f.lines, "\n")), withoutDurations(f.rootCause), frames}
+	loose := []string{skeleton(withoutDurations(f.headline())), leadingType.FindString(f.rootCause), frames}
+	if f.assertion != "" || f.step != "" {
+		exact = append(exact, f.assertion, f.step)
+	}
+	// The assertion is known only with a checkout, so history goes by it only where nothing else places the failure.
+	if f.step != "" {
+		loose = append(loose, f.step)
+	} else if !f.named && isGeneric(f.lines) {
+		loose = append(loose, f.assertion)
+	}
+	return evidence.Signature{Exact: shortDigest(exact...), Loose: shortDigest(loose...)}
+}
+
+// key is equal for faults that are the same in every part.
+func (f Fault) key() string {
+	return strings.Join(append(f.describe(), f.assertion), "\n")
+}
+
+func (f Fault) describe() []string {
+	lines := slices.Clone(f.lines)
+	if f.step != "" {
+		lines = append(lines, f.step)
+	}
+	if f.rootCause != "" {
+		lines = append(lines, f.rootCause)
+	}
+	for _, frame := range f.frames {
+		lines = append(lines, "at "+frame)
+	}
+	return lines
 }
 
 // Describe returns the failure as its signature sees it: the message with what
 // varies masked, its root cause and the top frames.
 func Describe(message, stack string) string {
-	g := gistOf(message, stack)
-	if g.rootCause != "" {
-		g.lines = append(g.lines, g.rootCause)
+	var lines []string
+	for _, f := range Faults(evidence.Result{Message: message, Stack: stack}) {
+		lines = append(lines, f.describe()...)
 	}
-	for _, f := range g.frames {
-		g.lines = append(g.lines, "at "+f)
+	return withoutDurations(strings.Join(lines, "\n"))
+}
+
+// Headline returns the error itself in one line, without the logs and frames around it.
+func Headline(message string) string {
+	const enough = 100 // A short first line, such as "Not equal:", leaves the point to the next.
+	var said []string
+	length := 0
+	for _, line := range readStatement(WithoutLogs(message, nil)).lines {
+		if length >= enough {
+			break
+		}
+		said, length = append(said, strings.Fields(line)...), length+len(line)
 	}
-	return strings.Join(g.lines, "\n")
+	return strings.Join(said, " ")
 }
 
 func shortDigest(parts ...string) string {
@@ -44,75 +98,16 @@ func shortDigest(parts ...string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// gist is what a signature is made from.
-type gist struct {
-	lines     []string // masked
-	rootCause string   // masked
-	frames    []string
-	// located is whether a frame names a function, which can tell failures apart when the message cannot.
-	located bool
+var (
+	leadingType = regexp.MustCompile(`^[\w.$]+(?:Exception|Error)\b`)
+	anyValue    = regexp.MustCompile(`"[^"]*"|<[^<>]*>|\[[^\[\]]*\]|\S*/\S*/\S*|-?\d+(?:[.,]\d+)?`)
+)
+
+// skeletonWords is how much of a message names the error; what follows is mostly data.
+const skeletonWords = 12
+
+// skeleton returns the start of a masked line, without its values.
+func skeleton(line string) string {
+	words := strings.Fields(anyValue.ReplaceAllString(line, "_"))
+	return strings.Join(words[:min(len(words), skeletonWords)], " ")
 }
-
-func gistOf(message, stack string) gist {
-	var g gist
-	g.lines = statement(message)
-	if len(g.lines) == 0 || isGeneric(g.lines) {
-		if more := statement(stack); !isGeneric(more) {
-			g.lines = more
-		}
-	}
-	if at := strings.LastIndex(stack, "Caused by: "); at >= 0 {
-		line, _, _ := strings.Cut(stack[at+len("Caused by: "):], "\n")
-		g.rootCause = mask(line)
-	}
-	for _, trace := range []string{stack, message} {
-		for f := range ownFrames(trace) {
-			g.located = g.located || f.Function != ""
-			if g.frames = append(g.frames, f.stableName()); len(g.frames) == signedFrames {
-				break
-			}
-		}
-		if len(g.frames) > 0 {
-			break
-		}
-	}
-	return g
-}
-
-// generic is true of "exit status 1" or "expected true", unless a trace says where.
-func (g gist) generic() bool { return isGeneric(g.lines) && !g.located && g.rootCause == "" }
-
-// headline is the first line that says something, with any before it.
-func (g gist) headline() string {
-	for i := range g.lines {
-		if !isGeneric(g.lines[i : i+1]) {
-			return strings.Join(g.lines[:i+1], " ")
-		}
-	}
-	return strings.Join(g.lines, " ")
-}
-
-// compilerNumbering matches the numbers that compilers give to closures and state machines.
-var compilerNumbering = regexp.MustCompile(`(\$|\.func|\.gowrap|d__|b__|DisplayClass)[\d._]*\d`)
-
-func (f Frame) stableName() string {
-	switch path.Ext(f.File) {
-	case "", ".go", ".java", ".kt", ".scala", ".groovy", ".cs": // Their functions' names say where they are.
-	default:
-		return strings.TrimSpace(f.Function + " " + path.Base(f.File))
-	}
-	if f.Function == "" {
-		return path.Base(f.File)
-	}
-	return compilerNumbering.ReplaceAllString(f.Function, "$1")
-}
-
-var leadingType = regexp.MustCompile(`^[\w.$]+(?:Exception|Error)\b`)
-
-func errorType(line string) string { return leadingType.FindString(line) }
-
-// Sites returns the places whose text [Sign] wants in the failure's Source.
-func Sites(r evidence.Result) []Frame { return Frames(r.Message + "\n" + r.Stack) }
-
-// Headline returns the error itself in one line, without the logs and frames around it.
-func Headline(message string) string { return gistOf(message, "").headline() }

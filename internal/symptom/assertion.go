@@ -1,0 +1,126 @@
+package symptom
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// maxSites bounds the lines that are looked up for one attempt.
+const maxSites = 200
+
+// Sites returns the places whose text [Sign] wants in the failure's Source.
+func Sites(r evidence.Result) []Frame {
+	var sites []Frame
+	seen := map[string]bool{}
+	add := func(frames ...Frame) {
+		for _, f := range frames {
+			if f.Line > 0 && !seen[f.Place()] && len(sites) < maxSites {
+				sites, seen[f.Place()] = append(sites, f), true
+			}
+		}
+	}
+	for _, part := range split(r) {
+		add(assertingFrames(part.frames())...)
+		for _, e := range slices.Concat(goEntries(part.message, nil), goEntries(part.stack, nil)) {
+			add(e.place)
+			add(assertingFrames(Frames(e.text))...)
+		}
+	}
+	return sites
+}
+
+// assertingFrames returns those of the frames that tell one check of a test from the next:
+// the innermost in test code, and the outermost, which may have called it as a helper.
+func assertingFrames(frames []Frame) []Frame {
+	inTests := slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return !IsTestFile(f.File) })
+	switch {
+	case len(frames) == 0:
+		return nil
+	case len(inTests) == 0: // Rust keeps tests beside the code, and a name need not follow convention.
+		return frames[len(frames)-1:]
+	case len(inTests) == 1:
+		return inTests
+	}
+	return []Frame{inTests[0], inTests[len(inTests)-1]}
+}
+
+// numbered ends the text of a line that stands several times in one test.
+var numbered = regexp.MustCompile(` #\d+$`)
+
+// assertion returns the text of the asserting lines, innermost first. What the trace quotes
+// comes before the source, so that the answer is the same with and without a checkout.
+func assertion(frames []Frame, trace string, source map[string]string) string {
+	const longest = 300
+	quoted := quotedLines(trace)
+	var lines []string
+	for _, f := range assertingFrames(frames) {
+		line, found := quoted[f.Line], source[f.Place()]
+		if line == "" || numbered.MatchString(found) && !numbered.MatchString(line) {
+			line = found
+		}
+		if line != "" && !slices.Contains(lines, line) {
+			lines = append(lines, text.Head(line, longest))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// codeFrame is the marked line of an excerpt, as Jest and Playwright print it.
+var codeFrame = regexp.MustCompile(`^> *(\d+) \|(.*)`)
+
+// quotedLines returns, by number, the lines of source that a trace quotes.
+func quotedLines(trace string) map[int]string {
+	quoted := map[int]string{}
+	var above []string // the lines of the function that pytest is listing
+	var marked string  // the one that it marked, until the place follows
+	next := 0          // the number of the line that comes next, after a Python frame
+	for line := range strings.Lines(trace) {
+		line = strings.Join(strings.Fields(text.Head(line, maxFrameLine)), " ")
+		if next > 0 && !strings.HasPrefix(line, `File "`) {
+			quoted[next] = line
+		}
+		next = 0
+		if strings.HasPrefix(line, ">") {
+			if m := codeFrame.FindStringSubmatch(line); m != nil {
+				n, _ := strconv.Atoi(m[1])
+				quoted[n] = strings.TrimSpace(m[2])
+			} else {
+				marked = nth(strings.TrimSpace(line[1:]), above)
+			}
+		}
+		above = append(above, line)
+		if !strings.Contains(line, ".py") {
+			continue
+		}
+		if f, ok := parseFrame(line, ""); ok {
+			switch {
+			case f.foreign():
+			case f.Function != "":
+				next = f.Line
+			case marked != "":
+				quoted[f.Line] = marked
+			}
+			above, marked = nil, ""
+		}
+	}
+	return quoted
+}
+
+// nth numbers a line that also stands above.
+func nth(line string, above []string) string {
+	n := 1
+	for _, other := range above {
+		if other == line {
+			n++
+		}
+	}
+	if n == 1 {
+		return line
+	}
+	return line + " #" + strconv.Itoa(n)
+}

@@ -1,0 +1,134 @@
+package symptom
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// masks replace, in this order, what varies by itself between occurrences of one failure.
+// Numbers and durations stay, because status 500 is not status 404.
+var masks = []struct {
+	pattern     *regexp.Regexp
+	replacement string
+	// needs holds, in the form of [outline], parts of which every match has one.
+	// Looking for them is far quicker than trying the pattern.
+	needs string
+}{
+	{regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "<id>", "-"},
+	{
+		regexp.MustCompile(`(?:\d{4}[-/]\d\d[-/]\d\d|\b\d\d/\d\d/\d\d(?:\d\d)?\b)` +
+			`(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?(?: m=\+[\d.]+)?)?|` +
+			`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2})(?: \d{4})? )?` +
+			`\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b`),
+		"<time>", "0000-00|00/00|0:00:00",
+	},
+	{ // Erlang's and Elixir's processes, references and closures.
+		regexp.MustCompile(`(#(?:PID|Reference|Ref|Port|Function|Fun))<\d[^<>]*>|<\d+\.\d+\.\d+>`),
+		"$1<id>", "<0",
+	},
+	{
+		regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\[[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*\](?::\d+)?`),
+		"<address>", "0.0|[",
+	},
+	{ // A source file is known by its name, wherever the checkout is.
+		regexp.MustCompile(`(?:[A-Za-z]:)?(?:[\w.@~-]*[/\\])*([\w.-]+\.(?:` + sourceExtensions + `))` +
+			`(?:(?::\d+)+|\(\d+(?:,\d+)?\)|:line \d+)`),
+		"$1", ":0|(0|:line",
+	},
+	{
+		regexp.MustCompile(`(?i)\b(line|goroutine|p?pid|tid|process|port|thread|threadid|worker|resource id)` +
+			`([ =:#(\[-]+)\d+`),
+		"$1$2<id>", "line|id|process|port|thread|goroutine|worker",
+	},
+	{ // Rust's thread, Node's and a sanitizer's process, PHP's object, pytest-xdist's worker, a JVM's pool.
+		regexp.MustCompile(`(thread '[^']*' \(|\(node:|^==|[Oo]bject ?(?:\([\w\\]*\)|\()? ?[#&]|\bgw|\bpool-)\d+(\)|==|\b)`),
+		"$1<id>$2", "' (0|(node:0|==0|#0|&0|gw0|pool-0",
+	},
+	{
+		regexp.MustCompile(`(localhost|//[\w.-]+|[a-zA-Z]\.(?:com|net|org|io|local|internal|svc|test)|tcp[46]? |::|` +
+			`(?:^|[ (=])["']?):\d{2,5}\b`),
+		"$1:<port>", ":00",
+	},
+	{regexp.MustCompile(`(?i)0x[0-9a-f]{5,}\b|\b@[0-9a-f]{5,8}\b`), "<pointer>", "0x|@"},
+	{regexp.MustCompile(`\b((?:\w+[_-])?(?i:id|uid)|\w*[a-z]I[Dd])(["']?[=:# -]+["']?)\w*\d\w*`), "$1$2<id>", "id"},
+	{regexp.MustCompile(`\b(\w+-\w*[a-zA-Z]-)\d{3,}\b`), "$1<id>", "-000"},
+	{regexp.MustCompile(`\b1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b`), "<time>", "0000000000"},
+}
+
+var (
+	// tempPath keeps the file's name, if there is one below the temporary folder.
+	tempPath = regexp.MustCompile(`(?:(?:/private)?/var/folders|/tmp|/var/tmp|/\S*?/_temp|\b[A-Za-z]:\\\S*?\\Te?mp)` +
+		`[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
+	// A number after a bare name is a port only where the line is about a connection.
+	connection = regexp.MustCompile(`(?i)connect|\bdial|reach|listen|\bbind|refused|host|socket|http|address`)
+	namedPort  = regexp.MustCompile(`([a-zA-Z]):\d{4,5}\b`)
+	longWord   = regexp.MustCompile(`[0-9A-Za-z]{7,}`)
+	podSuffix  = regexp.MustCompile(`-<id>-[a-z0-9]{5}\b`)
+)
+
+// mask returns one line with single spaces, and without what varies by itself.
+func mask(line string) string {
+	line = wildcardsAsText.Replace(strings.Join(strings.Fields(line), " "))
+	shape := outline(line)
+	if hasAny(shape, "tmp|temp|/var/folders") {
+		line = tempPath.ReplaceAllString(line, "<temp>$1")
+	}
+	if !strings.Contains(shape, "0") {
+		return line
+	}
+	for _, m := range masks {
+		if hasAny(shape, m.needs) {
+			line = m.pattern.ReplaceAllString(line, m.replacement)
+			shape = outline(line)
+		}
+	}
+	if strings.Contains(shape, ":0000") && connection.MatchString(line) {
+		line = namedPort.ReplaceAllString(line, "$1:<port>")
+	}
+	return podSuffix.ReplaceAllString(longWord.ReplaceAllStringFunc(line, maskID), "-<id>")
+}
+
+// outline returns the line in lower case, with every digit a zero.
+func outline(line string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return '0'
+		}
+		return unicode.ToLower(r)
+	}, line)
+}
+
+// hasAny reports whether s has one of the parts, which "|" separates.
+func hasAny(s, parts string) bool {
+	for part := range strings.SplitSeq(parts, "|") {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// quantity is a number of any length, with or without a unit of time or size.
+var quantity = regexp.MustCompile(`^(?:\d+h)?(?:\d+m)?\d+(?:[num]?s|[kKMG]i?[bB])?$`)
+
+// maskID masks a word that looks generated: a hash or a random suffix.
+func maskID(word string) string {
+	digits, changes := 0, 0
+	wasDigit := false
+	for i := range len(word) {
+		isDigit := word[i] >= '0' && word[i] <= '9'
+		if isDigit {
+			digits++
+		}
+		if i > 0 && isDigit != wasDigit {
+			changes++
+		}
+		wasDigit = isDigit
+	}
+	isHex := strings.Trim(word, "0123456789abcdefABCDEF") == ""
+	if (digits >= 8 || changes >= 3 || isHex && changes > 0) && !quantity.MatchString(word) {
+		return "<id>"
+	}
+	return word
+}

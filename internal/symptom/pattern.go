@@ -1,0 +1,233 @@
+package symptom
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// causedBy starts the line of a pattern that has the root cause.
+const causedBy = "caused by: "
+
+// text returns the lines that a pattern of the fault has. The root cause comes before any that may vary.
+func (f Fault) text() []string {
+	if f.rootCause == "" {
+		return f.lines
+	}
+	first := min(len(f.lines), 1)
+	return slices.Concat(f.lines[:first], []string{causedBy + f.rootCause}, f.lines[first:])
+}
+
+// Pattern returns the narrowest pattern that covers the fault. Its only wildcards are
+// for measured durations, which are never the same twice.
+func (f Fault) Pattern() evidence.Pattern {
+	p := evidence.Pattern{At: f.frames, Assertion: f.assertion, Step: f.step}
+	p.Text = duration.ReplaceAllStringFunc(strings.Join(f.text(), "\n"), func(d string) string {
+		if limit.MatchString(d) {
+			return d
+		}
+		p.Seen = append(p.Seen, d)
+		return anyDuration
+	})
+	return p
+}
+
+// Covers reports whether the fault is one that the pattern describes.
+func Covers(p evidence.Pattern, f Fault) bool {
+	_, fit := Widen(p, f)
+	return fit == Covered
+}
+
+// Fit is how near a fault is to a pattern. A greater one is nearer.
+type Fit int
+
+// The degrees of fit.
+const (
+	Unlike       Fit = iota // another failure
+	OtherDetails            // the same wait ran out, with another state after it
+	OtherValues             // the same but for its values
+	Covered
+)
+
+// Widen returns the narrowest pattern that covers both what p does and the fault, and how
+// near the two were. If they are Unlike, or p has it Covered already, that is p itself.
+func Widen(p evidence.Pattern, f Fault) (evidence.Pattern, Fit) {
+	place := evidence.Pattern{At: f.frames, Assertion: f.assertion, Step: f.step}
+	if f.Generic() || f.Cut || !p.SamePlace(place) || CheckPattern(p) != nil {
+		return p, Unlike
+	}
+	var lines []string
+	if p.Text != "" {
+		lines = strings.Split(p.Text, "\n")
+	}
+	said, open := f.text(), len(lines) > 0 && lines[len(lines)-1] == anyLines
+	if open {
+		lines = lines[:len(lines)-1]
+	}
+	w := widening{rest: p.Seen, fit: Covered}
+	for len(w.lines) < min(len(lines), len(said)) {
+		if i := len(w.lines); !w.addLine(lines[i], said[i]) {
+			break
+		}
+	}
+	n := len(w.lines)
+	whole := n == len(lines) && (open || n == len(said))
+	if !whole {
+		if f.lumped || !isState(w.lines, slices.Concat(lines[n:], said[n:])) {
+			return p, Unlike
+		}
+		w.fit = OtherDetails
+	}
+	if w.fit == Covered {
+		return p, Covered
+	}
+	if open || !whole {
+		w.lines = append(w.lines, anyLines)
+	}
+	p.Text, p.Seen = strings.Join(w.lines, "\n"), w.seen
+	return p, w.fit
+}
+
+// isState reports whether the rest only tells how things stood when a wait ran out.
+// After any other error, and where it compares values, it is the point of the failure.
+func isState(start, rest []string) bool {
+	isCause := func(line string) bool { return strings.HasPrefix(line, causedBy) }
+	return slices.ContainsFunc(start, waiting.MatchString) && !slices.ContainsFunc(rest, isCause) &&
+		!comparison.MatchString(strings.Join(rest, "\n"))
+}
+
+// widening is a pattern in the making.
+type widening struct {
+	lines, seen []string
+	// rest holds the old pattern's ranges that are still to come.
+	rest []string
+	fit  Fit
+}
+
+var (
+	// quoted is a value in quotes. A longer text is a sentence, and no value.
+	quoted = regexp.MustCompile(`\B"[^"\s]{0,80}(?: [^"\s]+){0,2}"\B|\B'[^'\s]{0,80}(?: [^'\s]+){0,2}'\B`)
+	// selecting marks a line whose quotes say which element was wanted.
+	selecting = regexp.MustCompile(`(?i)selector|locat|element|xpath`)
+)
+
+// addLine adds a line that covers the pattern's and the fault's, if they differ only in their values.
+func (w *widening) addLine(pattern, said string) bool {
+	before := *w
+	line, ok := w.numbers(pattern, said)
+	if !ok && !selecting.MatchString(pattern) {
+		line, ok = w.quotes(pattern, said)
+	}
+	if !ok {
+		*w = before
+		return false
+	}
+	w.lines = append(w.lines, line)
+	return true
+}
+
+// quotes merges two lines whose quoted values may differ in more than numbers.
+func (w *widening) quotes(pattern, said string) (string, bool) {
+	ours, theirs := cut(pattern, quoted), cut(said, quoted)
+	if len(ours) != len(theirs) {
+		return "", false
+	}
+	for i, piece := range ours {
+		merged, ok := w.numbers(piece, theirs[i])
+		if isQuote := i%2 == 1; !ok && !isQuote {
+			return "", false
+		} else if !ok {
+			merged = piece[:1] + anyText + piece[:1]
+			w.rest = w.rest[len(wildcardsOf(piece)):]
+			if merged != piece {
+				w.fit = OtherValues
+			}
+		}
+		ours[i] = merged
+	}
+	return strings.Join(ours, ""), true
+}
+
+// numbers merges two texts that differ only in numbers and durations. If they differ in more, it changes nothing.
+func (w *widening) numbers(pattern, said string) (string, bool) {
+	ours, theirs := cut(pattern, quantityOrWildcard), cut(said, quantityOrWildcard)
+	if len(ours) != len(theirs) {
+		return "", false
+	}
+	next := *w
+	next.seen = slices.Clip(next.seen)
+	for i, piece := range ours {
+		if piece == theirs[i] {
+			continue
+		} else if i%2 == 0 {
+			return "", false
+		}
+		seen, open := span{piece, piece}, piece == anyNumber || piece == anyDuration
+		if open {
+			seen, next.rest = parseSpan(next.rest[0]), next.rest[1:]
+		}
+		if _, kind := amount(theirs[i]); kind == "" || kind != seen.wildcard() {
+			return "", false
+		}
+		if !open || !seen.near(theirs[i]) {
+			next.fit = OtherValues
+		}
+		ours[i], next.seen = seen.wildcard(), append(next.seen, seen.with(theirs[i]).String())
+	}
+	*w = next
+	return strings.Join(ours, ""), true
+}
+
+// cut returns the text between the matches and the matches themselves, in turn.
+func cut(s string, pattern *regexp.Regexp) []string {
+	var pieces []string
+	end := 0
+	for _, at := range pattern.FindAllStringIndex(s, -1) {
+		pieces, end = append(pieces, s[end:at[0]], s[at[0]:at[1]]), at[1]
+	}
+	return append(pieces, s[end:])
+}
+
+var rangedWildcard = regexp.MustCompile(anyNumber + `|` + anyDuration)
+
+func wildcardsOf(text string) []string { return rangedWildcard.FindAllString(text, -1) }
+
+// CheckPattern reports why a pattern, as a person may have written it, could cover nothing or too much.
+func CheckPattern(p evidence.Pattern) error {
+	wildcards := wildcardsOf(p.Text)
+	if len(wildcards) != len(p.Seen) {
+		return fmt.Errorf("its pattern has %d of %s and %s, and %d ranges seen; give one for each, such as 10..20",
+			len(wildcards), anyNumber, anyDuration, len(p.Seen))
+	}
+	for i, seen := range p.Seen {
+		if parseSpan(seen).wildcard() != wildcards[i] {
+			return fmt.Errorf("%q is no range for %s; write it as 10..20, or as 90ms..2s", seen, wildcards[i])
+		}
+	}
+	if strings.HasPrefix(p.Text, anyLines) {
+		return fmt.Errorf("its pattern starts with %s, and a quarantine covers one failure, not a test", anyLines)
+	}
+	return nil
+}
+
+// Limits says in words what each <n> and <duration> of a pattern covers.
+func Limits(p evidence.Pattern) []string {
+	var said []string
+	for _, seen := range p.Seen {
+		s := parseSpan(seen)
+		spell := func(size float64) string {
+			if s.wildcard() == anyDuration {
+				return time.Duration(size * float64(time.Second)).Round(time.Microsecond).String()
+			}
+			return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(size, 'f', 3, 64), "0"), ".")
+		}
+		least, greatest := s.limits()
+		said = append(said, fmt.Sprintf("%s from %s to %s (seen: %s)", s.wildcard(), spell(least), spell(greatest), seen))
+	}
+	return said
+}

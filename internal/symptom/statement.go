@@ -1,0 +1,172 @@
+package symptom
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// dump starts a list of all goroutines or threads, which differs each time.
+	dump = regexp.MustCompile(`^goroutine \d+ .*\[.*\]:$|^".*" .*\bprio=\d+ .*\btid=|^stack backtrace:$`)
+	// scenery is what frameworks print around an error: rules, carets, source excerpts, hints and counts of frames.
+	scenery = regexp.MustCompile(`^(?:[-=_~^*?\s]*|>?\s*\d*\s*\|.*|\.\.\. \d+ (?:more|common frames omitted)|` +
+		`Traceback \(most recent call last\):|(?:=== (?:RUN|PAUSE|CONT|NAME)|--- FAIL:) .*|Test:\s.*|.* ─{3,}|─+|` +
+		`note: run with .RUST_BACKTRACE.*|Error Context: .*|Use -v+ to get .*)$`)
+	// step is Playwright's locator, or the step that a reader found to have failed.
+	step = regexp.MustCompile(`^(?:Locator: +|Step: |(?:\d+ × |- )?waiting for )(\S.*)$`)
+)
+
+// statement is what a text says went wrong, without its trace and the logs around it.
+type statement struct {
+	// lines are trimmed, and not masked yet.
+	lines []string
+	steps []string
+	// traced is whether the text has frames, whoever's they are.
+	traced bool
+}
+
+func readStatement(s string) statement {
+	var st statement
+	var pytest []string
+	var inCallLog, inAttachment bool
+	pythonIndent := -1 // of the latest Python frame, while its source follows
+	for raw := range strings.Lines(s) {
+		line := strings.TrimSpace(raw)
+		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
+		if pythonIndent >= 0 && indent > pythonIndent {
+			continue
+		}
+		pythonIndent = -1
+		if inAttachment && !strings.HasPrefix(line, "───") {
+			continue
+		}
+		inAttachment = strings.HasPrefix(line, "attachment #")
+		// The rest of a call log is polling, which differs each time.
+		inCallLog = line == "Call log:" || inCallLog && (indent > 0 && line != "" || strings.HasPrefix(line, "- "))
+		if m := stepOf(line, inCallLog); m != "" && !slices.Contains(st.steps, m) {
+			st.steps = append(st.steps, m)
+		}
+		switch {
+		case inCallLog, stepOf(line, false) != "":
+		case len(line) <= maxFrameLine && isTraceLine(line):
+			st.traced = true
+			if strings.HasPrefix(line, `File "`) {
+				pythonIndent = indent
+			}
+		case startsDump(line):
+			return st.finish(pytest)
+		case strings.HasPrefix(line, "E   "):
+			if !scenery.MatchString(strings.TrimSpace(line[1:])) {
+				pytest = append(pytest, strings.TrimSpace(line[1:]))
+			}
+		case !scenery.MatchString(line):
+			st.lines = append(st.lines, line)
+		}
+	}
+	return st.finish(pytest)
+}
+
+func startsDump(line string) bool {
+	return hasAny(line, "goroutine |prio=|backtrace") && dump.MatchString(line)
+}
+
+// stepOf returns the step that the line names, if any. Only a call log says "waiting for" of one.
+func stepOf(line string, inCallLog bool) string {
+	if !hasAny(line, "Locator: |Step: ") && !inCallLog {
+		return ""
+	}
+	m := step.FindStringSubmatch(line)
+	if m == nil || inCallLog && strings.HasPrefix(m[1], "element to be") {
+		return ""
+	}
+	return m[1]
+}
+
+// finish keeps, of a report of pytest's, the lines that it marks as the error. It drops routine logs.
+func (st statement) finish(pytest []string) statement {
+	if len(pytest) > 0 {
+		st.lines = pytest
+	}
+	if rest := slices.DeleteFunc(slices.Clone(st.lines), isRoutineLog); len(rest) > 0 {
+		st.lines = rest
+	}
+	return st
+}
+
+func isTraceLine(line string) bool {
+	if strings.Contains(line, ".go:") {
+		if m := goLocation.FindStringSubmatch(line); m != nil {
+			return m[3] != ": " // With text after it, it is the message of t.Error.
+		}
+	}
+	_, ok := parseFrame(line, "")
+	return ok
+}
+
+// ownPart returns what a trace says of its own error, and the root cause that it names, if any.
+// The rest is other exceptions: those that Python was handling, and a JVM's causes and suppressed ones.
+func ownPart(trace string) (own, cause string) {
+	if at := strings.LastIndex(trace, "Caused by: "); at >= 0 {
+		cause, _, _ = strings.Cut(trace[at+len("Caused by: "):], "\n")
+		trace, _, _ = strings.Cut(trace, "Caused by: ")
+	}
+	trace, _, _ = strings.Cut(trace, "\tSuppressed: ")
+	const python = "Traceback (most recent call last):"
+	if strings.HasPrefix(strings.TrimSpace(trace), python) {
+		last := strings.LastIndex(trace, "\n"+python)
+		trace = trace[max(last, 0):]
+	}
+	return trace, cause
+}
+
+// addTrace completes a message from its trace, which may have the error's type, the diff or the rest of a long text.
+func (st *statement) addTrace(trace statement) {
+	said, known := len(st.lines), map[string]bool{}
+	for _, line := range st.lines {
+		known[line] = true
+	}
+	for _, line := range trace.lines {
+		switch {
+		case known[line]:
+		case said > 0 && strings.HasSuffix(line, " "+st.lines[0]):
+			st.lines[0] = line
+		case said > 0 && strings.HasSuffix(st.lines[0], " "+line):
+		default:
+			st.lines = append(st.lines, line)
+		}
+		known[line] = true
+	}
+	for _, s := range trace.steps {
+		if !slices.Contains(st.steps, s) {
+			st.steps = append(st.steps, s)
+		}
+	}
+}
+
+var (
+	// framing is what says only that something failed, and where.
+	framing = regexp.MustCompile(`(?i)[\w.:]*(?:assertion(?:failed)?|expectationnotmet)(?:error|exception)|` +
+		`\S+\.go:(?:\d+:)?|\b(?:exit(?:ed)?(?: with)?(?: error)? (?:status|code)|signal):? -?\d+`)
+	word   = regexp.MustCompile(`[\pL\pN]+`)
+	filler = regexp.MustCompile(`^(?:a|an|the|is|be|to|was|but|got|not|with|had|non|zero|and|that|no|message|gave|` +
+		`test|tests|command|process|unknown|error|errors|fail|failed|failure|` +
+		`assert|asserting|assertion|expect|expected|actual|received|found|want|should|tobe|tobetruthy|tobefalsy|` +
+		`object|equality|value|condition|bool|true|false|truthy|falsy|null|nil|none|undefined)$`)
+)
+
+// isGeneric reports whether the lines say nothing that could tell one failure from another.
+func isGeneric(lines []string) bool {
+	for _, line := range lines {
+		const longest = 200 // No generic line is longer.
+		if len(line) > longest {
+			return false
+		}
+		for _, w := range word.FindAllString(strings.ToLower(framing.ReplaceAllString(line, " ")), -1) {
+			if !filler.MatchString(w) {
+				return false
+			}
+		}
+	}
+	return true
+}

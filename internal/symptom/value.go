@@ -1,0 +1,134 @@
+package symptom
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The wildcards of a pattern.
+const (
+	anyNumber   = "<n>"
+	anyDuration = "<duration>"
+	anyText     = "<text>"
+	anyLines    = "<more>"
+)
+
+// wildcardsAsText keeps a message that spells a wildcard from becoming one.
+var wildcardsAsText = strings.NewReplacer(anyNumber, "‹n›", anyDuration, "‹duration›", anyText, "‹text›", anyLines, "‹more›")
+
+const (
+	durationSyntax = `\b(?:(\d+)h)?(?:(\d+)m)?(\d+(?:[.,]\d+)?) ?` +
+		`([nuµm]?s|millis(?:econds)?|sec(?:ond)?s?|min(?:ute)?s?)\b`
+	// A minus is a sign only where it does not join two words.
+	numberSyntax = `(?:\B-)?(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?(?:e[-+]\d+)?`
+)
+
+var (
+	duration      = regexp.MustCompile(durationSyntax)
+	wholeDuration = regexp.MustCompile(`^` + durationSyntax + `$`)
+	// quantityOrWildcard finds the values of a line, or of a pattern's.
+	quantityOrWildcard = regexp.MustCompile(anyNumber + `|` + anyDuration + `|` + durationSyntax + `|` + numberSyntax)
+	// limit is a duration so round that somebody set it. Any other was measured.
+	limit = regexp.MustCompile(`^(?:\d|\d[05]0*(?:\.0)?|\d\d0+|\dm[03]?0)\D*$`)
+)
+
+func withoutDurations(s string) string {
+	if !hasAny(outline(s), "0n|0u|0µ|0m|0s|0 n|0 u|0 µ|0 m|0 s") {
+		return s
+	}
+	return duration.ReplaceAllString(s, anyDuration)
+}
+
+// amount returns the size of a number, or of a duration in seconds, and the wildcard for its kind.
+func amount(value string) (size float64, wildcard string) {
+	m := wholeDuration.FindStringSubmatch(value)
+	if m == nil {
+		size, err := strconv.ParseFloat(strings.ReplaceAll(value, ",", ""), 64)
+		if err != nil || math.IsNaN(size) || math.IsInf(size, 0) {
+			return 0, ""
+		}
+		return size, anyNumber
+	}
+	number := func(s string) float64 {
+		n, _ := strconv.ParseFloat(strings.Replace(s, ",", ".", 1), 64) // A part that is missing is zero.
+		return n
+	}
+	return 3600*number(m[1]) + 60*number(m[2]) + number(m[3])*secondsIn(m[4]), anyDuration
+}
+
+func secondsIn(unit string) float64 {
+	switch {
+	case unit == "ns":
+		return 1e-9
+	case unit == "us", unit == "µs":
+		return 1e-6
+	case unit == "ms", strings.HasPrefix(unit, "milli"):
+		return 1e-3
+	case strings.HasPrefix(unit, "min"):
+		return 60
+	}
+	return 1
+}
+
+// span is the least and the greatest value that were seen, as they were spelled.
+type span struct{ low, high string }
+
+func parseSpan(s string) span {
+	low, high, found := strings.Cut(s, "..")
+	if !found {
+		high = low
+	}
+	return span{strings.TrimSpace(low), strings.TrimSpace(high)}
+}
+
+func (s span) String() string {
+	if s.low == s.high {
+		return s.low
+	}
+	return s.low + ".." + s.high
+}
+
+// wildcard returns the one for the span's kind, or "" if it is no range of numbers or of durations.
+func (s span) wildcard() string {
+	low, kind := amount(s.low)
+	if high, other := amount(s.high); other != kind || high < low {
+		return ""
+	}
+	return kind
+}
+
+// with returns the span that also holds the value, which is of its kind.
+func (s span) with(value string) span {
+	size, _ := amount(value)
+	if low, _ := amount(s.low); size < low {
+		s.low = value
+	}
+	if high, _ := amount(s.high); size > high {
+		s.high = value
+	}
+	return s
+}
+
+// A value is near those that were seen if it is within nearFactor of them. A number
+// must also be within nearWidths of their range, since 404 is far from 500 to 503.
+const nearFactor, nearWidths = 3, 10
+
+// limits returns the least and the greatest value that are near the span.
+func (s span) limits() (least, greatest float64) {
+	low, kind := amount(s.low)
+	high, _ := amount(s.high)
+	least, greatest = min(low/nearFactor, low*nearFactor), max(high/nearFactor, high*nearFactor)
+	if kind == anyNumber {
+		margin := nearWidths * (high - low)
+		least, greatest = max(least, low-margin), min(greatest, high+margin)
+	}
+	return least, greatest
+}
+
+func (s span) near(value string) bool {
+	size, _ := amount(value)
+	least, greatest := s.limits()
+	return size >= least && size <= greatest
+}
