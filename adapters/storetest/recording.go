@@ -13,6 +13,7 @@ import (
 func recordingRules() []rule {
 	return []rule{
 		{"every field of a run and of a failure is kept", keepsEveryField},
+		{"each attempt keeps its own source lines", keepsSourceOfEachAttempt},
 		{"any text is kept as it is", keepsAnyText},
 		{"unknown changed files differ from none", keepsUnknownChanges},
 		{"times come back in UTC", keepsTimes},
@@ -48,6 +49,8 @@ func fill(v reflect.Value, text func() string) {
 		for i := range v.Len() {
 			fill(v.Index(i), text)
 		}
+	case reflect.Map:
+		v.Set(reflect.ValueOf(map[string]string{text(): text(), text(): text()}))
 	case reflect.Struct:
 		if v.Type() == reflect.TypeFor[time.Time]() {
 			v.Set(reflect.ValueOf(at(0).Add(123 * time.Millisecond)))
@@ -87,6 +90,17 @@ func (s subject) roundTrip(run evidence.Run) {
 }
 
 func keepsEveryField(s subject) { s.roundTrip(fullRun("text")) }
+
+func keepsSourceOfEachAttempt(s subject) {
+	first, second := fail("A"), fail("A")
+	first.Source = map[string]string{"cart_test.go:7": "check(total)", "cart.go:3": "panic(err)"}
+	second.Source = map[string]string{"cart_test.go:9": "check(total) #2"}
+	run := newRun("1", 0, fail("B"), first, pass("C"), second, pass("A"))
+	s.record(run)
+	s.equal("the run", []evidence.Run{kept(run)}, s.runs(evidence.RunQuery{}))
+	run.Results = slices.Delete(run.Results, 2, 3)
+	s.equal("its failed tests", []evidence.Run{kept(run)}, s.runs(evidence.RunQuery{FailedTestsOnly: true}))
+}
 
 func keepsAnyText(s subject) {
 	var long strings.Builder
@@ -287,6 +301,7 @@ func sharesNoMemory(s subject) {
 		for i := range run.Results {
 			if r := &run.Results[i]; r.Outcome == evidence.Fail {
 				r.Message, r.Element.Selector = "spoilt", "spoilt"
+				clear(r.Source)
 			}
 		}
 	}

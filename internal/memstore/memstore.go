@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -86,7 +87,7 @@ func clone(run evidence.Run) evidence.Run {
 	run.Results = slices.Clone(run.Results)
 	for i := range run.Results {
 		r := &run.Results[i]
-		r.Attachments = nil
+		r.Attachments, r.Source = nil, maps.Clone(r.Source)
 		if r.Element != nil {
 			r.Element = new(*r.Element)
 		}

@@ -2,6 +2,8 @@ package codec
 
 import (
 	"crypto/sha256"
+	"maps"
+	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -93,9 +95,20 @@ func (w *detailsWriter) results(results []*evidence.Result) {
 }
 
 // additions writes what the runs of version 1 end without.
-func (w *detailsWriter) additions(run *evidence.Run) {
-	w.uint(flags(run.AllowEmpty, run.AddedUp))
+func (w *detailsWriter) additions(run *evidence.Run, results []*evidence.Result) {
+	hasSource := slices.ContainsFunc(results, func(r *evidence.Result) bool { return len(r.Source) > 0 })
+	w.uint(flags(run.AllowEmpty, run.AddedUp, hasSource))
 	w.string(run.RetryNote)
+	if !hasSource {
+		return
+	}
+	for _, r := range results {
+		w.uint(len(r.Source))
+		for _, place := range slices.Sorted(maps.Keys(r.Source)) {
+			w.string(place)
+			w.string(r.Source[place])
+		}
+	}
 }
 
 // Gaps are the places in unpacked runs where long texts belong.
@@ -132,6 +145,24 @@ func (r *detailsReader) additions(run *evidence.Run) {
 	set := r.uint()
 	run.AllowEmpty, run.AddedUp = set&1 != 0, set&2 != 0
 	run.RetryNote = r.string()
+	if hasSource := set&4 != 0; hasSource {
+		for i := range run.Results {
+			run.Results[i].Source = r.source()
+		}
+	}
+}
+
+func (r *detailsReader) source() map[string]string {
+	n := r.count()
+	if n == 0 {
+		return nil
+	}
+	source := make(map[string]string, n)
+	for range n {
+		place := r.string()
+		source[place] = r.string()
+	}
+	return source
 }
 
 func (r *detailsReader) run() *evidence.Run {

@@ -75,7 +75,7 @@ func (p *Packer) Run(run *evidence.Run, numbers []int) (*Run, error) {
 		}
 	}
 	details.results(failures)
-	details.additions(run)
+	details.additions(run, failures)
 	packed.Details, packed.Texts = p.Compress(details.data), details.texts
 	packed.Summary = packSummary(run, len(failed), labels)
 	return packed, nil
