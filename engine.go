@@ -24,6 +24,7 @@ type Engine struct {
 	annotators  []Annotator
 	quarantines func(context.Context) ([]route.Quarantine, error)
 	embedder    retrieval.Embedder
+	source      SourceReader
 
 	now               func() time.Time
 	logger            *slog.Logger

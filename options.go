@@ -101,3 +101,18 @@ func WithAnnotator(a Annotator) Option {
 		}
 	})
 }
+
+// A SourceReader returns the content of a source file as it was in the run, or nil if
+// it has none or is in doubt. The file is named as a trace of the test's failure spells
+// it: by a path of the machine that ran the test, one from some folder of the project,
+// or a bare name. That is untrusted text, and the line that it names is stored, so
+// return nothing but the project's own source code.
+//
+// The run comes without its results, and must not be changed. Within one run, the answer
+// for a file stands for every test of that suite. A panic counts as nil. The reader may
+// be called from several goroutines, and is never called for a run without failures.
+type SourceReader func(ctx context.Context, run evidence.Run, test evidence.Test, file string) []byte
+
+// WithSource has [Engine.Triage] and [Engine.Judge] fill in the [evidence.Result.Source]
+// of each failure that has none. [Engine.Record] does not, since it takes past runs.
+func WithSource(read SourceReader) Option { return option(func(e *Engine) { e.source = read }) }

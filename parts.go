@@ -124,6 +124,23 @@ func (e *Engine) askReviewer(ctx context.Context, p route.Proposal) (route.Decis
 	return contain(func() (route.Decision, error) { return e.reviewer.Review(ctx, p) })
 }
 
+// askSource returns how intake reads the run's source files, or nil if there is no reader.
+func (e *Engine) askSource(
+	ctx context.Context, read SourceReader, run evidence.Run,
+) func(evidence.Test, string) []byte {
+	if read == nil {
+		return nil
+	}
+	run.Results = nil
+	return func(test evidence.Test, file string) []byte {
+		content, err := contain(func() ([]byte, error) { return read(ctx, run, test, file), nil })
+		if err != nil {
+			e.logger.WarnContext(ctx, "the source reader failed", "file", file, "error", redact.Secrets(err.Error()))
+		}
+		return content
+	}
+}
+
 // contain turns a plugged-in part's panic into an error.
 func contain[T any](call func() (T, error)) (result T, err error) {
 	defer func() {

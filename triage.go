@@ -27,7 +27,7 @@ import (
 //
 // An error means that there is no verdict, and never that the run is green.
 func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, error) {
-	whole, datedNow, err := e.record(ctx, run)
+	whole, datedNow, err := e.record(ctx, run, e.source)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 // and record the whole run at the end: given one test alone, it misses no others.
 func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, error) {
 	datedNow := run.Time.IsZero()
-	run, err := e.prepare(ctx, run, false)
+	run, err := e.prepare(ctx, run, e.source, false)
 	if err != nil {
 		return nil, err
 	}
@@ -72,13 +72,17 @@ func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, erro
 
 // Record adds the run to history without judging it.
 func (e *Engine) Record(ctx context.Context, run evidence.Run) error {
-	_, _, err := e.record(ctx, run)
+	_, _, err := e.record(ctx, run, nil) // An imported run is not of the source at hand.
 	return err
 }
 
 // prepare returns a copy of the run that is fit to keep and judge.
-func (e *Engine) prepare(ctx context.Context, run evidence.Run, keepPages bool) (evidence.Run, error) {
-	run, err := intake.Prepare(run, intake.Options{Now: e.now, TrustNamesakes: e.trustNamesakes})
+func (e *Engine) prepare(
+	ctx context.Context, run evidence.Run, source SourceReader, keepPages bool,
+) (evidence.Run, error) {
+	run, err := intake.Prepare(run, intake.Options{
+		Now: e.now, TrustNamesakes: e.trustNamesakes, Source: e.askSource(ctx, source, run),
+	})
 	if err != nil {
 		return run, err
 	}
@@ -91,9 +95,11 @@ func (e *Engine) prepare(ctx context.Context, run evidence.Run, keepPages bool) 
 }
 
 // record returns the whole run as stored, and whether it got its time just now.
-func (e *Engine) record(ctx context.Context, given evidence.Run) (whole evidence.Run, datedNow bool, err error) {
+func (e *Engine) record(
+	ctx context.Context, given evidence.Run, source SourceReader,
+) (whole evidence.Run, datedNow bool, err error) {
 	undated := given.Time.IsZero()
-	run, err := e.prepare(ctx, given, true)
+	run, err := e.prepare(ctx, given, source, true)
 	if err != nil {
 		return whole, false, err
 	}

@@ -37,6 +37,8 @@ type Options struct {
 	Now func() time.Time
 	// TrustNamesakes takes a repeated test name for one test, whatever produced the report.
 	TrustNamesakes bool
+	// Source returns a file that a test's failure names, or nil. Without it, failures keep the Source that they have.
+	Source func(test evidence.Test, file string) []byte
 }
 
 // Prepare returns a copy of the run that is fit to keep. Preparing it again changes nothing.
@@ -51,12 +53,13 @@ func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 	given := run.Results
 	run.Results = make([]evidence.Result, len(given))
 	size := max(resultsPerCore, len(given)/runtime.GOMAXPROCS(0)+1)
+	source := &sources{read: options.Source}
 	var group errgroup.Group
 	for from := 0; from < len(given); from += size {
 		part := run.Results[from:min(from+size, len(given))]
 		group.Go(func() error {
 			copy(part, given[from:])
-			return prepareResults(part, run.Variant, options.TrustNamesakes)
+			return prepareResults(part, run.Variant, options.TrustNamesakes, source)
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -83,8 +86,8 @@ func logLimit(run *evidence.Run) int {
 	return maxGreenLog
 }
 
-func prepareResults(results []evidence.Result, runVariant string, trustNamesakes bool) error {
-	signatures := map[[2]string]evidence.Signature{}
+func prepareResults(results []evidence.Result, runVariant string, trustNamesakes bool, source *sources) error {
+	signatures := map[[3]string]evidence.Signature{}
 	safeSuite := "" // Results come suite by suite, so one check serves many.
 	for i := range results {
 		r := &results[i]
@@ -99,7 +102,8 @@ func prepareResults(results []evidence.Result, runVariant string, trustNamesakes
 		if r.Outcome != evidence.Fail {
 			continue
 		}
-		said := [2]string{r.Message, r.Stack}
+		source.fill(r)
+		said := [3]string{r.Message, r.Stack, fmt.Sprintf("%q", r.Source)}
 		if _, known := signatures[said]; !known {
 			signatures[said] = symptom.Sign(*r)
 		}
@@ -134,7 +138,7 @@ func prepareResult(r *evidence.Result, runVariant string) error {
 	r.Host, r.Report, r.File = Detail(r.Host), storable(r.Report), storable(r.File)
 	r.Signature = evidence.Signature{}
 	if r.Outcome != evidence.Fail {
-		r.Message, r.Stack, r.DOMDiff, r.Element = "", "", "", nil
+		r.Message, r.Stack, r.DOMDiff, r.Element, r.Source = "", "", "", nil, nil
 		return nil
 	}
 	race := symptom.Race(*r)
