@@ -114,6 +114,7 @@ func (c *Checkout) repositoryOptions(model *llm.Classifier, records evidence.Rec
 	return []flakewarden.Option{
 		flakewarden.WithClock(c.options.Now),
 		flakewarden.WithQuarantines(c.baseQuarantines),
+		flakewarden.WithSource(source.read),
 		flakewarden.WithAnnotator(source.annotate),
 		flakewarden.WithRouter(route.Policy{
 			Logger:   c.options.Logger,

@@ -53,6 +53,12 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	return splitNUL(out), err
 }
 
+// Untracked returns the files that are neither tracked nor ignored.
+func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
+	out, err := r.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	return splitNUL(out), err
+}
+
 // Origin returns the URL of the remote named origin, which may hold a password, or "" if there is none.
 func (r *Repo) Origin(ctx context.Context) (string, error) {
 	out, err := r.git(ctx, "config", "--default=", "--get", "remote.origin.url")

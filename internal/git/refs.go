@@ -12,6 +12,21 @@ func (r *Repo) Shallow() bool { return r.shallow }
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (r *Repo) Branch(ctx context.Context) string { return r.target(ctx, "HEAD", "refs/heads/") }
 
+// Head returns the commit that is checked out, and its parents even where a shallow clone lacks them.
+func (r *Repo) Head(ctx context.Context) (hash string, parents []string, err error) {
+	if hash, err = r.Resolve(ctx, "HEAD"); err != nil {
+		return "", nil, err
+	}
+	out, err := r.git(ctx, "cat-file", "commit", hash)
+	header, _, _ := strings.Cut(out, "\n\n")
+	for line := range strings.SplitSeq(header, "\n") {
+		if parent, ok := strings.CutPrefix(line, "parent "); ok {
+			parents = append(parents, parent)
+		}
+	}
+	return hash, parents, err
+}
+
 // OriginHead returns the branch that origin had as its HEAD when it was cloned, or "" if that is unknown.
 func (r *Repo) OriginHead(ctx context.Context) string {
 	return r.target(ctx, "refs/remotes/origin/HEAD", "refs/remotes/origin/")

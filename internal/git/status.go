@@ -108,7 +108,7 @@ func parseStatus(out string) Status {
 		case "u": // unmerged
 			s.Uncommitted = append(s.Uncommitted, lastField(rest, 10))
 		case "?":
-			if isSource(rest) {
+			if IsSource(rest) {
 				s.Uncommitted = append(s.Uncommitted, rest)
 			}
 		}
@@ -123,11 +123,12 @@ func lastField(entry string, n int) string {
 	return fields[len(fields)-1]
 }
 
-func isSource(file string) bool {
+// IsSource reports whether the file is, by its name, source code of the project's own.
+func IsSource(file string) bool {
 	switch path.Ext(file) {
 	case ".go", ".py", ".java", ".kt", ".scala", ".groovy", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts",
 		".vue", ".svelte", ".cs", ".fs", ".vb", ".xaml", ".rb", ".rs", ".php", ".swift", ".dart", ".ex", ".exs",
-		".c", ".cc", ".cpp", ".h", ".hpp", ".sql", ".feature":
+		".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".sql", ".feature":
 		return !strings.Contains("/"+file, "/node_modules/") && !strings.Contains(file, "/site-packages/")
 	}
 	return false

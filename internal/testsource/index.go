@@ -56,10 +56,15 @@ func NewIndex(fsys fs.FS, files []string) *Index {
 	return ix
 }
 
+// Content returns a file as it was saved, or nil if it cannot be read or is too large for source.
+func (ix *Index) Content(file string) []byte {
+	data, _ := ReadFile(ix.fsys, file, maxSource)
+	return data
+}
+
 // read returns "" for a file that cannot be read.
 func (ix *Index) read(file string) string {
-	data, _ := ReadFile(ix.fsys, file, maxSource)
-	decoded, _ := io.ReadAll(text.NewReader(bytes.NewReader(data)))
+	decoded, _ := io.ReadAll(text.NewReader(bytes.NewReader(ix.Content(file))))
 	return string(decoded)
 }
 
@@ -120,12 +125,17 @@ func (ix *Index) Files(name string) []string {
 
 // goPackage returns the test files of the package with that import path.
 func (ix *Index) goPackage(importPath string) []string {
+	dir, _ := ix.goFolder(importPath)
+	return ix.goTests[dir]
+}
+
+func (ix *Index) goFolder(importPath string) (dir string, known bool) {
 	for module := importPath; module != "." && module != "/" && module != ""; module = path.Dir(module) {
 		if dir, ok := ix.modules[module]; ok {
-			return ix.goTests[path.Join(dir, strings.TrimPrefix(importPath, module))]
+			return path.Join(dir, strings.TrimPrefix(importPath, module)), true
 		}
 	}
-	return nil
+	return "", false
 }
 
 // class returns the files that may hold a dotted class or module, which may be nested in another.

@@ -4,7 +4,25 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 )
+
+// Dir is [os.DirFS], but opens nothing through a link that leads out of the folder.
+func Dir(root string) fs.FS { return dir{os.DirFS(root).(fs.ReadLinkFS), root} }
+
+type dir struct {
+	fs.ReadLinkFS
+	root string
+}
+
+func (d dir) Open(name string) (fs.File, error) {
+	file, err := os.OpenInRoot(d.root, filepath.FromSlash(name))
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
 
 // ReadFile reads a regular file of at most limit bytes. A report can name any
 // path, and a link could lead anywhere, and a pipe or a device never end.
