@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/classifier"
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
 	"github.com/flakewarden/flakewarden/internal/memstore"
 	"github.com/flakewarden/flakewarden/internal/precedent"
@@ -16,15 +17,16 @@ import (
 
 // Engine records runs and judges their failures. It is safe for concurrent use.
 type Engine struct {
-	store       Store
-	scorer      Scorer
-	classifier  Classifier
-	router      Router
-	reviewer    Reviewer // nil leaves proposals in the stored queue
-	annotators  []Annotator
-	quarantines func(context.Context) ([]route.Quarantine, error)
-	embedder    retrieval.Embedder
-	source      SourceReader
+	store           Store
+	scorer          Scorer
+	classifier      Classifier
+	router          Router
+	reviewer        Reviewer // nil leaves proposals in the stored queue
+	annotators      []Annotator
+	quarantines     func(context.Context) ([]route.Quarantine, error)
+	neverQuarantine func(evidence.Test) bool
+	embedder        retrieval.Embedder
+	source          SourceReader
 
 	now               func() time.Time
 	logger            *slog.Logger

@@ -48,6 +48,24 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 	return e.coordinator().EndQuarantines(ctx, f.Project, word)
 }
 
+// QuarantineRequest is a person's wish to quarantine a failure that nothing has proposed.
+type QuarantineRequest struct {
+	Project string
+	Test    evidence.Test
+	// Run is the ID of a recorded run in which Test failed. The default is the latest.
+	Run string
+	// Days is a fixed term. The default is the router's.
+	Days int
+	// By names the person, and Why is for the audit trail.
+	By, Why string
+}
+
+// Quarantine approves a quarantine of each way in which the test failed in that run, and returns
+// them. It refuses what could not be proposed either, such as a race or a confirmed defect.
+func (e *Engine) Quarantine(ctx context.Context, r QuarantineRequest) ([]route.Proposal, error) {
+	return e.coordinator().Grant(ctx, review.Request(r))
+}
+
 // Queue returns the stored queue of proposals.
 func (e *Engine) Queue() *route.Queue { return route.NewQueue(e.store, route.Options{Now: e.now}) }
 
@@ -64,7 +82,8 @@ func (e *Engine) CollectReviews(ctx context.Context, projects []string) ([]route
 
 func (e *Engine) coordinator() *review.Coordinator {
 	return &review.Coordinator{
-		Store: e.store, Queue: e.Queue(), Review: e.askReviewer, Filed: e.quarantines, Logger: e.logger,
+		Store: e.store, Queue: e.Queue(), Review: e.askReviewer, Filed: e.quarantines,
+		RouteRecovery: e.routeRecovery, Never: e.neverQuarantine, MainBranch: e.mainBranch, Now: e.now, Logger: e.logger,
 	}
 }
 

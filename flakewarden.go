@@ -44,6 +44,16 @@ type Router interface {
 	Route(ctx context.Context, c *evidence.Case, v evidence.Verdict) (route.Plan, error)
 }
 
+// A RecoveryRouter is a [Router] that also hears of failures that have come and gone: those of an
+// earlier run, once the test passes again, and those of runs that are recorded without a verdict.
+type RecoveryRouter interface {
+	Router
+	// RouteRecovery returns the quarantines to propose for the case, which has the run and the
+	// attempt that failed, and the test's history. Any other kind is dropped, and an error
+	// proposes nothing. It is not called for a failure that a quarantine covers.
+	RouteRecovery(ctx context.Context, c *evidence.Case) ([]route.Proposal, error)
+}
+
 // A Reviewer puts proposals to people.
 type Reviewer interface {
 	// Review makes sure that a person has been asked about p, and returns their

@@ -34,11 +34,20 @@ func WithReviewer(r Reviewer) Option { return option(func(e *Engine) { e.reviewe
 
 // WithQuarantines honours quarantines that are kept outside the store, such as
 // those that adapters/quarantinefile reads. The limits on an approved one hold
-// for these too. Read is called once for each run that has a failure, and must
-// not take them from the change under test. If it fails, those that it did return
-// apply, and the triage goes on.
+// for these too. Read is called at most once for each run, and must not take them
+// from the change under test. If it fails, those that it did return apply, and the
+// triage goes on.
+//
+// It returns nil if it cannot tell, and an empty list if there are none. A quarantine
+// that it once gave and now leaves out is deleted, and the store's copy ends too.
 func WithQuarantines(read func(context.Context) ([]route.Quarantine, error)) Option {
 	return option(func(e *Engine) { e.quarantines = read })
+}
+
+// WithNeverQuarantine allows no quarantine of the tests for which never is true. None
+// is proposed, and one that was approved does not apply. A true retry still counts.
+func WithNeverQuarantine(never func(evidence.Test) bool) Option {
+	return option(func(e *Engine) { e.neverQuarantine = never })
 }
 
 // WithClock replaces [time.Now].

@@ -9,6 +9,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/clone"
 	"github.com/flakewarden/flakewarden/internal/grounding"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/judge"
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -114,6 +115,31 @@ func (p parts) route(ctx context.Context, c *evidence.Case, v evidence.Verdict) 
 			"test", c.Test.String(), "error", redact.Secrets(err.Error()))
 	}
 	return route.Plan{Action: evidence.Escalate}
+}
+
+// routeRecovery returns what the router proposes for a failure that has come and gone.
+func (e *Engine) routeRecovery(ctx context.Context, f history.Failure) []route.Proposal {
+	router, hears := e.router.(RecoveryRouter)
+	if !hears {
+		return nil
+	}
+	proposals, err := contain(func() ([]route.Proposal, error) {
+		q := evidence.HistoryQuery{Project: f.Run.Project, Tests: []evidence.Test{f.Test}, Limit: history.LongWindow}
+		histories, err := history.Read(ctx, e.store, q)
+		if err != nil {
+			return nil, err
+		}
+		c := history.NewCase(f.Run, []evidence.Result{f.Result}, histories[0], e.historyOptions(f.Run, true))
+		given := clone.Case(c, nil)
+		given.Run.Results = given.Attempts
+		return router.RouteRecovery(ctx, given)
+	})
+	if err != nil && ctx.Err() == nil {
+		e.logger.WarnContext(ctx, "the router failed, so no quarantine is proposed",
+			"test", f.Test.String(), "error", redact.Secrets(err.Error()))
+		return nil
+	}
+	return proposals
 }
 
 // askReviewer returns the reviewer's answer to a proposal. The queue keeps its own copy of that.

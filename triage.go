@@ -27,19 +27,20 @@ import (
 //
 // An error means that there is no verdict, and never that the run is green.
 func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, error) {
-	whole, datedNow, err := e.record(ctx, run, e.source)
+	r, err := e.record(ctx, run, e.source)
 	if err != nil {
 		return nil, err
 	}
-	releases, err := e.coordinator().Releases(ctx, &whole)
+	whole := r.run
+	releases, err := r.review.Releases(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("check the quarantines for fixes: %w", err)
 	}
-	t, err := e.judge(ctx, &whole, e.historyOptions(&whole, datedNow))
+	t, err := e.judge(ctx, whole, r.review, e.historyOptions(whole, r.datedNow))
 	if err != nil {
 		return nil, err
 	}
-	if err := t.propose(ctx, releases); err != nil {
+	if err := t.propose(ctx, r.recoveries, releases); err != nil {
 		return nil, fmt.Errorf("queue the proposals of run %q: %w", whole.ID, err)
 	}
 	a := t.assessment()
@@ -63,17 +64,24 @@ func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, erro
 	options.UnderWay = !slices.ContainsFunc(run.Results, func(r evidence.Result) bool {
 		return r.Test != run.Results[0].Test
 	})
-	t, err := e.judge(ctx, &run, options)
+	t, err := e.judge(ctx, &run, e.coordinator().Begin(&run), options)
 	if err != nil {
 		return nil, err
 	}
 	return t.assessment(), nil
 }
 
-// Record adds the run to history without judging it.
+// Record adds the run to history without judging it. A failure that it shows to have
+// come and gone renews its quarantine, or is proposed for one.
 func (e *Engine) Record(ctx context.Context, run evidence.Run) error {
-	_, _, err := e.record(ctx, run, nil) // An imported run is not of the source at hand.
-	return err
+	r, err := e.record(ctx, run, nil) // An imported run is not of the source at hand.
+	if err != nil {
+		return err
+	}
+	if err := r.review.ProposeRecoveries(ctx, r.recoveries); err != nil {
+		return fmt.Errorf("queue the proposals of run %q: %w", r.run.ID, err)
+	}
+	return nil
 }
 
 // prepare returns a copy of the run that is fit to keep and judge.
@@ -94,29 +102,53 @@ func (e *Engine) prepare(
 	return run, err
 }
 
-// record returns the whole run as stored, and whether it got its time just now.
-func (e *Engine) record(
-	ctx context.Context, given evidence.Run, source SourceReader,
-) (whole evidence.Run, datedNow bool, err error) {
-	undated := given.Time.IsZero()
+// recorded is a run as the store now has it.
+type recorded struct {
+	run *evidence.Run
+	// datedNow is whether it got its time just now.
+	datedNow   bool
+	recoveries []history.Recovery
+	review     *review.Session
+}
+
+func (e *Engine) record(ctx context.Context, given evidence.Run, source SourceReader) (recorded, error) {
 	run, err := e.prepare(ctx, given, source, true)
 	if err != nil {
-		return whole, false, err
+		return recorded{}, err
 	}
 	if err := intake.KeepApart(ctx, e.store, &run); err != nil {
-		return whole, false, err
+		return recorded{}, err
 	}
-	whole, err = e.store.Record(ctx, run)
+	whole, err := e.store.Record(ctx, run)
 	if err != nil {
-		return whole, false, fmt.Errorf("record run %q: %w", run.ID, err)
-	}
-	if err := precedent.Learn(ctx, e.store, &whole); err != nil {
-		return whole, false, fmt.Errorf("learn from run %q: %w", run.ID, err)
+		return recorded{}, fmt.Errorf("record run %q: %w", run.ID, err)
 	}
 	if len(whole.Results) == len(run.Results) { // It is all there is, and its order is known whatever the store keeps.
 		whole.Results, whole.Ordered = run.Results, true
 	}
-	return intake.WithAttachments(whole, &run), undated && whole.Time.Equal(run.Time), nil
+	whole = intake.WithAttachments(whole, &run)
+	r := recorded{run: &whole, datedNow: given.Time.IsZero() && whole.Time.Equal(run.Time)}
+	r.review = e.coordinator().Begin(r.run)
+	if r.recoveries, err = e.learn(ctx, r); err != nil {
+		return r, fmt.Errorf("learn from run %q: %w", run.ID, err)
+	}
+	return r, nil
+}
+
+// learn keeps what the run proves, and returns the failures that it shows to have come and gone.
+func (e *Engine) learn(ctx context.Context, r recorded) ([]history.Recovery, error) {
+	proved, err := history.ProvedBy(ctx, e.store, r.run)
+	if err != nil {
+		return nil, err
+	}
+	if err := precedent.Learn(ctx, e.store, r.run, proved); err != nil || review.IsCopying(ctx) {
+		return nil, err
+	}
+	recoveries, err := history.Recoveries(ctx, e.store, r.run, proved, e.mainBranch)
+	if err != nil {
+		return nil, err
+	}
+	return recoveries, r.review.Update(ctx, recoveries)
 }
 
 // triage is the state of one run on its way to an assessment.
@@ -127,6 +159,7 @@ type triage struct {
 	counts evidence.Counts
 	rules  judge.Table
 	judged *judge.Run
+	review *review.Session
 	// verdicts has one for each of judged.Failures.
 	verdicts []evidence.Verdict
 }
@@ -143,7 +176,9 @@ func (e *Engine) historyOptions(run *evidence.Run, datedNow bool) history.Option
 
 // judge gathers the evidence and the opinions on each failure, and has the rules decide.
 // It uses up the run's results.
-func (e *Engine) judge(ctx context.Context, run *evidence.Run, options history.Options) (*triage, error) {
+func (e *Engine) judge(
+	ctx context.Context, run *evidence.Run, session *review.Session, options history.Options,
+) (*triage, error) {
 	cases, err := history.Cases(ctx, e.store, run, options)
 	if err != nil {
 		return nil, err
@@ -154,7 +189,7 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, options history.O
 	}
 	run.AllowEmpty = run.AllowEmpty || asEver
 	t := &triage{
-		parts: parts{Engine: e}, run: run, counts: run.Counts(),
+		parts: parts{Engine: e}, run: run, counts: run.Counts(), review: session,
 		rules: judge.FromContext(ctx), judged: judge.NewRun(run, cases, options),
 	}
 	if len(t.judged.Failures) == 0 {
@@ -186,7 +221,7 @@ func (e *Engine) judge(ctx context.Context, run *evidence.Run, options history.O
 
 // cover sets what quarantines say about each failure.
 func (t *triage) cover(ctx context.Context) error {
-	quarantines, err := t.coordinator().Quarantines(ctx, t.run, t.judged.Cases())
+	quarantines, err := t.review.Quarantines(ctx, t.judged.Cases())
 	if err != nil {
 		return err
 	}
@@ -240,7 +275,7 @@ func (t *triage) groundAndClassify(ctx context.Context, c *evidence.Case, finder
 }
 
 // propose queues the releases and what the router proposes, and sets each verdict's proposals and action.
-func (t *triage) propose(ctx context.Context, releases []route.Proposal) error {
+func (t *triage) propose(ctx context.Context, recoveries []history.Recovery, releases []route.Proposal) error {
 	routed := make([]review.Routed, len(t.verdicts))
 	for i, f := range t.judged.Failures {
 		routed[i] = review.Routed{Failure: f, Verdict: t.verdicts[i], Plan: t.route(ctx, f.Case, t.verdicts[i])}
@@ -248,13 +283,13 @@ func (t *triage) propose(ctx context.Context, releases []route.Proposal) error {
 			return err
 		}
 	}
-	pending, err := t.coordinator().Propose(ctx, t.run, routed, releases)
+	queued, err := t.review.Propose(ctx, routed, recoveries, releases)
 	if err != nil {
 		return err
 	}
 	for i := range t.verdicts {
 		v := &t.verdicts[i]
-		v.Proposals = pending[v.Test()]
+		review.NoteProposals(v, queued[v.Test()])
 		v.Action = judge.Action(*v, routed[i].Plan.Action)
 	}
 	return nil

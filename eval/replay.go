@@ -6,12 +6,14 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
 	"github.com/flakewarden/flakewarden/internal/redact"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // Replay triages each run from the runs before it alone, in a throw-away store,
@@ -48,6 +50,40 @@ func Replay(
 				return
 			}
 		}
+	}
+}
+
+// Approver is a reviewer who approves every quarantine as it is proposed, and nothing else.
+// In a [Replay], it shows the most that quarantines would have saved, and what they would have let through.
+type Approver struct {
+	approvals atomic.Int64
+}
+
+// Review implements [flakewarden.Reviewer].
+func (a *Approver) Review(_ context.Context, p route.Proposal) (route.Decision, error) {
+	if p.Kind != route.KindQuarantine {
+		return route.Decision{}, nil
+	}
+	a.approvals.Add(1)
+	return route.Decision{State: route.Approved, By: "replay", Digest: p.Digest}, nil
+}
+
+// Approvals returns how many it has given.
+func (a *Approver) Approvals() int { return int(a.approvals.Load()) }
+
+// Savings counts what quarantines did for the builds of a replay.
+type Savings struct {
+	// Saved builds were green because of a quarantine, and Blocked ones were not green.
+	Saved, Blocked int
+}
+
+// Add counts one build.
+func (s *Savings) Add(a *flakewarden.Assessment) {
+	switch {
+	case a.Status != flakewarden.Green:
+		s.Blocked++
+	case slices.ContainsFunc(a.Verdicts, func(v evidence.Verdict) bool { return v.Quarantine != "" }):
+		s.Saved++
 	}
 }
 

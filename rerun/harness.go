@@ -96,5 +96,5 @@ func (h Harness) recordedRate(ctx context.Context, test evidence.Test) (history.
 	if err != nil {
 		return history.Rate{}, err
 	}
-	return history.FlakeRate(history.Trusted(histories[0]), h.MainBranch, ""), nil
+	return history.FlakeRate(history.Trusted(histories[0]), h.MainBranch, evidence.Signature{}), nil
 }

@@ -27,12 +27,15 @@ type Event struct {
 	// By is the person, or "flakewarden" for a step that none took.
 	By  string `json:"by"`
 	Why string `json:"why,omitempty"`
+	// Amendment marks the rejection of a later revision, which leaves the approved one in force.
+	Amendment bool `json:"amendment,omitempty"`
 }
 
 func event(p Proposal, by, why string, at time.Time) Event {
 	return Event{
 		At: at, Proposal: p.ID, Project: p.Project, Kind: p.Kind, Test: p.Test,
 		Revision: p.Revision, Digest: p.Digest, Summary: p.Summary, State: p.State, By: by, Why: why,
+		Amendment: p.Amends && p.State == Rejected,
 	}
 }
 
@@ -69,7 +72,7 @@ func (e Event) compare(f Event) int {
 
 // ends reports whether the event refuses a proposal, or ends an approval before its time.
 func (e Event) ends() bool {
-	return e.State == Rejected || e.State == Withdrawn || e.State == Tripped || e.State == Released
+	return e.State == Rejected && !e.Amendment || e.State == Withdrawn || e.State == Tripped || e.State == Released
 }
 
 // decides reports whether the event is more than time passing or the engine proposing.

@@ -1,11 +1,13 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -21,11 +23,14 @@ var (
 )
 
 func personName(by string) (string, error) {
-	if by = text.Line(by, maxName); by == "" {
+	if by = text.Line(redact.Secrets(by), maxName); by == "" {
 		return "", fmt.Errorf("%w: it names no person", ErrInvalidDecision)
 	}
 	return by, nil
 }
+
+// reason makes a person's reason fit for the audit trail, which is never pruned.
+func reason(why string) string { return text.Line(redact.Secrets(text.Clean(why)), maxSentence) }
 
 func (e *entry) stateError() error {
 	if d := e.Decision; d.State == e.State {
@@ -38,7 +43,7 @@ func (e *entry) stateError() error {
 // must name a person and carry the proposal's current digest. Of two decisions at
 // once, one is kept and the other gets [ErrState].
 //
-// A quarantine's days count from the approval. Approving a release ends its quarantine.
+// A quarantine's term counts from the approval. Approving a release ends its quarantines.
 func (q *Queue) Decide(ctx context.Context, p Proposal, d Decision) (Proposal, error) {
 	return q.edit(ctx, p, func(t *transaction, e *entry) (err error) {
 		if d.By, err = personName(d.By); err != nil {
@@ -61,7 +66,7 @@ func (q *Queue) Decide(ctx context.Context, p Proposal, d Decision) (Proposal, e
 }
 
 func (t *transaction) decide(e *entry, d Decision) {
-	d.Why = text.Line(d.Why, maxSentence)
+	d.Why = reason(d.Why)
 	// An answer can be older than its proposal, when a lost store is made anew and
 	// the reviewer still has it. The days since then are used up.
 	var used time.Duration
@@ -74,43 +79,39 @@ func (t *transaction) decide(e *entry, d Decision) {
 	d.At = d.At.UTC()
 	e.Decision, e.Expires = d, time.Time{}
 	if e.Kind == KindQuarantine && d.State == Approved {
-		e.Expires = d.At.Add(max(time.Duration(e.Days)*day-used, time.Second))
+		e.Expires = d.At.Add(max(time.Duration(cmp.Or(e.Days, QuietDays))*day-used, time.Second))
+		if e.Days == 0 {
+			e.Ends = d.At.Add(longestTerm - used)
+		}
 	}
 	t.moveAt(e, d.State, d.By, d.Why, d.At)
 }
 
-func (t *transaction) release(ctx context.Context, release *entry) error {
-	id := Quarantine{Project: release.Project, Test: release.Test, Signature: release.Signature}.ID()
-	quarantine, err := t.load(ctx, release.Project, id)
-	if err != nil {
-		return err
-	}
-	if quarantine.State == Approved && quarantine.Digest == release.Releases {
-		t.move(quarantine, Released, release.Decision.By, release.Decision.Why)
-	}
-	t.move(release, Applied, release.Decision.By, "")
-	return nil
-}
-
-// Withdraw takes back a pending or approved proposal. Like a rejection, it holds
-// until there is new evidence.
+// Withdraw takes back a pending or approved proposal, with any earlier approval that
+// it holds. Like a rejection, it stands until there is new evidence.
 func (q *Queue) Withdraw(ctx context.Context, p Proposal, by, why string) (Proposal, error) {
 	return q.edit(ctx, p, func(t *transaction, e *entry) error {
 		by, err := personName(by)
 		if err != nil {
 			return err
 		}
-		if e.State != Pending && e.State != Approved {
+		if !e.open() {
 			return e.stateError()
 		}
-		return t.withdraw(ctx, e, by, text.Line(why, maxSentence))
+		return t.withdraw(ctx, e, by, reason(why))
 	})
 }
 
 func (t *transaction) withdraw(ctx context.Context, e *entry, by, why string) error {
 	t.move(e, Withdrawn, by, why)
-	return t.dropRelease(ctx, e.Proposal, "its quarantine was withdrawn")
+	if e.Kind != KindQuarantine {
+		return nil
+	}
+	return t.dropReleases(ctx, e.Project, e.Test, e.Signature, "its quarantine was withdrawn")
 }
+
+// open reports whether the proposal awaits a decision, or has an approval in force.
+func (e *entry) open() bool { return e.State == Pending || e.State == Approved || e.Held != nil }
 
 // Reopen makes a rejected or withdrawn proposal pending again, for someone who
 // has changed their mind. It needs a new decision.
@@ -123,35 +124,6 @@ func (q *Queue) Reopen(ctx context.Context, p Proposal, by, why string) (Proposa
 		if e.State != Rejected && e.State != Withdrawn {
 			return e.stateError()
 		}
-		return t.open(ctx, e, e.Proposal, by, text.Line(why, maxSentence))
+		return t.open(ctx, e, e.Proposal, by, reason(why))
 	})
-}
-
-// Recur takes note that a quarantined failure came again: a pending release of it
-// lapses. If steady says how the failure has turned steady, that also trips the
-// quarantine. The engine calls it.
-func (q *Queue) Recur(ctx context.Context, quarantine Quarantine, steady string) error {
-	return q.transact(ctx, func(t *transaction) error {
-		e, err := t.load(ctx, quarantine.Project, quarantine.ID())
-		if err != nil {
-			return err
-		}
-		if steady != "" && e.State == Approved && e.Decision.At.Equal(quarantine.ApprovedAt) {
-			t.move(e, Tripped, engineName, text.Line(steady, maxSentence))
-		}
-		return t.dropRelease(ctx, e.Proposal, "the failure came again")
-	})
-}
-
-// dropRelease lets a pending release of the quarantine lapse.
-func (t *transaction) dropRelease(ctx context.Context, quarantine Proposal, why string) error {
-	if quarantine.Kind != KindQuarantine {
-		return nil
-	}
-	quarantine.Kind = KindRelease
-	release, err := t.load(ctx, quarantine.Project, quarantine.id())
-	if err == nil && release.State == Pending {
-		t.move(release, Expired, engineName, why)
-	}
-	return err
 }

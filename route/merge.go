@@ -145,9 +145,12 @@ func newRival(p Proposal, trail []Event) rival {
 }
 
 // answered returns when a person approved p. An answer that is older than its proposal
-// is stored with a later date, but a quarantine's expiry still tells the true one.
+// is stored with a later date, but a quarantine's end still tells the true one.
 func (p Proposal) answered() time.Time {
 	start := p.Expires.Add(-time.Duration(p.Days) * day)
+	if p.Days == 0 {
+		start = p.Ends.Add(-longestTerm)
+	}
 	if p.Kind == KindQuarantine && start.Before(p.Decision.At) {
 		return start
 	}
@@ -163,6 +166,7 @@ func (r rival) compare(s rival) int {
 		r.LastSeen.Time.Compare(s.LastSeen.Time),
 		cmp.Compare(s.State, r.State), // So a lapse outranks a wait that has seen nothing newer.
 		r.Expires.Compare(s.Expires),
+		cmp.Or(r.Held, &Quarantine{}).Expires.Compare(cmp.Or(s.Held, &Quarantine{}).Expires),
 		cmp.Compare(jsonText(r.Proposal), jsonText(s.Proposal)),
 	)
 }
@@ -183,12 +187,12 @@ func (r rival) finality() int {
 // endedBy returns the proposal, ended if the trail ends it later. No copy need show such
 // an ending: the store in which it was made may have known the quarantine only from a file.
 func (r rival) endedBy(trail []Event) Proposal {
-	if r.State != Pending && r.State != Approved {
+	if r.State != Pending && r.State != Approved && r.Held == nil {
 		return r.Proposal
 	}
 	later := slices.DeleteFunc(slices.Clone(trail), func(e Event) bool { return !e.ends() || !e.At.After(r.decided) })
 	if len(later) > 0 {
-		r.State = slices.MaxFunc(later, Event.compare).State
+		r.State, r.Held = slices.MaxFunc(later, Event.compare).State, nil
 	}
 	return r.Proposal
 }

@@ -14,27 +14,20 @@ import (
 // the digests that people saw. It returns the proposals' new IDs by their old.
 func Move(records []evidence.Record, project string) (ids map[string]string, err error) {
 	ids = map[string]string{}
-	digests := map[string]string{}
-	move := func(p *Proposal) string {
+	if err := rewrite(records, record.Proposal, func(p *Proposal) string {
 		oldID, oldDigest := p.ID, p.digest()
-		p.Project, p.Releases = project, cmp.Or(digests[p.Releases], p.Releases)
+		p.Project = project
 		p.ID, p.Digest = p.id(), p.digest()
 		if p.Decision.Digest == oldDigest {
 			p.Decision.Digest = p.Digest
 		}
-		ids[oldID], digests[oldDigest] = p.ID, p.Digest
-		return proposalKey(project, p.ID)
-	}
-	// A release names its quarantine's digest, so quarantines go first.
-	for _, releases := range []bool{false, true} {
-		if err := rewrite(records, record.Proposal, func(p *Proposal) string {
-			if (p.Kind == KindRelease) != releases {
-				return proposalKey("", p.ID)
-			}
-			return move(p)
-		}); err != nil {
-			return nil, err
+		if p.Held != nil {
+			p.Held.Project = project
 		}
+		ids[oldID] = p.ID
+		return proposalKey(project, p.ID)
+	}); err != nil {
+		return nil, err
 	}
 	if err := rewrite(records, auditKind, func(e *Event) string {
 		e.Project, e.Proposal = project, cmp.Or(ids[e.Proposal], e.Proposal)

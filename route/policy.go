@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -24,14 +25,14 @@ type Drafter interface {
 	Draft(ctx context.Context, c *evidence.Case, v evidence.Verdict) ([]Proposal, error)
 }
 
-// Policy is the default router: it proposes to quarantine a flaky failure, and asks
-// its drafters for repairs. It leaves the action to the engine. Its zero value is ready to use.
+// Policy is the default router: it proposes to quarantine a failure that is flaky or has recovered,
+// and asks its drafters for repairs. It leaves the action to the engine. Its zero value is ready to use.
 type Policy struct {
 	// Drafters are asked about real defects and flaky failures. One that fails is passed over.
 	Drafters []Drafter
 	// Owner, if set, returns who should fix the test, or "" if that is unknown.
 	Owner func(ctx context.Context, c *evidence.Case) string
-	// Days is how long the proposed quarantines last: [DefaultDays] if zero, and at most [MaxDays].
+	// Days is a fixed term for the proposed quarantines, of at most [MaxDays]. With zero they renew.
 	Days int
 	// Logger, if set, is told of drafters' errors.
 	Logger *slog.Logger
@@ -44,29 +45,40 @@ func (p Policy) Route(ctx context.Context, c *evidence.Case, v evidence.Verdict)
 		return plan, ctx.Err()
 	}
 	if v.Label == evidence.Flaky && v.Quarantine == "" {
-		plan.Proposals = p.quarantines(c, v)
+		plan.Proposals = p.quarantines(c, v.Reasons)
 	}
 	if v.Label != evidence.Environment {
 		plan.Proposals = append(plan.Proposals, p.drafts(ctx, c, v)...)
 	}
-	if p.Owner != nil && len(plan.Proposals) > 0 {
-		owner := p.Owner(ctx, c)
-		for i := range plan.Proposals {
-			if plan.Proposals[i].Owner == "" {
-				plan.Proposals[i].Owner = owner
-			}
-		}
-	}
+	p.assign(ctx, c, plan.Proposals)
 	return plan, ctx.Err()
 }
 
+// RouteRecovery implements flakewarden.RecoveryRouter.
+func (p Policy) RouteRecovery(ctx context.Context, c *evidence.Case) ([]Proposal, error) {
+	proposals := p.quarantines(c, nil)
+	p.assign(ctx, c, proposals)
+	return proposals, ctx.Err()
+}
+
+// assign gives the test's owner to the proposals that have none.
+func (p Policy) assign(ctx context.Context, c *evidence.Case, proposals []Proposal) {
+	if p.Owner == nil || len(proposals) == 0 {
+		return
+	}
+	owner := p.Owner(ctx, c)
+	for i := range proposals {
+		proposals[i].Owner = cmp.Or(proposals[i].Owner, owner)
+	}
+}
+
 // quarantines proposes one for each way in which the test failed.
-func (p Policy) quarantines(c *evidence.Case, v evidence.Verdict) []Proposal {
+func (p Policy) quarantines(c *evidence.Case, reasons []string) []Proposal {
 	var proposals []Proposal
 	for _, failure := range c.Failures() {
 		draft := Proposal{
 			Project: c.Run.Project, Kind: KindQuarantine, Test: c.Test, Signature: failure.Signature.Exact,
-			Days: p.Days, Evidence: v.Reasons,
+			Days: p.Days, Evidence: reasons,
 		}
 		proposed := func(q Proposal) bool { return q.Signature == draft.Signature }
 		if draft.Validate() == nil && !slices.ContainsFunc(proposals, proposed) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -26,7 +27,7 @@ const (
 	KindQuarantine Kind = "quarantine" // stop one failure of one test from blocking
 	KindRepair     Kind = "repair"     // patch a test's source
 	KindBaseline   Kind = "baseline"   // replace an expected snapshot
-	KindRelease    Kind = "release"    // end a quarantine whose failure has stopped; only the engine proposes it
+	KindRelease    Kind = "release"    // end the quarantines of a test that was fixed; only the engine proposes it
 )
 
 // State is where a proposal stands. More may be added.
@@ -47,24 +48,27 @@ const (
 // Proposal is a change that waits for a person. A router sets Kind and the
 // change, and may set Summary and Evidence. The engine and the queue set the rest.
 type Proposal struct {
-	// ID is the same for every proposal of one kind about one failure, in any store.
+	// ID is the same for every proposal of one kind with one signature, in any store.
 	ID      string `json:"id"`
 	Project string `json:"project,omitempty"`
 	Kind    Kind   `json:"kind"`
 	State   State  `json:"state"`
 	evidence.Test
-	// Signature is the failure's exact signature.
+	// Signature is the exact signature of the failure as it was first proposed.
 	Signature string `json:"signature,omitempty"`
+	// Pattern is what a quarantine covers. Without one, it covers the failure that it names.
+	Pattern evidence.Pattern `json:"pattern,omitzero"`
 
 	// Owner is who should fix the test.
 	Owner string `json:"owner,omitempty"`
-	// Days is how long a quarantine lasts from its approval: [DefaultDays] if
-	// zero, and never more than [MaxDays].
+	// Days is a fixed term for a quarantine, from its approval, of at most [MaxDays].
+	// With zero it renews: see [Quarantine.Renews].
 	Days int `json:"days,omitempty"`
 	// Change is what a repair or a baseline writes.
 	Change *Change `json:"change,omitempty"`
-	// Releases is the digest of the quarantine that a release ends.
-	Releases string `json:"releases,omitempty"`
+	// Releases is a digest of the approvals that a release ends, and Signatures are their quarantines'.
+	Releases   string   `json:"releases,omitempty"`
+	Signatures []string `json:"signatures,omitempty"`
 	// Revision starts at 1, and grows whenever the proposal needs a new decision.
 	Revision int `json:"revision"`
 	// Digest covers all of the above but the state. A decision binds to it. Seeing
@@ -86,9 +90,18 @@ type Proposal struct {
 	Proposed time.Time `json:"proposed"`
 	// Decision is a person's answer to this revision.
 	Decision Decision `json:"decision,omitzero"`
-	// Expires is when an approved quarantine ends, or a pending proposal lapses
+	// Expires is when an approved quarantine, or a pending proposal, lapses
 	// unless its failure is seen again.
 	Expires time.Time `json:"expires,omitzero"`
+	// Ends is when an approved quarantine that renews can do so no longer.
+	Ends time.Time `json:"ends,omitzero"`
+
+	// Amends marks a revision of a quarantine that was in force. Rejecting it leaves that as it is.
+	Amends bool `json:"amends,omitempty"`
+	// Held is the queue's earlier approval, which stays in force until this revision is approved.
+	Held *Quarantine `json:"held,omitempty"`
+	// Filed marks a quarantine that was seen in the file. Deleting it there ends it.
+	Filed bool `json:"filed,omitempty"`
 }
 
 // TrackRecord is how a failure has behaved.
@@ -134,16 +147,15 @@ const (
 func (p Proposal) Validate() error {
 	switch p.Kind {
 	case KindQuarantine, KindRelease:
-		if p.Name == "" || p.Signature == "" {
+		switch {
+		case p.Name == "" || p.Signature == "" && len(p.Signatures) == 0:
 			return fmt.Errorf("a %s needs a test's name and the signature of its failure", p.Kind)
-		}
-		if p.Change != nil {
+		case p.Change != nil:
 			return fmt.Errorf("a %s changes no file", p.Kind)
+		case p.Kind == KindRelease && p.Releases == "":
+			return errors.New("a release needs the digest of its quarantines")
 		}
-		if p.Kind == KindRelease && p.Releases == "" {
-			return errors.New("a release needs the digest of its quarantine")
-		}
-		return nil
+		return symptom.CheckPattern(p.Pattern)
 	case KindRepair, KindBaseline:
 		if p.Change == nil {
 			return fmt.Errorf("a %s needs a change", p.Kind)
@@ -166,11 +178,15 @@ func (p Proposal) draft() Proposal {
 	// What a quarantine or a release does is not the router's to describe.
 	switch p.Kind {
 	case KindQuarantine:
-		d.Days = min(cmp.Or(max(p.Days, 0), DefaultDays), MaxDays)
+		d.Pattern, d.Days, d.Amends = p.Pattern, min(max(p.Days, 0), MaxDays), p.Amends
 		d.Summary = fmt.Sprintf("Stop this one failure from blocking for %s.", text.Count(d.Days, "day"))
+		if d.Days == 0 {
+			d.Summary = fmt.Sprintf("Stop this one failure from blocking, until it has been quiet for %d days "+
+				"and for a year at most.", QuietDays)
+		}
 	case KindRelease:
-		d.Releases = p.Releases
-		d.Summary = "End the quarantine, so that this failure blocks again."
+		d.Releases, d.Signatures = p.Releases, p.Signatures
+		d.Summary = "End the test's quarantines, so that its failures block again."
 	default:
 		d.Summary = text.Line(cmp.Or(p.Summary, "Change "+p.Change.Path+"."), maxSentence)
 	}
@@ -195,7 +211,11 @@ func (p Proposal) digest() string {
 // effect is equal for two proposals with one ID that would do the same.
 func (p Proposal) effect() string {
 	c := cmp.Or(p.Change, &Change{})
-	return record.Digest(strconv.Itoa(p.Days), p.Releases, c.Path, c.Before, c.Diff, string(c.Content))
+	parts := []string{strconv.Itoa(p.Days), p.Releases, c.Path, c.Before, c.Diff, string(c.Content)}
+	if !p.Pattern.IsZero() {
+		parts = append(parts, jsonText(p.Pattern))
+	}
+	return record.Digest(parts...)
 }
 
 // inForce reports whether a named person approved the content that p has now.

@@ -1,21 +1,33 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // How long a quarantine lasts.
 const (
-	DefaultDays = 14
-	MaxDays     = 30
+	// QuietDays is how long one that renews outlasts its approval, or its failure's latest recovery.
+	QuietDays = 90
+	// MaxDays is the longest fixed term.
+	MaxDays = 30
+)
+
+const (
+	// longestTerm is how long an approval can be renewed.
+	longestTerm = 365 * day
+	// askAgain is how long before that ends a recovery puts it to a person again.
+	askAgain = 30 * day
+	// notice is how long before a quarantine lapses people are told.
+	notice = 7 * day
 )
 
 const day = 24 * time.Hour
@@ -23,12 +35,15 @@ const day = 24 * time.Hour
 // clockSkew is how far the approver's clock may be ahead of a runner's.
 const clockSkew = time.Hour
 
-// Quarantine is a person's word that one exact failure of one test is flaky. It
+// Quarantine is a person's word that one failure of one test is flaky. It
 // comes from an approved proposal, or from a file that is reviewed as code.
 type Quarantine struct {
 	Project string `json:"project,omitempty"`
 	evidence.Test
 	Signature string `json:"signature"`
+	// Pattern is what it covers. If there is none, the engine takes that of the failure that
+	// LastSeen or Signature names and, where history has neither, goes by the signature.
+	Pattern evidence.Pattern `json:"pattern,omitzero"`
 	// Message is the start of what the test said, for people to know the failure by.
 	Message string `json:"message,omitempty"`
 	Owner   string `json:"owner,omitempty"`
@@ -37,6 +52,11 @@ type Quarantine struct {
 	ApprovedAt time.Time `json:"approved_at"`
 	Why        string    `json:"why,omitempty"`
 	Expires    time.Time `json:"expires"`
+	// Renews is set if each recovery of the failure moves Expires to [QuietDays] after it,
+	// up to a year from the approval.
+	Renews bool `json:"renews,omitempty"`
+	// Deleted is when the entry was taken out of the file, if it was. That ends the queue's copy too.
+	Deleted time.Time `json:"deleted,omitzero"`
 
 	// FlakeRate is the share of runs that had the failure when it was approved.
 	FlakeRate float64 `json:"flake_rate"`
@@ -61,34 +81,101 @@ func (q Quarantine) Validate() error {
 		return errors.New("it does not say who approved it")
 	case q.ApprovedAt.IsZero() || !q.Expires.After(q.ApprovedAt):
 		return errors.New("it needs the time of its approval, and an expiry after that")
-	case q.Expires.Sub(q.ApprovedAt) > MaxDays*day:
+	case !q.Renews && q.Expires.Sub(q.ApprovedAt) > MaxDays*day:
 		return fmt.Errorf("it expires more than %d days after its approval", MaxDays)
+	case q.Expires.Sub(q.ApprovedAt) > longestTerm:
+		return errors.New("it expires more than a year after its approval")
 	case !(q.FlakeRate >= 0 && q.FlakeRate <= 1):
 		return errors.New("its flake rate is not between 0 and 1")
 	}
-	return nil
+	return symptom.CheckPattern(q.Pattern)
 }
 
 // Live reports whether q is valid and in force at the given time. An approval
-// that is dated in the future is not, or it could outlast [MaxDays].
+// that is dated in the future is not, or it could outlast its term.
 func (q Quarantine) Live(at time.Time) bool {
-	return q.Validate() == nil && at.Before(q.Expires) && !q.ApprovedAt.After(at.Add(clockSkew))
+	return q.Validate() == nil && q.Deleted.IsZero() && at.Before(q.Expires) && !q.ApprovedAt.After(at.Add(clockSkew))
 }
 
-// Quarantine returns the quarantine that p puts in force, if it is an approved one.
-func (p Proposal) Quarantine() (Quarantine, bool) {
-	if p.Kind != KindQuarantine || !p.inForce() {
-		return Quarantine{}, false
+// Ends returns the latest time to which q can be renewed.
+func (q Quarantine) Ends() time.Time {
+	if !q.Renews {
+		return q.Expires
 	}
-	return Quarantine{
-		Project: p.Project, Test: p.Test, Signature: p.Signature, Message: p.Message, Owner: p.Owner,
+	return q.ApprovedAt.Add(longestTerm)
+}
+
+// LapsesSoon reports whether q has no more than a week left at the given time.
+func (q Quarantine) LapsesSoon(at time.Time) bool { return q.Expires.Sub(at) <= notice }
+
+// DueForReview reports whether q has renewed for so long that a person should be asked again.
+func (q Quarantine) DueForReview(at time.Time) bool { return q.Renews && q.Ends().Sub(at) <= askAgain }
+
+// Renewed returns q as a recovery of its failure at the given time leaves it.
+func (q Quarantine) Renewed(at time.Time) Quarantine {
+	if until := earlier(at.Add(QuietDays*day), q.Ends()); until.After(q.Expires) {
+		q.Expires = until.UTC()
+	}
+	return q
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// sameApproval reports whether two copies are of one approval. A file keeps whole seconds.
+func sameApproval(a, b time.Time) bool { return a.Truncate(time.Second).Equal(b.Truncate(time.Second)) }
+
+// Proposal returns a draft of q on the same terms, to approve it anew.
+func (q Quarantine) Proposal() Proposal {
+	p := Proposal{
+		ID: q.ID(), Project: q.Project, Kind: KindQuarantine, Test: q.Test, Signature: q.Signature, Pattern: q.Pattern,
+		Owner: q.Owner, Message: q.Message, Record: TrackRecord{FlakeRate: q.FlakeRate}, LastSeen: q.LastSeen,
+	}
+	if !q.Renews {
+		p.Days = int((q.Expires.Sub(q.ApprovedAt) + day - 1) / day)
+	}
+	return p
+}
+
+// Quarantine returns the quarantine that p puts in force: its own if it is an
+// approved one, or else the earlier one that it holds.
+func (p Proposal) Quarantine() (Quarantine, bool) {
+	switch {
+	case p.Kind != KindQuarantine:
+		return Quarantine{}, false
+	case !p.inForce():
+		return *cmp.Or(p.Held, &Quarantine{}), p.Held != nil
+	}
+	q := Quarantine{
+		Project: p.Project, Test: p.Test, Signature: p.Signature, Pattern: p.Pattern, Message: p.Message, Owner: p.Owner,
 		ApprovedBy: p.Decision.By, ApprovedAt: p.Decision.At, Why: p.Decision.Why, Expires: p.Expires,
-		FlakeRate: p.Record.FlakeRate, LastSeen: p.LastSeen,
-	}, true
+		Renews: p.Days == 0, FlakeRate: p.Record.FlakeRate, LastSeen: p.LastSeen,
+	}
+	if q.Renews {
+		q.ApprovedAt = p.answered() // Its year counts from then.
+	}
+	return q, true
+}
+
+// asApproved returns p or, if a later revision is not approved, the approval that it holds.
+func (p Proposal) asApproved() Proposal {
+	if p.inForce() || p.Held == nil {
+		return p
+	}
+	q, held := *p.Held, p.Held.Proposal().draft()
+	held.State, held.Filed, held.Record.Since, held.Held = Approved, p.Filed, p.Record.Since, p.Held
+	held.Decision = Decision{State: Approved, By: q.ApprovedBy, At: q.ApprovedAt, Why: q.Why}
+	held.Expires = q.Expires
+	return held
 }
 
 // Quarantined returns the approved quarantines that have not expired, in the
-// given projects or, for nil, in all. Unlike [Queue.List], it reads no others.
+// given projects or, for nil, in all. Unlike [Queue.List], it reads no others, and
+// gives the approved revision where there is a later one.
 func (q *Queue) Quarantined(ctx context.Context, projects []string) ([]Proposal, error) {
 	markers, err := listIn[marker](ctx, q.records, markerKind, projects)
 	if err != nil {
@@ -104,64 +191,10 @@ func (q *Queue) Quarantined(ctx context.Context, projects []string) ([]Proposal,
 		if err != nil {
 			return nil, err
 		}
-		if quarantine, ok := p.Quarantine(); ok && quarantine.Live(now) && m.key() == markerKey(p) {
-			live = append(live, p)
+		quarantine, _ := p.Quarantine()
+		if current, approved := markerOf(p); approved && quarantine.Live(now) && m.key() == current.key() {
+			live = append(live, p.asApproved())
 		}
 	}
 	return live, nil
-}
-
-// InForce returns the quarantines that hold now. Approved are the queue's own, in
-// the given projects or, for nil, in all. Filed are those of the given ones, which
-// are kept elsewhere, that are live and that the queue has not ended since.
-func (q *Queue) InForce(
-	ctx context.Context, projects []string, elsewhere []Quarantine,
-) (approved, filed []Quarantine, err error) {
-	proposals, err := q.Quarantined(ctx, projects)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, p := range proposals {
-		quarantine, _ := p.Quarantine() // Quarantined returns no others.
-		approved = append(approved, quarantine)
-	}
-	for _, quarantine := range elsewhere {
-		if !quarantine.Live(q.now()) {
-			continue
-		}
-		revoked, err := q.revoked(ctx, quarantine)
-		if err != nil {
-			return nil, nil, err
-		}
-		if !revoked {
-			filed = append(filed, quarantine)
-		}
-	}
-	return approved, filed, nil
-}
-
-// revoked reports whether the queue has ended a quarantine that is also kept
-// elsewhere, as in a file: it was rejected, withdrawn, tripped or released since
-// it was approved.
-func (q *Queue) revoked(ctx context.Context, quarantine Quarantine) (bool, error) {
-	events, err := listEvents(ctx, q.records, quarantine.Project, quarantine.ID())
-	if err != nil {
-		return false, err
-	}
-	if quarantine.Project != "" {
-		// With no proposal to go by, [Move] leaves events the ID that they had in no project.
-		unnamed := Quarantine{Test: quarantine.Test, Signature: quarantine.Signature}
-		moved, err := listEvents(ctx, q.records, quarantine.Project, unnamed.ID())
-		if err != nil {
-			return false, err
-		}
-		events = append(events, moved...)
-	}
-	approved := quarantine.ApprovedAt
-	for _, e := range events {
-		if e.State == Approved && e.At.Truncate(time.Second).Equal(quarantine.ApprovedAt) {
-			approved = e.At // A file keeps whole seconds.
-		}
-	}
-	return slices.ContainsFunc(events, func(e Event) bool { return e.ends() && !e.At.Before(approved) }), nil
 }

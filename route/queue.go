@@ -70,6 +70,9 @@ func (q *Queue) current(p Proposal) Proposal {
 	if p.overdue(q.now()) {
 		p.State = Expired
 	}
+	if p.Held != nil && !q.now().Before(p.Held.Expires) {
+		p.Held = nil
+	}
 	return p
 }
 
@@ -116,8 +119,9 @@ const patience = 30 * day
 // Submit queues proposals as pending, in one write, whatever state, ID, digest or
 // decision they claim, and returns them as they now stand, in the same order.
 //
-// There is one proposal of a kind for a failure. One that is pending gets the new
-// evidence, and keeps its digest unless it would now do something else. One that
+// There is one proposal of a kind for a signature. One that is pending gets the new
+// evidence, and keeps its digest unless it would now do something else. An approved
+// quarantine gets a new revision if the draft Amends it, and holds meanwhile. One that
 // was rejected or withdrawn stays so until there is new evidence: a different
 // change or, for a quarantine, as many new proofs as it had then, and at least three.
 func (q *Queue) Submit(ctx context.Context, proposals ...Proposal) ([]Proposal, error) {
@@ -177,7 +181,11 @@ func (t *transaction) open(ctx context.Context, e *entry, content Proposal, by, 
 		}
 	}
 	content.Digest = content.digest()
-	content.Proposed, content.Expires, content.Decision = t.now, t.now.Add(patience), Decision{}
+	content.Proposed, content.Expires, content.Ends, content.Decision = t.now, t.now.Add(patience), time.Time{}, Decision{}
+	content.Held, content.Filed = nil, false
+	if held, approved := e.Quarantine(); approved {
+		content.Held, content.Amends, content.Filed = &held, true, e.Filed
+	}
 	e.Proposal = content
 	t.move(e, Pending, by, why)
 	return nil
@@ -204,8 +212,12 @@ func (p Proposal) needsDecision(draft Proposal) string {
 		if proofs >= max(minNewProofs, len(p.Record.Proofs)) {
 			return fmt.Sprintf("proposed again on new evidence: the test failed so and passed on %d more commits", proofs)
 		}
-	case p.Kind == KindQuarantine && p.State == Approved:
+	case p.Kind == KindQuarantine && p.State == Approved && !draft.Amends:
 		// It holds as it was approved, whatever a router would propose now.
+	case p.Kind == KindQuarantine && p.State == Approved && p.Pattern.Equal(draft.Pattern):
+		return "it was approved nearly a year ago, and the failure still comes"
+	case p.Kind == KindQuarantine && !p.Pattern.Equal(draft.Pattern):
+		return "the failure came and went with other values"
 	case p.effect() != draft.effect():
 		return "the proposed change is a different one"
 	}

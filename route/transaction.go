@@ -12,8 +12,9 @@ import (
 
 // The kinds of record that a queue keeps beside its proposals, which go by project and ID.
 const (
-	auditKind  = "audit"      // by project, ID and the event's own digest: never changed, so stores merge by union
-	markerKind = "quarantine" // by project, ID and expiry: an index of the approved quarantines
+	auditKind   = "audit"      // by project, ID and the event's own digest: never changed, so stores merge by union
+	markerKind  = "quarantine" // by project, ID and expiry: an index of the approved quarantines
+	renewalKind = "renewal"    // by project and ID: the latest recovery under a quarantine that only a file has
 )
 
 func proposalKey(project, id string) string { return record.Key(record.Proposal, project, id) }
@@ -30,7 +31,11 @@ func (m marker) key() string {
 	return record.Key(markerKind, m.Project, m.ID, m.Expires.UTC().Format(time.RFC3339))
 }
 
-func markerKey(p Proposal) string { return marker{p.Project, p.ID, p.Expires}.key() }
+// markerOf returns the marker that p should have, if any.
+func markerOf(p Proposal) (marker, bool) {
+	q, approved := p.Quarantine()
+	return marker{p.Project, p.ID, q.Expires}, approved
+}
 
 // engineName stands in the audit trail for steps that no person took.
 const engineName = "flakewarden"
@@ -90,6 +95,9 @@ func (t *transaction) load(ctx context.Context, project, id string) (*entry, err
 		t.events = append(t.events, expiry(e.Proposal))
 		e.State, e.changed = Expired, true
 	}
+	if err == nil && e.Held != nil && !t.now.Before(e.Held.Expires) {
+		e.Held, e.changed = nil, true
+	}
 	return e, err
 }
 
@@ -114,7 +122,11 @@ func (t *transaction) move(e *entry, state State, by, why string) {
 
 func (t *transaction) moveAt(e *entry, state State, by, why string, at time.Time) {
 	e.State, e.changed = state, true
-	t.events = append(t.events, event(e.Proposal, by, why, at))
+	happened := event(e.Proposal, by, why, at)
+	if state == Approved || happened.ends() {
+		e.Held = nil
+	}
+	t.events = append(t.events, happened)
 }
 
 func (t *transaction) commit(ctx context.Context) error {
@@ -157,26 +169,26 @@ func (t *transaction) commit(ctx context.Context) error {
 
 // mark returns the writes that keep the index of quarantines in step with e.
 func (t *transaction) mark(ctx context.Context, e *entry) (writes []evidence.Record, err error) {
-	was, is := e.stored.State == Approved, e.State == Approved
-	if e.Kind != KindQuarantine || was && is && e.stored.Expires.Equal(e.Expires) {
+	old, was := markerOf(e.stored)
+	next, is := markerOf(e.Proposal)
+	if was && is && old.Expires.Equal(next.Expires) {
 		return nil, nil
 	}
-	if old := markerKey(e.stored); was && (!is || old != markerKey(e.Proposal)) {
-		_, version, err := record.Get[marker](ctx, t.records, old)
+	if was && (!is || old.key() != next.key()) {
+		_, version, err := record.Get[marker](ctx, t.records, old.key())
 		if err != nil {
 			return nil, err
 		}
-		writes = append(writes, evidence.Record{Key: old, Version: version})
+		writes = append(writes, evidence.Record{Key: old.key(), Version: version})
 	}
 	if !is {
 		return writes, nil
 	}
-	key := markerKey(e.Proposal)
-	_, version, err := record.Get[marker](ctx, t.records, key)
+	_, version, err := record.Get[marker](ctx, t.records, next.key())
 	if err != nil {
 		return nil, err
 	}
-	r, err := record.Encode(key, version, marker{Project: e.Project, ID: e.ID, Expires: e.Expires})
+	r, err := record.Encode(next.key(), version, next)
 	return append(writes, r), err
 }
 

@@ -96,6 +96,9 @@ func (c *Checkout) judging() ([]flakewarden.Option, *llm.Classifier, error) {
 			SteadyRuns: limits.SteadyRuns, MaxNewFailures: limits.MaxNewFailures,
 		}),
 	}
+	if len(c.settings.NeverQuarantine) > 0 {
+		options = append(options, flakewarden.WithNeverQuarantine(c.settings.neverQuarantined))
+	}
 	if c.settings.RepeatedNamesAreRetries {
 		options = append(options, flakewarden.WithRepeatedNamesAsRetries())
 	}

@@ -10,11 +10,15 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -39,8 +43,10 @@ type Settings struct {
 	RepeatedNamesAreRetries bool `yaml:"-"`
 
 	Thresholds Thresholds `yaml:"thresholds"`
-	// QuarantineDays is how long a proposed quarantine lasts.
+	// QuarantineDays is a fixed term for proposed quarantines. Without it they renew.
 	QuarantineDays int `yaml:"quarantine_days"`
+	// NeverQuarantine has globs of the suites that no quarantine may excuse.
+	NeverQuarantine []string `yaml:"never_quarantine"`
 	// Owners names the owners of the suites that start with each key.
 	Owners map[string]string `yaml:"owners"`
 	Model  ModelSettings     `yaml:"model"`
@@ -74,7 +80,7 @@ type ModelSettings struct {
 }
 
 func (s Settings) clone() Settings {
-	s.Owners = maps.Clone(s.Owners)
+	s.Owners, s.NeverQuarantine = maps.Clone(s.Owners), slices.Clone(s.NeverQuarantine)
 	if s.Project != nil {
 		s.Project = new(*s.Project)
 	}
@@ -147,5 +153,21 @@ func parseSettings(r io.Reader) (Settings, error) {
 	case s.QuarantineDays < 0 || s.QuarantineDays > route.MaxDays:
 		return Settings{}, fmt.Errorf("quarantine_days is %d; use 1 to %d", s.QuarantineDays, route.MaxDays)
 	}
+	for _, glob := range s.NeverQuarantine {
+		if !doublestar.ValidatePattern(glob) {
+			return Settings{}, fmt.Errorf("never_quarantine has %q, which is no glob; put \\ before a bracket or brace", glob)
+		}
+	}
 	return s, nil
+}
+
+// neverQuarantined reports whether a glob names the test's suite. A suite is no
+// path, so a star also matches slashes, and letter case does not count.
+func (s Settings) neverQuarantined(test evidence.Test) bool {
+	flat := strings.NewReplacer("/", "\x00").Replace
+	suite := strings.ToLower(test.Suite)
+	return slices.ContainsFunc(s.NeverQuarantine, func(glob string) bool {
+		glob = strings.ToLower(glob)
+		return doublestar.MatchUnvalidated(glob, suite) || doublestar.MatchUnvalidated(flat(glob), flat(suite))
+	})
 }

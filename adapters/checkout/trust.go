@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/internal/history"
-	"github.com/flakewarden/flakewarden/route"
 )
 
 // trusted returns the settings in force, given those of the work tree's file. A change
@@ -42,8 +42,9 @@ func (c *Checkout) trusted(ctx context.Context, file Settings) (Settings, error)
 func (b *baseReader) cautious(ctx context.Context, file Settings) Settings {
 	defaults := history.Defaults()
 	s := Settings{
-		Project:        file.Project,
-		QuarantineDays: atMost(file.QuarantineDays, route.DefaultDays),
+		Project:         file.Project,
+		QuarantineDays:  file.QuarantineDays,
+		NeverQuarantine: file.NeverQuarantine,
 		Thresholds: Thresholds{
 			MaxNewFailures: atMost(file.Thresholds.MaxNewFailures, defaults.MaxNewFailures),
 			SteadyRuns:     atMost(file.Thresholds.SteadyRuns, defaults.SteadyRuns),
@@ -82,6 +83,7 @@ func differences(a, b Settings) (keys []string) {
 	note("repeated_names_are_retries", a.RepeatedNamesAreRetries != b.RepeatedNamesAreRetries)
 	note("thresholds", a.Thresholds != b.Thresholds)
 	note("quarantine_days", a.QuarantineDays != b.QuarantineDays)
+	note("never_quarantine", !slices.Equal(a.NeverQuarantine, b.NeverQuarantine))
 	note("model", a.Model != b.Model)
 	return keys
 }

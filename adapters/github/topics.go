@@ -282,7 +282,7 @@ func (t *tracker) stoppedFlaking(test evidence.Test, h evidence.History) string 
 			passes++
 		}
 	}
-	if passes < history.PassesNeeded(history.FlakeRate(h[:after], t.options.MainBranch, "").Share()) {
+	if passes < history.PassesNeeded(history.FlakeRate(h[:after], t.options.MainBranch, evidence.Signature{}).Share()) {
 		return ""
 	}
 	return fmt.Sprintf("it has passed %s since it last flaked, which makes a fix 95%% certain.", text.Count(passes, "run"))

@@ -12,6 +12,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/review"
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
 )
 
@@ -130,7 +131,7 @@ func (m *merger) run(ctx context.Context, source flakewarden.Store, key runKey) 
 		ctx = sqlstore.WithoutOrder(ctx)
 	}
 	// The engine learns what neither store knew: that a failure in one passed in the other.
-	if err := m.engine.Record(ctx, run); err != nil {
+	if err := m.engine.Record(review.Copying(ctx), run); err != nil {
 		return err
 	}
 	if !held {

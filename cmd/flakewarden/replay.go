@@ -25,8 +25,11 @@ func replayFlags(cmd *cobra.Command) *string {
 	return formatFlag(cmd)
 }
 
-func (a *app) replay(cmd *cobra.Command, name string) (iter.Seq2[*flakewarden.Assessment, error], error) {
+func (a *app) replay(
+	cmd *cobra.Command, name string, more ...flakewarden.Option,
+) (iter.Seq2[*flakewarden.Assessment, error], error) {
 	options, err := a.repo.JudgingOptions()
+	options = append(options, more...)
 	if flagValue(cmd, "no-retrieval") == "true" {
 		options = append(options, flakewarden.WithoutRetrieval())
 	}
@@ -41,8 +44,16 @@ func (a *app) replayCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	format := replayFlags(cmd)
+	approveAll := cmd.Flags().Bool("approve-all", false,
+		"approve each quarantine as it is proposed, and count the builds that this saves")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		assessments, err := a.replay(cmd, args[0])
+		var approver eval.Approver
+		var savings eval.Savings
+		var options []flakewarden.Option
+		if *approveAll {
+			options = append(options, flakewarden.WithReviewer(&approver))
+		}
+		assessments, err := a.replay(cmd, args[0], options...)
 		if err != nil {
 			return err
 		}
@@ -52,6 +63,7 @@ func (a *app) replayCommand() *cobra.Command {
 				return err
 			}
 			runs++
+			savings.Add(assessment)
 			statuses[assessment.Status]++
 			for _, v := range assessment.Verdicts {
 				labels[v.Label]++
@@ -68,9 +80,23 @@ func (a *app) replayCommand() *cobra.Command {
 				text.Count(labels[evidence.RealDefect], "real defect"),
 				labels[evidence.Flaky], labels[evidence.Environment])
 		}
+		if *approveAll {
+			a.writeSavings(*format, savings, approver.Approvals())
+		}
 		return err
 	}
 	return cmd
+}
+
+// writeSavings keeps JSON output to one verdict a line.
+func (a *app) writeSavings(format string, s eval.Savings, approvals int) {
+	line := fmt.Sprintf("Quarantines saved %d of the %s that would have blocked, and needed %s.",
+		s.Saved, text.Count(s.Saved+s.Blocked, "build"), text.Count(approvals, "approval"))
+	if format == "text" {
+		fmt.Fprintln(a.stdout, line)
+	} else {
+		a.notef("%s", line)
+	}
 }
 
 func (a *app) writeReplayed(format string, assessment *flakewarden.Assessment, v evidence.Verdict) error {

@@ -12,8 +12,8 @@ import (
 
 // Approval is what a person knew of a failure when they approved its quarantine.
 type Approval struct {
-	// Signature is the failure's exact one, and FlakeRate the share of runs that had it.
-	Signature string
+	// Signature is that of the attempt in hand, and FlakeRate the share of runs that had one alike.
+	Signature evidence.Signature
 	FlakeRate float64
 	// LastRun is the ID of the latest run that they knew of, and LastTime its time.
 	LastRun  string
@@ -28,15 +28,20 @@ func TurnedSteady(c *evidence.Case, h evidence.History, approval Approval) (how 
 		return "", false
 	}
 	// among looks at the runs of some branches, and then this one.
-	among := func(wanted func(branch string) bool) string {
+	among := func(limit int, wanted func(branch string) bool) string {
 		runs := keep(h, func(o evidence.Observation) bool {
 			// A fork's runs prove nothing about others, but do count against the fork.
 			counts := !o.Run.Untrusted || c.Run.Untrusted && o.Run.Branch == c.Run.Branch
 			return counts && o.Run.ID != c.Run.ID && wanted(o.Run.Branch)
 		})
-		return tooSteady(append(runs, c.Current()), approval)
+		return tooSteady(append(runs, c.Current()), limit, approval)
 	}
-	how = among(func(branch string) bool { return branch == c.Run.Branch })
+	isMain := func(branch string) bool { return IsMain(branch, c.MainBranch) }
+	if s.OnMain {
+		how = among(steadyRuns, isMain)
+	} else {
+		how = among(steadyOnBranch, func(branch string) bool { return branch == c.Run.Branch })
+	}
 	if how == "" && s.Steady { // A setting can make the limit lower, but never higher.
 		how = fmt.Sprintf("the %s all failed", text.Last(s.Streak+1, "run"))
 	}
@@ -46,16 +51,37 @@ func TurnedSteady(c *evidence.Case, h evidence.History, approval Approval) (how 
 		}
 		return how, s.OnMain && !c.Run.Untrusted
 	}
-	if how := among(func(branch string) bool { return IsMain(branch, c.MainBranch) }); how != "" {
+	if how := among(steadyRuns, isMain); how != "" {
 		return how + ", counting the main branch's and this one", false
 	}
-	if how := among(func(string) bool { return true }); how != "" {
+	if how := among(steadyRuns, func(string) bool { return true }); how != "" {
 		return how + " across branches", false
 	}
 	if s.FailedAttempts >= steadyAttempts && !s.Passed {
 		return fmt.Sprintf("all %d attempts in this run failed", s.FailedAttempts), false
 	}
 	return "", false
+}
+
+// steadyOnBranch is how many outright failures in a row are too many for a quarantine off the main
+// branch. A change is suspect as the main branch is not, and its author is there to run it again.
+const steadyOnBranch = 2
+
+// recentHistory is how old a test's latest run may be. Past it, runs may have gone unrecorded,
+// as when a cache is no longer saved, and a streak of failures would never show.
+const recentHistory = 14 * 24 * time.Hour
+
+// MissingHistory says why history cannot show whether the case's failure is steady, or nothing if it can.
+func MissingHistory(c *evidence.Case, h evidence.History) string {
+	earlier := keep(h, func(o evidence.Observation) bool { return !o.Run.Untrusted && o.Run.ID != c.Run.ID })
+	if len(earlier) == 0 {
+		return "the history has no earlier run of this test"
+	}
+	latest := earlier[len(earlier)-1].Run.Time
+	if c.Run.Time.Sub(latest) > recentHistory {
+		return "the history has no run of this test since " + latest.Format(time.DateOnly)
+	}
+	return ""
 }
 
 // A regression can leave some passes. Within the last longestStretch runs, it shows as
@@ -67,14 +93,14 @@ const (
 
 // tooSteady says how h, which ends with an outright failure, is too steady for the
 // flake that was approved, or returns "". A streak may mix signatures, as a regression can.
-func tooSteady(h evidence.History, approval Approval) string {
-	if len(failingEnd(h)) >= steadyRuns {
-		return fmt.Sprintf("the last %d runs all failed", steadyRuns)
+func tooSteady(h evidence.History, limit int, approval Approval) string {
+	if len(failingEnd(h)) >= limit {
+		return fmt.Sprintf("the last %d runs all failed", limit)
 	}
 	rate := min(max(approval.FlakeRate, defaultRate), maxRate)
 	same := 0
 	for n := 1; n <= min(unknownToApprover(h, approval), longestStretch); n++ {
-		if o := h[len(h)-n]; outright(o) && failedSo(o, approval.Signature) {
+		if o := h[len(h)-n]; outright(o) && failedAlike(o, approval.Signature) {
 			same++
 		}
 		if 2*same >= n && atLeast(same, n, rate) < stretchChance {

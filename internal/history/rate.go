@@ -33,11 +33,13 @@ func (r Rate) Share() float64 { return ratio(r.Flakes, max(r.Runs, MinRuns)) }
 // ProvedShare returns the flake rate by proved failures alone.
 func (r Rate) ProvedShare() float64 { return ratio(r.Proved, max(r.Runs, MinRuns)) }
 
-// FlakeRate measures the failure with the given exact signature, or any failure if
-// that is empty. It counts the latest 200 runs of a trusted history, and reaches
+// FlakeRate measures the failures that are alike to the signature, or any failure if
+// that is zero. It counts the latest 200 runs of a trusted history, and reaches
 // further back only as far as the latest such failure.
-func FlakeRate(h evidence.History, mainBranch, signature string) Rate {
-	wanted := func(o evidence.Observation) bool { return o.Failed() && (signature == "" || failedSo(o, signature)) }
+func FlakeRate(h evidence.History, mainBranch string, signature evidence.Signature) Rate {
+	wanted := func(o evidence.Observation) bool {
+		return o.Failed() && (signature.Loose == "" || failedAlike(o, signature))
+	}
 	latest := len(h) - 1
 	for latest >= 0 && !wanted(h[latest]) {
 		latest--
@@ -55,13 +57,6 @@ func FlakeRate(h evidence.History, mainBranch, signature string) Rate {
 		}
 	}
 	return r
-}
-
-// failedSo reports whether any attempt failed with that exact signature.
-func failedSo(o evidence.Observation, signature string) bool {
-	return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
-		return a.Outcome == evidence.Fail && a.Signature.Exact == signature
-	})
 }
 
 // codeOf is equal for runs that are known to have tested the same code.
@@ -87,18 +82,4 @@ func PassesNeeded(rate float64) int {
 		rate = defaultRate
 	}
 	return int(math.Ceil(math.Log(0.05) / math.Log1p(-min(rate, maxRate))))
-}
-
-// PassesSince counts the trusted runs that passed, since the last that failed in any way.
-func PassesSince(h evidence.History) int {
-	passes := 0
-	for _, o := range slices.Backward(h) {
-		if o.Failed() {
-			break
-		}
-		if o.Passed() && !o.Run.Untrusted {
-			passes++
-		}
-	}
-	return passes
 }

@@ -22,6 +22,9 @@ const (
 	maxNewFailures = 5
 )
 
+// MostNewFailures is how many unfamiliar failures a run may have for a familiar one to stand apart from them.
+func (o Options) MostNewFailures() int { return cmp.Or(o.MaxNewFailures, maxNewFailures) }
+
 func (o Options) steadyRuns() int { return cmp.Or(o.SteadyRuns, steadyRuns) }
 
 // weighSteadiness sets what the streaks mean. Each counts this run, which fails too.
@@ -49,7 +52,7 @@ func objection(c *evidence.Case, options Options) string {
 	case s.RecentFailures >= mostlyBroken:
 		return fmt.Sprintf("It failed in %d of its last %d runs elsewhere, which is too steady for a flake.",
 			s.RecentFailures, s.RecentRuns)
-	case c.Company.New > cmp.Or(options.MaxNewFailures, maxNewFailures):
+	case c.Company.New > options.MostNewFailures():
 		return fmt.Sprintf("%d of this run's %d failures are new, so it may be part of the same breakage.",
 			c.Company.New, c.Company.Failed)
 	}

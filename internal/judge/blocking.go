@@ -40,6 +40,15 @@ func stoppedEarly(f *Failure, _ evidence.Label) (bool, string) {
 		"(line %d of the log: %q). Let them go on past failures.", stop.LineNumber, text.Line(stop.Line, 120))
 }
 
+// amongMany: nor a quarantined failure among many that nothing excuses, which is part of their breakage.
+func amongMany(f *Failure, _ evidence.Label) (bool, string) {
+	if f.Cover.ID == "" || !f.restsOnHistory() || f.run.uncovered() <= f.run.mostUncovered {
+		return false, ""
+	}
+	return true, fmt.Sprintf("It blocks because %d other failures of this run have no quarantine, "+
+		"so it may be part of the same breakage.", f.run.uncovered())
+}
+
 // needsWholeRun: nor any failure in a run that lost tests.
 func needsWholeRun(f *Failure, label evidence.Label) (bool, string) {
 	return f.restsOnHistory() && f.run.incomplete != "", untilProved(label)

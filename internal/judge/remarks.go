@@ -18,7 +18,7 @@ func remarks(f *Failure, blocks bool) []string {
 		return []string{f.Cover.reason}
 	case f.Cover.ID != "":
 		return append(discountedPasses(f.Case), fmt.Sprintf(
-			"Quarantine %s is for this failure, but excuses neither a real defect nor an incomplete run.", f.Cover.ID))
+			"Quarantine %s is for this failure, but cannot excuse it in this run.", f.Cover.ID))
 	}
 	return append(discountedPasses(f.Case), f.Cover.reason)
 }

@@ -35,8 +35,10 @@ type rule struct {
 func Rules() Table {
 	return Table{
 		// Which quarantine covers the failure.
-		{name: "same-signature", cover: sameSignature},
+		{name: "never-quarantine", cover: neverQuarantine},
+		{name: "same-failure", cover: sameFailure},
 		{name: "unexpired", cover: unexpired},
+		{name: "needs-history", cover: needsHistory},
 		{name: "not-steady", cover: notSteady},
 
 		// What is a defect on its own evidence, whatever anyone's opinion.
@@ -64,6 +66,7 @@ func Rules() Table {
 		{name: "crash-lost-tests", block: crashLostTests},
 		{name: "failure-lost-tests", block: failureLostTests},
 		{name: "stopped-early", block: stoppedEarly},
+		{name: "among-many", block: amongMany},
 		{name: "needs-whole-run", block: needsWholeRun},
 		{name: "narrowed-needs-history", block: narrowedNeedsHistory},
 		{name: "needs-proof", block: needsProof},

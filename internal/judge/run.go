@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
@@ -24,6 +25,9 @@ type Run struct {
 	log joblog.Log
 	// subtests lists the failed subtests of each parent that has no failure of its own.
 	subtests map[evidence.Test][]evidence.Test
+	// uncovered counts, once their Cover is set, the failures with neither a quarantine nor a pass on retry.
+	uncovered     func() int
+	mostUncovered int
 }
 
 // NewRun sorts out a run's cases, and sets their Testimony. If the run lost tests
@@ -33,6 +37,7 @@ func NewRun(run *evidence.Run, cases []*evidence.Case, options history.Options) 
 	r := &Run{
 		incomplete: lostTests(run, repeats, cases), reportMissing: reportMissing(run, repeats), subtests: subtestsOf(cases),
 	}
+	r.uncovered, r.mostUncovered = sync.OnceValue(r.countUncovered), options.MostNewFailures()
 	own := slices.DeleteFunc(slices.Clone(cases), func(c *evidence.Case) bool { return r.subtests[c.Test] != nil })
 	if r.incomplete != "" && run.Log != "" && !slices.ContainsFunc(own, crashed) {
 		job := evidence.Result{Test: evidence.Test{Suite: jobSuite, Variant: run.Variant}, Outcome: evidence.Fail}
@@ -46,6 +51,15 @@ func NewRun(run *evidence.Run, cases []*evidence.Case, options history.Options) 
 		r.Failures = append(r.Failures, &Failure{Case: c, run: r})
 	}
 	return r
+}
+
+func (r *Run) countUncovered() (n int) {
+	for _, f := range r.Failures {
+		if f.Cover.ID == "" && !f.Case.Summary.PassedOnRetry {
+			n++
+		}
+	}
+	return n
 }
 
 // Cases returns the case of each failure.

@@ -110,6 +110,12 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 	}
 	AddReasons(&v, why)
 	AddReasons(&v, remarks(f, blocks)...)
+	AddReasons(&v, f.Cover.warning)
+	if v.Label == evidence.Flaky && f.Cover.ID == "" {
+		if why := f.Unquarantinable(); why != "" {
+			AddReasons(&v, "No quarantine can be proposed: "+why+".")
+		}
+	}
 	v.Action = Action(v, "")
 	return v
 }

@@ -48,12 +48,8 @@ func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Lab
 	}
 }
 
-// Learn stores as precedents the failures that a recorded run proves flaky.
-func Learn(ctx context.Context, store history.Store, run *evidence.Run) error {
-	proved, err := history.ProvedBy(ctx, store, run)
-	if err != nil {
-		return err
-	}
+// Learn stores as precedents the failures that a recorded run proves flaky, as [history.ProvedBy] gave them.
+func Learn(ctx context.Context, store evidence.Records, run *evidence.Run, proved []history.Failure) error {
 	// One precedent stands for a way in which a test fails on a branch.
 	latest := map[string]history.Failure{}
 	for _, f := range proved {

@@ -4,74 +4,120 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
 
-// Releases drafts the release of each quarantine whose test has now passed often
-// enough. With no live quarantine, it costs a green run one small read.
-func (co *Coordinator) Releases(ctx context.Context, run *evidence.Run) ([]route.Proposal, error) {
-	if run.Untrusted { // Propose would queue none.
+// Releases drafts a release for each quarantined test that has passed often enough since a change.
+// It also ends the quarantines that were deleted from the file. With no quarantine in
+// the queue, it costs a green run one small read.
+func (s *Session) Releases(ctx context.Context) ([]route.Proposal, error) {
+	if s.run.Untrusted { // Propose would queue none.
 		return nil, nil
 	}
-	live, err := co.Queue.Quarantined(ctx, []string{run.Project})
-	if err != nil || len(live) == 0 {
+	approved, err := s.Queue.Quarantined(ctx, []string{s.run.Project})
+	if err != nil || len(approved) == 0 {
 		return nil, err
 	}
-	passed := map[evidence.Test]bool{}
-	for _, p := range live {
-		passed[p.Test] = false
-	}
-	for i := range run.Results {
-		r := &run.Results[i]
-		if _, quarantined := passed[r.Test]; quarantined && r.Outcome == evidence.Pass && !r.Cached {
-			passed[r.Test] = true
+	onMain := history.IsMain(s.run.Branch, s.MainBranch)
+	if filed := s.filed(ctx); filed != nil {
+		if err := s.Queue.Reconcile(ctx, s.run.Project, filed, onMain); err != nil {
+			return nil, err
 		}
 	}
-	live = slices.DeleteFunc(live, func(p route.Proposal) bool { return !passed[p.Test] || !checkDue(run, p) })
-
-	var tests []evidence.Test
-	most := 0
-	for _, p := range live {
-		tests, most = append(tests, p.Test), max(most, passesNeeded(p))
+	if !onMain { // A fix counts once it is merged.
+		return nil, nil
 	}
-	// Twice as many leaves room for skipped, cached and untrusted runs.
-	histories, err := co.histories(ctx, run, tests, 2*most)
+	due, err := s.dueForCheck(ctx, approved)
+	if err != nil {
+		return nil, err
+	}
+	tests, most := slices.SortedFunc(maps.Keys(due), evidence.Test.Compare), 0
+	for _, quarantines := range due {
+		most = max(most, history.PassesNeeded(rateOf(quarantines)))
+	}
+	// Most of a busy project's runs are of other branches.
+	histories, err := s.histories(ctx, tests, min(10*most, most+history.LongWindow))
 	if err != nil {
 		return nil, err
 	}
 	var releases []route.Proposal
-	for i, p := range live {
-		if history.PassesSince(histories[i]) >= passesNeeded(p) {
-			releases = append(releases, release(p))
+	for i, test := range tests {
+		needed := history.PassesNeeded(rateOf(due[test]))
+		passes, err := history.PassesSinceChange(ctx, s.Store, s.run.Project, histories[i], s.MainBranch, needed)
+		if err != nil {
+			return nil, err
+		}
+		if passes >= needed {
+			releases = append(releases, release(due[test], needed))
 		}
 	}
 	return releases, nil
 }
 
-func passesNeeded(quarantine route.Proposal) int {
-	return history.PassesNeeded(quarantine.Record.FlakeRate)
+// dueForCheck returns the quarantines of those tests that passed in the run. It spaces out the
+// checks that need much history, so that a rare flake costs a green run no more on average
+// than a common one. The checks share their runs, and hold a release back by a few runs in hundreds.
+func (s *Session) dueForCheck(ctx context.Context, approved []route.Proposal) (map[evidence.Test][]route.Quarantine, error) {
+	const alwaysUpTo, oneIn = 100, 8
+	quarantined := map[evidence.Test]bool{}
+	for _, p := range approved {
+		quarantined[p.Test] = true
+	}
+	due := map[evidence.Test][]route.Quarantine{}
+	for i := range s.run.Results {
+		r := &s.run.Results[i]
+		if !quarantined[r.Test] || r.Outcome != evidence.Pass || r.Cached {
+			continue
+		}
+		inForce, err := s.inForce(ctx, r.Test)
+		if err != nil {
+			return nil, err
+		}
+		cheap := history.PassesNeeded(rateOf(inForce)) <= alwaysUpTo
+		if len(inForce) > 0 && (cheap || crc32.ChecksumIEEE([]byte(s.run.ID))%oneIn == 0) {
+			due[r.Test] = inForce
+		}
+	}
+	return due, nil
 }
 
-// checkDue spaces out the checks that need hundreds of runs of history, so that a
-// rare flake costs a green run no more on average than a common one. The checks
-// share their runs, and hold a release back by a few runs in hundreds.
-func checkDue(run *evidence.Run, quarantine route.Proposal) bool {
-	const alwaysUpTo, oneIn = 100, 8
-	return passesNeeded(quarantine) <= alwaysUpTo || crc32.ChecksumIEEE([]byte(run.ID))%oneIn == 0
+// rateOf returns that of the rarest failure, which takes the most passes to rule out.
+func rateOf(quarantines []route.Quarantine) float64 {
+	rate := 0.0
+	for _, q := range quarantines {
+		if q.FlakeRate > 0 && (rate == 0 || q.FlakeRate < rate) {
+			rate = q.FlakeRate
+		}
+	}
+	return rate
 }
 
 // release names no run, so that submitting it again writes nothing.
-func release(quarantine route.Proposal) route.Proposal {
-	why := fmt.Sprintf("The test has passed its last %s. When quarantine %s was approved, it failed so in %s of runs; "+
-		"a fix is now 95%% certain.",
-		text.Count(passesNeeded(quarantine), "run"), quarantine.ID, text.Percent(quarantine.Record.FlakeRate))
-	return route.Proposal{
-		Project: quarantine.Project, Kind: route.KindRelease, Test: quarantine.Test, Signature: quarantine.Signature,
-		Owner: quarantine.Owner, Message: quarantine.Message, Releases: quarantine.Digest, Evidence: []string{why},
+func release(quarantines []route.Quarantine, passes int) route.Proposal {
+	first := quarantines[0]
+	p := route.Proposal{
+		Project: first.Project, Kind: route.KindRelease, Test: first.Test, Owner: first.Owner, Message: first.Message,
 	}
+	var approvals []string
+	for _, q := range quarantines {
+		p.Signatures = append(p.Signatures, q.Signature)
+		approvals = append(approvals, q.Signature+" "+q.ApprovedAt.UTC().Format(time.RFC3339))
+	}
+	p.Signatures = slices.Compact(slices.Sorted(slices.Values(p.Signatures)))
+	p.Releases = record.Digest(slices.Compact(slices.Sorted(slices.Values(approvals)))...)
+	p.Evidence = []string{
+		fmt.Sprintf("The code has changed since the test last failed, and it has passed %s of the main branch since.",
+			text.Count(passes, "run")),
+		fmt.Sprintf("This ends its %s. At the rate that was approved, %s of runs, a fix is now 95%% certain.",
+			text.Count(len(p.Signatures), "quarantine"), text.Percent(rateOf(quarantines))),
+	}
+	return p
 }

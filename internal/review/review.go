@@ -8,20 +8,29 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/route"
 )
 
-// Coordinator does the package's work on one store. Only Filed may be nil.
+// Coordinator does the package's work on one store. Only Filed and Never may be nil.
 type Coordinator struct {
 	Store history.Store
 	Queue *route.Queue
 	// Review asks people about a proposal, as a flakewarden.Reviewer does.
 	Review func(context.Context, route.Proposal) (route.Decision, error)
 	// Filed returns the quarantines that are kept outside the queue.
-	Filed  func(context.Context) ([]route.Quarantine, error)
-	Logger *slog.Logger
+	Filed func(context.Context) ([]route.Quarantine, error)
+	// RouteRecovery returns what the router proposes for a failure that has no verdict at hand.
+	RouteRecovery func(context.Context, history.Failure) []route.Proposal
+	// Never reports whether the project allows the test no quarantine.
+	Never func(evidence.Test) bool
+
+	MainBranch string
+	Now        func() time.Time
+	Logger     *slog.Logger
 }
 
 // Ask puts pending proposals to the reviewer, and stores each answer that counts.

@@ -56,6 +56,17 @@ func Faults(r evidence.Result) []Fault {
 	return []Fault{all}
 }
 
+// Readings returns the attempt's faults as they read with its source and, if it has any, without.
+// A pattern that was made where there was no checkout, as from imported runs, fits the second.
+func Readings(r evidence.Result) [][]Fault {
+	readings := [][]Fault{Faults(r)}
+	if len(r.Source) > 0 {
+		r.Source = nil
+		readings = append(readings, Faults(r))
+	}
+	return readings
+}
+
 // part is a message with its trace.
 type part struct{ message, stack string }
 
@@ -134,8 +145,10 @@ func (p part) read(r evidence.Result) Fault {
 	f.step = shorten(mask(text.Head(strings.Join(said.steps, ", "), maxMasked)))
 
 	frames := p.frames()
-	for _, frame := range frames[:min(len(frames), signedFrames)] {
-		f.frames, f.named = append(f.frames, frame.stableName()), f.named || frame.Function != ""
+	for _, frame := range frames {
+		if name := frame.stableName(); len(f.frames) < signedFrames && !slices.Contains(f.frames, name) {
+			f.frames, f.named = append(f.frames, name), f.named || frame.Function != ""
+		}
 	}
 	if len(frames) > 0 {
 		f.assertion = assertion(frames, cmp.Or(p.stack, p.message), r.Source)

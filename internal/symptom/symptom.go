@@ -86,12 +86,19 @@ var (
 	dependency = regexp.MustCompile(`(?i)\bdep(?:s|endenc)|\d\.\d|\bupgrad`)
 )
 
+// IsProse reports whether the file is documentation, which no test depends on.
+func IsProse(file string) bool { return prose.MatchString(file) && !IsTestFile(file) }
+
+var revert = regexp.MustCompile(`(?i)^\W*revert\b|\bthis reverts commit\b`)
+
+// Reverts reports whether one of the commit messages says that it undoes another commit.
+func Reverts(messages []string) bool { return slices.ContainsFunc(messages, revert.MatchString) }
+
 // Harmless reports whether the change is to prose alone or, where its files are
 // unknown, each of its commits declares itself to be housekeeping.
 func Harmless(run *evidence.Run) bool {
 	if run.ChangedFiles != nil {
-		matters := func(file string) bool { return !prose.MatchString(file) || IsTestFile(file) }
-		return !slices.ContainsFunc(run.ChangedFiles, matters)
+		return !slices.ContainsFunc(run.ChangedFiles, func(file string) bool { return !IsProse(file) })
 	}
 	return len(run.CommitMessages) > 0 && !slices.ContainsFunc(run.CommitMessages, func(message string) bool {
 		return !inert.MatchString(message) || dependency.MatchString(message)
