@@ -9,6 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
 // Apply writes approved repairs and baselines to the work tree whose root is dir,
@@ -17,6 +21,9 @@ import (
 //
 // A proposal that is not approved, or whose file has changed, is refused, and the
 // others go on. Apply returns those that it applied, and the refusals joined.
+//
+// One that is applied already is written again if the file is back as it was, as
+// after a git reset. If the file still has the change, the refusal wraps [ErrState].
 func (q *Queue) Apply(ctx context.Context, dir, by string, proposals ...Proposal) ([]Proposal, error) {
 	by, err := personName(by)
 	if err != nil {
@@ -36,13 +43,15 @@ func (q *Queue) Apply(ctx context.Context, dir, by string, proposals ...Proposal
 			if e.Change == nil {
 				return fmt.Errorf("a %s changes no file", e.Kind)
 			}
-			if !e.inForce() {
-				return fmt.Errorf("it is %s; only an approved change is applied", e.State)
+			why, err := t.mayApply(ctx, e, tree)
+			if err != nil {
+				return err
 			}
 			if err := tree.apply(e.Change); err != nil {
 				return err
 			}
-			t.move(e, Applied, by, "")
+			t.move(e, Applied, by, why)
+			e.Expires = t.now.Add(patience)
 			return nil
 		})
 		if err != nil {
@@ -52,6 +61,40 @@ func (q *Queue) Apply(ctx context.Context, dir, by string, proposals ...Proposal
 		applied = append(applied, stored)
 	}
 	return applied, errors.Join(refusals...)
+}
+
+// mayApply returns the reason for the audit trail, which a first application does not need.
+func (t *transaction) mayApply(ctx context.Context, e *entry, tree workTree) (why string, err error) {
+	if e.inForce() {
+		return "", nil
+	}
+	approved := e.Proposal
+	approved.State = Approved
+	if e.State != Applied || !approved.inForce() {
+		return "", fmt.Errorf("it is %s; only an approved change is applied", e.State)
+	}
+	if tree.had(e.Change) {
+		return "", fmt.Errorf("%w: %s has this change already", ErrState, e.Change.Path)
+	}
+	trail, err := listEvents(ctx, t.records, e.Project, e.ID)
+	trail = slices.DeleteFunc(trail, func(v Event) bool { return v.State != Applied || v.Revision != e.Revision })
+	// The number keeps apart entries that are otherwise equal, which would share a key.
+	return fmt.Sprintf("the work tree lacked it; this is application %d", len(trail)+1), err
+}
+
+// discarded reports whether a draft of the very change that p applied shows that it was
+// thrown away. A run from before it was applied shows nothing. Nor does one of another
+// branch than it was drafted on, before p.Expires: the change may be on its way there.
+func (p Proposal) discarded(draft Proposal) bool {
+	if p.State != Applied || p.Change == nil {
+		return false
+	}
+	applied := p.Expires.Add(-patience)
+	if p.Expires.IsZero() { // An older release stored it.
+		applied = p.Decision.At
+	}
+	run := draft.LastSeen
+	return run.Time.After(applied) && (run.Branch == p.LastSeen.Branch || run.Time.After(applied.Add(patience)))
 }
 
 // workTree remembers each file as it first found it, so that several repairs
@@ -93,6 +136,30 @@ func (w workTree) apply(c *Change) error {
 	}
 	w.original[c.Path], w.done[effect] = original, true
 	return nil
+}
+
+// had reports whether the file, as it was first found, held the change. Other repairs may be in it too.
+func (w workTree) had(c *Change) bool {
+	content, touched := w.original[c.Path]
+	if !touched {
+		content, _, _ = w.read(c.Path) // What cannot be read is refused when it is applied.
+	}
+	if c.Diff == "" {
+		return bytes.Equal(content, c.Content)
+	}
+	patch, err := c.patch()
+	if err != nil || content == nil || c.fits(content) {
+		return false
+	}
+	return !slices.ContainsFunc(patch.TextFragments, func(f *gitdiff.TextFragment) bool {
+		var result strings.Builder
+		for _, line := range f.Lines {
+			if line.New() {
+				result.WriteString(line.Line)
+			}
+		}
+		return !bytes.Contains(toLF(content), toLF([]byte(result.String())))
+	})
 }
 
 // read returns nil for a file that does not exist. os.Root stops a link that

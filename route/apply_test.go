@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -60,6 +61,64 @@ func TestApplyWritesApprovedChanges(t *testing.T) {
 		if info, err := os.Stat(filepath.Join(dir, specPath)); assert.NoError(t, err) && runtime.GOOS != "windows" {
 			assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())
 		}
+	}
+}
+
+func TestADiscardedChangeIsAppliedAgain(t *testing.T) {
+	for _, draft := range []route.Proposal{repair(), baseline(specPath)} {
+		draft.Change.Before = route.FileDigest([]byte(spec))
+		f := newFixture(t)
+		p := f.approved(draft)
+		for range 3 {
+			dir := tree(t, spec)
+			_, err := f.Apply(t.Context(), dir, "dev", p)
+			require.NoError(t, err)
+			assert.NotEqual(t, spec, read(t, dir, specPath))
+
+			_, err = f.Apply(t.Context(), dir, "dev", p)
+			assert.ErrorIs(t, err, route.ErrState)
+			assert.ErrorContains(t, err, "has this change already")
+		}
+		_, err := f.Apply(t.Context(), tree(t, spec+"more()\n"), "dev", p)
+		assert.ErrorIs(t, err, route.ErrFileChanged)
+		assert.Equal(t, []string{"applied by dev", "applied by dev", "applied by dev"}, f.trail(p)[2:])
+	}
+}
+
+func TestOneDiscardedRepairOfTwoTestsIsAppliedAgain(t *testing.T) {
+	f, same := newFixture(t), repair()
+	same.Name = "same"
+	both := []route.Proposal{f.approved(repair()), f.approved(same)}
+	for range 2 {
+		applied, err := f.Apply(t.Context(), tree(t, spec), "dev", both...)
+		require.NoError(t, err)
+		assert.Len(t, applied, 2)
+	}
+}
+
+func TestADiscardedChangeIsProposedAgain(t *testing.T) {
+	for name, tc := range map[string]struct {
+		branch       string
+		sinceApplied time.Duration
+		want         route.State
+	}{
+		"a later run of its branch":            {"topic", time.Second, route.Pending},
+		"a run between approval and applying":  {"topic", -time.Second, route.Applied},
+		"a branch that may not have it yet":    {"main", 29 * day, route.Applied},
+		"a branch that it has failed to reach": {"main", 31 * day, route.Pending},
+	} {
+		f, draft := newFixture(t), repair()
+		draft.LastSeen = route.Sighting{Run: "1", Branch: "topic", Time: f.now}
+		p := f.approved(draft)
+		f.now = f.now.Add(time.Hour)
+		_, err := f.Apply(t.Context(), tree(t, spec), "dev", p)
+		require.NoError(t, err)
+
+		draft.LastSeen = route.Sighting{Run: "2", Branch: tc.branch, Time: f.now.Add(tc.sinceApplied)}
+		f.now = f.now.Add(40 * day)
+		again := f.submit(draft)
+		assert.Equal(t, tc.want, again.State, name)
+		assert.Equal(t, tc.want == route.Applied, again.Digest == p.Digest, "%s: a new proposal needs a new approval", name)
 	}
 }
 

@@ -208,6 +208,8 @@ func (p Proposal) needsDecision(draft Proposal) string {
 		// It holds as it was approved, whatever a router would propose now.
 	case p.effect() != draft.effect():
 		return "the proposed change is a different one"
+	case p.discarded(draft):
+		return "proposed again: it was applied, but a later run found the file as it was"
 	}
 	return ""
 }

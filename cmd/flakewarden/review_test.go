@@ -88,7 +88,9 @@ func TestReviewApplyWritesOnlyWhatIsApprovedAndUnchanged(t *testing.T) {
 
 	apply("edited", "edited", "the file has changed")
 	apply("old", "\x89PNG", "")
-	apply("old", "old", "it is applied", id)
+	apply("\x89PNG", "\x89PNG", "cart.png has this change already", id)
+	apply("old", "old", "")
+	apply("old", "\x89PNG", "", id)
 }
 
 func TestReviewOutputStaysText(t *testing.T) {
