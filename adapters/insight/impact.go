@@ -3,12 +3,12 @@ package insight
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/cause"
 	"github.com/flakewarden/flakewarden/internal/history"
 )
 
@@ -63,7 +63,7 @@ type Impact struct {
 func rankImpact(tracks []history.Track, mainBranch string, now time.Time) []Impact {
 	impacts := []Impact{}
 	total := 0.0
-	for _, group := range groupByCause(flakyTests(tracks, mainBranch)) {
+	for _, group := range cause.Group(flakyTests(tracks, mainBranch), flakyTest.ties) {
 		impact := measure(group, mainBranch, now)
 		impacts, total = append(impacts, impact), total+impact.Score
 	}
@@ -126,38 +126,11 @@ func commonestSignature(h evidence.History) (signature string) {
 	return signature
 }
 
-// caseOfTest matches a Go subtest, or one case of a parameterised test.
-var caseOfTest = regexp.MustCompile(`(?s)^((?:Test|Fuzz)[\pL\d_]*)/|^([\pL\d_]+)(?:\([^)]*\))?\[.*\]$`)
-
-// groupByCause keeps the order of the tests, within a group and of the groups' first.
-func groupByCause(tests []flakyTest) [][]flakyTest {
-	leader := make([]int, len(tests))
-	find := func(i int) int {
-		for leader[i] != i {
-			i = leader[i]
-		}
-		return i
+func (t flakyTest) ties() []any {
+	if t.signature == "" {
+		return []any{cause.Family(t.test)}
 	}
-	firstWith := map[any]int{}
-	for i, t := range tests {
-		leader[i] = i
-		family := evidence.Test{Suite: t.test.Suite, Name: t.test.Name}
-		if m := caseOfTest.FindStringSubmatch(family.Name); m != nil {
-			family.Name = m[1] + m[2]
-		}
-		for _, tie := range []any{family, t.signature} {
-			if other, ok := firstWith[tie]; !ok {
-				firstWith[tie] = i
-			} else if a, b := find(i), find(other); tie != "" {
-				leader[max(a, b)] = min(a, b)
-			}
-		}
-	}
-	groups := make([][]flakyTest, len(tests))
-	for i, t := range tests {
-		groups[find(i)] = append(groups[find(i)], t)
-	}
-	return slices.DeleteFunc(groups, func(g []flakyTest) bool { return g == nil })
+	return []any{cause.Family(t.test), t.signature}
 }
 
 func measure(group []flakyTest, mainBranch string, now time.Time) Impact {

@@ -63,7 +63,7 @@ func groupSection(group []evidence.Verdict) string {
 	for _, reason := range v.Reasons {
 		fmt.Fprintf(&out, "- %s\n", escape.Prose(reason, 600))
 	}
-	step, command := next(v)
+	step, command := next(group)
 	fmt.Fprintf(&out, "\n**Next:** %s\n", strings.TrimSpace(step+" "+escape.Code(command, nameLimit)))
 	return out.String()
 }

@@ -109,3 +109,24 @@ func TestGroupsJoinOnlyWhatSharesACause(t *testing.T) {
 	}
 	assert.Equal(t, [][]string{{"TestA", "TestC"}, {"TestB"}, {"TestD"}}, names)
 }
+
+func TestCasesOfOneTestThatFlakeAlikeAreShownOnce(t *testing.T) {
+	a := red()
+	for i := range 22 {
+		a.Verdicts = append(a.Verdicts, evidence.Verdict{
+			Name: fmt.Sprint("TestSync/", i), Label: evidence.Flaky, Signature: fmt.Sprint(i),
+			Message: fmt.Sprintf("replica %d fell behind", i), Proposals: []string{fmt.Sprint("p", i)},
+		})
+	}
+	for _, out := range []string{render.Text(a, render.Terminal{}), render.Markdown(a, render.SummaryLimit)} {
+		assert.Equal(t, 1, strings.Count(out, "fell behind"))
+		assert.Regexp(t, "22 proposals await review: `?flakewarden review list", out)
+	}
+
+	a.Verdicts[0].Name = "TestOther"
+	assert.Len(t, render.Groups(a.Verdicts), 2, "other values in another test may have another cause")
+	for i := range a.Verdicts {
+		a.Verdicts[i].Label = evidence.RealDefect
+	}
+	assert.Len(t, render.Groups(a.Verdicts), 22)
+}

@@ -83,7 +83,7 @@ func (p *page) group(group []evidence.Verdict) {
 	if more := len(group) - testsShown; more > 0 {
 		others = append(others, fmt.Sprintf("and %d more (--format json lists all)", more))
 	}
-	step, command := next(v)
+	step, command := next(group)
 	p.items("also", others)
 	p.message(v.Message)
 	p.items("why", v.Reasons)

@@ -3,53 +3,50 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/cause"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // Groups returns the verdicts in their order, those with one cause together. A
 // parent that only follows its subtests is left out.
 func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
-	type cause struct {
+	type tie struct {
 		label    evidence.Label
 		cause    evidence.Cause
 		blocking bool
+		test     evidence.Test
 		said     string
 	}
-	var groups [][]evidence.Verdict
-	at := map[cause]int{}
-	statements := map[string]string{} // by signature
-	for _, v := range verdicts {
-		if v.FollowsSubtests {
-			continue
-		}
-		key := cause{v.Label, v.Cause, v.Blocking, ""}
+	statements := map[string]evidence.Signature{} // by signature
+	verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v evidence.Verdict) bool { return v.FollowsSubtests })
+	return cause.Group(verdicts, func(v evidence.Verdict) []any {
+		same := tie{label: v.Label, cause: v.Cause, blocking: v.Blocking}
 		switch {
 		case v.Label == evidence.Environment && v.Cause != "":
+			return []any{same}
 		case v.Signature == "":
-			key.said = v.Test().String() // A generic message is no common cause.
-		default:
-			if _, known := statements[v.Signature]; !known {
-				statements[v.Signature] = cmp.Or(statement(v.Message), v.Signature)
-			}
-			key.said = statements[v.Signature]
+			same.test = v.Test() // A generic message is no common cause.
+			return []any{same}
 		}
-		if _, ok := at[key]; !ok {
-			at[key], groups = len(groups), append(groups, nil)
+		said, known := statements[v.Signature]
+		if !known {
+			said = cause.Statement(v.Message)
+			statements[v.Signature] = said
 		}
-		groups[at[key]] = append(groups[at[key]], v)
-	}
-	return groups
-}
-
-// statement returns what the message says apart from its frames, or nothing if that is generic.
-func statement(message string) string {
-	said, _, _ := strings.Cut(symptom.Describe(message, ""), "\nat ")
-	return symptom.Sign(evidence.Result{Message: said}).Exact
+		same.said = cmp.Or(said.Exact, v.Signature)
+		// Only one message of a group is shown, and whoever fixes a defect needs the values of each.
+		if v.Label != evidence.Flaky || said.Loose == "" {
+			return []any{same}
+		}
+		alike := same
+		alike.test, alike.said = cause.Family(v.Test()), said.Loose
+		return []any{same, alike}
+	})
 }
 
 // Label returns the verdict's label in words, such as "real defect".
@@ -65,14 +62,22 @@ func effect(v evidence.Verdict) string {
 	return "Not blocking"
 }
 
-// next says what to do about a verdict, and gives the command if there is one.
-func next(v evidence.Verdict) (step, command string) {
-	if len(v.Proposals) > 0 {
-		command = "flakewarden review show " + v.Proposals[0]
+// next says what to do about a group of verdicts, and gives the command if there is one.
+func next(group []evidence.Verdict) (step, command string) {
+	var proposals []string
+	for _, v := range group {
+		proposals = append(proposals, v.Proposals...)
 	}
-	switch {
+	changes, waiting, awaits := "the drafted change", "the proposal", "A proposal awaits"
+	if n := len(proposals); n == 1 {
+		command = "flakewarden review show " + proposals[0]
+	} else if n > 1 {
+		command, changes = "flakewarden review list", fmt.Sprintf("the %d drafted changes", n)
+		waiting, awaits = fmt.Sprintf("the %d proposals", n), fmt.Sprintf("%d proposals await", n)
+	}
+	switch v := group[0]; {
 	case v.Label == evidence.RealDefect && command != "":
-		return "Review the drafted change:", command
+		return "Review " + changes + ":", command
 	case v.Cause == evidence.AlreadyBroken:
 		return "Fix the main branch, or revert the commit that broke it.", ""
 	case v.Label == evidence.RealDefect:
@@ -80,11 +85,11 @@ func next(v evidence.Verdict) (step, command string) {
 	case v.Label == evidence.Environment && v.Blocking:
 		return "Run the job again. If it comes back, tell whoever keeps the runners.", ""
 	case v.Blocking && command != "":
-		return "Run the job again, or review the proposal:", command
+		return "Run the job again, or review " + waiting + ":", command
 	case v.Blocking:
 		return "Run the job again.", ""
 	case command != "":
-		return "Nothing for this build. A proposal awaits review:", command
+		return "Nothing for this build. " + awaits + " review:", command
 	}
 	return "Nothing for this build.", ""
 }
