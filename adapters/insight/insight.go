@@ -4,6 +4,7 @@
 //   - [Explain]: what one test has done;
 //   - [Find] and its like: which test or failure a name means;
 //   - [List]: how each run went, and which tests have failed;
+//   - [Pending]: which proposals wait for a person, by cause and impact;
 //   - [Quarantines]: which quarantines are in force.
 //
 // It writes nothing. All text in its answers is untrusted. Package checkout asks
@@ -18,7 +19,7 @@ import (
 
 // Options narrows and completes an answer.
 type Options struct {
-	// Projects are those that [Top] ranks, or nil for all.
+	// Projects are those that [Top] ranks and [Pending] covers, or nil for all.
 	Projects []string
 	// MainBranch is the projects' main branch. The default is main or master.
 	MainBranch string

@@ -67,6 +67,15 @@ func survey(ctx context.Context, store flakewarden.Store, names []string) (map[s
 	return projects, runs, nil
 }
 
+// present is the time that ages are measured from: that of the newest run, unless
+// that is dated in the future, which must not age the rest.
+func (p *project) present(now time.Time) time.Time {
+	if p.newest.Before(now) {
+		return p.newest
+	}
+	return now
+}
+
 // lastFailure prefers a trusted one with that exact signature.
 func (p *project) lastFailure(test evidence.Test, signature string) evidence.Result {
 	for _, f := range slices.Backward(p.failures[test]) {

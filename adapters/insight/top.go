@@ -104,11 +104,8 @@ func (p *project) rank(ctx context.Context, mainBranch string, now time.Time) ([
 	if err != nil {
 		return nil, err
 	}
-	if p.newest.Before(now) { // A run that is dated in the future must not age the rest.
-		now = p.newest
-	}
 	var flakes []Flake
-	for _, impact := range rankImpact(tracks, mainBranch, now) {
+	for _, impact := range rankImpact(tracks, mainBranch, p.present(now)) {
 		i, _ := slices.BinarySearchFunc(tracks, impact.Test, func(t history.Track, test evidence.Test) int {
 			return t.Test.Compare(test)
 		})
