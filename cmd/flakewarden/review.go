@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -25,6 +26,7 @@ An ID may be shortened to its first four characters. Without --project, these
 commands cover every project.`
 	cmd.Example = `  flakewarden review list
   flakewarden review approve 3f9c --by a@example.com
+  flakewarden review approve --group 9a1c0e5b7d2f4c68 --by a@example.com
   flakewarden review walk --by a@example.com`
 	cmd.AddCommand(
 		a.reviewListCommand(), a.reviewShowCommand(), a.reviewWalkCommand(),
@@ -50,6 +52,44 @@ func commandGroup(use, short string) *cobra.Command {
 type reviewQueue struct {
 	*route.Queue
 	projects []string // nil for all
+	store    flakewarden.Store
+	options  insight.Options
+}
+
+// backlog returns the pending proposals of one kind or, for "", of all.
+func (q reviewQueue) backlog(ctx context.Context, kind string) (insight.Backlog, error) {
+	return insight.Pending(ctx, q.store, q.options, only[route.Kind](kind)...)
+}
+
+// only returns a filter's list for a flag's value: nil, which stands for all, if it was not given.
+func only[T ~string](value string) []T {
+	if value == "" {
+		return nil
+	}
+	return []T{T(value)}
+}
+
+func kindFlag(cmd *cobra.Command, usage string) *choice {
+	kind := &choice{allowed: []string{"quarantine", "repair", "baseline", "release"}}
+	cmd.Flags().Var(kind, "kind", usage+": "+strings.Join(kind.allowed, ", "))
+	return kind
+}
+
+// findGroups returns the groups that have those handles.
+func (q reviewQueue) findGroups(ctx context.Context, handles ...string) (insight.Backlog, error) {
+	backlog, err := q.backlog(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	var groups insight.Backlog
+	for _, handle := range handles {
+		group, err := backlog.Group(handle)
+		if err != nil {
+			return nil, fmt.Errorf("%w with 'flakewarden review list', which gives the present handles", err)
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
 }
 
 // queueFlags is storeFlags for a command that covers every project by default.
@@ -65,7 +105,7 @@ func (a *app) onQueue(
 	queueFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withHistory(cmd, func(e *flakewarden.Engine) error {
-			return run(cmd.Context(), reviewQueue{e.Queue(), a.repo.Projects()}, args)
+			return run(cmd.Context(), reviewQueue{e.Queue(), a.repo.Projects(), e.Store(), a.repo.InsightOptions()}, args)
 		})
 	}
 	return cmd
@@ -91,113 +131,12 @@ func (q reviewQueue) find(ctx context.Context, ids ...string) ([]route.Proposal,
 	return found, nil
 }
 
-func (a *app) reviewListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List proposals, the pending ones first", Args: cobra.NoArgs}
-	format := formatFlag(cmd)
-	state := &choice{allowed: []string{
-		"pending", "approved", "rejected", "applied", "expired", "withdrawn", "tripped", "released",
-	}}
-	kind := &choice{allowed: []string{"quarantine", "repair", "baseline", "release"}}
-	cmd.Flags().Var(state, "state", "only those in this `STATE`: "+strings.Join(state.allowed, ", "))
-	cmd.Flags().Var(kind, "kind", "only those of this `KIND`: "+strings.Join(kind.allowed, ", "))
-	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, _ []string) error {
-		filter := route.Filter{Projects: q.projects}
-		if state.value != "" {
-			filter.States = []route.State{route.State(state.value)}
-		}
-		if kind.value != "" {
-			filter.Kinds = []route.Kind{route.Kind(kind.value)}
-		}
-		proposals, err := q.List(ctx, filter)
-		if err != nil {
-			return err
-		}
-		if *format == "json" {
-			return a.writeJSON(withoutContent(proposals))
-		}
-		return writeProposals(a.stdout, proposals)
-	})
-}
-
-// withoutContent leaves out new files, which may be megabytes of image.
-func withoutContent(proposals []route.Proposal) []route.Proposal {
-	light := append([]route.Proposal{}, proposals...)
-	for i, p := range light {
-		if p.Change != nil {
-			light[i].Change = &route.Change{Path: p.Change.Path, Before: p.Change.Before, Diff: p.Change.Diff}
-		}
-	}
-	return light
-}
-
-func (a *app) reviewShowCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "show ID", Short: "Show a proposal's evidence, exact change and history", Args: cobra.ExactArgs(1),
-	}
-	format := formatFlag(cmd)
-	content := cmd.Flags().Bool("content", false, "write only a baseline's new file, to redirect and look at")
-	cmd.MarkFlagsMutuallyExclusive("format", "content")
-	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
-		found, err := q.find(ctx, args...)
-		if err != nil {
-			return err
-		}
-		p := found[0]
-		switch {
-		case *content && (p.Change == nil || p.Change.Content == nil):
-			return fmt.Errorf("proposal %s holds no new file; leave out --content", p.ID)
-		case *content && isTerminal(a.stdout):
-			return errors.New("--content writes the file as it is; redirect it, as in '> new.png'")
-		case *content:
-			_, err := a.stdout.Write(p.Change.Content)
-			return err
-		case *format == "json":
-			return a.writeJSON(p)
-		}
-		trail, err := q.Trail(ctx, p)
-		if err != nil {
-			return err
-		}
-		writeProposal(a.stdout, p, trail)
-		if p.State == route.Pending {
-			fmt.Fprintf(a.stdout, "\nTo approve exactly this: flakewarden review approve %s --digest %s --by NAME\n",
-				p.ID, p.Digest[:minDigest])
-		}
-		return nil
-	})
-}
-
-// minDigest is how much of a digest pins a proposal's content.
-const minDigest = 16
-
-func (a *app) reviewDecideCommand(verb, short string, state route.State) *cobra.Command {
-	var digest string
-	decide := func(q *route.Queue, ctx context.Context, p route.Proposal, by, why string) (route.Proposal, error) {
-		seen := p.Digest
-		if !strings.HasPrefix(seen, strings.ToLower(digest)) {
-			seen = digest
-		}
-		return q.Decide(ctx, p, route.Decision{State: state, By: by, Why: why, Digest: seen})
-	}
-	cmd := a.reviewStepCommand(verb, short, decide)
-	cmd.Flags().StringVar(&digest, "digest", "",
-		"refuse unless the proposal still has this `DIGEST`, as 'review show' gave it")
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("digest") && (len(digest) < minDigest || len(args) > 1) {
-			return fmt.Errorf("--digest takes at least the first %d characters of one proposal's digest", minDigest)
-		}
-		return nil
-	}
-	return cmd
-}
-
 // reviewStep is a person's step in the life of a proposal.
 type reviewStep func(q *route.Queue, ctx context.Context, p route.Proposal, by, why string) (route.Proposal, error)
 
 func (a *app) reviewStepCommand(verb, short string, step reviewStep) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " ID... --by NAME", Short: short, Args: cobra.MinimumNArgs(1)}
-	format, by := formatFlag(cmd), byFlag(cmd)
-	why := cmd.Flags().String("why", "", "the reason, as `TEXT` for the audit trail")
+	format, by, why := formatFlag(cmd), byFlag(cmd), whyFlag(cmd)
 	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, args []string) error {
 		proposals, err := q.find(ctx, args...)
 		if err != nil {
@@ -222,9 +161,25 @@ func byFlag(cmd *cobra.Command) *string {
 	return by
 }
 
+func whyFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("why", "", "the reason, as `TEXT` for the audit trail")
+}
+
+// withoutContent leaves out a new file, which may be megabytes of image.
+func withoutContent(p route.Proposal) route.Proposal {
+	if p.Change != nil {
+		p.Change = &route.Change{Path: p.Change.Path, Before: p.Change.Before, Diff: p.Change.Diff}
+	}
+	return p
+}
+
 func (a *app) writeOutcomes(format string, proposals []route.Proposal) error {
 	if format == "json" {
-		return a.writeJSON(withoutContent(proposals))
+		light := []route.Proposal{}
+		for _, p := range proposals {
+			light = append(light, withoutContent(p))
+		}
+		return a.writeJSON(light)
 	}
 	for _, p := range proposals {
 		fmt.Fprintln(a.stdout, outcome(p))
@@ -236,7 +191,9 @@ func (a *app) reviewApplyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "apply [ID...]", Short: "Write approved repairs and baselines to the work tree",
 		Long: `Writes the named repairs and baselines, or all that are approved, to the work tree.
-It commits nothing, and refuses a file that has changed since the draft.`,
+It commits nothing, and refuses a file that has changed since the draft.
+
+Name one that was applied and then discarded, as by git reset, to write it again.`,
 	}
 	format := formatFlag(cmd)
 	by := cmd.Flags().String("by", "", "your `NAME`, for the audit trail (default: your login)")
@@ -252,7 +209,7 @@ It commits nothing, and refuses a file that has changed since the draft.`,
 			return err
 		}
 		if len(proposals) == 0 {
-			a.notef("no approved repair or baseline is waiting")
+			a.notef("no approved repair or baseline is waiting; to write a discarded one again, give its ID")
 		}
 		applied, err := q.Apply(ctx, a.repo.Root(ctx), cmp.Or(*by, login()), proposals...)
 		return errors.Join(a.writeOutcomes(*format, applied), err)

@@ -40,14 +40,14 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], match[1])
 }
 
-// queueWith moves to a new folder whose store holds p, and returns p's ID and a way to run 'review' there.
-func queueWith(t *testing.T, p route.Proposal) (id string, review func(args ...string) (string, error)) {
+// queueWith moves to a new folder whose store holds the proposals, and returns the first's ID and a way to run 'review' there.
+func queueWith(t *testing.T, proposals ...route.Proposal) (id string, review func(args ...string) (string, error)) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))
 	store, err := sqlite.Open(t.Context(), "queue.db")
 	require.NoError(t, err)
-	queued, err := route.NewQueue(store, route.Options{}).Submit(t.Context(), p)
+	queued, err := route.NewQueue(store, route.Options{}).Submit(t.Context(), proposals...)
 	require.NoError(t, err)
 	require.NoError(t, store.Close())
 
@@ -107,4 +107,20 @@ func TestReviewOutputStaysText(t *testing.T) {
 			assert.Contains(t, out, `+hidden()\r\x1b[2K\u202eshown()`)
 		}
 	}
+}
+
+func TestAWalkShowsEveryChangeOfAGroupAsText(t *testing.T) {
+	var repairs []route.Proposal
+	for _, name := range []string{"a", "b"} {
+		hostile := "::error::" + name + " ##[group] \x1b[2J"
+		repairs = append(repairs, route.Proposal{
+			Kind: route.KindRepair, Test: evidence.Test{Name: hostile}, Summary: hostile, Message: "::error::the button is gone",
+			Change: &route.Change{Path: "a.js", Diff: "--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-old()\n+" + name + "()\n"},
+		})
+	}
+	_, review := queueWith(t, repairs...)
+	out, err := review("walk", "--by", "reviewer")
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)\+a\(\).*\+b\(\).*\[a\]pprove all 2`, out)
+	assert.NotRegexp(t, "(?m)^\\s*::|##\\[|\x1b", out)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
@@ -45,24 +46,6 @@ func writeColumns(w io.Writer, indent string, rows [][]string) error {
 	return nil
 }
 
-func writeProposals(w io.Writer, proposals []route.Proposal) error {
-	if len(proposals) == 0 {
-		_, err := fmt.Fprintln(w, "No proposals. A triage queues one when it finds a flaky failure or drafts a repair.")
-		return err
-	}
-	rows := [][]string{{"ID", "KIND", "STATE", "TEST", "ABOUT"}}
-	for _, p := range proposals {
-		about := p.Message
-		if p.Change != nil {
-			about = p.Change.Path
-		}
-		rows = append(rows, []string{
-			p.ID, string(p.Kind), string(p.State), testIn(p.Project, p.Test), text.Line(about, 60),
-		})
-	}
-	return writeColumns(w, "", rows)
-}
-
 func writeEvents(w io.Writer, events []route.Event) error {
 	if len(events) == 0 {
 		_, err := fmt.Fprintln(w, "The audit trail is empty.")
@@ -77,18 +60,18 @@ func writeEvents(w io.Writer, events []route.Event) error {
 	return writeColumns(w, "", rows)
 }
 
-func writeProposal(w io.Writer, p route.Proposal, trail []route.Event) {
+func writeProposal(w io.Writer, p insight.Proposal, trail []route.Event) {
 	fmt.Fprintf(w, "%s %s (%s)\n%s\n\n", p.Kind, p.ID, p.State, escape.Line(p.Summary))
 	rows := [][]string{
 		{"Test", testIn(p.Project, p.Test)}, {"Failure", p.Message}, {"Signature", p.Signature}, {"Owner", p.Owner},
-		{"Last seen", sightingText(p.LastSeen)}, {"Digest", p.Digest},
+		{"Now", p.Figures.String()}, {"Proposed for", sightingText(p.LastSeen)}, {"Digest", p.Digest},
 	}
 	if p.State == route.Approved && !p.Expires.IsZero() {
 		rows = append(rows, []string{"Expires", minute(p.Expires)})
 	}
 	_ = writeColumns(w, "  ", slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
 	if len(p.Evidence) > 0 {
-		fmt.Fprintln(w, "\nEvidence")
+		fmt.Fprintln(w, "\nEvidence when it was proposed")
 	}
 	for _, sentence := range p.Evidence {
 		fmt.Fprintln(w, "  - "+escape.Line(sentence))

@@ -6,39 +6,42 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
 
 func (a *app) reviewWalkCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "walk --by NAME", Short: "Go through the pending proposals one by one", Args: cobra.NoArgs,
+		Use: "walk --by NAME", Short: "Go through the pending proposals, group by group", Args: cobra.NoArgs,
 	}
 	by := byFlag(cmd)
+	mainBranchFlag(cmd)
 	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, _ []string) error {
 		if strings.TrimSpace(*by) == "" {
 			return errors.New("--by needs your name")
 		}
-		pending, err := q.List(ctx, route.Filter{Projects: q.projects, States: []route.State{route.Pending}})
+		backlog, err := q.backlog(ctx, "")
 		if err != nil {
 			return err
 		}
-		if len(pending) == 0 {
+		if len(backlog) == 0 {
 			fmt.Fprintln(a.stdout, "No proposal is pending.")
 			return nil
 		}
-		w := walk{queue: q.Queue, by: *by, in: bufio.NewReader(a.stdin), out: a.stdout, tally: map[route.State]int{}}
-		for i := 0; i < len(pending) && err == nil; i++ {
-			fmt.Fprintf(w.out, "\n[%d/%d] ", i+1, len(pending))
-			err = w.visit(ctx, pending[i])
+		w := walk{queue: q, by: *by, in: bufio.NewReader(a.stdin), out: a.stdout, tally: map[route.State]int{}}
+		for i := 0; i < len(backlog) && err == nil; i++ {
+			fmt.Fprintf(w.out, "\n[%d/%d] ", i+1, len(backlog))
+			err = w.visitGroup(ctx, backlog[i])
 		}
 		approved, rejected := w.tally[route.Approved], w.tally[route.Rejected]
 		fmt.Fprintf(w.out, "\n%d approved, %d rejected, %d passed over.\n",
-			approved, rejected, len(pending)-approved-rejected)
+			approved, rejected, len(backlog.Proposals())-approved-rejected)
 		if errors.Is(err, errWalkEnded) {
 			return nil
 		}
@@ -52,56 +55,95 @@ var errWalkEnded = errors.New("the walk was ended")
 // walk puts proposals to the person at the terminal. Each answer is stored at
 // once, and binds to the content that was on the screen.
 type walk struct {
-	queue *route.Queue
+	queue reviewQueue
 	by    string
 	in    *bufio.Reader
 	out   io.Writer
 	tally map[route.State]int
 }
 
-func (w *walk) visit(ctx context.Context, p route.Proposal) error {
-	trail, err := w.queue.Trail(ctx, p)
+func (w *walk) visitGroup(ctx context.Context, g insight.Group) error {
+	if len(g.Members) == 1 {
+		return w.visit(ctx, g.Members[0])
+	}
+	if err := writeGroup(w.out, g); err != nil {
+		return err
+	}
+	writeEffects(w.out, g)
+	prompt := fmt.Sprintf("[a]pprove all %d, [r]eject all, [o]ne by one, [s]kip or [q]uit? ", len(g.Members))
+	answer, err := w.choose(ctx, prompt, "approve", "reject", "one", "skip")
+	if err != nil {
+		return err
+	} else if answer != "one" {
+		return w.decide(ctx, answer, g.Proposals()...)
+	}
+	for i := 0; i < len(g.Members) && err == nil; i++ {
+		fmt.Fprintf(w.out, "\n[%d of %d in the group] ", i+1, len(g.Members))
+		err = w.visit(ctx, g.Members[i])
+	}
+	return err
+}
+
+// writeEffects shows what approving the whole group would do, with every change in full.
+func writeEffects(w io.Writer, g insight.Group) {
+	said := map[string]bool{}
+	for _, p := range g.Members {
+		if p.Change != nil {
+			fmt.Fprintf(w, "\n%s: %s", p.ID, escape.Line(p.Summary))
+			writeChange(w, p.ID, p.Change)
+		} else if !said[p.Summary] {
+			said[p.Summary] = true
+			fmt.Fprintf(w, "\nFor each: %s\n", escape.Line(p.Summary))
+		}
+	}
+}
+
+func (w *walk) visit(ctx context.Context, p insight.Proposal) error {
+	if err := w.queue.show(ctx, w.out, p); err != nil {
+		return err
+	}
+	answer, err := w.choose(ctx, "[a]pprove, [r]eject, [s]kip or [q]uit? ", "approve", "reject", "skip")
 	if err != nil {
 		return err
 	}
-	writeProposal(w.out, p, trail)
-	state, err := w.choose(ctx)
-	if err != nil || state == route.Pending {
-		return err
+	return w.decide(ctx, answer, p.Proposal)
+}
+
+func (w *walk) decide(ctx context.Context, answer string, proposals ...route.Proposal) error {
+	state, decisive := map[string]route.State{"approve": route.Approved, "reject": route.Rejected}[answer]
+	if !decisive {
+		return nil
 	}
 	why, err := w.ask(ctx, "Why? (optional) ")
 	if err != nil {
 		return err
 	}
-	decided, err := w.queue.Decide(ctx, p, route.Decision{State: state, By: w.by, Why: why, Digest: p.Digest})
-	switch {
-	case errors.Is(err, route.ErrState), errors.Is(err, route.ErrStale):
+	decided, err := w.queue.DecideAll(ctx, proposals, route.Decision{State: state, By: w.by, Why: why})
+	if errors.Is(err, route.ErrState) || errors.Is(err, route.ErrStale) {
 		fmt.Fprintln(w.out, "Not recorded: "+escape.Line(err.Error()))
-	case err != nil:
-		return err
-	default:
-		w.tally[state]++
-		fmt.Fprintln(w.out, outcome(decided))
+		return nil
 	}
-	return nil
+	w.tally[state] += len(decided)
+	for _, p := range decided {
+		fmt.Fprintln(w.out, outcome(p))
+	}
+	return err
 }
 
-// choose has no default, so that a stray Enter decides nothing.
-func (w *walk) choose(ctx context.Context) (route.State, error) {
+// choose returns the one of the answers that is typed, whole or by its first
+// letter. It has no default, so that a stray Enter decides nothing.
+func (w *walk) choose(ctx context.Context, prompt string, answers ...string) (string, error) {
 	fmt.Fprintln(w.out)
 	for {
-		answer, err := w.ask(ctx, "[a]pprove, [r]eject, [s]kip or [q]uit? ")
+		typed, err := w.ask(ctx, prompt)
 		if err != nil {
 			return "", err
 		}
-		switch strings.ToLower(answer) {
-		case "a", "approve":
-			return route.Approved, nil
-		case "r", "reject":
-			return route.Rejected, nil
-		case "s", "skip":
-			return route.Pending, nil
-		case "q", "quit":
+		typed = strings.ToLower(typed)
+		means := func(answer string) bool { return typed == answer || typed == answer[:1] }
+		if i := slices.IndexFunc(answers, means); i >= 0 {
+			return answers[i], nil
+		} else if means("quit") {
 			return "", errWalkEnded
 		}
 	}
