@@ -13,6 +13,7 @@ import (
 
 	gh "github.com/google/go-github/v93/github"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
@@ -25,7 +26,7 @@ const (
 	diffLimit  = 20_000
 
 	deskTitle = "Proposals from flakewarden"
-	deskBody  = "Each proposal to quarantine a failure, or to change a test, is a comment below. " +
+	deskBody  = "Each proposal to quarantine a failure, or to change a test, is in a comment below. " +
 		"Anyone with write permission can approve or reject it, in a new comment. Edited comments do not count.\n\n" +
 		"Keep this issue open.\n"
 )
@@ -35,6 +36,8 @@ type reviewDesk struct {
 	number   int
 	comments map[int64]*gh.IssueComment
 	latest   time.Time
+	// unsent holds the digests of the groups that would have been put, were writing on.
+	unsent []string
 }
 
 // Review implements flakewarden.Reviewer. It puts the proposal as a comment in one
@@ -47,6 +50,13 @@ type reviewDesk struct {
 // stands for the proposal's exact content. Bots, edited comments and approvals
 // older than the proposal do not count, and a rejection outweighs an approval.
 func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, error) {
+	return c.review(ctx, p, func(context.Context, route.Proposal) ([]insight.Proposal, error) { return nil, nil })
+}
+
+// review asks about p, if it has to, together with those of its group that nobody was asked about.
+func (c *Client) review(
+	ctx context.Context, p route.Proposal, group func(context.Context, route.Proposal) ([]insight.Proposal, error),
+) (route.Decision, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if len(p.Digest) < codeLength {
@@ -59,54 +69,83 @@ func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, 
 	if err := c.openDesk(ctx); err != nil {
 		return route.Decision{}, err
 	}
-	var later []*gh.IssueComment
+	var about thread
 	_, err = c.ensure(ctx, func() (*write, error) {
 		comments, err := c.readDesk(ctx)
 		if err != nil {
 			return nil, err
 		}
-		var asked bool
-		var recent int
-		later, asked, recent = c.survey(comments, p, self)
-		if asked {
+		if about = c.survey(comments, p, self); about.asked {
 			return nil, nil
 		}
-		if recent >= questionsPerHour {
+		if about.recent >= questionsPerHour {
 			c.config.Logger.WarnContext(ctx, "enough proposals were put this hour; this one waits", "proposal", p.ID)
 			return nil, nil
 		}
-		return &write{"ask", "ask about proposal " + p.ID + ": " + p.Summary, func() error {
-			return c.postComment(ctx, c.desk.number, question(p))
-		}}, nil
+		members, err := group(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		asked := func(m insight.Proposal) bool { return c.survey(comments, m.Proposal, self).asked }
+		return c.ask(ctx, p, slices.DeleteFunc(members, asked)), nil
 	})
 	if err != nil {
 		return route.Decision{}, err
 	}
-	return c.decision(ctx, p, later)
+	return c.decision(ctx, p, about)
 }
 
-// survey returns the comments that follow the first question about p, whether a question
-// about it is still open, and how many about any proposal were put in the last hour.
-func (c *Client) survey(
-	comments []*gh.IssueComment, p route.Proposal, self string,
-) (later []*gh.IssueComment, asked bool, recent int) {
+// ask returns the write that puts p, alone or as the first of members.
+func (c *Client) ask(ctx context.Context, p route.Proposal, members []insight.Proposal) *write {
+	summary, body := "ask about proposal "+p.ID+": "+p.Summary, question(p)
+	if members = members[:min(len(members), maxTogether)]; len(members) > 1 {
+		summary = fmt.Sprintf("ask about proposal %s and %d more of one cause: %s", p.ID, len(members)-1, p.Summary)
+		body = groupQuestion(members)
+		if !c.config.Write {
+			for _, m := range members {
+				c.desk.unsent = append(c.desk.unsent, m.Digest)
+			}
+		}
+	}
+	return &write{"ask", summary, func() error { return c.postComment(ctx, c.desk.number, body) }}
+}
+
+// thread is what the desk holds on one proposal.
+type thread struct {
+	// later holds the comments that follow the first question about it.
+	later []*gh.IssueComment
+	// codes are its own, and those of the groups in which it was put.
+	codes []string
+	// asked is whether a question about it is still open.
+	asked bool
+	// recent counts the questions of the last hour, about any proposal.
+	recent int
+}
+
+func (c *Client) survey(comments []*gh.IssueComment, p route.Proposal, self string) thread {
+	t := thread{codes: []string{code(p)}}
 	for i, comment := range comments {
-		digest, ok := marked(comment.GetBody(), "proposal")
+		mark, ok := marked(comment.GetBody(), "proposal")
 		if !ok || !strings.EqualFold(comment.GetUser().GetLogin(), self) {
-			asked = asked && !spent(answer(comment, p), p)
+			t.asked = t.asked && !spent(answer(comment, p, t.codes), p)
 			continue
 		}
-		if digest == p.Digest && !edited(comment) { // An edited question may show something else.
-			asked = true
-			if later == nil {
-				later = comments[i+1:]
+		// An edited question may show something else.
+		if digests := strings.Fields(mark); slices.Contains(digests, p.Digest) && !edited(comment) {
+			t.asked = true
+			if t.later == nil {
+				t.later = comments[i+1:]
+			}
+			if len(digests) > 1 {
+				t.codes = append(t.codes, groupCode(digests))
 			}
 		}
 		if c.config.Now().Sub(comment.GetCreatedAt().Time) < time.Hour {
-			recent++
+			t.recent++
 		}
 	}
-	return later, asked, recent
+	t.asked = t.asked || slices.Contains(c.desk.unsent, p.Digest)
+	return t
 }
 
 // spent reports whether d approved p before it was queued, and so in a store that has been
@@ -177,13 +216,15 @@ func code(p route.Proposal) string { return p.Digest[len(p.Digest)-codeLength:] 
 var answerLine = regexp.MustCompile(`(?i)^/flakewarden[ \t]+(approve|reject)[ \t]+(\w+)\b[ \t:,]*(.*)`)
 
 // answer returns what the comment says of p. Only the lines that open it count, so
-// that a command which is quoted or shown as code is not obeyed.
-func answer(comment *gh.IssueComment, p route.Proposal) route.Decision {
+// that a command which is quoted or shown as code is not obeyed. A rejection outweighs
+// an approval, so that one comment can approve a group but for some of its members.
+func answer(comment *gh.IssueComment, p route.Proposal, codes []string) route.Decision {
+	var approval route.Decision
 	for line := range strings.Lines(strings.TrimLeft(comment.GetBody(), "\r\n")) {
 		m := answerLine.FindStringSubmatch(line)
 		if m == nil {
 			break
-		} else if !strings.EqualFold(m[2], code(p)) {
+		} else if !slices.Contains(codes, strings.ToLower(m[2])) {
 			continue
 		}
 		d := route.Decision{
@@ -193,18 +234,19 @@ func answer(comment *gh.IssueComment, p route.Proposal) route.Decision {
 			Why:    text.Line(m[3], 500),
 			Digest: p.Digest,
 		}
-		if strings.EqualFold(m[1], "approve") {
-			d.State = route.Approved
+		if !strings.EqualFold(m[1], "approve") {
+			return d
 		}
-		return d
+		d.State = route.Approved
+		approval = cmp.Or(approval, d)
 	}
-	return route.Decision{}
+	return approval
 }
 
-func (c *Client) decision(ctx context.Context, p route.Proposal, comments []*gh.IssueComment) (route.Decision, error) {
+func (c *Client) decision(ctx context.Context, p route.Proposal, about thread) (route.Decision, error) {
 	var approval route.Decision
-	for _, comment := range comments {
-		d := answer(comment, p)
+	for _, comment := range about.later {
+		d := answer(comment, p, about.codes)
 		byUser := comment.GetUser().GetType() == "User"
 		if d.State == "" || spent(d, p) || edited(comment) || !byUser || d.State == approval.State {
 			continue

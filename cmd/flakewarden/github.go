@@ -212,8 +212,9 @@ func (a *app) githubReviewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review",
 		Short: "Put pending proposals to people in an issue, and store their answers",
-		Long: `Puts each pending proposal as a comment in one issue, and stores the answers of people with
-write permission. Answers that are there already are stored even without --write.`,
+		Long: `Puts the pending proposals as comments in one issue, those of one cause together, and stores the
+answers of people with write permission. Answers that are there already are stored even
+without --write.`,
 		Example: "  flakewarden github review --write",
 		Args:    cobra.NoArgs,
 	}
@@ -224,17 +225,23 @@ write permission. Answers that are there already are stored even without --write
 		if err != nil {
 			return err
 		}
-		return a.withEngine(cmd, func(e *flakewarden.Engine) error {
-			// One repository's writers do not decide for the other projects of a shared store.
-			decided, err := e.CollectReviews(cmd.Context(), []string{a.repo.Project(cmd.Context())})
-			if *s.format == "text" {
-				for _, p := range decided {
-					fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n",
-						p.ID, p.State, escape.Line(p.Decision.By), escape.Line(p.Summary))
-				}
+		opened, err := a.repo.Open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		e, err := opened.With(flakewarden.WithReviewer(client.GroupReviewer(opened.Store(), a.repo.Settings().MainBranch)))
+		if err != nil {
+			return closeEngine(opened, err)
+		}
+		// One repository's writers do not decide for the other projects of a shared store.
+		decided, err := e.CollectReviews(cmd.Context(), []string{a.repo.Project(cmd.Context())})
+		if *s.format == "text" {
+			for _, p := range decided {
+				fmt.Fprintf(a.stdout, "Proposal %s was %s by %s: %s\n",
+					p.ID, p.State, escape.Line(p.Decision.By), escape.Line(p.Summary))
 			}
-			return s.finish(err, map[string]any{"decided": append([]route.Proposal{}, decided...)})
-		}, flakewarden.WithReviewer(client))
+		}
+		return closeEngine(opened, s.finish(err, map[string]any{"decided": append([]route.Proposal{}, decided...)}))
 	}
 	return cmd
 }

@@ -87,8 +87,8 @@ func applyFlags(cmd *cobra.Command, s *checkout.Settings) {
 }
 
 // withEngine opens the store, and closes it once use returns.
-func (a *app) withEngine(cmd *cobra.Command, use func(*flakewarden.Engine) error, more ...flakewarden.Option) error {
-	e, err := a.repo.Open(cmd.Context(), more...)
+func (a *app) withEngine(cmd *cobra.Command, use func(*flakewarden.Engine) error) error {
+	e, err := a.repo.Open(cmd.Context())
 	if err != nil {
 		return err
 	}
