@@ -220,6 +220,8 @@ func (p Proposal) needsDecision(draft Proposal) string {
 		return "the failure came and went with other values"
 	case p.effect() != draft.effect():
 		return "the proposed change is a different one"
+	case p.discarded(draft):
+		return "proposed again: it was applied, but a later run found the file as it was"
 	}
 	return ""
 }
