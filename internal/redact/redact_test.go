@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,6 +71,20 @@ var ordinaryTexts = []string{
 	"no block of type " + pemMarker("BEGIN") + " in the file", "List<Token> tokens", "mkdir -p build", "docker run -u 1000:1000 app",
 	"password = read_password(prompt)", "api_org_members_are_listed_in_order_of_joining", "glft-loader-reads-a-whole-scene",
 	"CLOJARS_USERNAME is not set", "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+	"tests_pass=12", "TESTS_PASS=12", "token=number was expected", "key=user_id", `{"token": "identifier"}`, "next_token=RPAREN",
+	"--- FAIL: TestLogin/bad_password:_locked_out (0.00s)", "FAILED a.py::test_auth[password=short] - assert 0", "bad password: locked",
+	"--- PASS: TestX509v3Ab1 (0.00s)", `{"Action":"pass","Package":"example.com/k8s"}`, `{"password": "is required"}`,
+	"{'password': ['This field is required.']}", "['username', 'password1', 'password2']", "['password', 'address_2']",
+	`password = os.environ["DB_PASSWORD"]`, `password = getenv("S3_SECRET")`, "connect(password=password)", "login(password=self.password)",
+	"Password: config.Password,", "password: process.env.PASSWORD", "def login(password: str, token: str):", "Token:0xc000123456",
+	`secret "db-creds-2" not found`, "secret default-token-x7k2p is gone", "secretName: tls-1", `"secret": {"name": "a"}`,
+	"PASSWORD_FILE=/run/secrets/db", "password_min_length=8", "token_id=" + fakeHex(32), "key=" + fakeHex(32), "TOKEN=[secure]",
+	"mysql -p shop", "docker run --name mysql -p3306:3306 db", "find /var/lib/mysql -print", "docker login -u a --password-stdin",
+	"app:1a2b3c4d5e6f@sha256:" + fakeHex(64), "mailto:a1@example.com", "http://localhost:8080/@vite/client", "libsecret-1-0:amd64",
+	"Authorization: Bearer token is missing", `cookie: "not found"`, "PublicKeyToken=" + fakeHex(16), `<label for="password">Password</label>`,
+	"getByLabel('Password', { exact: true })", "getByLabel('Password').fill(password)", "getByLabel('User').fill('bob')",
+	"{'id': '" + fakeHex(32) + "', 'token': None}", "the token for request " + fakeHex(32) + " expired", "password sha256 mismatch",
+	"session " + fakeHex(32) + " began",
 }
 
 func TestRedactKeepsOrdinaryText(t *testing.T) {
@@ -79,7 +94,7 @@ func TestRedactKeepsOrdinaryText(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for _, s := range append(ordinaryTexts, secretContexts...) {
+	for _, s := range slices.Concat(ordinaryTexts, ordinaryNames, secretContexts, looseForms, firmForms["Python"], firmForms["escapes"]) {
 		f.Add(strings.ReplaceAll(s, "§", fakeSecret(24)))
 	}
 	f.Add(pemMarker("BEGIN") + "\n" + fakeSecret(64) + "\n" + pemMarker("END"))
@@ -88,6 +103,9 @@ func FuzzRedact(f *testing.F) {
 		once := redact.Secrets(s)
 		assert.Equal(t, once, redact.Secrets(once))
 		assert.NotContains(t, redact.Secrets(s+" "+token), " "+token)
+		name := redact.Name(s)
+		assert.Equal(t, name, redact.Name(name))
+		assert.Equal(t, strings.Count(s, "\n"), strings.Count(redact.Source(s), "\n"))
 	})
 }
 
@@ -97,6 +115,10 @@ func BenchmarkRedact(b *testing.B) {
 		"log":      strings.Repeat("2026-03-01T09:00:00Z cart_test.go:12: GET http://localhost:8080/cart?id=7 took 3 ms\n", 12000),
 		"names":    strings.Repeat("token:", 170000),
 		"cookies":  strings.Repeat("cookie:", 170000),
+		"words":    strings.Repeat("token ", 170000),
+		"quotes":   strings.Repeat(`('token'`, 120000),
+		"flags":    strings.Repeat("mysql -p ", 110000),
+		"escapes":  strings.Repeat(`\\%25&amp;`, 100000),
 		"prefixes": strings.Repeat("eyJ-", 250000),
 		"markers":  strings.Repeat(pemMarker("BEGIN")+" ", 30000),
 	} {
