@@ -33,8 +33,8 @@ func secretBefore(s string, n name) span {
 // isAsserted reports whether the name is an operand in the line that pytest, Jest or Playwright marks as failed.
 func isAsserted(s string, n name) bool {
 	before := strings.TrimSpace(lineBefore(s, n.start))
-	return strings.HasPrefix(before, ">") && (strings.Contains(before, "assert ") || strings.Contains(before, "expect(")) &&
-		endOfOperand.MatchString(textAfter(s, n.end))
+	asserts := strings.Contains(before, "assert ") || strings.Contains(before, "expect(")
+	return strings.HasPrefix(before, ">") && asserts && endOfOperand.MatchString(textAfter(s, n.end))
 }
 
 // comparedSecrets finds the operands that the report of a failed assertion prints, above or below its line.

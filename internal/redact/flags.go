@@ -14,7 +14,7 @@ var shortFlags = []struct {
 }{
 	{flag: "-p", programs: setOf(`mysql mysqldump mysqladmin mariadb mariadb-dump 7z`), attached: true},
 	{flag: "-p", programs: setOf(`login sshpass mongo mongosh mongodump mongorestore cqlsh twine`)},
-	{flag: "-P", programs: setOf(`sqlcmd bcp mosquitto_pub mosquitto_sub zip unzip`)},
+	{flag: "-P", programs: setOf(`sqlcmd bcp zip unzip`)},
 	{flag: "-a", programs: setOf(`redis-cli valkey-cli`)},
 	{flag: "-w", programs: setOf(`ldapsearch ldapadd ldapmodify ldapwhoami`)},
 	{flag: "-u", programs: setOf(`curl`), withUser: true},

@@ -69,6 +69,8 @@ var looseForms = []string{
 	"the password is §", "Incorrect API key provided: §", "token § was refused", "{DB_PASSWORD § nil}", "session=§; Path=/",
 	`&http.Cookie{Name:"session", Value:"§"}`, "netloc='bob:§@db'", "https://example.com/maps?key=§&z=1", "GITHUB_TOKEN_FOR_BOT=§",
 	"Authorization: Custom §", "openssl rsa -passin pass:§", `token: Key("§")`, "password:\n  §\n",
+	"| password | § |", "password for bob: §", "cookies={'remember_me': '§'}", `["password"]=> string(16) "§"`,
+	"Content-Disposition: form-data; name=\"password\"\r\n\r\n§\r\n",
 }
 
 func TestSecretsInPrintedForms(t *testing.T) {

@@ -54,6 +54,10 @@ var links = []link{
 	newLink("- fill(", `.*(?:\n\s*- locator resolved.*)?\n\s*- fill\(`, assigned, mentioned),
 	// textbox "Password" [ref=e5]: abc
 	newLink("]:", `"(?: \[[\w=]+\])+: `, assigned, assigned),
+	// a part of a multipart form; a row of a table; the password for user: abc
+	newLink("\n", `"\r?\n\r?\n`, mentioned, mentioned),
+	newLink("|", ` *\| *`, mentioned, mentioned),
+	newLink(" for ", ` for \S+: `, mentioned, mentioned),
 	// api_key == 'abc', expect(token).toBe('abc'), setPassword("abc")
 	newLink("=", closing+`(?:\(\))?\)? ?[=!]==? ?`, paired, mentioned),
 	newLink("(", `(?:`+closing+`(?:\(\))?\)(?:\.not)?\.(?:to|is)\w+(?:\.\w+)*)?\(`, paired, mentioned),
@@ -72,6 +76,8 @@ var (
 	// typedLink is for page.fill('#password', 'abc'), where typedCall comes before the name.
 	typedLink = newLink(",", `[^\n,]{0,30}["'], ?`, assigned, mentioned)
 	typedCall = regexp.MustCompile(`\.` + typing + `\([^,()]*$`)
+	// jarLink passes over the cookie's name in cookies={'name': 'abc'}.
+	jarLink = newLink("{", `["']?[ \t]*[:=][ \t]*\{ ?["']?[\w.-]+["']?: `, paired, mentioned)
 	// netrcLink is for "machine host login user password abc".
 	netrcLink = newLink(" ", ` +`, assigned, assigned)
 )
@@ -82,6 +88,8 @@ func linksFrom(s string, n name) []link {
 		return flagLinks
 	}
 	switch before := lineBefore(s, n.start); {
+	case endsIn(n.in(s), "cookies"):
+		return append([]link{jarLink}, links...)
 	case strings.Contains(before, "machine ") && strings.Contains(before, " login "):
 		return []link{netrcLink}
 	case strings.Contains(before, "(") && strings.ContainsAny(before, `"'`) && typedCall.MatchString(before):

@@ -7,16 +7,16 @@ func looksRandom(s string) bool {
 	if len(s) < 10 || strings.ContainsAny(s, " \t\n") || strings.Contains(s, "://") {
 		return false
 	}
-	var letters, numerals, inWords, pieces, switches int
+	// A switch is where a number, or a piece too short for a word, meets another piece.
+	var letters, numerals, capitals, inWords, switches int
 	for i := 0; i < len(s); {
 		piece := pieceAt(s, i)
 		switch {
 		case isDigit(s[i]):
 			numerals += len(piece)
-			pieces++
 		case isLetter(s[i]):
 			letters += len(piece)
-			pieces++
+			capitals += len(piece) - len(strings.TrimLeft(piece, upperCase))
 			if isPronounceable(piece) {
 				inWords += len(piece)
 			}
@@ -27,7 +27,10 @@ func looksRandom(s string) bool {
 		i += len(piece)
 	}
 	size := letters + numerals
-	return letters >= 3 && size >= 10 && (switches >= 3 && inWords*3 < letters*2 || switches >= 5 && switches*5 >= size)
+	unpronounceable := switches >= 3 && inWords*3 < letters*2
+	choppy := switches >= 5 && switches*5 >= size
+	bothCases := size >= 20 && switches >= 4 && min(capitals, letters-capitals)*3 > letters
+	return letters >= 3 && size >= 10 && (unpronounceable || choppy || bothCases)
 }
 
 // pieceAt returns the word, the capitals, the number or the other byte at i.
@@ -86,7 +89,7 @@ func isPlaceholder(value string) bool {
 		return false
 	case value[0] == '<' && !isMixed(value), strings.HasPrefix(value, "${"), strings.HasPrefix(value, "{{"):
 		return true
-	case value[0] == '$' && consistsOf(value[1:], lowerCase+upperCase+"_(") || isVariable("_"+value[1:]) && value[0] == '$':
+	case value[0] == '$' && (consistsOf(value[1:], lowerCase+upperCase+"_(") || isVariable("_"+value[1:])):
 		return true
 	case strings.HasPrefix(value, "0x") && len(value) <= 18: // a pointer
 		return consistsOf(value[2:], digits+"abcdef,.")

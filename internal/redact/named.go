@@ -13,7 +13,9 @@ func namedSecrets(found []span, s string) []span {
 			continue
 		}
 		if p := secretAfter(s, n); !p.empty() {
-			found, read = append(found, p), p.end
+			for ; !p.empty(); p = nextSecret(s, p) {
+				found, read = append(found, p), p.end
+			}
 		} else if v := valueAt(s, n.end); v.end-v.start > longestWord && !v.quoted {
 			read = v.end - longestWord // No name is worth reading so long a word again.
 		}
@@ -28,6 +30,16 @@ func namedSecrets(found []span, s string) []span {
 		}
 	}
 	return found
+}
+
+var sibling = regexp.MustCompile(`^["'](?:, | [=!]= |,? (?:but )?(?:got|was|want):? )b?["']([^"'\s]+)["'](?:[^:]|$)`)
+
+// nextSecret returns the value that is listed or compared with a secret, if it is random too.
+func nextSecret(s string, secret span) span {
+	if p := firstGroup(sibling, s[:min(len(s), secret.end+reach)], secret.end); looksRandom(p.in(s)) {
+		return p
+	}
+	return span{}
 }
 
 func secretAfter(s string, n name) span {
@@ -68,8 +80,14 @@ func secretBehind(s string, n name, l link) span {
 		return credentialsAt(s, v.start)
 	case n.kind == cookies:
 		return cookiesIn(s, v)
-	case inTestName(s, n), called && !v.quoted:
+	case inTestName(s, n):
 		t = mentioned
+	case called && !v.quoted:
+		if whole := valueAt(s, outer); isAlphanumeric(s[outer]) && isMixed(whole.in(s)) {
+			v = whole // a password with a bracket in it
+		} else {
+			t = mentioned
+		}
 	case called:
 		t = min(t, paired)
 	}
@@ -103,7 +121,7 @@ func isSecret(s string, n name, v value, t tie) bool {
 	case n.kind == perhapsSecret, t == mentioned, isSmallNumber(text), isComplaint(text):
 		return false
 	case n.kind == likelySecret:
-		long := len(text) >= 16 && !strings.Contains(text, " ") && !isVariable(text)
+		long := len(text) >= 16 && !strings.ContainsAny(text, " _")
 		return t == assigned && (isMixed(text) || long)
 	case t == paired:
 		return isMixed(text) && !isIdentifier(text)
@@ -113,6 +131,7 @@ func isSecret(s string, n name, v value, t tie) bool {
 
 var (
 	expression = regexp.MustCompile(`^[A-Za-z_]+(?:\.[A-Za-z_]+)*[(\[]|^(?:self|this|process\.env)\.\w`)
+	runsOn     = regexp.MustCompile(`[)\]]\w`) // as no expression does
 	position   = regexp.MustCompile(`\.[a-z]{1,5}:\d+`)
 )
 
@@ -127,7 +146,8 @@ func isCode(text, rest string) bool {
 	if strings.HasPrefix(rest, "(") {
 		text += "("
 	}
-	return position.MatchString(text) || expression.MatchString(text) && !looksRandom(text)
+	return position.MatchString(text) ||
+		expression.MatchString(text) && !looksRandom(text) && !runsOn.MatchString(text)
 }
 
 // sentenceWords tell "--password is required" from "--password hunter".
@@ -142,10 +162,13 @@ func isProse(s string, n name, v value) bool {
 		return text[0] == '-' || sentenceWords[text] || isVariable("_"+text) && !isMixed(text)
 	case len(text) < 5 && consistsOf(text, digits+":-"), !strings.ContainsAny(text, lowerCase+upperCase+digits):
 		return true
+	case word == "secret" && isLower(byteAt(s, n.start-2)) && byteAt(s, n.start-1) == ' ': // "no such secret: db"
+		return !isMixed(text) || isIdentifier(text)
 	case isMixed(text), isVariable(word) && !sentenceWords[text]:
 		return false
 	}
 	goesOn := len(rest) > 1 && rest[0] == ' ' && isAlphanumeric(rest[1]) && !startsField(rest[1:])
 	state := consistsOf(text, lowerCase) && (strings.HasSuffix(text, "ed") || strings.HasSuffix(text, "ing"))
-	return goesOn || state || strings.HasSuffix(text, ":") || strings.HasPrefix(word, "Test") || strings.HasPrefix(word, "test")
+	test := strings.HasPrefix(word, "Test") || strings.HasPrefix(word, "test")
+	return goesOn || state || test || strings.HasSuffix(text, ":")
 }

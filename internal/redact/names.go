@@ -28,7 +28,7 @@ var nameEndings = []struct {
 		accesstoken authtoken apitoken refreshtoken privatetoken sessiontoken securitytoken bearertoken
 		amzsignature googsignature`)},
 	{likelySecret, strings.Fields(`token credential credentials`)},
-	{perhapsSecret, strings.Fields(`passwords secrets tokens apikeys sessionid sessid sessionkey appkey clientkey
+	{perhapsSecret, strings.Fields(`passwords secrets tokens cookies apikeys sessionid sessid sessionkey appkey clientkey
 		authkey hmackey sharedkey servicekey`)},
 	{authorization, []string{"authorization"}},
 	{cookies, []string{"cookie"}},

@@ -42,6 +42,8 @@ func TestRedactSecretsByContext(t *testing.T) {
 func TestRedactAwkwardSecrets(t *testing.T) {
 	begin, end, line := pemMarker("BEGIN"), pemMarker("END"), fakeSecret(64)
 	for in, want := range map[string]string{
+		"password=ab(cd)ef9 next": "password=[REDACTED] next",
+		"api_keys: ['" + fakeSecret(16) + "', '" + fakeHex(16) + "', 'none']": "api_keys: ['[REDACTED]', '[REDACTED]', 'none']",
 		"password: hunter":                                        "password: [REDACTED]",
 		"password=a&b;c)d next":                                   "password=[REDACTED] next",
 		`password="two \" words" next`:                            `password="[REDACTED]" next`,
@@ -84,7 +86,7 @@ var ordinaryTexts = []string{
 	"Authorization: Bearer token is missing", `cookie: "not found"`, "PublicKeyToken=" + fakeHex(16), `<label for="password">Password</label>`,
 	"getByLabel('Password', { exact: true })", "getByLabel('Password').fill(password)", "getByLabel('User').fill('bob')",
 	"{'id': '" + fakeHex(32) + "', 'token': None}", "the token for request " + fakeHex(32) + " expired", "password sha256 mismatch",
-	"session " + fakeHex(32) + " began",
+	"session " + fakeHex(32) + " began", "failed to get secret: timeout", "no such secret: default/db-creds", "token=unexpected_end_of_input",
 }
 
 func TestRedactKeepsOrdinaryText(t *testing.T) {

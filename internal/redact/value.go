@@ -71,6 +71,7 @@ var (
 	// container is a type or a list that printers put around a value.
 	container = regexp.MustCompile(`^(?:` +
 		`\([\w.*\[\]]+\) ?(?:\(len=\d+(?: cap=\d+)?\) )?` + // (string) (len=8)
+		`|string\(\d+\) ` + // string(8)
 		`|<[\w*\[\]]+(?: \| len:\d+, cap:\d+)?>: ` + // <string>:
 		`|(?:\[\][\w.]+(?: \{\})?[{(]|(?:Some|Ok|Optional|string|bytearray|Secret\w*)[(\[]|\[) ?(?:` + margin + `)?)`)
 	// call is any other bracket. It may hold the value, or the name under which to look the value up.
