@@ -55,7 +55,7 @@ func restoreNames(a *flakewarden.Assessment, run *evidence.Run) {
 	type name struct{ suite, name string }
 	given := map[name][]name{} // Redaction can give several tests one name.
 	for _, t := range run.Failed() {
-		redacted, original := name{redact.Secrets(t.Suite), redact.Secrets(t.Name)}, name{t.Suite, t.Name}
+		redacted, original := name{redact.Name(t.Suite), redact.Name(t.Name)}, name{t.Suite, t.Name}
 		if redacted != original && !slices.Contains(given[redacted], original) {
 			given[redacted] = append(given[redacted], original)
 		}

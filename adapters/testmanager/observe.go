@@ -41,7 +41,7 @@ type failure struct {
 
 // testKey leaves out the name, which people edit, and is the same before and after the engine redacts.
 func testKey(t evidence.Test) string {
-	return redact.Secrets(t.Suite) + " " + redact.Secrets(t.Variant)
+	return redact.Name(t.Suite) + " " + redact.Name(t.Variant)
 }
 
 // doubt says why a pass is no plain retry of the failure, or nothing if it is one.

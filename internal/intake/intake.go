@@ -135,7 +135,7 @@ func prepareResult(r *evidence.Result, runVariant string) error {
 	if !(r.Seconds > 0 && r.Seconds < math.MaxInt32) {
 		r.Seconds = 0 // A result is never lost over its duration.
 	}
-	r.Host, r.Report, r.File = Detail(r.Host), storable(r.Report), storable(r.File)
+	r.Host, r.Report, r.File = Detail(r.Host), storable(r.Report), redact.Name(storable(r.File))
 	r.Signature = evidence.Signature{}
 	if r.Outcome != evidence.Fail {
 		r.Message, r.Stack, r.DOMDiff, r.Element, r.Source = "", "", "", nil, nil
@@ -163,7 +163,7 @@ func redactName(r *evidence.Result, part *string) {
 	if *part == "" {
 		return
 	}
-	if safe := redact.Secrets(storable(*part)); safe != *part {
+	if safe := redact.Name(storable(*part)); safe != *part {
 		*part, r.Namesake = safe, true
 	}
 }
