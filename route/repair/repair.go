@@ -18,6 +18,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -99,7 +100,8 @@ func (a *Agent) Draft(ctx context.Context, c *evidence.Case, v evidence.Verdict)
 
 // ReplaceSelector returns the change that puts the element's Replacement
 // wherever the source of the file at path uses its Selector. It returns nil if
-// the source does not spell the selector out, or only in an assertion about text.
+// the source does not spell the selector out, or only in an assertion about text,
+// or if a line that would change holds a secret.
 func ReplaceSelector(path string, source []byte, element evidence.Element) *route.Change {
 	old, errOld := locator.Parse(element.Selector)
 	replacement, errNew := locator.Parse(element.Replacement)
@@ -112,11 +114,24 @@ func ReplaceSelector(path string, source []byte, element evidence.Element) *rout
 
 // change returns the edit from old to edited as a diff, or nil if there is none that can be shown.
 func change(path, old, edited string) *route.Change {
-	diff := udiff.Unified("a/"+path, "b/"+path, old, edited)
-	if diff == "" || !utf8.ValidString(diff) {
-		return nil
+	edits := udiff.Lines(old, edited)
+	// A redacted diff would not apply, so its context shrinks until it holds no secret. The test is the
+	// lenient one for names: most tests of a login spell out a password such as "hunter2".
+	for lines := udiff.DefaultContextLines; lines >= 0; lines-- {
+		diff, err := udiff.ToUnified("a/"+path, "b/"+path, old, edits, lines)
+		if err != nil || diff == "" || !utf8.ValidString(diff) {
+			return nil
+		}
+		if redact.Name(diff) != diff {
+			continue
+		}
+		c := &route.Change{Path: path, Before: route.FileDigest([]byte(old)), Diff: diff}
+		if applied, err := c.Apply([]byte(old)); lines == 0 && (err != nil || string(applied) != edited) {
+			return nil // Without context, an added line can land in the wrong place.
+		}
+		return c
 	}
-	return &route.Change{Path: path, Before: route.FileDigest([]byte(old)), Diff: diff}
+	return nil
 }
 
 func selectorProposal(sources []source, failure evidence.Result) *route.Proposal {

@@ -53,6 +53,24 @@ func applied(t *testing.T, root string, proposals []route.Proposal) (path, conte
 	return change.Path, string(edited)
 }
 
+func TestADiffLeavesSecretsOut(t *testing.T) {
+	secret := strings.Repeat("a1B2c3D4", 2)
+	login, pay := "await page.getByLabel('Password').fill('"+secret+"');\n", "await page.locator('#pay').click();\n"
+	for name, source := range map[string]string{
+		"two lines above": login + "await next();\n" + pay + "await next();\n",
+		"just above":      "await next();\n" + login + pay + "await next();\n",
+	} {
+		c := ReplaceSelector("pay.spec.ts", []byte(source), *renamed)
+		require.NotNil(t, c, name)
+		assert.NotContains(t, c.Diff, secret, name)
+		edited, err := c.Apply([]byte(source))
+		require.NoError(t, err, name)
+		assert.Equal(t, strings.Replace(source, "#pay", "#go", 1), string(edited), name)
+	}
+	assert.Nil(t, ReplaceSelector("pay.spec.ts", []byte(strings.TrimSpace(login)+pay), *renamed), "on the line itself")
+	assert.Nil(t, change("pay.spec.ts", "first\n"+login+pay, "first\n"+login+"wait\n"+pay), "a line with nothing to place it by")
+}
+
 func TestSelectorRepairFindsTheFile(t *testing.T) {
 	const object = "import { Page } from '@playwright/test';\nexport const pay = (page: Page) => page.locator('#pay');"
 	for name, c := range map[string]struct {

@@ -80,7 +80,7 @@ func (s Selection) Diff(path string, source io.Reader) (string, error) {
 	change := ReplaceSelector(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(path)), "/"), content, s.element)
 	if change == nil {
 		return "", fmt.Errorf("%s: found no use of %s to replace with %s; "+
-			"the file has to be UTF-8 source that spells it out, outside assertions about text",
+			"the file has to be UTF-8 source that spells it out, outside assertions about text and lines with a secret",
 			path, s.element.Selector, s.element.Replacement)
 	}
 	return change.Diff, nil
