@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
@@ -174,7 +175,7 @@ func (o Options) withDefaults() (Options, error) {
 
 func (o Options) sayf(format string, args ...any) {
 	if o.Progress != nil {
-		o.Progress(fmt.Sprintf(format, args...))
+		o.Progress(redact.Secrets(fmt.Sprintf(format, args...)))
 	}
 }
 

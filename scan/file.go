@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/scan/internal/rules"
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
@@ -114,9 +115,9 @@ func (s *Scanner) language(path string) *syntax.Language {
 
 func newTest(name string, t *syntax.Test) Test {
 	return Test{
-		File: name, Suite: strings.Clone(strings.Join(t.Suite, " > ")), Name: strings.Clone(t.Name),
-		Language: t.File.Language.Name,
-		Line:     int(t.Node.Line), EndLine: int(t.Node.EndLine),
+		File: name, Language: t.File.Language.Name,
+		Suite: strings.Clone(redact.Name(strings.Join(t.Suite, " > "))), Name: strings.Clone(redact.Name(t.Name)),
+		Line: int(t.Node.Line), EndLine: int(t.Node.EndLine),
 	}
 }
 
@@ -136,12 +137,17 @@ func (s *Scanner) addFindings(r *report, name string, file *syntax.File, found [
 	for _, mistake := range mistakes {
 		r.problems = append(r.problems, Problem{File: name, Message: mistake})
 	}
+	if len(kept) == 0 {
+		return
+	}
+	// The whole file, since the name that gives a secret away may be on another line.
+	shown := report{lines: strings.Split(redact.Source(strings.Join(r.lines, "\n")), "\n")}
 	for _, f := range kept {
 		finding := Finding{
 			File: name, Line: f.Line, Rule: f.Rule.ID, Category: f.Rule.Category,
 			Severity: Severity(f.Severity), Confidence: f.Confidence,
 			Reason: f.Reason, Fix: f.Rule.FixIn(file.Language.Name),
-			Code: strings.Clone(text.Line(r.line(f.Line), maxCodeBytes)),
+			Code: strings.Clone(text.Line(shown.line(f.Line), maxCodeBytes)),
 		}
 		for _, t := range f.Tests {
 			finding.Tests = append(finding.Tests, int(t.Node.Line))

@@ -63,7 +63,7 @@ type Finding struct {
 	Confidence float64 `json:"confidence"`
 	Reason     string  `json:"reason"`
 	Fix        string  `json:"fix"`
-	// Code is the line of source, trimmed. It is untrusted text.
+	// Code is the line of source, trimmed and without its secrets. It is untrusted text.
 	Code string `json:"code"`
 	// Tests holds the Line of each test in File that runs this code. A finding
 	// in a helper or fixture may have several.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/uipath"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/uipathapi"
 )
 
@@ -20,7 +21,7 @@ func (c *checklist) try(name string, optional bool, call func() error) {
 	probe := uipath.Probe{Name: name, Optional: optional, Untried: c.stopped}
 	if c.stopped == "" {
 		if err := call(); err != nil {
-			probe.Error = err.Error()
+			probe.Error = redact.Secrets(err.Error())
 			c.stopIf(!optional, "an earlier call failed")
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/internal/redact"
 )
 
 // Tenant says where a UiPath tenant is, and how to sign in to it. It needs a URL,
@@ -76,7 +78,7 @@ type Probe struct {
 
 func probe(name string, err error) Probe {
 	if err != nil {
-		return Probe{Name: name, Error: err.Error()}
+		return Probe{Name: name, Error: redact.Secrets(err.Error())}
 	}
 	return Probe{Name: name}
 }

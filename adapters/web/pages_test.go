@@ -194,6 +194,15 @@ func TestSourceSaysWhenItIsNotWhatWasScanned(t *testing.T) {
 	assert.Contains(t, s.page(sourcePath(sourceFile)), "changed since the scan")
 }
 
+func TestSourceIsShownWithoutItsSecrets(t *testing.T) {
+	s := newSite(t, withScan, func(o *web.Options) {
+		o.Source = fstest.MapFS{sourceFile: {Data: []byte("package cart\nconst password = `hunter22`\n")}}
+	})
+	page := s.page(sourcePath(sourceFile))
+	assert.Contains(t, page, "const password")
+	assert.NotContains(t, page, "hunter22")
+}
+
 func TestAnErrorGoesToTheLogAndNotToTheVisitor(t *testing.T) {
 	var log strings.Builder
 	s := newSite(t, func(o *web.Options) {

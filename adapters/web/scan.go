@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/scan"
 )
@@ -136,7 +137,7 @@ func (d *Dashboard) readSource(name string) (string, error) {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(text.NewReader(io.LimitReader(file, maxSource)))
-	return string(content), err
+	return redact.Source(string(content)), err
 }
 
 // Changed reports whether a finding's line is no longer what the scan saw.

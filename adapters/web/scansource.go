@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/scan"
 )
@@ -40,6 +41,9 @@ func (o *Options) ShowScanFile(path string) error {
 	var result scan.Result
 	if json.Unmarshal(content, &result) != nil || result.Findings == nil {
 		return fmt.Errorf("%s is not a scan; write one with 'flakewarden scan --format json'", path)
+	}
+	for i, f := range result.Findings {
+		result.Findings[i].Code, result.Findings[i].Reason = redact.Secrets(f.Code), redact.Secrets(f.Reason)
 	}
 	o.Scan = func(context.Context) (*scan.Result, error) { return &result, nil }
 	o.Source = openFunc(func(name string) (*os.File, error) { return os.OpenInRoot(".", filepath.FromSlash(name)) })

@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/render"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
@@ -93,7 +94,7 @@ func (a *app) show(format string, assessment *flakewarden.Assessment) error {
 
 // note writes a line of progress or warning to standard error. It may be untrusted.
 func (a *app) note(sentence string) {
-	fmt.Fprintln(a.stderr, "flakewarden: "+escape.Inert(text.Line(sentence, 2000)))
+	fmt.Fprintln(a.stderr, "flakewarden: "+escape.Inert(text.Line(redact.Secrets(sentence), 2000)))
 }
 
 func (a *app) notef(format string, args ...any) { a.note(fmt.Sprintf(format, args...)) }
@@ -103,7 +104,7 @@ func (a *app) logger() *slog.Logger {
 		if attr.Key == slog.TimeKey {
 			return slog.Attr{}
 		}
-		return slog.String(attr.Key, escape.Inert(attr.Value.String()))
+		return slog.String(attr.Key, escape.Inert(redact.Secrets(attr.Value.String())))
 	}
 	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: dropTime}))
 }

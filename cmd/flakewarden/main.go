@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
@@ -38,7 +39,8 @@ func run() int {
 	} else if err == nil {
 		return 0
 	}
-	for line := range strings.Lines("flakewarden: " + strings.TrimSpace(text.Clean(err.Error())) + "\n") {
+	message := redact.Secrets(strings.TrimSpace(text.Clean(err.Error())))
+	for line := range strings.Lines("flakewarden: " + message + "\n") {
 		fmt.Fprint(a.stderr, escape.Inert(line))
 	}
 	return exitUnusable

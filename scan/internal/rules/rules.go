@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
@@ -131,7 +132,7 @@ func spell(seconds float64) string {
 }
 
 // quote writes a piece of untrusted source in a reason.
-func quote(source string) string { return fmt.Sprintf("%.80q", source) }
+func quote(source string) string { return fmt.Sprintf("%.80q", redact.Secrets(source)) }
 
 // inline reports whether n runs in step with its test, and not in a callback that may run at any time.
 func inline(n *syntax.Node) bool { return callback(n) == nil }
