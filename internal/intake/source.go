@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxPlaces    = 64  // in the Source of one failure
+	maxPlaces    = 200 // in the Source of one failure
 	maxStatement = 300 // bytes, without the number of a repeat
 )
 
