@@ -114,7 +114,10 @@ type Fact struct {
 type Precedent struct {
 	Test      Test      `json:"test"`
 	Signature Signature `json:"signature"`
-	Label     Label     `json:"label"`
+	// SignedFrom is "source" if Signature was made with the failure's [Result.Source], "output" if
+	// without, and empty if by an older release. One failure can have a signature of each kind.
+	SignedFrom string `json:"signed_from,omitempty"`
+	Label      Label  `json:"label"`
 	// Text is what retrieval compares: the error, its frames and its context.
 	Text   string    `json:"text"`
 	Run    string    `json:"run"`

@@ -26,8 +26,10 @@ type Finder struct {
 	renames history.Renames
 	// confirmed holds people's precedents, which are few, by loose signature.
 	confirmed map[string][]evidence.Precedent
-	index     func() (*index, error)
-	found     map[query][]evidence.Precedent
+	// byTest holds the same by their tests.
+	byTest map[evidence.Test][]evidence.Precedent
+	index  func() (*index, error)
+	found  map[query][]evidence.Precedent
 }
 
 // query is equal for failures that a search would find the same precedents for.
@@ -48,11 +50,13 @@ func (l *Library) Finder(ctx context.Context, project string, until time.Time) (
 		renames:   renames,
 		until:     until,
 		confirmed: map[string][]evidence.Precedent{},
+		byTest:    map[evidence.Test][]evidence.Precedent{},
 		index:     sync.OnceValues(func() (*index, error) { return l.index(ctx, project) }),
 		found:     map[query][]evidence.Precedent{},
 	}
 	for _, p := range f.renamed(confirmed) {
 		f.confirmed[p.Signature.Loose] = append(f.confirmed[p.Signature.Loose], p)
+		f.byTest[p.Test] = append(f.byTest[p.Test], p)
 	}
 	return f, nil
 }
@@ -60,6 +64,7 @@ func (l *Library) Finder(ctx context.Context, project string, until time.Time) (
 // Confirmed returns what people said of failures with a signature alike to that of
 // any failed attempt. It needs no search. A failure with no signature matches only
 // such failures of its own test that were called a defect, since doubt is one.
+// A defect of the test that was signed in another way matches by its wording.
 func (f *Finder) Confirmed(c *evidence.Case) []evidence.Precedent {
 	var said []evidence.Precedent
 	seen := map[string]bool{}
@@ -68,9 +73,16 @@ func (f *Finder) Confirmed(c *evidence.Case) []evidence.Precedent {
 			said, seen[way] = append(said, f.confirmed[way]...), true
 		}
 	}
-	return slices.DeleteFunc(said, func(p evidence.Precedent) bool {
+	said = slices.DeleteFunc(said, func(p evidence.Precedent) bool {
 		return p.Signature == evidence.Signature{} && !unsignedDefect(c.Test, p)
 	})
+	for _, p := range f.byTest[c.Test] {
+		worded := func(failure evidence.Result) bool { return defectByWording(failure, p) }
+		if !seen[p.Signature.Loose] && slices.ContainsFunc(c.Failures(), worded) {
+			said = append(said, p)
+		}
+	}
+	return said
 }
 
 // Similar returns the precedents that may speak about the case, best first.

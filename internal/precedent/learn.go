@@ -30,9 +30,11 @@ func Confirm(
 		if at < 0 {
 			break
 		}
-		p := newPrecedent(run.Results[at], &run, word.Label)
+		failure := run.Results[at]
+		failure.Signature = symptom.Sign(failure) // The store may hold an older release's.
+		p := newPrecedent(failure, &run, word.Label)
 		p.By, p.Note, p.Time = word.By, word.Note, word.Time
-		key := record.Key(record.Confirmed, project, record.Digest(p.Test.Suite, p.Test.Name, p.Test.Variant, p.Text))
+		key := confirmedKey(project, p)
 		return p, record.Update(ctx, store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
 			*stored = p
 			return true, nil
@@ -43,9 +45,22 @@ func Confirm(
 
 func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {
 	return evidence.Precedent{
-		Test: failure.Test, Signature: failure.Signature, Label: label, Text: Text(failure, run),
-		Run: run.ID, Commit: run.Commit, Branch: run.Branch, Time: run.Time,
+		Test: failure.Test, Signature: failure.Signature, SignedFrom: signedFrom(failure), Label: label,
+		Text: Text(failure, run), Run: run.ID, Commit: run.Commit, Branch: run.Branch, Time: run.Time,
 	}
+}
+
+// confirmedKey is the same for each word on one failure. Two assertions may give one
+// text, and failures with no signature differ only in theirs.
+func confirmedKey(project string, p evidence.Precedent) string {
+	digest := record.Digest(p.Test.Suite, p.Test.Name, p.Test.Variant, p.Text, p.Signature.Exact)
+	return record.Key(record.Confirmed, project, digest)
+}
+
+// provedKey has one precedent stand for a way in which a test fails on a branch.
+func provedKey(project string, test evidence.Test, signature evidence.Signature, branch string) string {
+	digest := record.Digest(test.Suite, test.Name, test.Variant, signature.Exact, branch)
+	return record.Key(record.Proved, project, digest)
 }
 
 // Learn stores as precedents the failures that a recorded run proves flaky.
@@ -54,14 +69,12 @@ func Learn(ctx context.Context, store history.Store, run *evidence.Run) error {
 	if err != nil {
 		return err
 	}
-	// One precedent stands for a way in which a test fails on a branch.
 	latest := map[string]history.Failure{}
 	for _, f := range proved {
 		if f.Signature.Exact == "" || symptom.Race(f.Result) {
 			continue
 		}
-		digest := record.Digest(f.Suite, f.Name, f.Variant, f.Signature.Exact, f.Run.Branch)
-		key := record.Key(record.Proved, run.Project, digest)
+		key := provedKey(run.Project, f.Test, f.Signature, f.Run.Branch)
 		if old, ok := latest[key]; !ok || old.Run.Time.Before(f.Run.Time) {
 			latest[key] = f
 		}

@@ -14,7 +14,7 @@ const nearIdentical = 0.9
 func Resembles(failure evidence.Result, p evidence.Precedent) bool {
 	signature := failure.Signature
 	switch {
-	case signature.Same(p.Signature):
+	case signature.Same(p.Signature), defectByWording(failure, p):
 		return true
 	case p.Test != failure.Test:
 		return p.Similarity >= nearIdentical && signature.Alike(p.Signature)
