@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
 )
@@ -49,11 +50,7 @@ func Merge(
 		return m.Merged, err
 	}
 	for _, source := range from {
-		m.newIDs = newIDs{}
-		if err := m.runs(ctx, source); err != nil {
-			return m.Merged, err
-		}
-		if err := m.records(ctx, source); err != nil {
+		if err := m.source(ctx, source); err != nil {
 			return m.Merged, err
 		}
 	}
@@ -92,12 +89,33 @@ func find(
 	return run, false, nil
 }
 
-func (m *merger) runs(ctx context.Context, source flakewarden.Store) error {
+// source adds one store. One of an older format is not upgraded, but what is taken from it is.
+func (m *merger) source(ctx context.Context, source flakewarden.Store) error {
+	m.newIDs = newIDs{}
+	records, err := source.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	precedents, err := precedent.NewResigner(records)
+	if err != nil {
+		return err
+	}
+	if err := m.runs(ctx, source, precedents); err != nil {
+		return err
+	}
+	if records, err = precedents.Records(); err != nil {
+		return err
+	}
+	return m.records(ctx, records)
+}
+
+func (m *merger) runs(ctx context.Context, source flakewarden.Store, precedents *precedent.Resigner) error {
 	stamps, err := sqlstore.StampsOf(ctx, source)
 	if err != nil {
 		return err
 	}
 	for run, err := range source.Runs(ctx, evidence.RunQuery{FailedTestsOnly: true}) {
+		precedents.Read(&run)
 		adopted := run.Project == "" && m.project != ""
 		if err == nil && (adopted || !stamps.Same(m.stamps, run.Project, run.ID)) {
 			err = m.run(ctx, source, runKey{run.Project, run.ID})
@@ -174,13 +192,11 @@ func batches(records []evidence.Record) (all [][]evidence.Record) {
 	return all
 }
 
-func (m *merger) records(ctx context.Context, source flakewarden.Store) error {
-	all, err := source.List(ctx, "")
-	if err == nil && m.project != "" {
-		err = adopt(all, m.project)
-	}
-	if err != nil {
-		return err
+func (m *merger) records(ctx context.Context, all []evidence.Record) error {
+	if m.project != "" {
+		if err := adopt(all, m.project); err != nil {
+			return err
+		}
 	}
 	if err := m.newIDs.follow(all); err != nil {
 		return err

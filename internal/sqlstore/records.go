@@ -12,6 +12,9 @@ import (
 
 const maxKey = 1000
 
+// afterKeys is higher than any byte of a key.
+const afterKeys = "\x7f"
+
 func validKey(key string) bool {
 	return len(key) <= maxKey && !strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' })
 }
@@ -29,7 +32,7 @@ func (s *Store) Get(ctx context.Context, key string) (evidence.Record, error) {
 
 // List implements evidence.Records.
 func (s *Store) List(ctx context.Context, prefix string) ([]evidence.Record, error) {
-	return s.records(ctx, prefix, prefix+"\x7f") // No key has a byte that high.
+	return s.records(ctx, prefix, prefix+afterKeys)
 }
 
 // records takes one statement, and so needs no transaction.
@@ -38,25 +41,30 @@ func (s *Store) records(ctx context.Context, from, to string) (found []evidence.
 		return nil, ctx.Err()
 	}
 	err = s.dialect.Attempt(ctx, func() error {
-		found = nil
 		conn, err := s.db.Conn(ctx)
 		if err != nil {
 			return err
 		}
 		defer conn.Close()
 		t := &tx{Store: s, ctx: ctx, conn: conn}
-		var r evidence.Record
-		query := "SELECT key, version, value FROM flakewarden_records WHERE key BETWEEN $1 AND $2 ORDER BY key"
-		return t.each(query, []any{from, to}, []any{&r.Key, &r.Version, &r.Value}, func() (err error) {
-			r.Value, err = codec.Unseal(r.Value)
-			found = append(found, r)
-			return err
-		})
+		found, err = t.records(from, to, "")
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return found, nil
+}
+
+func (t *tx) records(from, to, suffix string) (found []evidence.Record, err error) {
+	var r evidence.Record
+	query := "SELECT key, version, value FROM flakewarden_records WHERE key BETWEEN $1 AND $2 ORDER BY key" + suffix
+	err = t.each(query, []any{from, to}, []any{&r.Key, &r.Version, &r.Value}, func() (err error) {
+		r.Value, err = codec.Unseal(r.Value)
+		found = append(found, r)
+		return err
+	})
+	return found, err
 }
 
 // Put implements evidence.Records.
@@ -72,16 +80,18 @@ func (s *Store) Put(ctx context.Context, records ...evidence.Record) error {
 	// Writers that lock their keys in one order cannot deadlock.
 	byKey := func(a, b evidence.Record) int { return strings.Compare(a.Key, b.Key) }
 	records = slices.SortedFunc(slices.Values(records), byKey)
-	return s.write(ctx, func(t *tx) error {
-		for rest := records; len(rest) > 0; {
-			n, err := t.putSome(rest)
-			if err != nil {
-				return err
-			}
-			rest = rest[n:]
+	return s.write(ctx, func(t *tx) error { return t.put(records) })
+}
+
+func (t *tx) put(records []evidence.Record) error {
+	for len(records) > 0 {
+		n, err := t.putSome(records)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		records = records[n:]
+	}
+	return nil
 }
 
 func isNew(r evidence.Record) bool { return r.Version == 0 && r.Value != nil }

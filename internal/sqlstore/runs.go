@@ -206,20 +206,11 @@ func (t *tx) fillGaps(p project, gaps codec.Gaps) error {
 func (t *tx) loadSlices(p project, runs map[int64]*loadedRun) error {
 	blocks := map[int]bool{}
 	for run, loaded := range runs {
-		var id int64
-		var data []byte
-		bounds := []any{sliceID(run, 0), sliceID(run+1, 0)}
-		const query = "SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id"
-		if err := t.each(query, bounds, []any{&id, &data}, func() error {
-			_, block := splitSliceID(id)
-			if block == orderBlock {
-				loaded.order = data
-			} else {
-				loaded.slices, blocks[block] = append(loaded.slices, codec.Slice{Block: block, Data: data}), true
-			}
-			return nil
-		}); err != nil {
+		if err := t.readSlices(run, loaded); err != nil {
 			return err
+		}
+		for _, slice := range loaded.slices {
+			blocks[slice.Block] = true
 		}
 	}
 	names, err := t.names(p, slices.Sorted(maps.Keys(blocks)))
@@ -227,4 +218,19 @@ func (t *tx) loadSlices(p project, runs map[int64]*loadedRun) error {
 		loaded.names = names
 	}
 	return err
+}
+
+// readSlices sets the slices and the order of the run with that id.
+func (t *tx) readSlices(run int64, into *loadedRun) error {
+	var id int64
+	var data []byte
+	const query = "SELECT id, data FROM flakewarden_slices WHERE id >= $1 AND id < $2 ORDER BY id"
+	return t.each(query, []any{sliceID(run, 0), sliceID(run+1, 0)}, []any{&id, &data}, func() error {
+		if _, block := splitSliceID(id); block == orderBlock {
+			into.order = data
+		} else {
+			into.slices = append(into.slices, codec.Slice{Block: block, Data: data})
+		}
+		return nil
+	})
 }

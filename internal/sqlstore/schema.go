@@ -23,7 +23,7 @@ type Schema struct {
 	BeginCreate, BeginUpgrade string
 	// Create makes the tables, and notes [SchemaVersion].
 	Create string
-	// Upgrade turns the tables of version 1 into those of [SchemaVersion], and notes that.
+	// Upgrade notes [SchemaVersion] in the tables of version 1, which have the same columns.
 	Upgrade string
 }
 
@@ -57,7 +57,7 @@ func (s Schema) Make(ctx context.Context, db *sql.DB) error {
 	})
 }
 
-// upgrade brings older tables to this version, unless another process comes first.
+// upgrade brings older tables to this version, wholly or not at all, unless another process comes first.
 //
 // It waits for the first write, since version 1 can be read as it is. So a store that is
 // only read, such as a merge's source, stays usable by the older programs that share it.
@@ -74,8 +74,11 @@ func (s *Store) upgrade(ctx context.Context) error {
 			if version, err := schema.knownVersion(ctx, conn); err != nil || version == SchemaVersion {
 				return err
 			}
-			_, err := conn.ExecContext(ctx, schema.Upgrade)
-			return err
+			t := &tx{Store: s, ctx: ctx, conn: conn}
+			if err := t.exec(schema.Upgrade); err != nil {
+				return err
+			}
+			return t.resign()
 		})
 	})
 	s.upgraded.Store(err == nil)

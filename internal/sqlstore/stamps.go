@@ -7,7 +7,7 @@ import (
 )
 
 // Stamps tell copies of a run apart without reading them. A run gets a random
-// stamp whenever it is written, so two stores that have one stamp for it were
+// stamp whenever it is recorded, so two stores that have one stamp for it were
 // copied from one file, and neither has changed the run since.
 type Stamps map[stampKey]int64
 

@@ -28,6 +28,17 @@ type detailsWriter struct {
 	texts  map[Digest]string
 }
 
+// packDetails returns the details, and the long texts that they refer to.
+func (p *Packer) packDetails(
+	run *evidence.Run, results []*evidence.Result, labels *labeller,
+) ([]byte, map[Digest]string) {
+	w := detailsWriter{labels: labels, texts: map[Digest]string{}}
+	w.run(run)
+	w.results(results)
+	w.additions(run, results)
+	return p.Compress(w.data), w.texts
+}
+
 func (w *detailsWriter) run(run *evidence.Run) {
 	w.string(run.Variant)
 	w.string(run.URL)

@@ -66,17 +66,13 @@ func (p *Packer) Run(run *evidence.Run, numbers []int) (*Run, error) {
 		packed.Order = p.packOrder(ranks)
 	}
 
-	details := detailsWriter{labels: labels, texts: map[Digest]string{}}
-	details.run(run)
 	var failures []*evidence.Result
 	for i, number := range numbers {
 		if failed[number] {
 			failures = append(failures, &run.Results[i])
 		}
 	}
-	details.results(failures)
-	details.additions(run, failures)
-	packed.Details, packed.Texts = p.Compress(details.data), details.texts
+	packed.Details, packed.Texts = p.packDetails(run, failures, labels)
 	packed.Summary = packSummary(run, len(failed), labels)
 	return packed, nil
 }

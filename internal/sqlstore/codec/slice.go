@@ -117,6 +117,10 @@ type durations struct {
 	packed []byte
 }
 
+func readDurations(r *reader) durations {
+	return durations{unit: r.int(), width: r.uint(), packed: r.bytes()}
+}
+
 func (d *durations) seconds(i int) float64 {
 	var word [8]byte
 	copy(word[:], d.packed[min(i*d.width/8, len(d.packed)):])
@@ -171,7 +175,7 @@ func (s *stretch) attempt(run *Summary) evidence.Attempt {
 // test come together and in order. The pointer is good only during the call.
 func (run *Summary) ReadSlice(sealed []byte, places []int, visit func(index int, a *evidence.Attempt)) error {
 	r := unseal(sealed)
-	times := durations{unit: r.int(), width: r.uint(), packed: r.bytes()}
+	times := readDurations(&r)
 	var s stretch
 	var a evidence.Attempt
 	for first, before := 0, 0; r.more(); before += s.length {

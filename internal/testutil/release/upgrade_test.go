@@ -28,8 +28,8 @@ type closingStore interface {
 type oldStore struct {
 	open func() (closingStore, error)
 	db   *sql.DB
-	// The query for the version, and a statement that notes a newer one.
-	versionQuery, makeNewer string
+	// The query for the version, and statements that note a newer one and the first.
+	versionQuery, makeNewer, makeFirst string
 }
 
 func (s oldStore) version(t *testing.T) (version int) {
@@ -57,6 +57,7 @@ func eachOldStore(t *testing.T, test func(*testing.T, oldStore)) {
 		test(t, oldStore{
 			open: func() (closingStore, error) { return sqlite.Open(t.Context(), path) },
 			db:   connect(t, "sqlite", path), versionQuery: "PRAGMA user_version", makeNewer: "PRAGMA user_version = 99",
+			makeFirst: "PRAGMA user_version = 1",
 		})
 	})
 	t.Run("postgres", func(t *testing.T) {
@@ -68,6 +69,7 @@ func eachOldStore(t *testing.T, test func(*testing.T, oldStore)) {
 			open: func() (closingStore, error) { return postgres.Open(t.Context(), address) },
 			db:   connect(t, "pgx", address), versionQuery: "SELECT max(version_id) FROM flakewarden_schema",
 			makeNewer: "INSERT INTO flakewarden_schema (version_id, is_applied) VALUES (99, true)",
+			makeFirst: "DELETE FROM flakewarden_schema WHERE version_id > 1",
 		})
 	})
 }
@@ -83,7 +85,7 @@ func laterRun(n int) evidence.Run {
 func TestVersion1IsUpgradedByWritersThatComeAtOnce(t *testing.T) {
 	eachOldStore(t, func(t *testing.T, old oldStore) {
 		reader := old.mustOpen(t)
-		want, records := allRuns(t, reader), allRecords(t, reader)
+		want, records := signedToday(allRuns(t, reader)), allRecords(t, reader)
 		require.Equal(t, 1, old.version(t), "reading upgrades nothing")
 
 		var writers errgroup.Group
@@ -105,7 +107,12 @@ func TestVersion1IsUpgradedByWritersThatComeAtOnce(t *testing.T) {
 		require.NoError(t, writers.Wait())
 		assert.Equal(t, 2, old.version(t))
 		assert.Equal(t, want, allRuns(t, reader))
-		assert.Equal(t, records, allRecords(t, reader))
+		after := allRecords(t, reader)
+		assert.Len(t, after, len(records))
+		assert.Equal(t, withoutPrecedents(records), withoutPrecedents(after))
+		for _, p := range allPrecedents(t, reader) {
+			assert.Equal(t, "output", p.SignedFrom, p.Test)
+		}
 	})
 }
 
