@@ -243,11 +243,11 @@ func TestSourceIsRedactedAndBounded(t *testing.T) {
 }
 
 func TestFailuresThatSayTheSameAreSignedEachWithItsSource(t *testing.T) {
-	one, other := failureAt("a.js", 1), failureAt("a.js", 1)
-	other.Source = map[string]string{"a.js:1": "expect(tax)"}
-	for _, r := range prepared(t, "expect(total)", one, other) {
-		assert.Equal(t, symptom.Sign(r), r.Signature)
-	}
+	one, other := failureAt("a.test.js", 1), failureAt("a.test.js", 1)
+	other.Source = map[string]string{"a.test.js:1": "expect(tax)"}
+	got := prepared(t, "expect(total)", one, other)
+	assert.NotEqual(t, got[0].Signature, got[1].Signature)
+	assert.Equal(t, symptom.Sign(got[1]), got[1].Signature)
 }
 
 func TestAFileIsAskedForOnceAndOnlyForAFailure(t *testing.T) {

@@ -18,7 +18,6 @@ import (
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/snapshot"
-	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -26,20 +25,14 @@ func TestVersion1KeepsItsRuns(t *testing.T) {
 	file, err := os.Open("testdata/version1.jsonl")
 	require.NoError(t, err)
 	defer file.Close()
-	var want, got []evidence.Run
+	var want []evidence.Run
 	for run, err := range runfile.Read(t.Context(), file) {
 		require.NoError(t, err)
-		for i := range run.Results {
-			if r := &run.Results[i]; r.Outcome == evidence.Fail {
-				r.Signature = symptom.Sign(*r)
-			}
-		}
 		want = append(want, run)
 	}
-	for run, err := range openVersion1(t).Runs(t.Context(), evidence.RunQuery{}) {
-		require.NoError(t, err)
-		got = append(got, run)
-	}
+	store := openVersion1(t)
+	require.NoError(t, write(t, store))
+	want, got := signedToday(want), allRuns(t, store)
 	assert.Empty(t, cmp.Diff(want, got, cmpopts.SortSlices(func(a, b evidence.Result) int { return a.Compare(b.Test) })))
 }
 
