@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -171,6 +172,13 @@ func (p Proposal) asApproved() Proposal {
 	held.Decision = Decision{State: Approved, By: q.ApprovedBy, At: q.ApprovedAt, Why: q.Why}
 	held.Expires = q.Expires
 	return held
+}
+
+// HasQuarantines reports whether the project may have an approved quarantine, by one small read.
+func (q *Queue) HasQuarantines(ctx context.Context, project string) (bool, error) {
+	markers, err := listIn[marker](ctx, q.records, markerKind, []string{project})
+	now := q.now()
+	return slices.ContainsFunc(markers, func(m marker) bool { return now.Before(m.Expires) }), err
 }
 
 // Quarantined returns the approved quarantines that have not expired, in the

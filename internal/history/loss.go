@@ -35,11 +35,47 @@ func FindLosses(ctx context.Context, store Store, run *evidence.Run, cases []*ev
 		if err != nil {
 			return fmt.Errorf("read the runs before %q: %w", run.ID, err)
 		}
-		if lost := findGap(c, past.now, compared).lost(); len(lost) > 0 {
-			c.Summary.Lost, c.Summary.FirstLost = len(lost), lost[0].Test
+		lost, err := untested(ctx, store, run, findGap(c, past.now, compared).lost(), options)
+		if err != nil {
+			return err
+		}
+		if len(lost) > 0 {
+			c.Summary.Lost, c.Summary.FirstLost = len(lost), lost[0]
 		}
 	}
 	return nil
+}
+
+// untested returns those of the absent tests that have not passed on the run's commit, in the
+// latest trusted run of it that had them. The others have spoken for this very code, and hide nothing.
+func untested(
+	ctx context.Context, store Store, run *evidence.Run, absent []absentee, options Options,
+) ([]evidence.Test, error) {
+	var tests, lost []evidence.Test
+	for _, a := range absent {
+		tests = append(tests, a.Test)
+	}
+	if run.Commit == "" {
+		return tests, nil
+	}
+	for some := range slices.Chunk(tests, leastTestsPerRead) {
+		if len(lost) > 0 { // One is enough to block, and the rest could be thousands.
+			lost = append(lost, some...)
+			continue
+		}
+		q := evidence.HistoryQuery{Project: run.Project, Tests: some, Until: options.Until, Limit: sameCommitRuns}
+		histories, err := Read(ctx, store, q)
+		if err != nil {
+			return nil, err
+		}
+		for i, h := range histories {
+			h = keep(Trusted(h), func(o evidence.Observation) bool { return o.Run.Commit == run.Commit })
+			if len(h) == 0 || h[len(h)-1].Failed() {
+				lost = append(lost, some[i])
+			}
+		}
+	}
+	return lost, nil
 }
 
 // gap is the tests that ran in every baseline of one failure, and not now.

@@ -17,8 +17,8 @@ import (
 // a flake has one proposal whatever its values. It reads the queue only if a failure needs it.
 type drafter struct {
 	*Session
-	// stored has the quarantine proposals of each test, in any state. It is nil until one is needed.
-	stored map[evidence.Test][]route.Proposal
+	// stored returns a test's proposals. It is nil until one is needed.
+	stored func(evidence.Test) ([]route.Proposal, error)
 	// known has, of the tests that were looked at, those and the file's with their patterns.
 	known  map[evidence.Test][]*candidate
 	drafts []*candidate
@@ -142,20 +142,23 @@ func (d *drafter) candidates(ctx context.Context, test evidence.Test, inForce []
 		return found, nil
 	}
 	if d.stored == nil {
-		all, err := d.Queue.List(ctx, route.Filter{Projects: []string{d.run.Project}, Kinds: []route.Kind{route.KindQuarantine}})
+		byTest, err := d.Queue.ByTest(ctx, d.run.Project)
 		if err != nil {
 			return nil, err
 		}
-		d.stored, d.known = map[evidence.Test][]route.Proposal{}, map[evidence.Test][]*candidate{}
-		for _, p := range all {
-			d.stored[p.Test] = append(d.stored[p.Test], p)
-		}
+		d.stored, d.known = byTest, map[evidence.Test][]*candidate{}
+	}
+	stored, err := d.stored(test)
+	if err != nil {
+		return nil, err
 	}
 	var quarantines []route.Quarantine
-	for _, p := range d.stored[test] {
-		quarantines = append(quarantines, named(p))
+	for _, p := range stored {
+		if p.Kind == route.KindQuarantine {
+			quarantines = append(quarantines, named(p))
+		}
 	}
-	quarantines, err := WithPatterns(ctx, d.Store, quarantines)
+	quarantines, err = WithPatterns(ctx, d.Store, quarantines)
 	if err != nil {
 		return nil, err
 	}

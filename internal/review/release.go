@@ -22,8 +22,7 @@ func (s *Session) Releases(ctx context.Context) ([]route.Proposal, error) {
 	if s.run.Untrusted { // Propose would queue none.
 		return nil, nil
 	}
-	approved, err := s.Queue.Quarantined(ctx, []string{s.run.Project})
-	if err != nil || len(approved) == 0 {
+	if some, err := s.Queue.HasQuarantines(ctx, s.run.Project); err != nil || !some {
 		return nil, err
 	}
 	onMain := history.IsMain(s.run.Branch, s.MainBranch)
@@ -35,7 +34,7 @@ func (s *Session) Releases(ctx context.Context) ([]route.Proposal, error) {
 	if !onMain { // A fix counts once it is merged.
 		return nil, nil
 	}
-	due, err := s.dueForCheck(ctx, approved)
+	due, err := s.dueForCheck(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,16 +64,15 @@ func (s *Session) Releases(ctx context.Context) ([]route.Proposal, error) {
 // dueForCheck returns the quarantines of those tests that passed in the run. It spaces out the
 // checks that need much history, so that a rare flake costs a green run no more on average
 // than a common one. The checks share their runs, and hold a release back by a few runs in hundreds.
-func (s *Session) dueForCheck(ctx context.Context, approved []route.Proposal) (map[evidence.Test][]route.Quarantine, error) {
+func (s *Session) dueForCheck(ctx context.Context) (map[evidence.Test][]route.Quarantine, error) {
 	const alwaysUpTo, oneIn = 100, 8
-	quarantined := map[evidence.Test]bool{}
-	for _, p := range approved {
-		quarantined[p.Test] = true
+	if err := s.load(ctx); err != nil {
+		return nil, err
 	}
 	due := map[evidence.Test][]route.Quarantine{}
 	for i := range s.run.Results {
 		r := &s.run.Results[i]
-		if !quarantined[r.Test] || r.Outcome != evidence.Pass || r.Cached {
+		if !s.inQueue[r.Test] || r.Outcome != evidence.Pass || r.Cached {
 			continue
 		}
 		inForce, err := s.inForce(ctx, r.Test)

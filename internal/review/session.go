@@ -21,6 +21,8 @@ type Session struct {
 	fileRead bool
 	// live has the quarantines in force by test, and resolved those of some tests with their patterns.
 	live, resolved map[evidence.Test][]route.Quarantine
+	// inQueue is set for the tests that have one which is not only in the file.
+	inQueue map[evidence.Test]bool
 }
 
 // Begin starts the work on a run.
@@ -48,17 +50,27 @@ func (co *Coordinator) readFile(ctx context.Context) []route.Quarantine {
 	return slices.Clone(filed)
 }
 
+// load reads the quarantines in force.
+func (s *Session) load(ctx context.Context) error {
+	if s.live != nil {
+		return nil
+	}
+	approved, filed, err := s.Queue.InForce(ctx, []string{s.run.Project}, s.filed(ctx))
+	if err != nil {
+		return err
+	}
+	s.live, s.inQueue = map[evidence.Test][]route.Quarantine{}, map[evidence.Test]bool{}
+	for i, q := range append(approved, filed...) {
+		s.live[q.Test] = append(s.live[q.Test], q)
+		s.inQueue[q.Test] = s.inQueue[q.Test] || i < len(approved)
+	}
+	return nil
+}
+
 // inForce returns the test's quarantines, one for each pattern.
 func (s *Session) inForce(ctx context.Context, test evidence.Test) ([]route.Quarantine, error) {
-	if s.live == nil {
-		approved, filed, err := s.Queue.InForce(ctx, []string{s.run.Project}, s.filed(ctx))
-		if err != nil {
-			return nil, err
-		}
-		s.live = map[evidence.Test][]route.Quarantine{}
-		for _, q := range append(approved, filed...) {
-			s.live[q.Test] = append(s.live[q.Test], q)
-		}
+	if err := s.load(ctx); err != nil {
+		return nil, err
 	}
 	found, done := s.resolved[test]
 	if done || len(s.live[test]) == 0 {

@@ -56,7 +56,10 @@ var numbered = regexp.MustCompile(` #\d+$`)
 // comes before the source, so that the answer is the same with and without a checkout.
 func assertion(frames []Frame, trace string, source map[string]string) string {
 	const longest = 300
-	quoted := quotedLines(trace)
+	var quoted map[int]string
+	if hasAny(trace, ".py|> ") {
+		quoted = quotedLines(trace)
+	}
 	var lines []string
 	for _, f := range assertingFrames(frames) {
 		line, found := quoted[f.Line], source[f.Place()]

@@ -27,7 +27,6 @@ var (
 	jvmFrame    = regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+\.[^(/]+)\(([^:()]*)(?::(\d+))?\)`)
 	dotnetFrame = regexp.MustCompile(`^at (\S+)\(.*\)(?: in (.+):line (\d+))?$`)
 	nodeFrame   = regexp.MustCompile(`^(?:at|❯) (?:async )?(?:(.+?) \(?)?(?:file://)?([^\s()]+?):(\d+)(?::\d+)?\)?$`)
-	pythonFrame = regexp.MustCompile(`^File "(.+)", line (\d+)(?:, in (.+))?`)
 	pytestFrame = regexp.MustCompile(`^(\S+\.py):(\d+):(?: in (\S+)| \w+)?$`)
 	goLocation  = regexp.MustCompile(`^(?:Error Trace:\s*)?((?:[A-Za-z]:)?[^\s:]+\.(?:go|s)):(\d+)(: |:$| \+0x|$)`)
 	goCall      = regexp.MustCompile(`^(?:created by (\S+)|([\w./-]\S*)\([^()]*\)$)`)
@@ -49,9 +48,12 @@ func parseFrame(line, before string) (Frame, bool) {
 	}
 	switch {
 	case strings.HasPrefix(line, "at "), strings.HasPrefix(line, "❯ "):
-		if m := dotnetFrame.FindStringSubmatch(line); m != nil && m[2] != "" {
-			return frame(m[1], m[2], m[3])
-		} else if m := jvmFrame.FindStringSubmatch(line); m != nil && !strings.HasSuffix(m[1], " ") {
+		if strings.Contains(line, ":line ") {
+			if m := dotnetFrame.FindStringSubmatch(line); m != nil && m[2] != "" {
+				return frame(m[1], m[2], m[3])
+			}
+		}
+		if m := jvmFrame.FindStringSubmatch(line); m != nil && !strings.HasSuffix(m[1], " ") {
 			return frame(m[1], jvmFile(m[1], m[2]), m[3])
 		} else if m := nodeFrame.FindStringSubmatch(line); m != nil {
 			if strings.Contains(m[1], "<anonymous>") {
@@ -62,8 +64,10 @@ func parseFrame(line, before string) (Frame, bool) {
 			return Frame{}, true
 		}
 	case strings.HasPrefix(line, `File "`):
-		if m := pythonFrame.FindStringSubmatch(line); m != nil {
-			return frame(m[3], m[1], m[2])
+		file, rest, found := strings.Cut(line[len(`File "`):], `", line `)
+		number, function, _ := strings.Cut(rest, ", in ")
+		if found {
+			return frame(function, file, number)
 		}
 	case strings.Contains(line, ".py:"):
 		if m := pytestFrame.FindStringSubmatch(line); m != nil {
@@ -144,18 +148,22 @@ func ownFrames(trace string) iter.Seq[Frame] {
 }
 
 var (
-	foreignFunction = regexp.MustCompile(`^(?:java|javax|jdk|sun|com\.sun|kotlin|kotlinx|scala|groovy|junit|` +
+	foreignFunction = regexp.MustCompile(`^(?:(?:java|javax|jdk|sun|com\.sun|kotlin|kotlinx|scala|groovy|junit|` +
 		`reactor|io\.netty|io\.grpc|com\.google\.(?:common|protobuf)|` +
 		`org\.(?:junit|testng|opentest4j|hamcrest|assertj|mockito|spockframework|scalatest|awaitility|` +
 		`gradle|codehaus\.groovy|springframework|openqa|apache\.maven\.surefire)|` +
-		`System|Microsoft|NUnit|Xunit|FluentAssertions|Moq|runtime|testing|reflect|sync)\.|^panic$|\$Proxy\d`)
-	foreignFile = regexp.MustCompile(`(?:^|/)(?:node_modules|site-packages|dist-packages|vendor|pkg/mod|` +
-		`lib/python[\d.]+|Lib|_pytest|gems|lib/ruby|rustc|\.cargo)/|` +
-		`^(?:node:|internal/(?:process|modules|timers)\b.*\.js|<)|` +
-		`/src/(?:runtime|testing|reflect|sync|syscall|time|context|net|os|io|internal/poll|database/sql|encoding)/` +
-		`(?:\w+/)?\w+\.(?:go|s)$|^(?:_testmain|testing)\.go$`)
+		`System|Microsoft|NUnit|Xunit|FluentAssertions|Moq|runtime|testing|reflect|sync)\.|panic$)`)
+	foreignFile = regexp.MustCompile(`^(?:node:|internal/(?:process|modules|timers)\b.*\.js|<|(?:_testmain|testing)\.go$)`)
+	goLibrary   = regexp.MustCompile(`/src/(?:runtime|testing|reflect|sync|syscall|time|context|net|os|io|` +
+		`internal/poll|database/sql|encoding)/(?:\w+/)?\w+\.(?:go|s)$`)
 )
 
+// foreignFolders hold installed packages and the languages' own libraries.
+const foreignFolders = "/node_modules/|/site-packages/|/dist-packages/|/vendor/|/pkg/mod/|/lib/python2|/lib/python3|" +
+	"/Lib/|/_pytest/|/gems/|/lib/ruby/|/rustc/|/.cargo/"
+
 func (f Frame) foreign() bool {
-	return f == Frame{} || foreignFunction.MatchString(f.Function) || foreignFile.MatchString(f.File)
+	isGo := strings.HasSuffix(f.File, ".go") || strings.HasSuffix(f.File, ".s")
+	return f == Frame{} || hasAny("/"+f.File, foreignFolders) || strings.Contains(f.Function, "$Proxy") ||
+		foreignFunction.MatchString(f.Function) || foreignFile.MatchString(f.File) || isGo && goLibrary.MatchString(f.File)
 }

@@ -11,7 +11,7 @@ var (
 	dump = regexp.MustCompile(`^goroutine \d+ .*\[.*\]:$|^".*" .*\bprio=\d+ .*\btid=|^stack backtrace:$`)
 	// scenery is what frameworks print around an error: rules, carets, source excerpts, hints and counts of frames.
 	scenery = regexp.MustCompile(`^(?:[-=_~^*?\s]*|>?\s*\d*\s*\|.*|\.\.\. \d+ (?:more|common frames omitted)|` +
-		`Traceback \(most recent call last\):|(?:=== (?:RUN|PAUSE|CONT|NAME)|--- FAIL:) .*|Test:\s.*|.* ─{3,}|─+|` +
+		`Traceback \(most recent call last\):|(?:=== (?:RUN|PAUSE|CONT|NAME)|--- FAIL:) .*|Test:\s.*|─+|` +
 		`note: run with .RUST_BACKTRACE.*|Error Context: .*|Use -v+ to get .*)$`)
 	// step is Playwright's locator, or the step that a reader found to have failed.
 	step = regexp.MustCompile(`^(?:Locator: +|Step: |(?:\d+ × |- )?waiting for )(\S.*)$`)
@@ -57,14 +57,18 @@ func readStatement(s string) statement {
 		case startsDump(line):
 			return st.finish(pytest)
 		case strings.HasPrefix(line, "E   "):
-			if !scenery.MatchString(strings.TrimSpace(line[1:])) {
+			if !isScenery(strings.TrimSpace(line[1:])) {
 				pytest = append(pytest, strings.TrimSpace(line[1:]))
 			}
-		case !scenery.MatchString(line):
+		case !isScenery(line):
 			st.lines = append(st.lines, line)
 		}
 	}
 	return st.finish(pytest)
+}
+
+func isScenery(line string) bool {
+	return strings.HasSuffix(line, "───") || scenery.MatchString(line)
 }
 
 func startsDump(line string) bool {
