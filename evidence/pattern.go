@@ -7,7 +7,8 @@ import "slices"
 // the same, but for the wildcards in Text.
 type Pattern struct {
 	// Text is what the failure says. In it, <n> stands for a number, <duration> for a
-	// length of time, <text> for a short quoted value, and a line of <more> for any further lines.
+	// length of time, <i> for the number in a name such as "node-2", <text> for a short
+	// quoted value, and a last line of <more> for whatever follows.
 	Text string `json:"text"`
 	// Seen has the range of the values seen so far for each <n> and <duration>, in
 	// order, such as "206..8173" or "104ms". A value far outside it is another failure.

@@ -92,8 +92,8 @@ type renewal struct {
 
 func renewalKey(q Quarantine) string { return record.Key(renewalKind, q.Project, q.ID()) }
 
-// Renew takes note that a failure which the quarantine covers, and that came at the
-// given time, has recovered. It does nothing to a fixed term. The engine calls it.
+// Renew takes note that the test recovered, at the given time, from a failure
+// that the quarantine covers. It does nothing to a fixed term. The engine calls it.
 func (q *Queue) Renew(ctx context.Context, quarantine Quarantine, at time.Time) error {
 	at = earlier(at, q.now()) // A wrong clock must not stretch it.
 	renewed := quarantine.Renewed(at)

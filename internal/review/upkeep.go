@@ -49,11 +49,11 @@ func (s *Session) Update(ctx context.Context, recoveries []history.Recovery) err
 			if !slices.ContainsFunc(faults, func(f symptom.Fault) bool { return symptom.Covers(q.Pattern, f) }) {
 				continue
 			}
-			if err := s.Queue.Renew(ctx, q, r.Run.Time); err != nil {
+			if err := s.Queue.Renew(ctx, q, s.run.Time); err != nil {
 				return fmt.Errorf("renew quarantine %s: %w", q.ID(), err)
 			}
-			if r.Run.Time.Before(s.now) {
-				inForce[i] = q.Renewed(r.Run.Time)
+			if !s.run.Time.After(s.now) {
+				inForce[i] = q.Renewed(s.run.Time)
 			}
 		}
 	}

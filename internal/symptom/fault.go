@@ -167,8 +167,8 @@ func namesOnly(lines []string, name string) bool {
 
 // What is kept of a long statement. A digest stands for the rest, so that all of it counts.
 const (
-	maxLines   = 40
-	maxLineLen = 400
+	maxLines   = 100
+	maxLineLen = 2000
 	maxMasked  = 16 << 10
 )
 

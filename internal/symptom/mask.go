@@ -60,6 +60,9 @@ var (
 	// tempPath keeps the file's name, if there is one below the temporary folder.
 	tempPath = regexp.MustCompile(`(?:(?:/private)?/var/folders|/tmp|/var/tmp|/\S*?/_temp|\b[A-Za-z]:\\\S*?\\Te?mp)` +
 		`[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
+	// checkoutPath keeps the end of a path whose start depends on the machine.
+	checkoutPath = regexp.MustCompile(`(?:(^|[\s"'(=\[]|file://)/(?:home|Users|root|github|builds?|workspaces?|mnt|__w)|` +
+		`\b[A-Za-z]:)(?:[/\\][^\s"':,)/\\]+)+((?:[/\\][^\s"':,)/\\]+){2})`)
 	// A number after a bare name is a port only where the line is about a connection.
 	connection = regexp.MustCompile(`(?i)connect|\bdial|reach|listen|\bbind|refused|host|socket|http|address`)
 	namedPort  = regexp.MustCompile(`([a-zA-Z]):\d{4,5}\b`)
@@ -73,6 +76,9 @@ func mask(line string) string {
 	shape := outline(line)
 	if hasAny(shape, "tmp|temp|/var/folders") {
 		line = tempPath.ReplaceAllString(line, "<temp>$1")
+	}
+	if hasAny(shape, `/home/|/users/|/root/|/github/|/build|/workspace|/mnt/|/__w/|:\`) {
+		line = checkoutPath.ReplaceAllString(line, "$1<path>$2")
 	}
 	if !strings.Contains(shape, "0") {
 		return line

@@ -81,7 +81,8 @@ func Widen(p evidence.Pattern, f Fault) (evidence.Pattern, Fit) {
 		if f.lumped || !isState(w.lines, slices.Concat(lines[n:], said[n:])) {
 			return p, Unlike
 		}
-		w.fit = OtherDetails
+		w.fit, w.lines = OtherDetails, w.lines[:keptOfWait(w.lines)]
+		w.seen = w.seen[:len(wildcardsOf(strings.Join(w.lines, "\n")))]
 	}
 	if w.fit == Covered {
 		return p, Covered
@@ -91,6 +92,17 @@ func Widen(p evidence.Pattern, f Fault) (evidence.Pattern, Fit) {
 	}
 	p.Text, p.Seen = strings.Join(w.lines, "\n"), w.seen
 	return p, w.fit
+}
+
+// keptOfWait returns how many of its lines say which wait ran out, and why.
+func keptOfWait(lines []string) int {
+	kept := slices.IndexFunc(lines, waiting.MatchString) + 1
+	for i, line := range lines {
+		if strings.HasPrefix(line, causedBy) || comparison.MatchString(line) {
+			kept = max(kept, i+1)
+		}
+	}
+	return kept
 }
 
 // isState reports whether the rest only tells how things stood when a wait ran out.
@@ -167,6 +179,15 @@ func (w *widening) numbers(pattern, said string) (string, bool) {
 		} else if i%2 == 0 {
 			return "", false
 		}
+		if piece == anyIndex || beforeIndex.MatchString(ours[i-1]) && isIndex(piece) { // It has no size to be far from.
+			if !isIndex(theirs[i]) {
+				return "", false
+			}
+			if ours[i] = anyIndex; piece != anyIndex {
+				next.fit = OtherValues
+			}
+			continue
+		}
 		seen, open := span{piece, piece}, piece == anyNumber || piece == anyDuration
 		if open {
 			seen, next.rest = parseSpan(next.rest[0]), next.rest[1:]
@@ -182,6 +203,8 @@ func (w *widening) numbers(pattern, said string) (string, bool) {
 	*w = next
 	return strings.Join(ours, ""), true
 }
+
+func isIndex(value string) bool { return strings.Trim(value, "0123456789") == "" }
 
 // cut returns the text between the matches and the matches themselves, in turn.
 func cut(s string, pattern *regexp.Regexp) []string {

@@ -107,7 +107,7 @@ func Harmless(run *evidence.Run) bool {
 
 var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|testdata|spec|e2e|[\w.]+\.Tests?)/|` +
 	`_test\.\w+$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec|cy)\.\w+$|` +
-	`(?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs)$`)
+	`(?:Tests?|IT|Spec|(?:^|/)I?Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs)$`)
 
 // IsTestFile reports whether the path, by the conventions of its language, holds tests.
 func IsTestFile(file string) bool { return testFile.MatchString(file) }

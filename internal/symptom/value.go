@@ -11,12 +11,15 @@ import (
 const (
 	anyNumber   = "<n>"
 	anyDuration = "<duration>"
+	anyIndex    = "<i>"
 	anyText     = "<text>"
 	anyLines    = "<more>"
 )
 
 // wildcardsAsText keeps a message that spells a wildcard from becoming one.
-var wildcardsAsText = strings.NewReplacer(anyNumber, "‹n›", anyDuration, "‹duration›", anyText, "‹text›", anyLines, "‹more›")
+var wildcardsAsText = strings.NewReplacer(
+	anyNumber, "‹n›", anyDuration, "‹duration›", anyIndex, "‹i›", anyText, "‹text›", anyLines, "‹more›",
+)
 
 const (
 	durationSyntax = `\b(?:(\d+)h)?(?:(\d+)m)?(\d+(?:[.,]\d+)?) ?` +
@@ -29,7 +32,10 @@ var (
 	duration      = regexp.MustCompile(durationSyntax)
 	wholeDuration = regexp.MustCompile(`^` + durationSyntax + `$`)
 	// quantityOrWildcard finds the values of a line, or of a pattern's.
-	quantityOrWildcard = regexp.MustCompile(anyNumber + `|` + anyDuration + `|` + durationSyntax + `|` + numberSyntax)
+	quantityOrWildcard = regexp.MustCompile(
+		strings.Join([]string{anyNumber, anyDuration, anyIndex, durationSyntax, numberSyntax}, "|"))
+	// beforeIndex ends the part of a name that comes before its number, as in "node-2".
+	beforeIndex = regexp.MustCompile(`[a-z][-/_#]$`)
 	// limit is a duration so round that somebody set it. Any other was measured.
 	limit = regexp.MustCompile(`^(?:\d|\d[05]0*(?:\.0)?|\d\d0+|\dm[03]?0)\D*$`)
 )
