@@ -79,7 +79,7 @@ func (t *transaction) decide(e *entry, d Decision) {
 	d.At = d.At.UTC()
 	e.Decision, e.Expires = d, time.Time{}
 	if e.Kind == KindQuarantine && d.State == Approved {
-		e.Expires = d.At.Add(max(time.Duration(cmp.Or(e.Days, QuietDays))*day-used, time.Second))
+		e.Expires = d.At.Add(max(time.Duration(cmp.Or(e.Days, e.QuietDays))*day-used, time.Second))
 		if e.Days == 0 {
 			e.Ends = d.At.Add(longestTerm - used)
 		}

@@ -46,7 +46,7 @@ func (q *Queue) Check(ctx context.Context, quarantine Quarantine) (_ Quarantine,
 	if !quarantine.Deleted.IsZero() || !q.now().Before(quarantine.Ends()) {
 		return quarantine, false, nil
 	}
-	if quarantine.Renews {
+	if quarantine.Renews() {
 		r, _, err := record.Get[renewal](ctx, q.records, renewalKey(quarantine))
 		if err != nil {
 			return quarantine, false, err

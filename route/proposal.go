@@ -62,8 +62,9 @@ type Proposal struct {
 	// Owner is who should fix the test.
 	Owner string `json:"owner,omitempty"`
 	// Days is a fixed term for a quarantine, from its approval, of at most [MaxDays].
-	// With zero it renews: see [Quarantine.Renews].
-	Days int `json:"days,omitempty"`
+	// With zero it renews, and lapses after QuietDays, or else [DefaultQuietDays], without a recovery.
+	Days      int `json:"days,omitempty"`
+	QuietDays int `json:"quiet_days,omitempty"`
 	// Change is what a repair or a baseline writes.
 	Change *Change `json:"change,omitempty"`
 	// Releases is a digest of the approvals that a release ends, and Signatures are their quarantines'.
@@ -181,8 +182,9 @@ func (p Proposal) draft() Proposal {
 		d.Pattern, d.Days, d.Amends = p.Pattern, min(max(p.Days, 0), MaxDays), p.Amends
 		d.Summary = fmt.Sprintf("Stop this one failure from blocking for %s.", text.Count(d.Days, "day"))
 		if d.Days == 0 {
+			d.QuietDays = min(cmp.Or(max(p.QuietDays, 0), DefaultQuietDays), MaxQuietDays)
 			d.Summary = fmt.Sprintf("Stop this one failure from blocking, until it has been quiet for %d days "+
-				"and for a year at most.", QuietDays)
+				"and for a year at most.", d.QuietDays)
 		}
 	case KindRelease:
 		d.Releases, d.Signatures = p.Releases, p.Signatures
@@ -212,8 +214,8 @@ func (p Proposal) digest() string {
 func (p Proposal) effect() string {
 	c := cmp.Or(p.Change, &Change{})
 	parts := []string{strconv.Itoa(p.Days), p.Releases, c.Path, c.Before, c.Diff, string(c.Content)}
-	if !p.Pattern.IsZero() {
-		parts = append(parts, jsonText(p.Pattern))
+	if !p.Pattern.IsZero() || p.QuietDays > 0 {
+		parts = append(parts, jsonText(p.Pattern), strconv.Itoa(p.QuietDays))
 	}
 	return record.Digest(parts...)
 }

@@ -16,8 +16,10 @@ import (
 
 // How long a quarantine lasts.
 const (
-	// QuietDays is how long one that renews outlasts its approval, or its failure's latest recovery.
-	QuietDays = 90
+	// DefaultQuietDays is how long one that renews outlasts its approval, or its failure's latest recovery.
+	DefaultQuietDays = 90
+	// MaxQuietDays is that for a rare failure, which has come back after a quarantine of it lapsed.
+	MaxQuietDays = 365
 	// MaxDays is the longest fixed term.
 	MaxDays = 30
 )
@@ -53,9 +55,9 @@ type Quarantine struct {
 	ApprovedAt time.Time `json:"approved_at"`
 	Why        string    `json:"why,omitempty"`
 	Expires    time.Time `json:"expires"`
-	// Renews is set if each recovery of the failure moves Expires to [QuietDays] after it,
-	// up to a year from the approval.
-	Renews bool `json:"renews,omitempty"`
+	// QuietDays is zero for a fixed term. Otherwise each recovery of the failure moves
+	// Expires to that many days after it, up to a year from the approval.
+	QuietDays int `json:"quiet_days,omitempty"`
 	// Deleted is when the entry was taken out of the file, if it was. That ends the queue's copy too.
 	Deleted time.Time `json:"deleted,omitzero"`
 
@@ -82,7 +84,9 @@ func (q Quarantine) Validate() error {
 		return errors.New("it does not say who approved it")
 	case q.ApprovedAt.IsZero() || !q.Expires.After(q.ApprovedAt):
 		return errors.New("it needs the time of its approval, and an expiry after that")
-	case !q.Renews && q.Expires.Sub(q.ApprovedAt) > MaxDays*day:
+	case q.QuietDays < 0 || q.QuietDays > MaxQuietDays:
+		return fmt.Errorf("its quiet days are not between 1 and %d", MaxQuietDays)
+	case !q.Renews() && q.Expires.Sub(q.ApprovedAt) > MaxDays*day:
 		return fmt.Errorf("it expires more than %d days after its approval", MaxDays)
 	case q.Expires.Sub(q.ApprovedAt) > longestTerm:
 		return errors.New("it expires more than a year after its approval")
@@ -98,9 +102,12 @@ func (q Quarantine) Live(at time.Time) bool {
 	return q.Validate() == nil && q.Deleted.IsZero() && at.Before(q.Expires) && !q.ApprovedAt.After(at.Add(clockSkew))
 }
 
+// Renews reports whether recoveries prolong q.
+func (q Quarantine) Renews() bool { return q.QuietDays > 0 }
+
 // Ends returns the latest time to which q can be renewed.
 func (q Quarantine) Ends() time.Time {
-	if !q.Renews {
+	if !q.Renews() {
 		return q.Expires
 	}
 	return q.ApprovedAt.Add(longestTerm)
@@ -110,11 +117,13 @@ func (q Quarantine) Ends() time.Time {
 func (q Quarantine) LapsesSoon(at time.Time) bool { return q.Expires.Sub(at) <= notice }
 
 // DueForReview reports whether q has renewed for so long that a person should be asked again.
-func (q Quarantine) DueForReview(at time.Time) bool { return q.Renews && q.Ends().Sub(at) <= askAgain }
+func (q Quarantine) DueForReview(at time.Time) bool {
+	return q.Renews() && q.Ends().Sub(at) <= askAgain
+}
 
 // Renewed returns q as a recovery of its failure at the given time leaves it.
 func (q Quarantine) Renewed(at time.Time) Quarantine {
-	if until := earlier(at.Add(QuietDays*day), q.Ends()); until.After(q.Expires) {
+	if until := earlier(at.Add(time.Duration(q.QuietDays)*day), q.Ends()); until.After(q.Expires) {
 		q.Expires = until.UTC()
 	}
 	return q
@@ -134,9 +143,9 @@ func sameApproval(a, b time.Time) bool { return a.Truncate(time.Second).Equal(b.
 func (q Quarantine) Proposal() Proposal {
 	p := Proposal{
 		ID: q.ID(), Project: q.Project, Kind: KindQuarantine, Test: q.Test, Signature: q.Signature, Pattern: q.Pattern,
-		Owner: q.Owner, Message: q.Message, Record: TrackRecord{FlakeRate: q.FlakeRate}, LastSeen: q.LastSeen,
+		QuietDays: q.QuietDays, Owner: q.Owner, Message: q.Message, Record: TrackRecord{FlakeRate: q.FlakeRate}, LastSeen: q.LastSeen,
 	}
-	if !q.Renews {
+	if !q.Renews() {
 		p.Days = int((q.Expires.Sub(q.ApprovedAt) + day - 1) / day)
 	}
 	return p
@@ -154,9 +163,9 @@ func (p Proposal) Quarantine() (Quarantine, bool) {
 	q := Quarantine{
 		Project: p.Project, Test: p.Test, Signature: p.Signature, Pattern: p.Pattern, Message: p.Message, Owner: p.Owner,
 		ApprovedBy: p.Decision.By, ApprovedAt: p.Decision.At, Why: p.Decision.Why, Expires: p.Expires,
-		Renews: p.Days == 0, FlakeRate: p.Record.FlakeRate, LastSeen: p.LastSeen,
+		QuietDays: p.QuietDays, FlakeRate: p.Record.FlakeRate, LastSeen: p.LastSeen,
 	}
-	if q.Renews {
+	if q.Renews() {
 		q.ApprovedAt = p.answered() // Its year counts from then.
 	}
 	return q, true

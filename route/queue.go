@@ -1,7 +1,6 @@
 package route
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -59,39 +58,11 @@ func (q *Queue) List(ctx context.Context, f Filter) ([]Proposal, error) {
 			matches = append(matches, p)
 		}
 	}
-	slices.SortStableFunc(matches, listOrder)
+	slices.SortStableFunc(matches, func(a, b Proposal) int {
+		return cmp.Or(cmp.Compare(Event{State: a.State}.step(), Event{State: b.State}.step()),
+			a.Proposed.Compare(b.Proposed), a.Compare(b.Test))
+	})
 	return matches, nil
-}
-
-// ByTest reads the project's proposals of every kind and state, and returns a function
-// that gives those of one test, in the order of [Queue.List].
-func (q *Queue) ByTest(ctx context.Context, project string) (func(evidence.Test) ([]Proposal, error), error) {
-	records, err := q.records.List(ctx, record.Key(record.Proposal, project))
-	return func(test evidence.Test) ([]Proposal, error) { return q.ofTest(records, test) }, err
-}
-
-func (q *Queue) ofTest(records []evidence.Record, test evidence.Test) ([]Proposal, error) {
-	name := []byte(jsonText(test.Name))
-	var found []Proposal
-	for _, r := range records {
-		if !bytes.Contains(r.Value, name) { // Decoding them all would take far longer.
-			continue
-		}
-		p, err := record.Decode[Proposal](r)
-		if err != nil {
-			return nil, err
-		}
-		if p.Test == test {
-			found = append(found, q.current(p))
-		}
-	}
-	slices.SortStableFunc(found, listOrder)
-	return found, nil
-}
-
-func listOrder(a, b Proposal) int {
-	return cmp.Or(cmp.Compare(Event{State: a.State}.step(), Event{State: b.State}.step()),
-		a.Proposed.Compare(b.Proposed), a.Compare(b.Test))
 }
 
 // current shows an expiry that no write has stored yet.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/testsource"
 	"github.com/flakewarden/flakewarden/scan"
 )
@@ -104,7 +105,7 @@ func (s *source) read(ctx context.Context, run evidence.Run, test evidence.Test,
 	}
 	index := s.index(ctx)
 	file, found := index.Traced(test.Suite, name)
-	if !found || !git.IsSource(file) {
+	if !found || !symptom.IsSource(file) {
 		return nil
 	}
 	content, known := s.contents.Load(file)

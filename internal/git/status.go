@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // dirtyMark separates a commit's hash from the digest of what was not committed.
@@ -108,7 +109,7 @@ func parseStatus(out string) Status {
 		case "u": // unmerged
 			s.Uncommitted = append(s.Uncommitted, lastField(rest, 10))
 		case "?":
-			if IsSource(rest) {
+			if symptom.IsSource(rest) {
 				s.Uncommitted = append(s.Uncommitted, rest)
 			}
 		}
@@ -121,17 +122,6 @@ func parseStatus(out string) Status {
 func lastField(entry string, n int) string {
 	fields := strings.SplitN(entry, " ", n)
 	return fields[len(fields)-1]
-}
-
-// IsSource reports whether the file is, by its name, source code of the project's own.
-func IsSource(file string) bool {
-	switch path.Ext(file) {
-	case ".go", ".py", ".java", ".kt", ".scala", ".groovy", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts",
-		".vue", ".svelte", ".cs", ".fs", ".vb", ".xaml", ".rb", ".rs", ".php", ".swift", ".dart", ".ex", ".exs",
-		".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".sql", ".feature":
-		return !strings.Contains("/"+file, "/node_modules/") && !strings.Contains(file, "/site-packages/")
-	}
-	return false
 }
 
 // fingerprint tells one state of an uncommitted file from another.

@@ -96,11 +96,9 @@ func briefStreakBefore(h evidence.History, id, mainBranch string) []*failure {
 
 // mayFix reports whether the run's change looks like the failure's fix, or the undoing of what brought it.
 func mayFix(run *evidence.Run, f Failure) bool {
-	if run.ChangedFiles == nil {
-		return symptom.Reverts(run.CommitMessages)
-	}
-	changedThen := func(file string) bool { return isCode(file) && slices.Contains(f.Run.ChangedFiles, file) }
-	return len(symptom.ChangedInStack(f.Result, run.ChangedFiles)) > 0 || slices.ContainsFunc(run.ChangedFiles, changedThen)
+	changedThen := func(file string) bool { return symptom.IsSource(file) && slices.Contains(f.Run.ChangedFiles, file) }
+	return symptom.Reverts(run.CommitMessages) || slices.ContainsFunc(run.ChangedFiles, changedThen) ||
+		len(symptom.ChangedInStack(f.Result, run.ChangedFiles)) > 0
 }
 
 // FailuresIn returns the test's failed attempts in a recorded run, or none if there is no such run.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,8 +18,8 @@ import (
 // a flake has one proposal whatever its values. It reads the queue only if a failure needs it.
 type drafter struct {
 	*Session
-	// stored returns a test's proposals. It is nil until one is needed.
-	stored func(evidence.Test) ([]route.Proposal, error)
+	// stored has each test's proposed quarantines, in any state. It is nil until one is needed.
+	stored map[evidence.Test][]route.Proposal
 	// known has, of the tests that were looked at, those and the file's with their patterns.
 	known  map[evidence.Test][]*candidate
 	drafts []*candidate
@@ -118,6 +119,7 @@ func (d *drafter) addFault(ctx context.Context, s sighting, fault symptom.Fault,
 	run := s.Run
 	p.Project, p.Kind, p.Test, p.Signature, p.Pattern = run.Project, route.KindQuarantine, s.Test, c.Signature, pattern
 	p.Amends = slices.ContainsFunc(inForce, func(q route.Quarantine) bool { return q.Signature == c.Signature })
+	p.QuietDays = cmp.Or(p.QuietDays, c.QuietDays)
 	p.Message, p.LastSeen = fault.Message, sightingOf(run)
 
 	histories, err := d.histories(ctx, []evidence.Test{s.Test}, history.LongWindow)
@@ -142,34 +144,44 @@ func (d *drafter) candidates(ctx context.Context, test evidence.Test, inForce []
 		return found, nil
 	}
 	if d.stored == nil {
-		byTest, err := d.Queue.ByTest(ctx, d.run.Project)
+		filter := route.Filter{Projects: []string{d.run.Project}, Kinds: []route.Kind{route.KindQuarantine}}
+		all, err := d.Queue.List(ctx, filter)
 		if err != nil {
 			return nil, err
 		}
-		d.stored, d.known = byTest, map[evidence.Test][]*candidate{}
-	}
-	stored, err := d.stored(test)
-	if err != nil {
-		return nil, err
-	}
-	var quarantines []route.Quarantine
-	for _, p := range stored {
-		if p.Kind == route.KindQuarantine {
-			quarantines = append(quarantines, named(p))
+		d.stored, d.known = map[evidence.Test][]route.Proposal{}, map[evidence.Test][]*candidate{}
+		for _, p := range all {
+			d.stored[p.Test] = append(d.stored[p.Test], p)
 		}
 	}
-	quarantines, err = WithPatterns(ctx, d.Store, quarantines)
+	var quarantines []route.Quarantine
+	for _, p := range d.stored[test] {
+		q := named(p)
+		q.QuietDays = nextQuietDays(p)
+		quarantines = append(quarantines, q)
+	}
+	quarantines, err := WithPatterns(ctx, d.Store, quarantines)
 	if err != nil {
 		return nil, err
 	}
 	var found []*candidate
 	for _, q := range append(quarantines, inForce...) {
 		if !slices.ContainsFunc(found, func(c *candidate) bool { return c.Signature == q.Signature }) {
-			found = append(found, &candidate{Proposal: route.Proposal{Signature: q.Signature, Pattern: q.Pattern}})
+			p := route.Proposal{Signature: q.Signature, Pattern: q.Pattern, QuietDays: q.QuietDays}
+			found = append(found, &candidate{Proposal: p})
 		}
 	}
 	d.known[test] = found
 	return found, nil
+}
+
+// nextQuietDays returns those for the next revision. A failure that comes back after its
+// quarantine lapsed is too rare for the usual term, which would never save a build.
+func nextQuietDays(p route.Proposal) int {
+	if p.QuietDays > 0 && p.State == route.Expired && p.Decision.State == route.Approved {
+		return route.MaxQuietDays
+	}
+	return p.QuietDays
 }
 
 func (d *drafter) proposals() []route.Proposal {

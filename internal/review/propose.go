@@ -125,7 +125,7 @@ func (s *Session) draftRecoveries(ctx context.Context, recoveries []history.Reco
 func quarantineFor(attempt evidence.Result, proposals []route.Proposal) (route.Proposal, bool) {
 	for _, p := range proposals {
 		if p.Kind == route.KindQuarantine && p.Signature == attempt.Signature.Exact {
-			return route.Proposal{Days: p.Days, Owner: p.Owner, Evidence: p.Evidence}, true
+			return route.Proposal{Days: p.Days, QuietDays: p.QuietDays, Owner: p.Owner, Evidence: p.Evidence}, true
 		}
 	}
 	return route.Proposal{}, false

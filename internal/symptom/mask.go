@@ -54,15 +54,18 @@ var masks = []struct {
 	{regexp.MustCompile(`\b((?:\w+[_-])?(?i:id|uid)|\w*[a-z]I[Dd])(["']?[=:# -]+["']?)\w*\d\w*`), "$1$2<id>", "id"},
 	{regexp.MustCompile(`\b(\w+-\w*[a-zA-Z]-)\d{3,}\b`), "$1<id>", "-000"},
 	{regexp.MustCompile(`\b1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b`), "<time>", "0000000000"},
+	{regexp.MustCompile(`(^|[^\d.])\d{13,}(?:[1-9]\d\d|\d[1-9]\d|\d\d[1-9])\b`), "$1<id>", "0000000000000000"}, // Too long for an amount.
 }
 
 var (
 	// tempPath keeps the file's name, if there is one below the temporary folder.
 	tempPath = regexp.MustCompile(`(?:(?:/private)?/var/folders|/tmp|/var/tmp|/\S*?/_temp|\b[A-Za-z]:\\\S*?\\Te?mp)` +
 		`[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
-	// checkoutPath keeps the end of a path whose start depends on the machine.
+	// checkoutPath does the same for a path that starts where machines keep their checkouts.
 	checkoutPath = regexp.MustCompile(`(?:(^|[\s"'(=\[]|file://)/(?:home|Users|root|github|builds?|workspaces?|mnt|__w)|` +
-		`\b[A-Za-z]:)(?:[/\\][^\s"':,)/\\]+)+((?:[/\\][^\s"':,)/\\]+){2})`)
+		`\b[A-Za-z]:)[/\\](?:[^\s"':,)]*([/\\][\w.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
+	// errorPackage is where an error's type lives, which differs between versions of a language or library.
+	errorPackage = regexp.MustCompile(`\b(?:[a-z_][a-z0-9_]*\.)+([A-Z][\w$]*(?:Error|Exception))\b`)
 	// A number after a bare name is a port only where the line is about a connection.
 	connection = regexp.MustCompile(`(?i)connect|\bdial|reach|listen|\bbind|refused|host|socket|http|address`)
 	namedPort  = regexp.MustCompile(`([a-zA-Z]):\d{4,5}\b`)
@@ -79,6 +82,9 @@ func mask(line string) string {
 	}
 	if hasAny(shape, `/home/|/users/|/root/|/github/|/build|/workspace|/mnt/|/__w/|:\`) {
 		line = checkoutPath.ReplaceAllString(line, "$1<path>$2")
+	}
+	if hasAny(line, "Error|Exception") {
+		line = errorPackage.ReplaceAllString(line, "$1")
 	}
 	if !strings.Contains(shape, "0") {
 		return line

@@ -80,14 +80,10 @@ func BehaviourChange(messages []string) (subject string, found bool) {
 }
 
 var (
-	prose = regexp.MustCompile(`(?i)\.(?:md|rst|adoc)$|(?:^|/)(?:LICENSE|NOTICE|CODEOWNERS)$`)
 	// inert is narrower than housekeeping: it must be the commit's declared type, and not touch dependencies.
 	inert      = regexp.MustCompile(`(?i)^(?:docs?|style|chore|tests?)(?:\([^)]*\))?:`)
 	dependency = regexp.MustCompile(`(?i)\bdep(?:s|endenc)|\d\.\d|\bupgrad`)
 )
-
-// IsProse reports whether the file is documentation, which no test depends on.
-func IsProse(file string) bool { return prose.MatchString(file) && !IsTestFile(file) }
 
 var revert = regexp.MustCompile(`(?i)^\W*revert\b|\bthis reverts commit\b`)
 
@@ -104,13 +100,6 @@ func Harmless(run *evidence.Run) bool {
 		return !inert.MatchString(message) || dependency.MatchString(message)
 	})
 }
-
-var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|testdata|spec|e2e|[\w.]+\.Tests?)/|` +
-	`_test\.\w+$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec|cy)\.\w+$|` +
-	`(?:Tests?|IT|Spec|(?:^|/)I?Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs)$`)
-
-// IsTestFile reports whether the path, by the conventions of its language, holds tests.
-func IsTestFile(file string) bool { return testFile.MatchString(file) }
 
 // ChangedInStack returns the changed files that the failure's stack runs through.
 func ChangedInStack(r evidence.Result, changed []string) []string {

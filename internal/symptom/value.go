@@ -117,21 +117,23 @@ func (s span) with(value string) span {
 	return s
 }
 
-// A value is near those that were seen if it is within nearFactor of them. A number
-// must also be within nearWidths of their range, since 404 is far from 500 to 503.
-const nearFactor, nearWidths = 3, 10
+// nearFactor is how many times greater or smaller than those that were seen a value may be.
+const nearFactor = 3
 
-// limits returns the least and the greatest value that are near the span.
+// limits returns the least and the greatest value that are near the span. Statuses
+// are no amounts, so those of one class stay in it: 404 is far from 500 to 503.
 func (s span) limits() (least, greatest float64) {
-	low, kind := amount(s.low)
+	low, _ := amount(s.low)
 	high, _ := amount(s.high)
-	least, greatest = min(low/nearFactor, low*nearFactor), max(high/nearFactor, high*nearFactor)
-	if kind == anyNumber {
-		margin := nearWidths * (high - low)
-		least, greatest = max(least, low-margin), min(greatest, high+margin)
+	if status.MatchString(s.low) && status.MatchString(s.high) && s.low[0] == s.high[0] {
+		class := math.Floor(low/100) * 100
+		return class, class + 99
 	}
-	return least, greatest
+	return min(low/nearFactor, low*nearFactor), max(high/nearFactor, high*nearFactor)
 }
+
+// status is a number that may be an HTTP error's.
+var status = regexp.MustCompile(`^(?:4[0-2]|50)\d$`)
 
 func (s span) near(value string) bool {
 	size, _ := amount(value)
