@@ -92,10 +92,14 @@ func (e *Engine) coordinator() *review.Coordinator {
 // Stored runs keep the names that they had, and a quarantine is not carried over:
 // it needs a new approval.
 func (e *Engine) Rename(ctx context.Context, project string, from, to evidence.Test) error {
-	return history.AddRename(ctx, e.store, project, history.Rename{From: from, To: to, Time: e.now().UTC()})
+	return history.AddRename(ctx, e.store, project, e.rename(from, to))
 }
 
 // UndoRename takes back a [Engine.Rename]. If there was none, the error wraps [evidence.ErrNotFound].
 func (e *Engine) UndoRename(ctx context.Context, project string, from, to evidence.Test) error {
-	return history.RemoveRename(ctx, e.store, project, history.Rename{From: from, To: to, Time: e.now().UTC()})
+	return history.RemoveRename(ctx, e.store, project, e.rename(from, to))
+}
+
+func (e *Engine) rename(from, to evidence.Test) history.Rename {
+	return history.Rename{From: from, To: intake.Test(to), Time: e.now().UTC()}
 }

@@ -123,5 +123,6 @@ func WithAnnotator(a Annotator) Option {
 type SourceReader func(ctx context.Context, run evidence.Run, test evidence.Test, file string) []byte
 
 // WithSource has [Engine.Triage] and [Engine.Judge] fill in the [evidence.Result.Source]
-// of each failure that has none. [Engine.Record] does not, since it takes past runs.
+// of each failure that has none. [Engine.Record] does so only for a run with no time,
+// which is of this moment.
 func WithSource(read SourceReader) Option { return option(func(e *Engine) { e.source = read }) }

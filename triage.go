@@ -74,7 +74,11 @@ func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, erro
 // Record adds the run to history without judging it. A failure that it shows to have
 // come and gone renews its quarantine, or is proposed for one.
 func (e *Engine) Record(ctx context.Context, run evidence.Run) error {
-	r, err := e.record(ctx, run, nil) // An imported run is not of the source at hand.
+	source := e.source
+	if !run.Time.IsZero() { // A past run is not of the source at hand.
+		source = nil
+	}
+	r, err := e.record(ctx, run, source)
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/memstore"
-	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -91,7 +91,8 @@ func restoreNames(a *flakewarden.Assessment, run *evidence.Run) {
 	type name struct{ suite, name string }
 	given := map[name][]name{} // Redaction can give several tests one name.
 	for _, t := range run.Failed() {
-		redacted, original := name{redact.Name(t.Suite), redact.Name(t.Name)}, name{t.Suite, t.Name}
+		kept := intake.Test(t)
+		redacted, original := name{kept.Suite, kept.Name}, name{t.Suite, t.Name}
 		if redacted != original && !slices.Contains(given[redacted], original) {
 			given[redacted] = append(given[redacted], original)
 		}

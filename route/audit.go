@@ -120,6 +120,9 @@ func (q *Queue) trail(events []Event, proposals ...Proposal) []Event {
 			events = append(events, expiry(p))
 		}
 	}
+	for i := range events {
+		events[i].Why = reason(events[i].Why) // Stored ones are never rewritten, whatever is learned of secrets.
+	}
 	slices.SortStableFunc(events, Event.compare)
 	return slices.CompactFunc(events, func(a, b Event) bool { return a.State == Expired && a.key() == b.key() })
 }

@@ -45,24 +45,12 @@ func (e *entry) stateError() error {
 //
 // A quarantine's term counts from the approval. Approving a release ends its quarantines.
 func (q *Queue) Decide(ctx context.Context, p Proposal, d Decision) (Proposal, error) {
-	return q.edit(ctx, p, func(t *transaction, e *entry) (err error) {
-		if d.By, err = personName(d.By); err != nil {
-			return err
-		}
-		switch {
-		case d.State != Approved && d.State != Rejected:
-			return fmt.Errorf("%w: %q is neither %s nor %s", ErrInvalidDecision, d.State, Approved, Rejected)
-		case e.State != Pending:
-			return e.stateError()
-		case d.Digest != e.digest():
-			return ErrStale
-		}
-		t.decide(e, d)
-		if e.Kind == KindRelease && d.State == Approved {
-			return t.release(ctx, e)
-		}
-		return nil
-	})
+	p.Digest = d.Digest
+	decided, err := q.DecideAll(ctx, []Proposal{p}, d)
+	if err != nil {
+		return Proposal{}, err
+	}
+	return decided[0], nil
 }
 
 func (t *transaction) decide(e *entry, d Decision) {

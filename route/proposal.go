@@ -92,7 +92,7 @@ type Proposal struct {
 	// Decision is a person's answer to this revision.
 	Decision Decision `json:"decision,omitzero"`
 	// Expires is when an approved quarantine, or a pending proposal, lapses
-	// unless its failure is seen again.
+	// unless its failure is seen again. An applied change should have reached every branch by then.
 	Expires time.Time `json:"expires,omitzero"`
 	// Ends is when an approved quarantine that renews can do so no longer.
 	Ends time.Time `json:"ends,omitzero"`
@@ -229,4 +229,13 @@ func (p Proposal) inForce() bool {
 // overdue reports whether p is open, though its time is up.
 func (p Proposal) overdue(now time.Time) bool {
 	return (p.State == Pending || p.State == Approved) && !p.Expires.IsZero() && !now.Before(p.Expires)
+}
+
+// Covers returns, in lines for a person, what a quarantine's pattern covers. It is empty if p has none.
+func (p Proposal) Covers() string { return symptom.DescribePattern(p.Pattern) }
+
+// LapsesSoon reports whether p has a quarantine in force with no more than a week left at the given time.
+func (p Proposal) LapsesSoon(at time.Time) bool {
+	q, approved := p.Quarantine()
+	return approved && q.Live(at) && q.LapsesSoon(at)
 }

@@ -162,7 +162,7 @@ func (p Proposal) Quarantine() (Quarantine, bool) {
 	}
 	q := Quarantine{
 		Project: p.Project, Test: p.Test, Signature: p.Signature, Pattern: p.Pattern, Message: p.Message, Owner: p.Owner,
-		ApprovedBy: p.Decision.By, ApprovedAt: p.Decision.At, Why: p.Decision.Why, Expires: p.Expires,
+		ApprovedBy: p.Decision.By, ApprovedAt: p.Decision.At, Why: reason(p.Decision.Why), Expires: p.Expires,
 		QuietDays: p.QuietDays, FlakeRate: p.Record.FlakeRate, LastSeen: p.LastSeen,
 	}
 	if q.Renews() {
@@ -182,6 +182,22 @@ func (p Proposal) asApproved() Proposal {
 	held.Expires = q.Expires
 	return held
 }
+
+// Lapsed returns the quarantines that were approved and whose time ran out, in the given projects or, for nil, in all.
+func (q *Queue) Lapsed(ctx context.Context, projects []string) ([]Quarantine, error) {
+	expired, err := q.List(ctx, Filter{Projects: projects, Kinds: []Kind{KindQuarantine}, States: []State{Expired}})
+	var lapsed []Quarantine
+	for _, p := range expired {
+		if p.State = Approved; p.inForce() {
+			quarantine, _ := p.Quarantine()
+			lapsed = append(lapsed, quarantine)
+		}
+	}
+	return lapsed, err
+}
+
+// Now returns the time by the queue's clock.
+func (q *Queue) Now() time.Time { return q.now() }
 
 // HasQuarantines reports whether the project may have an approved quarantine, by one small read.
 func (q *Queue) HasQuarantines(ctx context.Context, project string) (bool, error) {

@@ -70,6 +70,7 @@ func (q *Queue) current(p Proposal) Proposal {
 	if p.overdue(q.now()) {
 		p.State = Expired
 	}
+	p.Decision.Why = reason(p.Decision.Why)
 	if p.Held != nil && !q.now().Before(p.Held.Expires) {
 		p.Held = nil
 	}

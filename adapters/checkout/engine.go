@@ -116,7 +116,9 @@ func (c *Checkout) repositoryOptions(model *llm.Classifier, records evidence.Rec
 	}
 	return []flakewarden.Option{
 		flakewarden.WithClock(c.options.Now),
-		flakewarden.WithQuarantines(c.baseQuarantines),
+		flakewarden.WithQuarantines(func(ctx context.Context) ([]route.Quarantine, error) {
+			return c.baseQuarantines(ctx, recentDeletions)
+		}),
 		flakewarden.WithSource(source.read),
 		flakewarden.WithAnnotator(source.annotate),
 		flakewarden.WithRouter(route.Policy{

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
@@ -14,30 +15,48 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/upkeep"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // Import records the runs of the run files without judging them, and returns how many
 // it read, also with an error. Runs that are there already change nothing, and those
-// that name no project get [Checkout.Project].
+// that name no project get [Checkout.Project]. Quarantines are proposed for the failures
+// that came and went in the last 90 days of that history.
 func (c *Checkout) Import(ctx context.Context, files ...string) (runs int, err error) {
 	e, err := c.Open(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer e.closeAfter(&err)
+	return c.importFiles(ctx, e, files...)
+}
+
+func (c *Checkout) importFiles(ctx context.Context, e *Engine, files ...string) (runs int, err error) {
+	engine, err := e.With(flakewarden.WithSource(nil)) // The runs are not of this work tree.
+	if err != nil {
+		return 0, err
+	}
+	latest := map[string]time.Time{} // by project
+	importRun := func(ctx context.Context, run evidence.Run) error {
+		if run.Time.After(latest[run.Project]) {
+			latest[run.Project] = run.Time
+		}
+		return upkeep.Import(ctx, engine, run)
+	}
 	project := c.Project(ctx)
 	for _, name := range files {
-		n, err := c.eachRun(ctx, name, project, e.importRun)
+		n, err := c.eachRun(ctx, name, project, importRun)
 		runs += n
 		if err != nil {
 			return runs, err
 		}
 	}
+	for project, end := range latest {
+		if err := engine.Queue().LapseBefore(ctx, project, end.AddDate(0, 0, -route.DefaultQuietDays)); err != nil {
+			return runs, err
+		}
+	}
 	return runs, nil
-}
-
-func (e *Engine) importRun(ctx context.Context, run evidence.Run) error {
-	return upkeep.Import(ctx, e.Engine, run)
 }
 
 // TriageHistory is [Checkout.Import] of one file into an engine that is open, with a
@@ -153,7 +172,7 @@ func (c *Checkout) Merge(ctx context.Context, locations ...string) (merged upkee
 	return upkeep.Merge(ctx, e.Engine, sources, upkeep.MergeOptions{Project: c.Project(ctx)})
 }
 
-// Prune is [upkeep.Prune] of [Checkout.Projects]. Where there is no store it makes none.
+// Prune is [upkeep.Prune] of [Checkout.Projects], with the quarantine file. Where there is no store it makes none.
 func (c *Checkout) Prune(ctx context.Context, before time.Time, dryRun bool) (pruned upkeep.Pruned, err error) {
 	if c.noteMissingStore() {
 		return pruned, nil
@@ -163,5 +182,14 @@ func (c *Checkout) Prune(ctx context.Context, before time.Time, dryRun bool) (pr
 		return pruned, err
 	}
 	defer e.closeAfter(&err)
-	return upkeep.Prune(ctx, e.Engine, before, upkeep.PruneOptions{Projects: c.Projects(), DryRun: dryRun})
+	filed, err := c.baseQuarantines(ctx, 0)
+	if err != nil {
+		return pruned, err
+	}
+	if root, err := os.OpenRoot(c.Root(ctx)); err == nil {
+		defer root.Close()
+		unmerged, _ := readQuarantineFile(root) // To keep too much does no harm, and 'quarantine check' reports faults.
+		filed = append(filed, unmerged...)
+	}
+	return upkeep.Prune(ctx, e.Engine, before, upkeep.PruneOptions{Projects: c.Projects(), Filed: filed, DryRun: dryRun})
 }

@@ -1,18 +1,20 @@
 package checkout
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/quarantinefile"
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/route"
 )
 
@@ -24,7 +26,11 @@ func (c *Checkout) Quarantines(ctx context.Context) (_ []insight.Quarantine, err
 		return nil, err
 	}
 	defer e.closeAfter(&err)
-	filed, err := c.baseQuarantines(ctx)
+	return c.inForce(ctx, e)
+}
+
+func (c *Checkout) inForce(ctx context.Context, e *Engine) ([]insight.Quarantine, error) {
+	filed, err := c.baseQuarantines(ctx, longestApproval)
 	if err != nil {
 		return nil, err
 	}
@@ -34,14 +40,26 @@ func (c *Checkout) Quarantines(ctx context.Context) (_ []insight.Quarantine, err
 	return insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
 }
 
+// How far back git is asked for entries that were deleted from the file. A triage looks at
+// little, since that walks the history, and its store remembers the entries that it has seen.
+const (
+	longestApproval = route.MaxQuietDays * 24 * time.Hour
+	recentDeletions = 14 * 24 * time.Hour
+)
+
 const lackedBase = "which this clone lacks; fetch it with " +
 	"'git fetch --depth=1 origin +BASE:refs/remotes/origin/BASE', where BASE is its name"
 
-// baseQuarantines returns the quarantines in the base branch's file. What cannot
-// be read does not apply, and is worth a note but not the triage.
-func (c *Checkout) baseQuarantines(ctx context.Context) ([]route.Quarantine, error) {
+// baseQuarantines returns the quarantines in the base branch's file, and those that were deleted from
+// it within the given time. What cannot be read does not apply, and is worth a note but not the triage.
+func (c *Checkout) baseQuarantines(ctx context.Context, within time.Duration) ([]route.Quarantine, error) {
 	const unread = "no quarantine in " + quarantinefile.Name + " applies: it is read from the base branch"
 	quarantines, err := quarantinefile.ReadBase(ctx, c.ciOptions())
+	if err == nil {
+		var deleted []route.Quarantine
+		deleted, err = quarantinefile.ReadDeleted(ctx, c.ciOptions(), quarantines, c.options.Now().Add(-within))
+		quarantines = append(quarantines, deleted...)
+	}
 	noCheckout, noBase := errors.Is(err, ci.ErrNoCheckout), errors.Is(err, ci.ErrNoBase)
 	switch {
 	case err == nil, ctx.Err() != nil:
@@ -61,78 +79,64 @@ func (c *Checkout) hasQuarantineFile(ctx context.Context) bool {
 	return err == nil
 }
 
-// WriteQuarantineFile adds the store's approved quarantines to the file in the
-// repository's root, drops those that have expired or that the store has ended, and
-// returns how many it now holds. It commits nothing, and leaves a faulty file as it is.
-func (c *Checkout) WriteQuarantineFile(ctx context.Context) (written int, err error) {
-	e, err := c.OpenHistory(ctx)
+// ExtendQuarantine approves anew the quarantine whose ID is id or starts with it, so that its term
+// starts again. It may be one that has lapsed. Days is a fixed term, or zero for the terms that it had.
+func (c *Checkout) ExtendQuarantine(ctx context.Context, id string, days int, by, why string) (_ route.Proposal, err error) {
+	if days < 0 || days > route.MaxDays {
+		return route.Proposal{}, fmt.Errorf("a fixed term is 1 to %d days; give none to keep the terms", route.MaxDays)
+	}
+	e, err := c.Open(ctx)
 	if err != nil {
-		return 0, err
+		return route.Proposal{}, err
 	}
 	defer e.closeAfter(&err)
-	root, err := os.OpenRoot(c.Root(ctx))
+	lapsed, err := e.Queue().Lapsed(ctx, c.Projects())
 	if err != nil {
-		return 0, err
+		return route.Proposal{}, err
 	}
-	defer root.Close()
-	filed, err := readQuarantineFile(root)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return 0, fmt.Errorf("%w\nthe file was left as it is; correct it first", err)
-	}
-	inForce, err := insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
+	q, err := c.findQuarantine(ctx, e, id, lapsed)
 	if err != nil {
-		return 0, err
+		return route.Proposal{}, err
 	}
-	var kept []route.Quarantine
-	for _, q := range inForce {
-		kept = append(kept, q.Quarantine)
-	}
-	var content bytes.Buffer
-	if err := quarantinefile.Write(&content, kept); err != nil {
-		return 0, err
-	}
-	return len(kept), root.WriteFile(quarantinefile.Name, content.Bytes(), 0o644)
+	p := q.Proposal()
+	p.Days = cmp.Or(days, p.Days)
+	return e.Queue().Grant(ctx, p, by, why)
 }
 
-// CheckQuarantineFile counts the entries of the work tree's file, before it is merged.
-// It is an error if there is no file, or if an entry could never be in force.
-func (c *Checkout) CheckQuarantineFile(ctx context.Context) (live, expired int, err error) {
-	root, err := os.OpenRoot(c.Root(ctx))
+// EndQuarantine ends the quarantine in force whose ID is id or starts with it, and returns it.
+func (c *Checkout) EndQuarantine(ctx context.Context, id, by, why string) (_ insight.Quarantine, err error) {
+	e, err := c.Open(ctx)
 	if err != nil {
-		return 0, 0, err
+		return insight.Quarantine{}, err
 	}
-	defer root.Close()
-	filed, err := readQuarantineFile(root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, 0, fmt.Errorf("there is no %s; 'flakewarden quarantine write' makes it", quarantinefile.Name)
-	} else if err != nil {
-		return 0, 0, err
+	defer e.closeAfter(&err)
+	q, err := c.findQuarantine(ctx, e, id, nil)
+	if err != nil {
+		return q, err
 	}
-	now := c.options.Now()
-	for _, q := range filed {
-		switch {
-		case !now.Before(q.Expires):
-			expired++
-		case q.Live(now):
-			live++
-		default:
-			return 0, 0, fmt.Errorf("%s: the approval for %s is dated in the future", quarantinefile.Name, q.Test)
-		}
-	}
-	return live, expired, nil
+	return q, e.Queue().End(ctx, q.Quarantine, by, why)
 }
 
-func readQuarantineFile(root *os.Root) ([]route.Quarantine, error) {
-	info, err := root.Lstat(quarantinefile.Name)
+// findQuarantine looks among those in force, and then among the others.
+func (c *Checkout) findQuarantine(
+	ctx context.Context, e *Engine, id string, others []route.Quarantine,
+) (insight.Quarantine, error) {
+	const shortest = 4
+	all, err := c.inForce(ctx, e)
 	if err != nil {
-		return nil, err
+		return insight.Quarantine{}, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is a symbolic link or a folder, not a plain file", quarantinefile.Name)
+	for _, q := range others {
+		all = append(all, insight.Quarantine{ID: q.ID(), Quarantine: q, Source: "store"})
 	}
-	data, err := root.ReadFile(quarantinefile.Name)
-	if err != nil {
-		return nil, err
+	id = strings.ToLower(strings.TrimSpace(id))
+	all = slices.DeleteFunc(all, func(q insight.Quarantine) bool { return !strings.HasPrefix(q.ID, id) })
+	switch {
+	case len(all) == 0:
+		return insight.Quarantine{}, fmt.Errorf("a quarantine %q in force was %w; 'flakewarden quarantine list' shows the ids",
+			id, evidence.ErrNotFound)
+	case len(id) < shortest || slices.ContainsFunc(all, func(q insight.Quarantine) bool { return q.ID != all[0].ID }):
+		return insight.Quarantine{}, fmt.Errorf("quarantine %q: %w", id, route.ErrAmbiguous)
 	}
-	return quarantinefile.Read(bytes.NewReader(data))
+	return all[0], nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
@@ -94,18 +95,51 @@ var (
 // It never reads the work tree, and reads the checked-out commit only on the main
 // branch. If the base has no such file, the error wraps [io/fs.ErrNotExist].
 func ReadBase(ctx context.Context, opts Options, name string) ([]byte, error) {
+	repo, commit, err := baseOf(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	return repo.ReadFile(ctx, commit, name)
+}
+
+func baseOf(ctx context.Context, opts Options) (repo *git.Repo, commit string, err error) {
 	c, err := openCheckout(ctx, opts.job(), opts)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if c.onMain(cmp.Or(c.job.Branch, c.repo.Branch(ctx))) && !c.job.elsewhere {
-		return c.repo.ReadFile(ctx, c.head.Hash, name)
+		return c.repo, c.head.Hash, nil
 	}
-	commit, err := c.base(ctx)
+	commit, err = c.base(ctx)
+	return c.repo, commit, err
+}
+
+// Version is a file's content, until a commit changed or deleted it.
+type Version struct {
+	Content  []byte
+	Replaced time.Time
+}
+
+// ReplacedOnBase returns the earlier versions of the file that [ReadBase] reads, newest first:
+// up to 50 that were replaced since the given time, as far as the clone has them.
+func ReplacedOnBase(ctx context.Context, opts Options, name string, since time.Time) ([]Version, error) {
+	repo, commit, err := baseOf(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	return c.repo.ReadFile(ctx, commit, name)
+	changes, err := repo.Replacements(ctx, commit, name, since)
+	if err != nil {
+		return nil, err
+	}
+	var versions []Version
+	for _, change := range changes {
+		content, err := repo.ReadFile(ctx, change.Parent, name)
+		if err != nil {
+			return versions, err
+		}
+		versions = append(versions, Version{content, change.Time})
+	}
+	return versions, nil
 }
 
 // Base returns the commit that [ReadBase] reads when the work is not the main branch's own.

@@ -291,6 +291,9 @@ func question(p route.Proposal) string {
 	if p.Message != "" {
 		out.WriteString("\n" + escape.Fence(p.Message, "text", 1000))
 	}
+	if covers := p.Covers(); covers != "" {
+		out.WriteString("\nIt would cover:\n\n" + escape.Fence(covers, "text", diffLimit))
+	}
 	if change := p.Change; change != nil {
 		if change.Diff != "" {
 			out.WriteString("\n" + escape.Fence(change.Diff, "diff", diffLimit))

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -71,6 +72,9 @@ func groupCode(digests []string) string {
 	return insight.Handle(proposals)
 }
 
+// covered returns what approving the proposal would excuse.
+func covered(p insight.Proposal) string { return cmp.Or(p.Covers(), p.Error) }
+
 func groupQuestion(members []insight.Proposal) string {
 	var digests []string
 	var list strings.Builder
@@ -79,8 +83,8 @@ func groupQuestion(members []insight.Proposal) string {
 		if i == 0 || m.Summary != members[i-1].Summary {
 			fmt.Fprintf(&list, "\nFor each: %s\n", escape.Prose(m.Summary, 300))
 		}
-		if i == 0 || m.Summary != members[i-1].Summary || m.Error != members[i-1].Error {
-			list.WriteString("\n" + escape.Fence(m.Error, "text", 300) + "\n")
+		if i == 0 || m.Summary != members[i-1].Summary || covered(m) != covered(members[i-1]) {
+			list.WriteString("\n" + escape.Fence(covered(m), "text", 1000) + "\n")
 		}
 		fmt.Fprintf(&list, "- %s: %s.", escape.Code(m.String(), nameLimit), m.Figures)
 		if m.Detail != "" {

@@ -100,7 +100,7 @@ func (r *round) repeatOf(earlier *round) evidence.Repeat {
 
 // markReruns marks each pass that is no true retry of the test's failure in the widest earlier round.
 func markReruns(results []evidence.Result, rounds []*round) {
-	looped := isLoop(rounds)
+	looped := loopedTests(results, rounds)
 	failedIn := map[evidence.Test]*round{}
 	for _, r := range rounds {
 		repeats := map[*round]evidence.Repeat{}
@@ -111,7 +111,7 @@ func markReruns(results []evidence.Result, rounds []*round) {
 				case p.failed[res.Name] && (earlier == nil || len(r.ran) > len(earlier.ran)):
 					failedIn[res.Test] = r
 				case earlier == nil, res.Outcome != evidence.Pass, res.Repeat != "":
-				case looped:
+				case looped[res.Test]:
 					res.Repeat = evidence.Sample
 				default:
 					if _, known := repeats[earlier]; !known {
@@ -124,19 +124,26 @@ func markReruns(results []evidence.Result, rounds []*round) {
 	}
 }
 
-// isLoop reports whether all the tests ran again after all had passed, so that no failure was the reason.
-func isLoop(rounds []*round) bool {
-	passed := false
+// loopedTests returns those that ran again after they and all the rest had passed, so that no failure was the reason.
+func loopedTests(results []evidence.Result, rounds []*round) map[evidence.Test]bool {
+	looped := map[evidence.Test]bool{}
+	var passed *round
 	for _, r := range rounds {
 		if len(r.ran) == 0 || r.repeatOf(rounds[0]) == evidence.Narrowed {
 			continue
 		}
-		if passed {
-			return true
+		if passed != nil {
+			for _, p := range passed.runs {
+				for _, i := range p.attempts {
+					looped[results[i].Test] = true
+				}
+			}
 		}
-		passed = !r.failed
+		if passed = nil; !r.failed {
+			passed = r
+		}
 	}
-	return false
+	return looped
 }
 
 // markRetried marks the failures that a later run of the package tried again, and

@@ -70,7 +70,7 @@ func study(
 	for i, proposal := range proposals {
 		test := p.renamed.Current(proposal.Test, cmp.Or(proposal.LastSeen.Time, proposal.Proposed))
 		named := p.failureOf(proposal, test)
-		subjects[i] = &subject{Proposal: Proposal{Proposal: proposal, Error: errorOf(named)}, failure: named}
+		subjects[i] = &subject{Proposal: Proposal{Proposal: proposal, Error: errorOf(proposal, named)}, failure: named}
 		if byTest[test] == nil {
 			tests = append(tests, test)
 		}

@@ -14,8 +14,9 @@ import (
 // Limits on an error, and on what is added to tell it from another.
 const maxError, maxDetail = 240, 120
 
-func errorOf(r evidence.Result) string {
-	said := cmp.Or(r.Message, r.Stack)
+// errorOf prefers the pattern, which is what a person would approve.
+func errorOf(p route.Proposal, r evidence.Result) string {
+	said := cmp.Or(p.Pattern.Text, r.Message, r.Stack)
 	return text.Line(cmp.Or(symptom.Headline(said), said), maxError)
 }
 

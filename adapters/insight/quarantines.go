@@ -15,6 +15,8 @@ type Quarantine struct {
 	route.Quarantine
 	// Source is "store", "file" or "both". Of two copies, the one that expires later is given.
 	Source string `json:"source"`
+	// Lapsing is set if it has no more than a week left.
+	Lapsing bool `json:"lapsing,omitempty"`
 }
 
 // Quarantines returns those in force, the first to expire first, and never nil. They
@@ -36,7 +38,7 @@ func Quarantines(
 		if seen && entry.Source != source {
 			source = "both"
 		}
-		byID[q.ID()] = Quarantine{ID: q.ID(), Quarantine: entry.Quarantine, Source: source}
+		byID[q.ID()] = Quarantine{ID: q.ID(), Quarantine: entry.Quarantine, Source: source, Lapsing: entry.LapsesSoon(queue.Now())}
 	}
 	for _, q := range filed {
 		add(q, "file")

@@ -19,6 +19,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -30,7 +31,7 @@ const Name = ".flakewarden-quarantine.yaml"
 const maxSize = 8 << 20
 
 const header = `# Flaky failures that do not block the build. Each entry covers one failure of one
-# test until it expires, and counts only once it is on the base branch.
+# test, and counts only once it is on the base branch. Deleting it there ends it.
 # "flakewarden quarantine write" rewrites this file, and keeps no other comment.
 `
 
@@ -44,22 +45,36 @@ type entry struct {
 	Name       string    `yaml:"name"`
 	Variant    string    `yaml:"variant,omitempty"`
 	Signature  string    `yaml:"signature"`
+	Pattern    pattern   `yaml:"pattern,omitempty"`
 	Message    string    `yaml:"message,omitempty"`
 	Owner      string    `yaml:"owner,omitempty"`
 	ApprovedBy string    `yaml:"approved_by"`
 	ApprovedAt time.Time `yaml:"approved_at"`
 	Expires    time.Time `yaml:"expires"`
+	QuietDays  int       `yaml:"quiet_days,omitempty"`
 	Why        string    `yaml:"why,omitempty"`
 	FlakeRate  float64   `yaml:"flake_rate,omitempty"`
 	LastRun    string    `yaml:"last_run,omitempty"`
 	LastRunAt  time.Time `yaml:"last_run_at,omitempty"`
 }
 
+// pattern is an [evidence.Pattern] as the file spells it.
+type pattern struct {
+	Text      string   `yaml:"text"`
+	Seen      []string `yaml:"seen,omitempty,flow"`
+	At        []string `yaml:"at,omitempty"`
+	Assertion string   `yaml:"assertion,omitempty"`
+	Step      string   `yaml:"step,omitempty"`
+}
+
 func (e entry) quarantine() route.Quarantine {
+	// A block that is typed by hand ends with a line break.
+	e.Pattern.Text, e.Pattern.Assertion = strings.TrimSpace(e.Pattern.Text), strings.TrimSpace(e.Pattern.Assertion)
 	return route.Quarantine{
 		Project: e.Project, Test: evidence.Test{Suite: e.Suite, Name: e.Name, Variant: e.Variant},
-		Signature: e.Signature, Message: e.Message, Owner: e.Owner,
-		ApprovedBy: e.ApprovedBy, ApprovedAt: e.ApprovedAt.UTC(), Expires: e.Expires.UTC(), Why: e.Why,
+		Signature: e.Signature, Pattern: evidence.Pattern(e.Pattern), Message: redact.Secrets(e.Message), Owner: e.Owner,
+		ApprovedBy: e.ApprovedBy, ApprovedAt: e.ApprovedAt.UTC(), Expires: e.Expires.UTC(), QuietDays: e.QuietDays,
+		Why:       redact.Secrets(e.Why),
 		FlakeRate: e.FlakeRate, LastSeen: route.Sighting{Run: e.LastRun, Time: e.LastRunAt.UTC()},
 	}
 }
@@ -68,9 +83,9 @@ func (e entry) quarantine() route.Quarantine {
 func newEntry(q route.Quarantine) entry {
 	return entry{
 		Project: q.Project, Suite: q.Suite, Name: q.Name, Variant: q.Variant,
-		Signature: q.Signature, Message: text.Line(q.Message, 200), Owner: q.Owner,
+		Signature: q.Signature, Pattern: pattern(q.Pattern), Message: text.Line(redact.Secrets(q.Message), 200), Owner: q.Owner,
 		ApprovedBy: q.ApprovedBy, ApprovedAt: q.ApprovedAt.UTC().Truncate(time.Second),
-		Expires: q.Expires.UTC().Truncate(time.Second), Why: q.Why,
+		Expires: q.Expires.UTC().Truncate(time.Second), QuietDays: q.QuietDays, Why: redact.Secrets(q.Why),
 		FlakeRate: math.Round(q.FlakeRate*1e4) / 1e4, LastRun: q.LastSeen.Run, LastRunAt: q.LastSeen.Time.UTC(),
 	}
 }
@@ -91,11 +106,12 @@ func Read(r io.Reader) ([]route.Quarantine, error) {
 	if err := decoder.Decode(&f); err != nil && !errors.Is(err, io.EOF) {
 		plain := strings.NewReplacer(
 			"not found in type quarantinefile.entry", "is unknown",
+			"not found in type quarantinefile.pattern", "is unknown",
 			"not found in type quarantinefile.file", "is unknown",
 		)
 		return nil, fmt.Errorf("%s: %s", Name, plain.Replace(err.Error()))
 	}
-	var quarantines []route.Quarantine
+	quarantines := []route.Quarantine{} // Nil would mean that the file is unknown.
 	var faults []error
 	for i, e := range f.Quarantines {
 		q := e.quarantine()
@@ -111,7 +127,7 @@ func Read(r io.Reader) ([]route.Quarantine, error) {
 // Write writes a file of the quarantines, sorted so that changes to it are small.
 func Write(w io.Writer, quarantines []route.Quarantine) error {
 	var f file
-	for _, q := range slices.SortedFunc(slices.Values(quarantines), compare) {
+	for _, q := range slices.SortedStableFunc(slices.Values(quarantines), compare) {
 		f.Quarantines = append(f.Quarantines, newEntry(q))
 	}
 	if _, err := io.WriteString(w, header); err != nil {
@@ -134,9 +150,32 @@ func ReadBase(ctx context.Context, options ci.Options) ([]route.Quarantine, erro
 	data, err := ci.ReadBase(ctx, options, Name)
 	// A folder that does not exist is no checkout, and not a base without the file.
 	if errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ci.ErrNoCheckout) {
-		return nil, nil
+		return []route.Quarantine{}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	return Read(bytes.NewReader(data))
+}
+
+// ReadDeleted returns the entries that were taken out of the base branch's file since the given
+// time, as far as the clone's history shows, with [route.Quarantine.Deleted] set. Present is what it has now.
+func ReadDeleted(
+	ctx context.Context, options ci.Options, present []route.Quarantine, since time.Time,
+) ([]route.Quarantine, error) {
+	versions, err := ci.ReplacedOnBase(ctx, options, Name, since)
+	seen := map[string]bool{}
+	for _, q := range present {
+		seen[q.ID()] = true
+	}
+	var deleted []route.Quarantine
+	for _, version := range versions {
+		entries, _ := Read(bytes.NewReader(version.Content)) // What never counted cannot be ended.
+		for _, q := range entries {
+			if !seen[q.ID()] {
+				q.Deleted = version.Replaced
+				deleted, seen[q.ID()] = append(deleted, q), true
+			}
+		}
+	}
+	return deleted, err
 }

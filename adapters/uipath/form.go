@@ -66,6 +66,7 @@ func newTask(p route.Proposal, catalog string) (taskRequest, error) {
 		{"project", "Project", p.Project},
 		{"owner", "Owner", p.Owner},
 		{"message", "Failure", text.Ends(p.Message, 4<<10)},
+		{"covers", "It would cover", text.Ends(p.Covers(), 16<<10)},
 		{"evidence", "Evidence", text.Head(strings.Join(p.Evidence, "\n"), 16<<10)},
 		{"change", "Change", change},
 		{"run", "Last seen in", cmp.Or(p.LastSeen.URL, p.LastSeen.Run)},

@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 // A Pruner is a store that can forget runs. The SQLite and PostgreSQL stores are.
@@ -24,6 +25,8 @@ type Pruner interface {
 type PruneOptions struct {
 	// Projects is nil for every project.
 	Projects []string
+	// Filed are quarantines that are kept outside the store. They hold history back as its own do.
+	Filed []route.Quarantine
 	// DryRun only counts.
 	DryRun bool
 }
@@ -106,15 +109,30 @@ func (p *pruning) cutoff(projectKey string) time.Time {
 
 func (p *pruning) holdForQuarantines(ctx context.Context, engine *flakewarden.Engine) error {
 	live, err := engine.Queue().Quarantined(ctx, p.Projects)
+	if err != nil {
+		return err
+	}
+	// The runs that its flake rate came from, and those since, which can trip it.
 	for _, q := range live {
-		// The runs that its flake rate came from, and those since, which can trip it.
-		for _, since := range []time.Time{q.Record.Since, q.LastSeen.Time, q.Decision.At} {
-			if key := record.Key(q.Project); !since.IsZero() && since.Before(p.cutoff(key)) {
-				p.held[key] = since
-			}
+		p.hold(q.Project, q.Record.Since, q.LastSeen.Time, q.Decision.At)
+	}
+	for _, q := range p.Filed {
+		if _, holds, err := engine.Queue().Check(ctx, q); err != nil {
+			return err
+		} else if holds {
+			p.hold(q.Project, q.LastSeen.Time, q.ApprovedAt)
 		}
 	}
-	return err
+	return nil
+}
+
+func (p *pruning) hold(project string, times ...time.Time) {
+	key := record.Key(project)
+	for _, since := range times {
+		if !since.IsZero() && since.Before(p.cutoff(key)) {
+			p.held[key] = since
+		}
+	}
 }
 
 func (p *pruning) findRuns(ctx context.Context) error {

@@ -89,7 +89,7 @@ func labels() []evidence.Label {
 func isPending(p route.Proposal) bool { return p.State == route.Pending }
 
 func isQuarantine(p route.Proposal) bool {
-	return p.Kind == route.KindQuarantine && p.State == route.Approved
+	return p.Kind == route.KindQuarantine && (p.State == route.Approved || p.Held != nil)
 }
 
 // keep returns the items that fit, and leaves all as it is.

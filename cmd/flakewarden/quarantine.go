@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,11 +11,14 @@ import (
 )
 
 func (a *app) quarantineCommand() *cobra.Command {
-	cmd := commandGroup("quarantine", "List live quarantines, and keep them in the repository")
-	cmd.Long = `A quarantine stops one failure of one test from blocking, until it expires.
-Approve one with 'flakewarden review'. To reach jobs that do not share a store,
+	cmd := commandGroup("quarantine", "Add, list and end quarantines, and keep them in the repository")
+	cmd.Long = `A quarantine stops one failure of one test from blocking, until it lapses.
+Approve a proposed one with 'flakewarden review', or add your own. To reach jobs that do not share a store,
 write it to ` + quarantinefile.Name + ` and merge that file.`
-	cmd.AddCommand(a.quarantineListCommand(), a.quarantineWriteCommand(), a.quarantineCheckCommand())
+	cmd.AddCommand(
+		a.quarantineListCommand(), a.quarantineAddCommand(), a.quarantineExtendCommand(), a.quarantineEndCommand(),
+		a.quarantineWriteCommand(), a.quarantineCheckCommand(),
+	)
 	return cmd
 }
 
@@ -40,9 +44,13 @@ func (a *app) quarantineListCommand() *cobra.Command {
 		}
 		rows := [][]string{{"ID", "EXPIRES", "APPROVED BY", "OWNER", "SOURCE", "TEST", "FAILURE"}}
 		for _, q := range inForce {
+			expires := minute(q.Expires)
+			if q.Lapsing {
+				expires += " (lapses soon)"
+			}
 			rows = append(rows, []string{
-				q.ID, minute(q.Expires), q.ApprovedBy, q.Owner, q.Source,
-				testIn(q.Project, q.Test), text.Line(q.Message, 60),
+				q.ID, expires, q.ApprovedBy, q.Owner, q.Source,
+				testIn(q.Project, q.Test), text.Line(cmp.Or(q.Pattern.Text, q.Message), 100),
 			})
 		}
 		return writeColumns(a.stdout, "", rows)

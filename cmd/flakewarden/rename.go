@@ -10,7 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/redact"
+	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
@@ -47,7 +47,7 @@ A quarantine is not carried over: it needs a new approval.`,
 				to.Suite = cmp.Or(*toSuite, old.Suite)
 				to.Name = strings.TrimPrefix(args[1], to.Suite+" ")
 			}
-			to.Suite, to.Name = redact.Name(to.Suite), redact.Name(to.Name) // as its runs will be recorded
+			to = intake.Test(to) // as its runs will be recorded
 			change, has := e.Rename, "now has"
 			if *undo {
 				change, has = e.UndoRename, "no longer has"

@@ -69,7 +69,11 @@ func writeProposal(w io.Writer, p insight.Proposal, trail []route.Event) {
 	if p.State == route.Approved && !p.Expires.IsZero() {
 		rows = append(rows, []string{"Expires", minute(p.Expires)})
 	}
+	if p.Held != nil {
+		rows = append(rows, []string{"In force", "the revision that " + p.Held.ApprovedBy + " approved, until " + minute(p.Held.Expires)})
+	}
 	_ = writeColumns(w, "  ", slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+	writeCovers(w, "Covers", p.Proposal)
 	if len(p.Evidence) > 0 {
 		fmt.Fprintln(w, "\nEvidence when it was proposed")
 	}
@@ -87,6 +91,17 @@ func writeProposal(w io.Writer, p insight.Proposal, trail []route.Event) {
 			rows = append(rows, []string{minute(e.At), string(e.State), e.By, e.Why})
 		}
 		_ = writeColumns(w, "  ", rows)
+	}
+}
+
+// writeCovers shows a quarantine's pattern, which is what a person approves.
+func writeCovers(w io.Writer, title string, p route.Proposal) {
+	if p.Pattern.IsZero() {
+		return
+	}
+	fmt.Fprintln(w, "\n"+title)
+	for line := range strings.Lines(p.Covers()) {
+		fmt.Fprintln(w, "  "+escape.Line(line))
 	}
 }
 
@@ -125,12 +140,17 @@ func outcome(p route.Proposal) string {
 	switch {
 	case p.State == route.Approved && p.Kind == route.KindQuarantine:
 		line += " until " + minute(p.Expires)
+		if p.Ends.After(p.Expires) {
+			line += ", and each recovery renews it"
+		}
+	case p.Held != nil:
+		line += "; the earlier revision stays in force"
 	case p.State == route.Approved:
 		line += "; 'flakewarden review apply' writes it"
 	case p.State == route.Applied && p.Change != nil:
 		line += " to " + p.Change.Path
 	case p.State == route.Applied:
-		line += ": the quarantine has ended"
+		line += ": its quarantines have ended"
 	}
 	return escape.Line(line) + "."
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
+	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -95,6 +96,7 @@ func writeEffects(w io.Writer, g insight.Group) {
 			said[p.Summary] = true
 			fmt.Fprintf(w, "\nFor each: %s\n", escape.Line(p.Summary))
 		}
+		writeCovers(w, p.ID+" covers", p.Proposal)
 	}
 }
 
@@ -120,7 +122,7 @@ func (w *walk) decide(ctx context.Context, answer string, proposals ...route.Pro
 	}
 	decided, err := w.queue.DecideAll(ctx, proposals, route.Decision{State: state, By: w.by, Why: why})
 	if errors.Is(err, route.ErrState) || errors.Is(err, route.ErrStale) {
-		fmt.Fprintln(w.out, "Not recorded: "+escape.Line(err.Error()))
+		fmt.Fprintln(w.out, "Not recorded: "+escape.Line(redact.Secrets(err.Error())))
 		return nil
 	}
 	w.tally[state] += len(decided)

@@ -173,3 +173,25 @@ func (r *Repo) Blame(ctx context.Context, path string, first, last int) ([]Commi
 	}
 	return lines, nil
 }
+
+// Replacement is a commit that changed or deleted a file, which its Parent still has.
+type Replacement struct {
+	Parent string
+	Time   time.Time
+}
+
+// Replacements returns the latest 50 since the given time, newest first, on the line of first parents from revision.
+func (r *Repo) Replacements(ctx context.Context, revision, path string, since time.Time) ([]Replacement, error) {
+	if err := checkRevisions(revision); err != nil {
+		return nil, err
+	}
+	out, err := r.git(ctx, "log", "--first-parent", "--diff-filter=MD", "--no-patch", "--no-show-signature",
+		"--no-follow", "--max-count=50", "--since="+since.UTC().Format(time.RFC3339), "--format=%ct %P", revision, "--", path)
+	var found []Replacement
+	for line := range strings.Lines(out) {
+		if fields := strings.Fields(line); len(fields) > 1 {
+			found = append(found, Replacement{Parent: fields[1], Time: unixTime(fields[0])})
+		}
+	}
+	return found, orUnknown(err, revision)
+}

@@ -43,11 +43,17 @@ type Options struct {
 
 // Prepare returns a copy of the run that is fit to keep. Preparing it again changes nothing.
 func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
-	for _, field := range []*string{&run.Commit, &run.Branch, &run.Variant, &run.Author, &run.URL, &run.Incomplete} {
+	for _, field := range []*string{&run.Commit, &run.Author, &run.URL, &run.Incomplete, &run.RetryNote} {
 		*field = Detail(*field)
 	}
-	run.RetryNote = Detail(run.RetryNote)
-	run.ID, run.Project = storable(run.ID), storable(run.Project)
+	for _, field := range []*string{&run.Branch, &run.Variant} {
+		*field = text.Ends(redact.Name(text.Clean(*field)), maxDetail)
+	}
+	run.ID, run.Project = redact.Name(storable(run.ID)), storable(run.Project)
+	run.Reports = slices.Clone(run.Reports)
+	for i, report := range run.Reports {
+		run.Reports[i] = redact.Name(storable(report))
+	}
 	run.ChangedFiles, run.CommitMessages = details(run.ChangedFiles), details(run.CommitMessages)
 
 	given := run.Results
@@ -65,6 +71,7 @@ func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 	if err := group.Wait(); err != nil {
 		return run, fmt.Errorf("run %q: %w", run.ID, err)
 	}
+	maskNames(run.Results)
 	run.Log = scrub(run.Log, logLimit(&run))
 
 	if run.ID == "" {
@@ -88,13 +95,17 @@ func logLimit(run *evidence.Run) int {
 
 func prepareResults(results []evidence.Result, runVariant string, trustNamesakes bool, source *sources) error {
 	signatures := map[[3]string]evidence.Signature{}
-	safeSuite := "" // Results come suite by suite, so one check serves many.
+	safeSuite, safeReport := "", "" // Results come suite by suite, so one check serves many.
 	for i := range results {
 		r := &results[i]
 		r.Namesake = r.Namesake && !trustNamesakes
 		if r.Suite != safeSuite {
 			redactName(r, &r.Suite)
 			safeSuite = r.Suite
+		}
+		if r.Report != safeReport {
+			r.Report = redact.Name(storable(r.Report))
+			safeReport = r.Report
 		}
 		if err := prepareResult(r, runVariant); err != nil {
 			return fmt.Errorf("%s: %w", redact.Secrets(r.String()), err)
@@ -135,14 +146,15 @@ func prepareResult(r *evidence.Result, runVariant string) error {
 	if !(r.Seconds > 0 && r.Seconds < math.MaxInt32) {
 		r.Seconds = 0 // A result is never lost over its duration.
 	}
-	r.Host, r.Report, r.File = Detail(r.Host), storable(r.Report), redact.Name(storable(r.File))
+	r.Host, r.File = Detail(r.Host), redact.Name(storable(r.File))
 	r.Signature = evidence.Signature{}
 	if r.Outcome != evidence.Fail {
 		r.Message, r.Stack, r.DOMDiff, r.Element, r.Source = "", "", "", nil, nil
 		return nil
 	}
 	race := symptom.Race(*r)
-	r.Message, r.Stack = scrub(r.Message, maxMessage), scrub(r.Stack, maxStack)
+	message, stack := redact.Both(text.Clean(r.Message), text.Clean(r.Stack))
+	r.Message, r.Stack = text.Ends(message, maxMessage), text.Ends(stack, maxStack)
 	if race && !symptom.Race(*r) {
 		r.Stack = text.Ends("WARNING: DATA RACE\n"+r.Stack, maxStack) // The report was in the part that was cut.
 	}
@@ -155,16 +167,6 @@ func scrubPage(r *evidence.Result) {
 	r.DOMDiff = scrub(r.DOMDiff, maxMessage)
 	if el := r.Element; el != nil {
 		r.Element = &evidence.Element{Selector: Detail(el.Selector), Fate: el.Fate, Replacement: Detail(el.Replacement)}
-	}
-}
-
-// redactName makes a part of the result's identity safe. Two tests may then have one name.
-func redactName(r *evidence.Result, part *string) {
-	if *part == "" {
-		return
-	}
-	if safe := redact.Name(storable(*part)); safe != *part {
-		*part, r.Namesake = safe, true
 	}
 }
 

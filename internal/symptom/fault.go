@@ -145,6 +145,9 @@ func (p part) read(r evidence.Result) Fault {
 	f.step = shorten(mask(text.Head(strings.Join(said.steps, ", "), maxMasked)))
 
 	frames := p.frames()
+	if len(f.lines) > 0 && interrupted.MatchString(f.lines[0]) {
+		frames = slices.DeleteFunc(frames, func(f Frame) bool { return !IsTestFile(f.File) })
+	}
 	for _, frame := range frames {
 		if name := frame.stableName(); len(f.frames) < signedFrames && !slices.Contains(f.frames, name) {
 			f.frames, f.named = append(f.frames, name), f.named || frame.Function != ""
@@ -155,6 +158,10 @@ func (p part) read(r evidence.Result) Fault {
 	}
 	return f
 }
+
+// interrupted is how JUnit, TestNG and pytest-timeout stop a test at its time limit. Its trace is
+// then of whatever happened to be running, and only the test's own line is the same each time.
+var interrupted = regexp.MustCompile(`\btest timed out after \d|didn't finish within the time-out|^Failed: Timeout \(?>`)
 
 // namesOnly reports whether a message does no more than name its test, as Playwright's JUnit reporter has it.
 func namesOnly(lines []string, name string) bool {

@@ -144,3 +144,17 @@ func maskID(word string) string {
 	}
 	return word
 }
+
+// identity is an object's address or a process's number, as languages print one that has no name of its own.
+// A bare hexadecimal number is none of these, since tests of parsers are named after such.
+var identity = regexp.MustCompile(`(#<[\w:]+:|[ _]at[ _]|\$\$Lambda(?:\$\d+)?/)0x[0-9a-fA-F]{8,16}\b|` +
+	`()\b0xc0[0-9a-f]{8}\b|((?:\b[A-Z][\w$]*|;|\[[A-Z])@)[0-9a-f]{5,8}(?:$|([^\w.]))|` +
+	`(#(?:PID|Reference|Port|Function))<\d[^<>]*>`)
+
+// MaskName returns a test's name without the parts that differ from run to run.
+func MaskName(name string) string {
+	if !strings.Contains(name, "0x") && !strings.ContainsAny(name, "@#") {
+		return name
+	}
+	return identity.ReplaceAllString(name, "$1$2$3$5<id>$4")
+}

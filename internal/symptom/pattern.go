@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -238,19 +236,20 @@ func CheckPattern(p evidence.Pattern) error {
 	return nil
 }
 
-// Limits says in words what each <n> and <duration> of a pattern covers.
-func Limits(p evidence.Pattern) []string {
-	var said []string
+// DescribePattern returns the pattern's text, then what each of its values may be, then its place.
+func DescribePattern(p evidence.Pattern) string {
+	lines := []string{p.Text}
 	for _, seen := range p.Seen {
-		s := parseSpan(seen)
-		spell := func(size float64) string {
-			if s.wildcard() == anyDuration {
-				return time.Duration(size * float64(time.Second)).Round(time.Microsecond).String()
-			}
-			return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(size, 'f', 3, 64), "0"), ".")
-		}
-		least, greatest := s.limits()
-		said = append(said, fmt.Sprintf("%s from %s to %s (seen: %s)", s.wildcard(), spell(least), spell(greatest), seen))
+		lines = append(lines, "where "+parseSpan(seen).describe())
 	}
-	return said
+	if p.Step != "" {
+		lines = append(lines, "in the step "+p.Step)
+	}
+	for line := range strings.Lines(p.Assertion) {
+		lines = append(lines, "asserted by "+strings.TrimSpace(line))
+	}
+	for _, frame := range p.At {
+		lines = append(lines, "at "+frame)
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

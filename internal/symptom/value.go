@@ -1,10 +1,12 @@
 package symptom
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // The wildcards of a pattern.
@@ -139,4 +141,16 @@ func (s span) near(value string) bool {
 	size, _ := amount(value)
 	least, greatest := s.limits()
 	return size >= least && size <= greatest
+}
+
+// describe says which values are near the span.
+func (s span) describe() string {
+	spell := func(size float64) string {
+		if s.wildcard() == anyDuration {
+			return time.Duration(size * float64(time.Second)).Round(time.Microsecond).String()
+		}
+		return strconv.FormatFloat(math.Round(size*100)/100, 'f', -1, 64)
+	}
+	least, greatest := s.limits()
+	return fmt.Sprintf("%s is from %s to %s (seen: %s)", s.wildcard(), spell(least), spell(greatest), s)
 }
