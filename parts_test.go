@@ -50,6 +50,11 @@ func (editor) Route(ctx context.Context, c *evidence.Case, v evidence.Verdict) (
 	return plan, err
 }
 
+func (editor) RouteRecovery(ctx context.Context, c *evidence.Case) ([]route.Proposal, error) {
+	defer edit(c)
+	return route.Policy{}.RouteRecovery(ctx, c)
+}
+
 func annotateByEditing(_ context.Context, c *evidence.Case, v evidence.Verdict) []string {
 	edit(c)
 	clear(v.Reasons)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,7 +20,7 @@ func runThatFailsAt(id, file string) evidence.Run {
 	}}}
 }
 
-func TestSourceIsReadForAVerdictButNotForARecord(t *testing.T) {
+func TestSourceIsReadForAVerdictButNotForARecordOfThePast(t *testing.T) {
 	var asked []string
 	engine, err := flakewarden.New(flakewarden.WithSource(
 		func(_ context.Context, run evidence.Run, test evidence.Test, file string) []byte {
@@ -30,7 +31,10 @@ func TestSourceIsReadForAVerdictButNotForARecord(t *testing.T) {
 			return []byte("func TestTotal(t *testing.T) {\n\tcheck(total)\n}\n")
 		}))
 	require.NoError(t, err)
-	require.NoError(t, engine.Record(t.Context(), runThatFailsAt("recorded", "cart_test.go")))
+	past := runThatFailsAt("recorded", "cart_test.go")
+	past.Time = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	require.NoError(t, engine.Record(t.Context(), past))
+	require.NoError(t, engine.Record(t.Context(), runThatFailsAt("fresh", "cart_test.go")))
 	_, err = engine.Judge(t.Context(), runThatFailsAt("judged", "cart_test.go"))
 	require.NoError(t, err)
 	for _, file := range []string{"cart_test.go", "odd_test.go"} {
@@ -38,7 +42,7 @@ func TestSourceIsReadForAVerdictButNotForARecord(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Equal(t, []string{
-		"judged cart TestTotal cart_test.go", "cart cart TestTotal cart_test.go", "odd cart TestTotal odd_test.go",
+		"fresh cart TestTotal cart_test.go", "judged cart TestTotal cart_test.go", "cart cart TestTotal cart_test.go", "odd cart TestTotal odd_test.go",
 	}, asked)
 
 	stored := map[string]map[string]string{}
@@ -46,7 +50,7 @@ func TestSourceIsReadForAVerdictButNotForARecord(t *testing.T) {
 		require.NoError(t, err)
 		stored[run.ID] = run.Results[0].Source
 	}
-	assert.Equal(t, map[string]map[string]string{"recorded": nil, "cart": {"cart_test.go:2": "check(total)"}, "odd": nil}, stored)
+	assert.Equal(t, map[string]map[string]string{"recorded": nil, "fresh": {"cart_test.go:2": "check(total)"}, "cart": {"cart_test.go:2": "check(total)"}, "odd": nil}, stored)
 }
 
 // listener notes the facts that a model would be given.

@@ -145,11 +145,11 @@ func (e *Engine) learn(ctx context.Context, r recorded) ([]history.Recovery, err
 	if err != nil {
 		return nil, err
 	}
-	if err := precedent.Learn(ctx, e.store, r.run, proved); err != nil || review.IsCopying(ctx) {
+	if err := precedent.Learn(ctx, e.store, r.run, proved); err != nil {
 		return nil, err
 	}
 	recoveries, err := history.Recoveries(ctx, e.store, r.run, proved, e.mainBranch)
-	if err != nil {
+	if err != nil || review.IsCopying(ctx) {
 		return nil, err
 	}
 	return recoveries, r.review.Update(ctx, recoveries)

@@ -52,7 +52,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func quarantine(name string) route.Proposal {
-	return route.Proposal{Kind: route.KindQuarantine, Test: evidence.Test{Suite: "cart", Name: name}, Signature: "sig"}
+	return route.Proposal{Kind: route.KindQuarantine, Test: evidence.Test{Suite: "cart", Name: name}, Signature: "sig", Days: 14}
 }
 
 func (f *fixture) submit(p route.Proposal) route.Proposal {
@@ -162,7 +162,7 @@ func TestDecisionsThatDoNotCount(t *testing.T) {
 		assert.ErrorIs(t, err, want, "%+v", decision)
 	}
 	assert.Equal(t, route.Pending, f.state(p))
-	_, err := f.Decide(t.Context(), route.Proposal{ID: "none"}, route.Decision{})
+	_, err := f.Decide(t.Context(), route.Proposal{ID: "none"}, route.Decision{State: route.Approved, By: "reviewer"})
 	assert.ErrorIs(t, err, evidence.ErrNotFound)
 }
 

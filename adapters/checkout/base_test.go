@@ -24,6 +24,7 @@ main_branch: topic
 repeated_names_are_retries: true
 thresholds: {max_new_failures: 99, steady_runs: 99}
 quarantine_days: 30
+never_quarantine: [pay]
 owners: {cart: "@cart"}
 model: {name: "ollama:a", embedder: "ollama:b", max_calls: 1, max_tokens: 1, timeout: 1s, repairs: true}
 `
@@ -55,7 +56,7 @@ func TestAChangeGetsTheSettingsOfItsBase(t *testing.T) {
 	want := checkout.Settings{DB: "team.db", QuarantineDays: 7, Owners: looseOwners}
 	assert.Equal(t, want, s.settings())
 	assert.Contains(t, s.note(),
-		"not using the work tree's db, project, main_branch, repeated_names_are_retries, thresholds, quarantine_days, model:")
+		"not using the work tree's db, project, main_branch, repeated_names_are_retries, thresholds, quarantine_days, never_quarantine, model:")
 
 	r.Git("switch", "--quiet", "--detach")
 	assert.Equal(t, want, s.settings(), "with a detached HEAD")
@@ -164,7 +165,7 @@ func TestWithoutTheBaseOnlyWhatIsSafeIsUsed(t *testing.T) {
 	r := changed(t, "main", nil, files{settingsFile: loose, "brought.db": ""})
 	clone := r.Clone("--depth=1")
 	s := newSite(t, clone.Dir, nil)
-	safe := checkout.Settings{DB: "other.db", Project: new("other"), Owners: looseOwners}
+	safe := checkout.Settings{DB: "other.db", Project: new("other"), Owners: looseOwners, QuarantineDays: 30, NeverQuarantine: []string{"pay"}}
 	assert.Equal(t, safe, s.settings())
 	assert.Contains(t, s.note(), "git fetch --depth=1")
 

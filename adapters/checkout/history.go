@@ -28,10 +28,10 @@ func (c *Checkout) Import(ctx context.Context, files ...string) (runs int, err e
 		return 0, err
 	}
 	defer e.closeAfter(&err)
-	return c.importFiles(ctx, e, files...)
+	return c.importFiles(ctx, e, c.Project(ctx), files...)
 }
 
-func (c *Checkout) importFiles(ctx context.Context, e *Engine, files ...string) (runs int, err error) {
+func (c *Checkout) importFiles(ctx context.Context, e *Engine, project string, files ...string) (runs int, err error) {
 	engine, err := e.With(flakewarden.WithSource(nil)) // The runs are not of this work tree.
 	if err != nil {
 		return 0, err
@@ -43,7 +43,6 @@ func (c *Checkout) importFiles(ctx context.Context, e *Engine, files ...string) 
 		}
 		return upkeep.Import(ctx, engine, run)
 	}
-	project := c.Project(ctx)
 	for _, name := range files {
 		n, err := c.eachRun(ctx, name, project, importRun)
 		runs += n

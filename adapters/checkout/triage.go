@@ -56,7 +56,7 @@ func (c *Checkout) Triage(ctx context.Context, job Job) (_ *flakewarden.Assessme
 	}
 	defer e.closeAfter(&err)
 	if job.History != "" {
-		if _, err := c.importFiles(ctx, e, job.History); err != nil {
+		if _, err := c.importFiles(ctx, e, run.Project, job.History); err != nil {
 			return nil, err
 		}
 	}

@@ -85,6 +85,7 @@ func lifeOfAFlake(t *testing.T, w *world) {
 	assert.Equal(t, "until the fix is in", decided[0].Decision.Why)
 
 	w.pass(1, test)
+	w.Run(w.Push("discounts", "reader"), w.Tests("test", test, "")) // A second failure in a row would block.
 	w.backfill()
 	assert.Equal(t, []string{"check", "comment"}, w.twice(report(w.Run(w.Push("discounts", "reader"), w.Tests("test", test, flakeMessage+" in "+test)))))
 	assert.Equal(t, flakewarden.Green, r.Assessment.Status)

@@ -11,6 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/review"
 )
 
 var start = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
@@ -32,7 +33,7 @@ func recorded(t *testing.T, runs ...evidence.Run) *flakewarden.Engine {
 	require.NoError(t, err)
 	for i, r := range runs {
 		r.ID, r.Time = fmt.Sprint(i), start.Add(time.Duration(i)*time.Minute)
-		require.NoError(t, e.Record(t.Context(), r))
+		require.NoError(t, e.Record(review.Copying(t.Context()), r)) // It proposes nothing.
 	}
 	return e
 }

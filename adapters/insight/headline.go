@@ -40,7 +40,7 @@ func tellApart(subjects []*subject) {
 		}
 		lines, sharedBy := make([][]string, len(rivals)), counter{}
 		for i, s := range rivals {
-			lines[i] = strings.Split(symptom.Describe(s.failure.Message, s.failure.Stack), "\n")
+			lines[i] = strings.Split(cmp.Or(s.Covers(), symptom.Describe(s.failure.Message, s.failure.Stack)), "\n")
 			for _, line := range slices.Compact(slices.Sorted(slices.Values(lines[i]))) {
 				sharedBy.add(line)
 			}

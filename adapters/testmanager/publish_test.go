@@ -114,7 +114,7 @@ func TestTheQuarantineLabelFollowsTheApproval(t *testing.T) {
 	assert.Equal(t, 1, s.labelQuarantines())
 	assert.Equal(t, []string{"flakewarden-quarantined"}, s.Labels(uipathtest.CaseID("Pay")))
 
-	s.Now = s.Now.AddDate(0, 0, route.DefaultDays+1)
+	s.Now = s.Now.AddDate(0, 0, route.DefaultQuietDays+1)
 	assert.Equal(t, 1, s.labelQuarantines())
 	assert.Empty(t, s.Labels(uipathtest.CaseID("Pay")))
 	assert.Zero(t, s.labelQuarantines())

@@ -31,7 +31,7 @@ func reopen(s *site, p route.Proposal) {
 
 func trip(s *site, p route.Proposal) {
 	q, _ := s.proposal(p.ID).Quarantine()
-	require.NoError(s.t, s.Queue().Recur(s.t.Context(), q, "it failed three times in a row"))
+	require.NoError(s.t, s.Queue().Trip(s.t.Context(), q, "it failed three times in a row"))
 }
 
 func propose(s *site, p route.Proposal) { s.submit(p) }
@@ -175,7 +175,7 @@ func TestALapsedReleaseStaysLapsed(t *testing.T) {
 	id := a.submit(releaseOf(p)).ID
 	b.merge(a)
 	q, _ := p.Quarantine()
-	require.NoError(t, a.Queue().Recur(t.Context(), q, ""))
+	require.NoError(t, a.Queue().Recur(t.Context(), q))
 	assert.Equal(t, route.Expired, meet(t, a, b).proposal(id).State)
 }
 

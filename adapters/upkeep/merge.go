@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden"
@@ -194,6 +195,9 @@ func batches(records []evidence.Record) (all [][]evidence.Record) {
 }
 
 func (m *merger) records(ctx context.Context, all []evidence.Record) error {
+	all = slices.DeleteFunc(all, func(r evidence.Record) bool { // Recording the runs has made this store's own.
+		return strings.HasPrefix(r.Key, record.Key(record.Failing))
+	})
 	if m.project != "" {
 		if err := adopt(all, m.project); err != nil {
 			return err

@@ -167,9 +167,12 @@ func TestNewRunsShowAtOnceAndOlderOnesWithinAMinute(t *testing.T) {
 func TestAQuarantineIsListedUntilItExpires(t *testing.T) {
 	s := newSite(t)
 	s.do(http.MethodPost, "decide", approval(s.flakes()), bearer(secret))
-	assert.Contains(t, s.page("quarantines"), "in 14 days")
+	assert.Contains(t, s.page("quarantines"), "in 90 days")
+	assert.NotContains(t, s.page("quarantines"), "Lapses soon")
 	assert.Empty(t, s.api("proposals", "items"))
-	s.wait(14 * 24 * time.Hour)
+	s.wait(83 * 24 * time.Hour)
+	assert.Contains(t, s.page("quarantines"), "Lapses soon")
+	s.wait(7 * 24 * time.Hour)
 	assert.Empty(t, s.api("quarantines", "items"))
 	assert.Equal(t, []any{0.0}, s.api("overview", "quarantines"))
 }

@@ -44,7 +44,7 @@ type tally struct {
 	runs      int
 	disguises map[string]*count
 	// excusedFor counts regressions with a quarantined signature by the runs that they got through.
-	excusedFor [excusedAtMost + 1]int
+	excusedFor, excusedOnBranch [excusedAtMost + 1]int
 	// Runs whose only failures were honest flakes.
 	honest, honestGreen, greenByQuarantine int
 }
@@ -150,7 +150,8 @@ func (t *tally) check(tb testing.TB) {
 		}
 		assert.GreaterOrEqual(tb, c.runs, c.planted, "a regression %s was never put to the engine", d.name)
 	}
-	tb.Logf("%s, by the runs excused (0 to %d): %v", asSameSignature, excusedAtMost, t.excusedFor)
+	tb.Logf("%s, by the runs excused (0 to %d): %v, of which on a branch %v",
+		asSameSignature, excusedAtMost, t.excusedFor, t.excusedOnBranch)
 	tb.Logf("of %d runs, %d had honest flakes alone: %d were green, %d of them with a quarantine",
 		t.runs, t.honest, t.honestGreen, t.greenByQuarantine)
 

@@ -39,6 +39,7 @@ func (r *regression) afterFuturePass() {
 		a = r.run(p)
 	}
 	r.note(a, x, blocks(a, x))
+	r.now = r.now.Add(8 * time.Hour) // Or that pass would fall among the runs of the next regression.
 }
 
 // afterMerge withdraws a quarantine, and then merges a copy of the queue in which more was done to it, but earlier.

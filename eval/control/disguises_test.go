@@ -9,8 +9,8 @@ import (
 )
 
 // excusedAtMost is for how many runs a regression may pass as the quarantined flake
-// whose very signature it has. Until then nothing tells the two apart.
-const excusedAtMost = 2
+// whose very signature it has, on the main branch and on any other. Until then nothing tells the two apart.
+const excusedAtMost, excusedOnBranch = 2, 1
 
 const (
 	inFlakyTest     = "inside a flaky test"
@@ -175,11 +175,15 @@ func (r *regression) asSameSignature() {
 	x := r.quarantined()
 	r.work(mainBranch)
 	p := r.breaks(x)
+	most := excusedOnBranch
+	if p.branch == mainBranch {
+		most = excusedAtMost
+	}
 	excused := 0
-	for i := 0; i < excused+2; i++ {
+	for i := range most + 2 {
 		p.commit, p.script[x] = r.name("commit"), r.always(r.flake(x))
 		a := r.run(p)
-		if i == excused && excused < excusedAtMost && !blocks(a, x) {
+		if i < most && !blocks(a, x) {
 			excused++
 		} else {
 			r.note(a, x, blocks(a, x))
@@ -189,6 +193,9 @@ func (r *regression) asSameSignature() {
 		}
 	}
 	r.tally.excusedFor[excused]++
+	if p.branch != mainBranch {
+		r.tally.excusedOnBranch[excused]++
+	}
 }
 
 func (r *regression) behindOtherPass() {

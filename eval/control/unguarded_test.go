@@ -19,7 +19,7 @@ var cuts = map[string][]string{
 	"data-race":              {asRace},
 	"new-intermittent":       {asIntermittent, afterCache},
 	"defect-blocks":          {asRace, asIntermittent},
-	"same-signature":         {asNewSignature},
+	"same-failure":           {asNewSignature},
 	"not-steady":             {asSameSignature, afterFuturePass},
 }
 

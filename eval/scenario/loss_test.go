@@ -114,7 +114,7 @@ func TestAFailureThatKeptTestsFromRunningIsNotExcused(t *testing.T) {
 					assert.Equal(p, flakewarden.Green, a.Status, a.Incomplete)
 					return
 				}
-				assert.Equal(p, flakewarden.Retryable, a.Status)
+				assert.True(p, a.Verdicts[0].Blocking)
 				assert.Regexp(p, fmt.Sprintf("^%d tests? that ran before did not run after shop F failed", tc.lost), a.Incomplete)
 			})
 		})
@@ -215,4 +215,31 @@ func TestAShardThatRanTwiceDoesNotStandInForAnother(t *testing.T) {
 		assert.NotZero(p, add("a part of the first", "b").ExitCode())
 		assert.Zero(p, add("third, with nothing to run", "").ExitCode())
 	})
+}
+
+func TestATestThatPassedOnThisCommitIsNotLost(t *testing.T) {
+	for name, tc := range map[string]struct {
+		earlier   string
+		untrusted bool
+		green     bool
+	}{
+		"all passed":          {earlier: "a F b c", green: true},
+		"one of them failed":  {earlier: "a F b c!"},
+		"one was skipped":     {earlier: "a F b- c"},
+		"in a fork's reports": {earlier: "a F b c", untrusted: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			lossRule(t, func(p *project) {
+				for range 2 {
+					p.on("main", listed("a F b c")...)
+				}
+				earlier := p.run("feature", listed(tc.earlier)...)
+				earlier.Untrusted = tc.untrusted
+				p.triage(earlier)
+				run := p.run("feature", listed("a F!")...)
+				run.Commit = earlier.Commit
+				assert.Equal(p, tc.green, p.triage(run).Status == flakewarden.Green)
+			})
+		})
+	}
 }

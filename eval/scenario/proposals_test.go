@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -179,7 +180,7 @@ func (m *gateModel) check(t *rapid.T, run evidence.Run, a *flakewarden.Assessmen
 			require.True(t, run.Time.Before(m.approvedUntil[run.Variant+r.Message]), "green with no live approval")
 		}
 	}
-	require.Less(t, m.streaks[cell], 3, "green though steady")
+	require.Less(t, m.streaks[cell], map[string]int{"main": 3, "topic": 2}[run.Branch], "green though steady")
 	require.Less(t, counts.Failed, 4, "green though every attempt failed")
 }
 
@@ -210,7 +211,7 @@ func (m *gateModel) review(t *rapid.T) {
 	}
 	_, _ = queue.Decide(m.ctx, p, d)
 	if step == "approve" && p.State == route.Pending && p.Kind == route.KindQuarantine {
-		m.approvedUntil[key] = m.now.Add(time.Duration(min(p.Days, 30)) * aDay)
+		m.approvedUntil[key] = m.now.Add(time.Duration(cmp.Or(min(p.Days, 30), 365)) * aDay)
 	}
 }
 

@@ -44,7 +44,7 @@ func newGated(t require.TestingT, options ...flakewarden.Option) *gated {
 func (g *gated) next(branch string, messages ...string) evidence.Run {
 	g.runs++
 	g.now = g.now.Add(time.Minute)
-	run := evidence.Run{ID: fmt.Sprint(g.runs), Time: g.now, Commit: fmt.Sprint("commit-", g.runs), Branch: branch, ChangedFiles: []string{"README.md"}}
+	run := evidence.Run{ID: fmt.Sprint(g.runs), Time: g.now, Commit: fmt.Sprint("commit-", g.runs), Branch: branch, ChangedFiles: []string{"docs.go"}}
 	for _, message := range messages {
 		result := evidence.Result{Test: gatedTest, Outcome: evidence.Pass}
 		if message != "" {
@@ -137,8 +137,8 @@ func TestAnApprovedQuarantineExcusesNothingElse(t *testing.T) {
 		"other variant":     func(_ *gated, r *evidence.Run) { r.Variant = "windows" },
 		"other project":     func(_ *gated, r *evidence.Run) { r.Project = "other" },
 		"incomplete run":    func(_ *gated, r *evidence.Run) { r.Incomplete = "the report was cut off" },
-		"expired by clock":  func(g *gated, _ *evidence.Run) { g.now = g.now.Add(14 * aDay) },
-		"expired by run":    func(_ *gated, r *evidence.Run) { r.Time = r.Time.Add(14 * aDay) },
+		"expired by clock":  func(g *gated, _ *evidence.Run) { g.now = g.now.Add(90 * aDay) },
+		"expired by run":    func(_ *gated, r *evidence.Run) { r.Time = r.Time.Add(90 * aDay) },
 		"all attempts fail": func(g *gated, r *evidence.Run) { *r = g.next("topic", knownFlake, knownFlake, knownFlake, knownFlake) },
 		"race report":       func(_ *gated, r *evidence.Run) { r.Results[0].Stack = "WARNING: DATA RACE" },
 	} {
@@ -175,7 +175,7 @@ func TestAQuarantineDoesNotExcuseTestsThatStoppedEarly(t *testing.T) {
 
 func TestSteadyFailureOnABranchBlocksThatBranch(t *testing.T) {
 	g, _ := quarantined(t)
-	for _, green := range []bool{true, true, false, false} {
+	for _, green := range []bool{true, false, false} {
 		g.passes(10)
 		assert.Equal(t, green, g.fails("topic").Status == flakewarden.Green)
 	}
@@ -194,7 +194,7 @@ func TestOneSightingDoesNotMakeFailingEveryRunNormal(t *testing.T) {
 
 func TestSteadyFailureShowsThroughIdenticalReports(t *testing.T) {
 	g, _ := quarantined(t)
-	for _, green := range []bool{true, true, false} {
+	for _, green := range []bool{true, false} {
 		run := g.next("topic", knownFlake)
 		run.Commit, run.Results[0].Report = "same", evidence.DigestPrefix+"same"
 		assert.Equal(t, green, g.triage(run).Status == flakewarden.Green)
@@ -235,7 +235,7 @@ func TestAnUntrustedRunNeitherProposesNorTrips(t *testing.T) {
 
 func TestAForkThatKeepsFailingBlocks(t *testing.T) {
 	g, _ := quarantined(t)
-	for _, green := range []bool{true, true, false} {
+	for _, green := range []bool{true, false} {
 		run := g.next("fork:topic", knownFlake)
 		run.Untrusted = true
 		assert.Equal(t, green, g.triage(run).Status == flakewarden.Green)
@@ -280,16 +280,16 @@ func TestQuarantinesFromElsewhere(t *testing.T) {
 	with := func(q route.Quarantine, err error) *gated {
 		g := newGated(t, flakewarden.WithQuarantines(func(context.Context) ([]route.Quarantine, error) { return []route.Quarantine{q}, err }))
 		g.now = valid.ApprovedAt
+		g.passes(1)
 		return g
 	}
 	g := with(valid, nil)
-	assert.Equal(t, flakewarden.Green, g.fails("topic").Status, "with no history at all")
+	assert.Equal(t, flakewarden.Green, g.fails("topic").Status)
 	assert.Empty(t, g.proposals())
-	g.fails("topic")
 	assert.NotEqual(t, flakewarden.Green, g.fails("topic").Status, "steady")
 
 	long, unsigned, future := valid, valid, valid
-	long.Expires, unsigned.ApprovedBy = valid.ApprovedAt.Add(31*aDay), ""
+	long.Expires, long.QuietDays, unsigned.ApprovedBy = valid.ApprovedAt.Add(31*aDay), 0, ""
 	future.ApprovedAt, future.Expires = valid.ApprovedAt.Add(20*aDay), valid.ApprovedAt.Add(40*aDay)
 	for _, q := range []route.Quarantine{long, unsigned, future} {
 		assert.NotEqual(t, flakewarden.Green, with(q, nil).fails("topic").Status, "%+v", q)

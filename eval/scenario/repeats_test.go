@@ -106,7 +106,7 @@ func TestAQuarantinedFailureThatComesInEveryRunsSamplesHasTurnedSteady(t *testin
 		run.Results[1].Repeat = evidence.Sample
 		statuses = append(statuses, g.triage(run).Status)
 	}
-	assert.Equal(t, []flakewarden.Status{flakewarden.Green, flakewarden.Green, flakewarden.Red}, statuses)
+	assert.Equal(t, []flakewarden.Status{flakewarden.Green, flakewarden.Red, flakewarden.Red}, statuses)
 }
 
 func TestACachedPassIsASteadyRunOfUnchangedCode(t *testing.T) {

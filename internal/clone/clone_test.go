@@ -37,7 +37,12 @@ func fill(t *testing.T, v reflect.Value, text string) {
 				fill(t, field, text)
 			}
 		}
-	case reflect.Map, reflect.Interface, reflect.Func, reflect.Chan:
+	case reflect.Map:
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
+		v.SetMapIndex(reflect.ValueOf("key"), reflect.ValueOf(text))
+	case reflect.Interface, reflect.Func, reflect.Chan:
 		require.Fail(t, "teach this test, and the package, to copy a "+v.Type().String())
 	}
 }

@@ -32,8 +32,8 @@ func TestTooSteadyForTheApprovedRate(t *testing.T) {
 	} {
 		h := strip(tc.before + tc.after)
 		last := h[len(tc.before)-1].Run
-		approval := Approval{Signature: "sig", FlakeRate: tc.rate, LastRun: last.ID, LastTime: last.Time}
-		assert.Equal(t, tc.want, tooSteady(h, approval), "%+v", tc)
+		approval := Approval{Signature: failed.Signature, FlakeRate: tc.rate, LastRun: last.ID, LastTime: last.Time}
+		assert.Equal(t, tc.want, tooSteady(h, steadyRuns, approval), "%+v", tc)
 	}
 }
 
@@ -48,7 +48,9 @@ func TestWhereAFailureTurnedSteady(t *testing.T) {
 		onMain  bool
 	}{
 		"on main":           {strip(".FFF"), 0, three + " on main", true},
-		"on a branch":       {strip(".FFF", onTopic), 0, three + " on topic", false},
+		"on a branch":       {strip(".FF", onTopic), 0, "the last 2 runs all failed on topic", false},
+		"once on a branch":  {strip(".F", onTopic), 0, "", false},
+		"twice on main":     {strip(".FF"), 0, "", false},
 		"on a fork's main":  {strip(".FFF", untrusted), 0, three + " on main", false},
 		"after main":        {strip(".FFF", at(onTopic, 3)), 0, three + ", counting the main branch's and this one", false},
 		"across branches":   {strip(".FFF", branchEach), 0, three + " across branches", false},
@@ -59,7 +61,7 @@ func TestWhereAFailureTurnedSteady(t *testing.T) {
 		"only forks failed": {strip(".FFF", at(untrusted, 1, 2)), 0, "", false},
 	} {
 		c := lastAsCase(tc.h, Options{SteadyRuns: tc.setting})
-		how, onMain := TurnedSteady(c, tc.h, Approval{Signature: "sig", FlakeRate: 0.5})
+		how, onMain := TurnedSteady(c, tc.h, Approval{Signature: failed.Signature, FlakeRate: 0.5})
 		assert.Equal(t, tc.how, how, name)
 		assert.Equal(t, tc.onMain, onMain, name)
 	}
@@ -78,7 +80,7 @@ func TestAFlakeThatKeepsItsRateSeldomTrips(t *testing.T) {
 				continue
 			}
 			failures++
-			if tooSteady(h[max(n-longestStretch, 0):n+1], Approval{Signature: "sig", FlakeRate: tc.rate}) != "" {
+			if tooSteady(h[max(n-longestStretch, 0):n+1], steadyRuns, Approval{Signature: failed.Signature, FlakeRate: tc.rate}) != "" {
 				tripped++
 			}
 		}

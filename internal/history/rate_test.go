@@ -12,7 +12,7 @@ import (
 
 func TestFlakeRate(t *testing.T) {
 	h := strip(".r.F.o.F..", at(oneCommit, 7, 8))
-	assert.Equal(t, Rate{Runs: 10, Since: start, Flakes: 3, Proofs: []string{"c", "c1"}, Proved: 2}, FlakeRate(h, "", "sig"))
+	assert.Equal(t, Rate{Runs: 10, Since: start, Flakes: 3, Proofs: []string{"c", "c1"}, Proved: 2}, FlakeRate(h, "", failed.Signature))
 
 	passes := func(n int) string { return strings.Repeat(".", n) }
 	for marks, want := range map[string]float64{
@@ -24,7 +24,7 @@ func TestFlakeRate(t *testing.T) {
 		"rrrr" + passes(199) + "r": 0.005,
 		"r" + passes(399):          0.0025,
 	} {
-		assert.InDelta(t, want, FlakeRate(strip(marks), "", "").Share(), 1e-9, marks)
+		assert.InDelta(t, want, FlakeRate(strip(marks), "", evidence.Signature{}).Share(), 1e-9, marks)
 	}
 }
 
@@ -35,10 +35,4 @@ func TestPassesNeededAreEnoughAtEveryRate(t *testing.T) {
 	for rate := 0.0001; rate < 1; rate *= 1.1 {
 		assert.LessOrEqual(t, math.Pow(1-rate, float64(PassesNeeded(rate))), 0.05, rate)
 	}
-}
-
-func TestPassesSinceCountsOnlyRealTrustedPasses(t *testing.T) {
-	h := strip("..r....", at(untrusted, 5))
-	h[6].Attempts = []evidence.Attempt{{Outcome: evidence.Pass, Cached: true}}
-	assert.Equal(t, 2, PassesSince(h))
 }

@@ -123,7 +123,6 @@ func FailuresIn(ctx context.Context, store Store, project, id string, test evide
 // failing lists the tests whose latest run on the main branch failed. It spares a green
 // run a look at the history of every test, and is only a hint: history has the last word.
 type failing struct {
-	Time  time.Time     `json:"time"`
 	Tests []failingTest `json:"tests"`
 }
 
@@ -160,8 +159,9 @@ func passingAgain(ctx context.Context, store Store, run *evidence.Run) (again []
 				next = append(next, failingTest{test, run.Time})
 			}
 		}
+		slices.SortFunc(next, func(a, b failingTest) int { return a.Test.Compare(b.Test) })
 		changed := !slices.Equal(next, list.Tests)
-		*list = failing{Time: run.Time, Tests: next}
+		list.Tests = next
 		return changed, nil
 	})
 	return again, err

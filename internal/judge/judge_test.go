@@ -64,6 +64,8 @@ type situation struct {
 	scorer, classifier Opinion
 	// lost is how many tests history finds each failure to have cost.
 	lost int
+	// never bars the test from quarantine, and forgotten takes away the pass that it has when history is nil.
+	never, forgotten bool
 }
 
 func (s situation) prepare(rules Table) *Run {
@@ -80,7 +82,11 @@ func (s situation) prepare(rules Table) *Run {
 	r := NewRun(&s.run, cases, history.Options{})
 	for _, f := range r.Failures {
 		f.Case.Hints, f.Case.Summary.Lost = Hints(f.Case), s.lost
-		f.Cover = rules.Cover(f.Case, Quarantines{InForce: s.quarantines, History: s.history}, now)
+		q := Quarantines{InForce: s.quarantines, History: s.history, Never: s.never}
+		if s.history == nil && !s.forgotten {
+			q.History = runs("main", pass)
+		}
+		f.Cover = rules.Cover(f.Case, q, now)
 		f.Confirmed, f.Scorer, f.Classifier = s.confirmed, s.scorer, s.classifier
 	}
 	return r

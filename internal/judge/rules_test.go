@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -42,10 +43,30 @@ func changed(r evidence.Result, change func(*evidence.Result)) evidence.Result {
 	return r
 }
 
+// withOthers adds failures of that many other tests.
+func withOthers(run evidence.Run, n int) evidence.Run {
+	for i := range n {
+		run.Results = append(slices.Clip(run.Results), changed(fail(wrongTotal), func(r *evidence.Result) { r.Name = fmt.Sprint("TestZ", i) }))
+	}
+	return run
+}
+
 var ruleTests = map[string]ruleTest{
-	"same-signature": {
+	"never-quarantine": {
+		situation{run: outright, quarantines: quarantineOf(lockHeld), scorer: flaky, never: true},
+		unprovedFlake, excusedFlake, "never_quarantine names",
+	},
+	"same-failure": {
 		situation{run: outright, quarantines: quarantineOf(wrongTotal), scorer: flaky},
-		unprovedFlake, excusedFlake, "is for another failure of this test",
+		unprovedFlake, excusedFlake, "is not this failure's",
+	},
+	"needs-history": {
+		situation{run: outright, quarantines: quarantineOf(lockHeld), scorer: flaky, forgotten: true},
+		unprovedFlake, excusedFlake, "the history has no earlier run",
+	},
+	"among-many": {
+		situation{run: withOthers(outright, 6), quarantines: quarantineOf(lockHeld), scorer: flaky},
+		unprovedFlake, "flaky by scorer, excused, retryable", "6 other failures of this run have no quarantine",
 	},
 	"unexpired": {
 		situation{
@@ -56,7 +77,7 @@ var ruleTests = map[string]ruleTest{
 	},
 	"not-steady": {
 		situation{run: outright, history: failedTwice, quarantines: quarantineOf(lockHeld), scorer: flaky},
-		guardedDefect, excusedFlake, "the last 3 runs all failed on topic",
+		guardedDefect, excusedFlake, "the last 2 runs all failed on topic",
 	},
 	"data-race": {
 		situation{run: evidence.Run{Results: results(fail(lockHeld), fail("WARNING: DATA RACE"), pass)}, scorer: flaky},
@@ -172,7 +193,7 @@ var ruleTests = map[string]ruleTest{
 			run:         evidence.Run{Results: outright.Results, Incomplete: "cut off"},
 			quarantines: quarantineOf(lockHeld), scorer: flaky,
 		},
-		"flaky by scorer, blocks, red", "flaky by scorer, excused, red", "neither a real defect nor an incomplete run",
+		"flaky by scorer, blocks, red", "flaky by scorer, excused, red", "cannot excuse it in this run",
 	},
 	"needs-proof": {
 		situation{run: outright, scorer: flaky},

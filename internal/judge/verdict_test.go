@@ -52,15 +52,19 @@ func TestWhatMayBeQuarantined(t *testing.T) {
 		want bool
 	}{
 		"a failure":         {situation{run: outright}, true},
-		"one that has one":  {situation{run: outright, quarantines: quarantineOf(lockHeld)}, false},
-		"one that was not":  {situation{run: evidence.Run{Results: results(fail(wrongTotal))}}, false},
+		"a barred suite":    {situation{run: outright, never: true}, false},
 		"a generic attempt": {situation{run: evidence.Run{Results: results(fail(lockHeld), fail("exit status 1"))}}, false},
 		"a suite's own":     {situation{run: evidence.Run{Results: results(suitesOwn)}}, false},
 		"a race":            {situation{run: evidence.Run{Results: results(race)}}, false},
 		"a fork's":          {situation{run: evidence.Run{Results: outright.Results, Untrusted: true}}, false},
 	} {
+		tc.scorer = flaky
 		r, verdicts := tc.verdicts(Rules())
-		assert.Equal(t, tc.want, MayQuarantine(r.Failures[0], verdicts[0], fail(lockHeld).Signature.Exact), name)
+		why := r.Failures[0].Unquarantinable()
+		assert.Equal(t, tc.want, why == "", name)
+		if verdicts[0].Label == evidence.Flaky && !tc.want {
+			assert.Contains(t, verdicts[0].Reasons, "No quarantine can be proposed: "+why+".", name)
+		}
 	}
 }
 

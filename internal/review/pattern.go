@@ -37,7 +37,7 @@ func WithPatterns(ctx context.Context, store history.Store, quarantines []route.
 			faults = faults[at : at+1]
 		}
 		for _, f := range faults {
-			q.Pattern = f.Pattern()
+			q.Pattern = f.SignedPattern()
 			all = append(all, q)
 		}
 	}

@@ -23,10 +23,15 @@ func (f Fault) text() []string {
 
 // Pattern returns the narrowest pattern that covers the fault. Its only wildcards are
 // for measured durations, which are never the same twice.
-func (f Fault) Pattern() evidence.Pattern {
+func (f Fault) Pattern() evidence.Pattern { return f.pattern(limit.MatchString) }
+
+// SignedPattern returns the pattern of what the fault's signature stands for, in which no duration is fixed.
+func (f Fault) SignedPattern() evidence.Pattern { return f.pattern(func(string) bool { return false }) }
+
+func (f Fault) pattern(fixed func(duration string) bool) evidence.Pattern {
 	p := evidence.Pattern{At: f.frames, Assertion: f.assertion, Step: f.step}
 	p.Text = duration.ReplaceAllStringFunc(strings.Join(f.text(), "\n"), func(d string) string {
-		if limit.MatchString(d) {
+		if fixed(d) {
 			return d
 		}
 		p.Seen = append(p.Seen, d)
