@@ -85,7 +85,7 @@ func meet(t *testing.T, a, b *site) *site {
 
 func TestTheLatestDecisionOnAQuarantineStands(t *testing.T) {
 	type steps map[int]step // by hour
-	const twoWeeks = 14 * 24
+	const quietHours = 24 * route.DefaultQuietDays
 	again := steps{40: approve, 41: withdraw, 42: reopen, 43: approve}
 	for name, c := range map[string]struct {
 		a, b steps
@@ -104,13 +104,13 @@ func TestTheLatestDecisionOnAQuarantineStands(t *testing.T) {
 		"reopened after an approval":                   {steps{40: reject, 42: reopen}, steps{41: approve}, route.Pending},
 		"proposed again on new evidence":               {steps{40: reject}, steps{40: reject, 41: proposeOnNewEvidence}, route.Pending},
 		"proposed again without knowing of a refusal":  {steps{42: reject}, steps{40: approve, 41: trip, 43: propose}, route.Rejected},
-		"proposed again after its expiry":              {steps{40: approve}, steps{40: approve, 41 + twoWeeks: propose}, route.Pending},
+		"proposed again after its expiry":              {steps{40: approve}, steps{40: approve, 41 + quietHours: propose}, route.Pending},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newSite(t, memstore.New())
 			p := a.flakes(10)
 			b := a.copy()
-			for h := range 42 + twoWeeks {
+			for h := range 42 + quietHours {
 				for s, next := range map[*site]step{a: c.a[h], b: c.b[h]} {
 					if next != nil {
 						a.now, b.now = hour(h), hour(h)

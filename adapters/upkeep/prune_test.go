@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/memstore"
 	"github.com/flakewarden/flakewarden/internal/testutil/pgtest"
+	"github.com/flakewarden/flakewarden/route"
 )
 
 func (s *site) prune(before int, options upkeep.PruneOptions) upkeep.Pruned {
@@ -42,7 +43,7 @@ func TestPruningKeepsDecisionsAndWhatQuarantinesRestOn(t *testing.T) {
 			assert.ErrorIs(t, err, evidence.ErrNotFound)
 			assert.Equal(t, flakewarden.Green, s.triage(s.run(40, "topic", "TestTotal", flake)).Status)
 
-			s.now = s.now.AddDate(0, 2, 0) // The quarantine is over.
+			s.now = s.now.AddDate(0, 4, 0) // The quarantine is over.
 			assert.Equal(t, 20, s.prune(40, upkeep.PruneOptions{}).Runs)
 			assert.Len(t, s.runs(), 1)
 			assert.Len(t, s.records("assessment"), 1)
@@ -64,4 +65,16 @@ func TestPruningNeedsAPrunerAndATime(t *testing.T) {
 	assert.ErrorContains(t, err, "upkeep.Pruner")
 	_, err = upkeep.Prune(t.Context(), inFile(t, nil).Engine, time.Time{}, upkeep.PruneOptions{})
 	assert.ErrorContains(t, err, "needs the time")
+}
+
+func TestPruningKeepsWhatAQuarantineInTheFileRestsOn(t *testing.T) {
+	s := inFile(t, nil)
+	for h := range 10 {
+		s.triage(s.run(h, "main", "TestTotal", ""))
+	}
+	entry := route.Quarantine{
+		Test: evidence.Test{Suite: "cart", Name: "TestTotal"}, Signature: "sig", LastSeen: route.Sighting{Time: hour(4)},
+		ApprovedBy: "reviewer", ApprovedAt: hour(6), Expires: hour(100),
+	}
+	assert.Equal(t, upkeep.Pruned{Runs: 4, KeptRuns: 6}, s.prune(40, upkeep.PruneOptions{Filed: []route.Quarantine{entry}}))
 }

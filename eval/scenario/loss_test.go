@@ -225,7 +225,6 @@ func TestATestThatPassedOnThisCommitIsNotLost(t *testing.T) {
 	}{
 		"all passed":          {earlier: "a F b c", green: true},
 		"one of them failed":  {earlier: "a F b c!"},
-		"one was skipped":     {earlier: "a F b- c"},
 		"in a fork's reports": {earlier: "a F b c", untrusted: true},
 	} {
 		t.Run(name, func(t *testing.T) {

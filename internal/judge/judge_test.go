@@ -110,7 +110,7 @@ func (s situation) outcome(rules Table) (words string, reasons []string) {
 	} else if blocks {
 		status = "retryable"
 	}
-	v := verdicts[0]
+	v := verdicts[max(slices.IndexFunc(verdicts, func(v evidence.Verdict) bool { return v.Test() == total }), 0)]
 	excused := map[bool]string{true: "blocks", false: "excused"}[v.Blocking]
 	return fmt.Sprintf("%s by %s, %s, %s", v.Label, v.DecidedBy, excused, status), slices.Clone(v.Reasons)
 }

@@ -54,6 +54,9 @@ func readStatement(s string) statement {
 			if strings.HasPrefix(line, `File "`) {
 				pythonIndent = indent
 			}
+			if n := len(st.lines); n > 0 && hasAny(line, ".go:|.s:") && goCall.MatchString(st.lines[n-1]) {
+				st.lines = st.lines[:n-1] // Go names a frame's function on the line before.
+			}
 		case startsDump(line):
 			return st.finish(pytest)
 		case strings.HasPrefix(line, "E   "):
