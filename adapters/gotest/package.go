@@ -43,7 +43,7 @@ type test struct {
 	order   int
 	started bool
 	alarmed bool // its output has a race report or a crash
-	output  parse.Output
+	output  parse.GoOutput
 }
 
 // failure is a failed attempt that waits for the package's end to be explained.

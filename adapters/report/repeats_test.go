@@ -46,6 +46,7 @@ func TestOnlyATrueRetryIsUnmarked(t *testing.T) {
 		"go, no neighbour ran":     {events("in q,skip,in p,skip A,fail B,fail,pass B,pass"), "A:skip B:fail+ B:pass"},
 		"go, wider the next time":  {events("fail B,fail,pass A,fail B,fail,pass B,pass"), "B:fail+ A:pass B:fail+ B:pass/narrowed"},
 		"go, another seed":         {events("say -test.shuffle 1,pass A,fail B,fail,say -test.shuffle 2,pass B,pass A,pass"), "A:pass B:fail+ B:pass/altered A:pass"},
+		"go, other subtests first": {events("pass A/x,pass,fail A/y,fail,pass A/y,pass"), "A/x:pass A/y:fail+ A/y:pass"},
 		"go, a loop":               {events("fail A,fail,pass A,pass,pass A,pass"), "A:fail+ A:pass/sample A:pass/sample"},
 		"go, a package's own":      {events("in q,pass A,pass,in p,pass B,say PASS,fail,pass B,pass"), "A:pass B:pass :fail B:pass"},
 		"gotestsum, rerun":         {gotestsumSuite("-B", "A", "B"), "B:fail+ A:pass B:pass/narrowed"},

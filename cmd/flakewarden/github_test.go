@@ -187,7 +187,9 @@ func TestTheGitHubRecipe(t *testing.T) {
 	assert.Contains(t, keeper.recipe("history", "SINCE=2d"), "was approved by reviewer")
 	assert.Len(t, hub.Writes, writes)
 
-	j, code = test(hub.Push("discounts", "reader"))
+	commit = hub.Push("coupons", "reader") // On the first branch it would be a second failure in a row.
+	pull = hub.OpenPull(commit)
+	j, code = test(commit)
 	assert.Zero(t, code, j.read("summary.md"))
 	require.Len(t, pull.Comments, 1)
 	assert.Contains(t, pull.Comments[0].Body, "Not blocking: flaky")

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"bytes"
 	"iter"
 	"regexp"
 	"strings"
@@ -79,4 +80,33 @@ func GoParents(name string) iter.Seq[string] {
 			parent, ok = parent.Parent()
 		}
 	}
+}
+
+// GoOutput is an [Output] for one Go test. Once that is long, it drops what loggers
+// print, so that an error is not lost between logs when the middle is cut.
+type GoOutput struct {
+	Output
+	// dropped is 1 more than the indent of the log that was just dropped, or 0.
+	dropped int
+}
+
+// Add appends one line, or a part of one.
+func (o *GoOutput) Add(line []byte) {
+	if len(o.kept) > MaxStackBytes {
+		indent := len(line) - len(bytes.TrimLeft(line, " "))
+		if goesOn := o.dropped > 1 && indent >= o.dropped; goesOn {
+			return
+		}
+		if o.dropped = 0; bytes.HasSuffix(line, []byte("\n")) && symptom.IsLog(string(line)) {
+			o.dropped = indent + 1
+			return
+		}
+	}
+	o.Output.Add(line)
+}
+
+// Reset empties o and keeps its space.
+func (o *GoOutput) Reset() {
+	o.Output.Reset()
+	o.dropped = 0
 }

@@ -23,6 +23,13 @@ var (
 
 func isRoutineLog(line string) bool { return routineLog.MatchString(line) }
 
+// IsLog reports whether a line of a Go test's output is a logger's, going by its layout.
+func IsLog(line string) bool {
+	line = strings.TrimSpace(line)
+	line = strings.TrimSpace(line[len(goHeader.FindString(line)):])
+	return isRoutineLog(line) || anyLog.MatchString(line)
+}
+
 // goEntry is what one call of t.Log or t.Error printed. One with no place was printed to standard output.
 type goEntry struct {
 	place Frame
@@ -60,7 +67,7 @@ func goEntries(said string, source map[string]string) []goEntry {
 		line := strings.TrimSpace(raw)
 		deeper := len(raw)-len(strings.TrimLeft(raw, " \t")) > indent || line == ""
 		switch {
-		case len(entries) > 0 && deeper:
+		case len(entries) > 0 && deeper && (entries[len(entries)-1].place.File != "" || !goHeader.MatchString(line)):
 		case strings.Contains(line, ".go:") && goHeader.MatchString(line):
 			place, _ := parseFrame(line[:len(strings.TrimSpace(goHeader.FindString(line)))], "")
 			entries, starts, placed = append(entries, goEntry{place: place}), append(starts, offset), true
@@ -83,11 +90,10 @@ func goEntries(said string, source map[string]string) []goEntry {
 
 func (e goEntry) kindBy(code string) entryKind {
 	first, _, _ := strings.Cut(strings.TrimSpace(e.text), "\n")
-	first = strings.TrimSpace(first[len(goHeader.FindString(first)):])
 	switch {
 	case callsError.MatchString(code), strings.Contains(e.text, "\tError Trace:"):
 		return errorEntry
-	case callsLog.MatchString(code), isRoutineLog(first), anyLog.MatchString(first):
+	case callsLog.MatchString(code), IsLog(first):
 		return logEntry
 	}
 	return unknownEntry
