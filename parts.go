@@ -136,7 +136,7 @@ func (e *Engine) routeRecovery(ctx context.Context, f history.Failure) []route.P
 	})
 	if err != nil && ctx.Err() == nil {
 		e.logger.WarnContext(ctx, "the router failed, so no quarantine is proposed",
-			"test", f.Test.String(), "error", redact.Secrets(err.Error()))
+			"test", f.String(), "error", redact.Secrets(err.Error()))
 		return nil
 	}
 	return proposals

@@ -143,7 +143,8 @@ func sameApproval(a, b time.Time) bool { return a.Truncate(time.Second).Equal(b.
 func (q Quarantine) Proposal() Proposal {
 	p := Proposal{
 		ID: q.ID(), Project: q.Project, Kind: KindQuarantine, Test: q.Test, Signature: q.Signature, Pattern: q.Pattern,
-		QuietDays: q.QuietDays, Owner: q.Owner, Message: q.Message, Record: TrackRecord{FlakeRate: q.FlakeRate}, LastSeen: q.LastSeen,
+		QuietDays: q.QuietDays, Owner: q.Owner, Message: q.Message,
+		Record: TrackRecord{FlakeRate: q.FlakeRate}, LastSeen: q.LastSeen,
 	}
 	if !q.Renews() {
 		p.Days = int((q.Expires.Sub(q.ApprovedAt) + day - 1) / day)

@@ -43,7 +43,9 @@ func (q *Queue) Recur(ctx context.Context, quarantines ...Quarantine) error {
 }
 
 // dropReleases lets the test's pending release lapse, and one that is for that signature alone.
-func (t *transaction) dropReleases(ctx context.Context, project string, test evidence.Test, signature, why string) error {
+func (t *transaction) dropReleases(
+	ctx context.Context, project string, test evidence.Test, signature, why string,
+) error {
 	for _, signature := range []string{"", signature} {
 		id := Proposal{Project: project, Kind: KindRelease, Test: test, Signature: signature}.id()
 		release, err := t.load(ctx, project, id)

@@ -128,7 +128,8 @@ func (q *Queue) Renew(ctx context.Context, quarantine Quarantine, at time.Time) 
 // LapseBefore lets the project's pending quarantines lapse whose failure was last
 // seen before the given time, as are those of flakes that an imported history is long past.
 func (q *Queue) LapseBefore(ctx context.Context, project string, before time.Time) error {
-	pending, err := q.List(ctx, Filter{Projects: []string{project}, Kinds: []Kind{KindQuarantine}, States: []State{Pending}})
+	filter := Filter{Projects: []string{project}, Kinds: []Kind{KindQuarantine}, States: []State{Pending}}
+	pending, err := q.List(ctx, filter)
 	if err != nil {
 		return err
 	}

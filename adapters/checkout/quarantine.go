@@ -81,7 +81,9 @@ func (c *Checkout) hasQuarantineFile(ctx context.Context) bool {
 
 // ExtendQuarantine approves anew the quarantine whose ID is id or starts with it, so that its term
 // starts again. It may be one that has lapsed. Days is a fixed term, or zero for the terms that it had.
-func (c *Checkout) ExtendQuarantine(ctx context.Context, id string, days int, by, why string) (_ route.Proposal, err error) {
+func (c *Checkout) ExtendQuarantine(
+	ctx context.Context, id string, days int, by, why string,
+) (_ route.Proposal, err error) {
 	if days < 0 || days > route.MaxDays {
 		return route.Proposal{}, fmt.Errorf("a fixed term is 1 to %d days; give none to keep the terms", route.MaxDays)
 	}
@@ -133,8 +135,8 @@ func (c *Checkout) findQuarantine(
 	all = slices.DeleteFunc(all, func(q insight.Quarantine) bool { return !strings.HasPrefix(q.ID, id) })
 	switch {
 	case len(all) == 0:
-		return insight.Quarantine{}, fmt.Errorf("a quarantine %q in force was %w; 'flakewarden quarantine list' shows the ids",
-			id, evidence.ErrNotFound)
+		return insight.Quarantine{}, fmt.Errorf(
+			"a quarantine %q in force was %w; 'flakewarden quarantine list' shows the ids", id, evidence.ErrNotFound)
 	case len(id) < shortest || slices.ContainsFunc(all, func(q insight.Quarantine) bool { return q.ID != all[0].ID }):
 		return insight.Quarantine{}, fmt.Errorf("quarantine %q: %w", id, route.ErrAmbiguous)
 	}

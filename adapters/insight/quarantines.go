@@ -38,7 +38,8 @@ func Quarantines(
 		if seen && entry.Source != source {
 			source = "both"
 		}
-		byID[q.ID()] = Quarantine{ID: q.ID(), Quarantine: entry.Quarantine, Source: source, Lapsing: entry.LapsesSoon(queue.Now())}
+		entry.ID, entry.Source, entry.Lapsing = q.ID(), source, entry.LapsesSoon(queue.Now())
+		byID[q.ID()] = entry
 	}
 	for _, q := range filed {
 		add(q, "file")

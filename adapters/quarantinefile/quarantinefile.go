@@ -83,8 +83,8 @@ func (e entry) quarantine() route.Quarantine {
 func newEntry(q route.Quarantine) entry {
 	return entry{
 		Project: q.Project, Suite: q.Suite, Name: q.Name, Variant: q.Variant,
-		Signature: q.Signature, Pattern: pattern(q.Pattern), Message: text.Line(redact.Secrets(q.Message), 200), Owner: q.Owner,
-		ApprovedBy: q.ApprovedBy, ApprovedAt: q.ApprovedAt.UTC().Truncate(time.Second),
+		Signature: q.Signature, Pattern: pattern(q.Pattern), Message: text.Line(redact.Secrets(q.Message), 200),
+		Owner: q.Owner, ApprovedBy: q.ApprovedBy, ApprovedAt: q.ApprovedAt.UTC().Truncate(time.Second),
 		Expires: q.Expires.UTC().Truncate(time.Second), QuietDays: q.QuietDays, Why: redact.Secrets(q.Why),
 		FlakeRate: math.Round(q.FlakeRate*1e4) / 1e4, LastRun: q.LastSeen.Run, LastRunAt: q.LastSeen.Time.UTC(),
 	}

@@ -62,7 +62,8 @@ func (a *app) writeGranted(format string, granted ...route.Proposal) error {
 
 func (a *app) quarantineExtendCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "extend ID --by NAME", Short: "Approve a quarantine again, so that its term starts anew", Args: cobra.ExactArgs(1),
+		Use: "extend ID --by NAME", Short: "Approve a quarantine again, so that its term starts anew",
+		Args: cobra.ExactArgs(1),
 	}
 	format, by, why := termFlags(cmd)
 	days := cmd.Flags().Int("days", 0, "a fixed term of `N` days (default: the terms that it had)")

@@ -70,7 +70,8 @@ func writeProposal(w io.Writer, p insight.Proposal, trail []route.Event) {
 		rows = append(rows, []string{"Expires", minute(p.Expires)})
 	}
 	if p.Held != nil {
-		rows = append(rows, []string{"In force", "the revision that " + p.Held.ApprovedBy + " approved, until " + minute(p.Held.Expires)})
+		held := fmt.Sprintf("the revision that %s approved, until %s", p.Held.ApprovedBy, minute(p.Held.Expires))
+		rows = append(rows, []string{"In force", held})
 	}
 	_ = writeColumns(w, "  ", slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
 	writeCovers(w, "Covers", p.Proposal)

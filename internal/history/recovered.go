@@ -44,7 +44,7 @@ func Recoveries(
 		if order := a.Run.Time.Compare(b.Run.Time); order != 0 {
 			return order
 		}
-		return a.Test.Compare(b.Test)
+		return a.Compare(b.Test)
 	})
 	return recoveries, nil
 }
@@ -159,7 +159,7 @@ func passingAgain(ctx context.Context, store Store, run *evidence.Run) (again []
 				next = append(next, failingTest{test, run.Time})
 			}
 		}
-		slices.SortFunc(next, func(a, b failingTest) int { return a.Test.Compare(b.Test) })
+		slices.SortFunc(next, func(a, b failingTest) int { return a.Compare(b.Test) })
 		changed := !slices.Equal(next, list.Tests)
 		list.Tests = next
 		return changed, nil

@@ -77,7 +77,8 @@ func coversAll(quarantines []route.Quarantine, readings [][]symptom.Fault) bool 
 	uncovered := func(f symptom.Fault) bool {
 		return !slices.ContainsFunc(quarantines, func(q route.Quarantine) bool { return symptom.Covers(q.Pattern, f) })
 	}
-	return slices.ContainsFunc(readings, func(faults []symptom.Fault) bool { return !slices.ContainsFunc(faults, uncovered) })
+	covered := func(faults []symptom.Fault) bool { return !slices.ContainsFunc(faults, uncovered) }
+	return slices.ContainsFunc(readings, covered)
 }
 
 // bestReading returns the first in which every fault has a candidate, or else the first.
@@ -139,7 +140,9 @@ func (d *drafter) addFault(ctx context.Context, s sighting, fault symptom.Fault,
 }
 
 // candidates returns the test's quarantines of any state, the open ones first.
-func (d *drafter) candidates(ctx context.Context, test evidence.Test, inForce []route.Quarantine) ([]*candidate, error) {
+func (d *drafter) candidates(
+	ctx context.Context, test evidence.Test, inForce []route.Quarantine,
+) ([]*candidate, error) {
 	if found, looked := d.known[test]; looked {
 		return found, nil
 	}

@@ -16,7 +16,9 @@ import (
 // WithPatterns gives each quarantine that has no pattern that of the failure which it names,
 // as a hand-written entry does, or one from before an upgrade. If that failed in several ways,
 // there is a copy for each. One whose failure history no longer has is left as it is.
-func WithPatterns(ctx context.Context, store history.Store, quarantines []route.Quarantine) ([]route.Quarantine, error) {
+func WithPatterns(
+	ctx context.Context, store history.Store, quarantines []route.Quarantine,
+) ([]route.Quarantine, error) {
 	var all []route.Quarantine
 	for _, q := range quarantines {
 		if !q.Pattern.IsZero() {
@@ -97,6 +99,7 @@ func pick(failures []history.Failure, q route.Quarantine) (evidence.Result, bool
 // named returns what a proposed quarantine would cover, to look its pattern up.
 func named(p route.Proposal) route.Quarantine {
 	return route.Quarantine{
-		Project: p.Project, Test: p.Test, Signature: p.Signature, Pattern: p.Pattern, Message: p.Message, LastSeen: p.LastSeen,
+		Project: p.Project, Test: p.Test, Signature: p.Signature, Pattern: p.Pattern,
+		Message: p.Message, LastSeen: p.LastSeen,
 	}
 }

@@ -82,7 +82,9 @@ func (s *Session) inForce(ctx context.Context, test evidence.Test) ([]route.Quar
 }
 
 // Quarantines returns what the judge needs to know of them, for each test that failed. It writes nothing.
-func (s *Session) Quarantines(ctx context.Context, cases []*evidence.Case) (map[evidence.Test]judge.Quarantines, error) {
+func (s *Session) Quarantines(
+	ctx context.Context, cases []*evidence.Case,
+) (map[evidence.Test]judge.Quarantines, error) {
 	found := map[evidence.Test]judge.Quarantines{}
 	var tests []evidence.Test
 	for _, c := range cases {

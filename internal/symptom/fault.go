@@ -161,7 +161,8 @@ func (p part) read(r evidence.Result) Fault {
 
 // interrupted is how JUnit, TestNG and pytest-timeout stop a test at its time limit. Its trace is
 // then of whatever happened to be running, and only the test's own line is the same each time.
-var interrupted = regexp.MustCompile(`\btest timed out after \d|didn't finish within the time-out|^Failed: Timeout \(?>`)
+var interrupted = regexp.MustCompile(
+	`\btest timed out after \d|didn't finish within the time-out|^Failed: Timeout \(?>`)
 
 // namesOnly reports whether a message does no more than name its test, as Playwright's JUnit reporter has it.
 func namesOnly(lines []string, name string) bool {

@@ -18,7 +18,8 @@ var (
 		`^[IW]\d{4} \d\d:\d\d:\d\d|^(?:(?:time|ts|t)=\S+ )?(?:level|lvl)=(?i:trace|debug|info|warn)|` +
 		`^\{.*"(?:level|severity)": ?"(?i:trace|debug|info|warn)`)
 	// anyLog is a logger's line of any level, or of none.
-	anyLog = regexp.MustCompile(`^` + logTime + `|^[EF]\d{4} \d\d:\d\d:\d\d|^(?:time|ts|level)=|^\{.*"(?:level|severity)":`)
+	anyLog = regexp.MustCompile(`^` + logTime + `|^[EF]\d{4} \d\d:\d\d:\d\d|^(?:time|ts|level)=|` +
+		`^\{.*"(?:level|severity)":`)
 )
 
 func isRoutineLog(line string) bool { return routineLog.MatchString(line) }

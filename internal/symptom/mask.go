@@ -54,7 +54,8 @@ var masks = []struct {
 	{regexp.MustCompile(`\b((?:\w+[_-])?(?i:id|uid)|\w*[a-z]I[Dd])(["']?[=:# -]+["']?)\w*\d\w*`), "$1$2<id>", "id"},
 	{regexp.MustCompile(`\b(\w+-\w*[a-zA-Z]-)\d{3,}\b`), "$1<id>", "-000"},
 	{regexp.MustCompile(`\b1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b`), "<time>", "0000000000"},
-	{regexp.MustCompile(`(^|[^\d.])\d{13,}(?:[1-9]\d\d|\d[1-9]\d|\d\d[1-9])\b`), "$1<id>", "0000000000000000"}, // Too long for an amount.
+	// This is too long for an amount, unless it is round.
+	{regexp.MustCompile(`(^|[^\d.])\d{13,}(?:[1-9]\d\d|\d[1-9]\d|\d\d[1-9])\b`), "$1<id>", "0000000000000000"},
 }
 
 var (
