@@ -12,7 +12,7 @@ import (
 // the queue, as in a file: nil if they are unknown, and empty if there are none.
 //
 // Approved are the queue's own, in the given projects or, for nil, in all, less those that
-// were deleted elsewhere. Filed are those of elsewhere that are live, as the queue has
+// were deleted elsewhere and as they were edited there. Filed are those of elsewhere that are live, as the queue has
 // renewed them, and that it has not ended since.
 func (q *Queue) InForce(
 	ctx context.Context, projects []string, elsewhere []Quarantine,
@@ -21,12 +21,6 @@ func (q *Queue) InForce(
 	if err != nil {
 		return nil, nil, err
 	}
-	file := newFile(elsewhere)
-	for _, p := range proposals {
-		if quarantine, _ := p.Quarantine(); !file.deleted(p) { // Quarantined returns no others.
-			approved = append(approved, quarantine)
-		}
-	}
 	for _, quarantine := range elsewhere {
 		quarantine, holds, err := q.Check(ctx, quarantine)
 		if err != nil {
@@ -34,6 +28,21 @@ func (q *Queue) InForce(
 		}
 		if holds && quarantine.Live(q.now()) {
 			filed = append(filed, quarantine)
+		}
+	}
+	file := newFile(elsewhere)
+	for _, p := range proposals {
+		own, _ := p.Quarantine() // Quarantined returns no others.
+		copyOf := func(f Quarantine) bool { return sameApproval(f.ApprovedAt, own.ApprovedAt) && f.ID() == p.ID }
+		switch {
+		case file.deleted(p):
+		case !file.has[p.ID] || !slices.ContainsFunc(elsewhere, copyOf):
+			approved = append(approved, own)
+		default: // The entry may have been edited since, under code review.
+			if at := slices.IndexFunc(filed, copyOf); at >= 0 {
+				own.Pattern, own.Expires, own.QuietDays = filed[at].Pattern, filed[at].Expires, filed[at].QuietDays
+				approved = append(approved, own)
+			}
 		}
 	}
 	return approved, filed, nil

@@ -79,7 +79,7 @@ func (q Quarantine) Validate() error {
 	case q.Name == "":
 		return errors.New("it names no test, and a whole suite cannot be quarantined")
 	case q.Signature == "":
-		return errors.New("it has no signature, and a quarantine covers one failure, not a test")
+		return errors.New("it has no signature, which names its failure; take it from 'triage --format json'")
 	case strings.TrimSpace(q.ApprovedBy) == "":
 		return errors.New("it does not say who approved it")
 	case q.ApprovedAt.IsZero() || !q.Expires.After(q.ApprovedAt):

@@ -84,7 +84,7 @@ func (e *entry) holds(quarantine Quarantine) bool {
 	return approved && sameApproval(own.ApprovedAt, quarantine.ApprovedAt)
 }
 
-// renewal is the latest recovery under a quarantine that only a file has. Of two copies, a merge keeps the later.
+// renewal is the latest recovery under a quarantine, by which its entry in a file renews. Of two copies, a merge keeps the later.
 type renewal struct {
 	Time       time.Time `json:"time"`
 	ApprovedAt time.Time `json:"approved_at"`
@@ -100,10 +100,9 @@ func (q *Queue) Renew(ctx context.Context, quarantine Quarantine, at time.Time) 
 	if renewed.Expires.Sub(quarantine.Expires) < day { // A common flake is not worth a write in every run.
 		return nil
 	}
-	held := false
 	err := q.transact(ctx, func(t *transaction) error {
 		e, err := t.load(ctx, quarantine.Project, quarantine.ID())
-		if held = err == nil && e.holds(quarantine); !held {
+		if err != nil || !e.holds(quarantine) {
 			return err
 		}
 		own, _ := e.Quarantine()
@@ -115,7 +114,7 @@ func (q *Queue) Renew(ctx context.Context, quarantine Quarantine, at time.Time) 
 		}
 		return nil
 	})
-	if held || err != nil {
+	if err != nil {
 		return err
 	}
 	return record.Update(ctx, q.records, renewalKey(quarantine), func(r *renewal, _ bool) (bool, error) {

@@ -14,7 +14,7 @@ import (
 const (
 	auditKind   = "audit"      // by project, ID and the event's own digest: never changed, so stores merge by union
 	markerKind  = "quarantine" // by project, ID and expiry: an index of the approved quarantines
-	renewalKind = "renewal"    // by project and ID: the latest recovery under a quarantine that only a file has
+	renewalKind = "renewal"    // by project and ID: the latest recovery under a quarantine, for its entry in a file
 )
 
 func proposalKey(project, id string) string { return record.Key(record.Proposal, project, id) }

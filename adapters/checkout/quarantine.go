@@ -37,7 +37,8 @@ func (c *Checkout) inForce(ctx context.Context, e *Engine) ([]insight.Quarantine
 	if project := c.settings.Project; project != nil {
 		filed = slices.DeleteFunc(filed, func(q route.Quarantine) bool { return q.Project != *project })
 	}
-	return insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
+	all, err := insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
+	return slices.DeleteFunc(all, func(q insight.Quarantine) bool { return c.settings.neverQuarantined(q.Test) }), err
 }
 
 // How far back git is asked for entries that were deleted from the file. A triage looks at

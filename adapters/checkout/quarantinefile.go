@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/flakewarden/flakewarden/adapters/quarantinefile"
 	"github.com/flakewarden/flakewarden/internal/review"
@@ -70,10 +71,13 @@ func (c *Checkout) toFile(ctx context.Context, e *Engine, entries []route.Quaran
 			return nil, err
 		}
 		same := func(q route.Quarantine) bool { return q.ID() == entry.ID() }
-		replaces := func(q route.Quarantine) bool { return same(q) && !q.ApprovedAt.Before(entry.ApprovedAt) }
-		over := !entry.Live(c.options.Now()) && slices.ContainsFunc(lapsed, replaces)
-		if holds && !over && !slices.ContainsFunc(approved, replaces) {
-			kept, approved = append(kept, entry), slices.DeleteFunc(approved, same)
+		newer := func(q route.Quarantine) bool { return same(q) && q.ApprovedAt.Sub(entry.ApprovedAt) >= time.Second }
+		if slices.ContainsFunc(approved, newer) || !holds && !entry.Ends().Before(c.options.Now()) {
+			continue
+		}
+		approved = slices.DeleteFunc(approved, same) // The entry may have been edited.
+		if holds && (entry.Live(c.options.Now()) || !slices.ContainsFunc(lapsed, same)) {
+			kept = append(kept, entry)
 		}
 	}
 	return review.WithPatterns(ctx, e.Store(), append(kept, approved...))

@@ -378,3 +378,19 @@ func TestAnEntryWithOnlyASignature(t *testing.T) {
 	entries[0].Message = otherFault
 	assert.False(t, g.excuses(slow), "that run is another store's")
 }
+
+func TestAnEditedEntryOutranksTheStoresCopy(t *testing.T) {
+	var entries []route.Quarantine
+	g := newGated(t, file(&entries))
+	g.triage(g.next("main", buffer(200), ""))
+	g.triage(g.next("main", buffer(800), ""))
+	entry, _ := g.decide(g.onlyPending(), route.Approved).Quarantine()
+	assert.True(t, g.excuses(buffer(2000)))
+
+	entry.Pattern.Seen, entry.QuietDays, entry.Expires = []string{"200..210"}, 0, g.now.Add(2*aDay)
+	entries = []route.Quarantine{entry}
+	assert.False(t, g.excuses(buffer(2000)))
+	assert.True(t, g.excuses(buffer(205)))
+	g.wait(3)
+	assert.False(t, g.excuses(buffer(205)))
+}

@@ -2,7 +2,9 @@ package judge
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -183,17 +185,32 @@ func sameFailure(cl *claim) {
 func mismatch(quarantines []route.Quarantine, f symptom.Fault) string {
 	for _, q := range quarantines {
 		switch _, fit := symptom.Widen(q.Pattern, f); {
-		case q.Pattern.IsZero():
+		case q.Pattern.IsZero() && mayBeAbout(q.Message, f.Message):
 			return fmt.Sprintf("Quarantine %s has only a signature, and it is not this failure's. If it was approved "+
 				"for this failure before an upgrade, run \"flakewarden quarantine write\" with the store that has the "+
 				"approval, or else \"flakewarden quarantine add\" first, and merge the file.", q.ID())
 		case fit != symptom.Unlike:
-			return fmt.Sprintf("Quarantine %s is for this failure with other values (%s), and does not cover these. "+
-				"If the test recovers from it, a wider one is proposed.", q.ID(), text.Line(q.Pattern.Text, 150))
+			return fmt.Sprintf("Quarantine %s is for this failure with other values (%s), and does not cover these.",
+				q.ID(), text.Line(q.Pattern.Text, 150))
+		case symptom.ElsewhereOnly(q.Pattern, f):
+			here := f.Pattern()
+			here.Text, here.Seen = "", nil
+			return fmt.Sprintf("Quarantine %s is for the same words from another place, and does not cover this failure (%s).",
+				q.ID(), text.Line(symptom.DescribePattern(here), 300))
 		}
 	}
 	return fmt.Sprintf("Quarantine %s is for another failure of this test, and does not cover this one: %s",
 		quarantines[0].ID(), text.Line(symptom.Headline(f.Message), 150))
+}
+
+var longWord = regexp.MustCompile(`\pL{4,}`)
+
+// mayBeAbout reports whether an entry's message, which may be missing or be a log's start, does not rule the failure out.
+func mayBeAbout(entry, failure string) bool {
+	const cutFrom = 190
+	absent := func(word string) bool { return !strings.Contains(failure, word) }
+	words := longWord.FindAllString(entry, -1)
+	return len(entry) >= cutFrom || 2*len(slices.DeleteFunc(slices.Clone(words), absent)) >= len(words)
 }
 
 // unexpired: it covers nothing after its term.

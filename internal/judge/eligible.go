@@ -22,11 +22,11 @@ func Unquarantinable(run *evidence.Run, attempt evidence.Result, never bool) str
 		return "anyone could have written this run's reports"
 	case symptom.Race(attempt):
 		return "a race detector's report is a bug"
+	case mayBeCut(attempt) && slices.ContainsFunc(symptom.Faults(attempt), func(f symptom.Fault) bool { return f.Cut }):
+		return "the test's output was too long to keep whole, and another failure may be in the part that was cut"
 	case attempt.Signature.Exact == "":
 		return "the failure says too little to be told from another. Give the assertion a message, " +
 			"or triage in the checkout, where its line can be read"
-	case mayBeCut(attempt) && slices.ContainsFunc(symptom.Faults(attempt), func(f symptom.Fault) bool { return f.Cut }):
-		return "the test's output was too long to keep whole, and another failure may be in the part that was cut"
 	}
 	return ""
 }

@@ -155,7 +155,7 @@ func AddReasons(v *evidence.Verdict, reasons ...string) {
 // only "collection failure" or the like, with the cause at the end of its trace.
 func excerpt(failure evidence.Result) string {
 	const limit = 500
-	said := strings.TrimSpace(symptom.WithoutLogs(cmp.Or(failure.Message, failure.Stack), failure.Source))
+	said := strings.TrimSpace(symptom.WithoutLogs(failure))
 	if failure.Name == "" && !strings.Contains(said, "\n") {
 		cause, _, _ := strings.Cut(symptom.Describe("", failure.Stack), "\nat ")
 		if !strings.HasPrefix(cause, "at ") && !strings.Contains(cause, symptom.Describe(said, "")) {

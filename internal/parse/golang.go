@@ -66,7 +66,7 @@ func ExplainGo(res *evidence.Result, said string) {
 		return
 	}
 	if len(said) > MaxMessageBytes { // Cutting it must not lose an error between the logs.
-		Explain(res, symptom.WithoutLogs(said, nil), said)
+		Explain(res, symptom.WithoutLogs(evidence.Result{Message: said}), said)
 		return
 	}
 	Explain(res, said, "")

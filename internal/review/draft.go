@@ -161,6 +161,10 @@ func (d *drafter) candidates(
 	for _, p := range d.stored[test] {
 		q := named(p)
 		q.QuietDays = nextQuietDays(p)
+		at := slices.IndexFunc(inForce, func(f route.Quarantine) bool { return f.Signature == p.Signature })
+		if at >= 0 && p.State == route.Approved {
+			q.Pattern = inForce[at].Pattern // The file may have edited it.
+		}
 		quarantines = append(quarantines, q)
 	}
 	quarantines, err := WithPatterns(ctx, d.Store, quarantines)

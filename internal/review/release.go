@@ -98,11 +98,12 @@ func rateOf(quarantines []route.Quarantine) float64 {
 	return rate
 }
 
-// release names no run, so that submitting it again writes nothing.
+// release names no newer run than the quarantines do, so that submitting it again writes nothing.
 func release(quarantines []route.Quarantine, passes int) route.Proposal {
 	first := quarantines[0]
 	p := route.Proposal{
 		Project: first.Project, Kind: route.KindRelease, Test: first.Test, Owner: first.Owner, Message: first.Message,
+		LastSeen: first.LastSeen,
 	}
 	var approvals []string
 	for _, q := range quarantines {

@@ -52,6 +52,9 @@ func assertingFrames(frames []Frame) []Frame {
 // numbered ends the text of a line that stands several times in one test.
 var numbered = regexp.MustCompile(` #\d+$`)
 
+// goesOn ends the first line of a longer statement.
+var goesOn = regexp.MustCompile(`[(\[{,\\](?: #\d+)?$`)
+
 // assertion returns the text of the asserting lines, innermost first. What the trace quotes
 // comes before the source, so that the answer is the same with and without a checkout.
 func assertion(frames []Frame, trace string, source map[string]string) string {
@@ -63,7 +66,8 @@ func assertion(frames []Frame, trace string, source map[string]string) string {
 	var lines []string
 	for _, f := range assertingFrames(frames) {
 		line, found := quoted[f.Line], source[f.Place()]
-		if line == "" || numbered.MatchString(found) && !numbered.MatchString(line) {
+		tellsMore := found != "" && goesOn.MatchString(line) || numbered.MatchString(found) && !numbered.MatchString(line)
+		if line == "" || tellsMore {
 			line = found
 		}
 		if line != "" && !slices.Contains(lines, line) {

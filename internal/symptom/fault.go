@@ -21,8 +21,10 @@ type Fault struct {
 	Cut bool
 
 	lines     []string // masked, with the values still in them
-	rootCause string   // masked
+	causeType string   // of the root cause, if there is one
 	frames    []string
+	// origin is the innermost own frame of the root cause.
+	origin string
 	// named is whether a frame names a function, which can tell failures apart when the message cannot.
 	named           bool
 	assertion, step string
@@ -74,7 +76,7 @@ type part struct{ message, stack string }
 func split(r evidence.Result) []part {
 	var parts []part
 	for section := range strings.SplitSeq(r.Stack, evidence.NextFailure+"\n") {
-		parts = append(parts, part{stack: section})
+		parts = append(parts, part{stack: ungroup(section)})
 	}
 	// A reader may give the messages of all, and then the first one's trace has its own.
 	first, _, _ := strings.Cut(r.Message, "\n")
@@ -94,7 +96,7 @@ func (p part) frames() []Frame {
 // faults returns one for each error of a Go test, and otherwise one.
 func (p part) faults(r evidence.Result) []Fault {
 	if goEntries(p.stack, nil) != nil { // It is the test's whole output, and no trace.
-		if isGeneric(readStatement(p.message).lines) {
+		if isGeneric(readStatement(p.message).lines) || wasCut(p.message) && !wasCut(p.stack) {
 			p.message = p.stack
 		}
 		if goEntries(p.message, nil) != nil {
@@ -128,21 +130,22 @@ const signedFrames = 3
 
 func (p part) read(r evidence.Result) Fault {
 	f := Fault{Message: strings.TrimSpace(cmp.Or(p.message, p.stack))}
-	trace, cause := ownPart(p.stack)
-	said, more := readStatement(p.message), readStatement(trace)
+	said, more := readStatement(p.message), readStatement(p.stack)
+	if !more.traced {
+		more.drop(isRoutineLog)
+	}
 	if namesOnly(said.lines, r.Name) && len(more.lines) > 0 {
 		said.lines = nil
 	}
 	// What is neither a trace nor the message again is the test's output, which speaks only if nothing else does.
-	if more.traced || isGeneric(said.lines) || strings.Contains(trace, said.lines[0]) {
+	if more.traced || isGeneric(said.lines) || strings.Contains(p.stack, said.lines[0]) {
 		said.addTrace(more)
 	}
 	for _, line := range said.lines {
 		f.lines = append(f.lines, mask(text.Head(line, maxMasked)))
 	}
 	f.lines = abridge(slices.Compact(f.lines))
-	f.rootCause = shorten(mask(text.Head(cause, maxMasked)))
-	f.step = shorten(mask(text.Head(strings.Join(said.steps, ", "), maxMasked)))
+	f.step = shorten(maskKeepingIDs(text.Head(said.step(), maxMasked)))
 
 	frames := p.frames()
 	if len(f.lines) > 0 && interrupted.MatchString(f.lines[0]) {
@@ -151,6 +154,13 @@ func (p part) read(r evidence.Result) Fault {
 	for _, frame := range frames {
 		if name := frame.stableName(); len(f.frames) < signedFrames && !slices.Contains(f.frames, name) {
 			f.frames, f.named = append(f.frames, name), f.named || frame.Function != ""
+		}
+	}
+	if cause := rootCause(p.stack); cause != "" {
+		f.causeType = leadingType.FindString(mask(text.Head(cause, maxFrameLine)))
+		for frame := range ownFrames(cause) { // A wrapper's frames say nothing of where it came from.
+			f.origin = frame.stableName()
+			break
 		}
 	}
 	if len(frames) > 0 {
@@ -212,7 +222,7 @@ func letters(lines ...string) string {
 // Generic reports whether nothing tells the fault from another of its test, as with
 // "exit status 1", or "expected true" with no word of where.
 func (f Fault) Generic() bool {
-	return isGeneric(f.lines) && !f.named && f.rootCause == "" && f.assertion == "" && f.step == ""
+	return isGeneric(f.lines) && !f.named && f.assertion == "" && f.step == ""
 }
 
 // headline is the first line that says something, with any before it.

@@ -69,16 +69,25 @@ func TestOneFailureHasOneSignature(t *testing.T) {
 		"each retry":        {several("lock held", "lock held", "lock held"), several("lock held")},
 		"their order":       {several("lock held", "queue empty"), several("queue empty", "lock held")},
 		"a process":         {said("GenServer #PID<0.212.0> sent #Reference<0.1.2.3>"), said("GenServer #PID<0.98.0> sent #Reference<0.77.41.9>")},
-		"a sanitizer":       {said("==4121==ERROR: LeakSanitizer: leaks"), said("==77==ERROR: LeakSanitizer: leaks")},
-		"a pool's thread":   {said("in pool-2-thread-11: closed"), said("in pool-14-thread-3: closed")},
-		"a worker":          {said("[gw0] node down"), said("[gw11] node down")},
-		"a mock":            {said("<Mock id='140233'> not called"), said("<Mock id='139872'> not called")},
-		"a PHP object":      {said("Cart Object #312 is closed"), said("Cart Object #87 is closed")},
-		"a checkout":        {said("open /home/ci/work/shop/shop/cart.json: busy"), said("open /Users/dev/shop/cart.json: busy")},
-		"a C# line":         {said("Cart.cs(12,5): closed"), said("Cart.cs(40,9): closed")},
-		"a type's package":  {said("asyncio.exceptions.TimeoutError: no leader"), said("TimeoutError: no leader")},
-		"a thread dump":     {said("no leader\n\"main\" prio=5 tid=1 runnable\nx"), said("no leader\n\"io-7\" daemon prio=5 tid=40 waiting\ny")},
-		"unrelated output":  {traced("the cart is closed", "seeding 14 rows"), traced("the cart is closed", "cache warm")},
+		"a lambda's address": {
+			traced("late", "\tat app//a.BTest$$Lambda$406/0x00007fbb480c4930.execute(Unknown Source)\n\tat a.BTest.c(BTest.java:1)"),
+			traced("late", "\tat app//a.BTest$$Lambda$391/0x00007f12ab0d1000.execute(Unknown Source)\n\tat a.BTest.c(BTest.java:1)"),
+		},
+		"Python's port":    {said("cannot bind ('127.0.0.1', 53303)"), said("cannot bind ('127.0.0.1', 57059)")},
+		"Python's thread":  {said("<Thread(Thread-2, stopped 140112025130688)>"), said("<Thread(Thread-7, stopped 139900011223344)>")},
+		"Python's time":    {said("stale: datetime.datetime(2026, 3, 1, 9, 0, 46, 105)"), said("stale: datetime.datetime(2026, 4, 2, 19, 5, 1, 7)")},
+		"a process's id":   {said("child process 812 died"), said("child process 40077 died")},
+		"another agent":    {said("open /var/lib/jenkins/workspace/shop_PR-12/a.json: busy"), said("open /opt/runner/_work/shop/a.json: busy")},
+		"a sanitizer":      {said("==4121==ERROR: LeakSanitizer: leaks"), said("==77==ERROR: LeakSanitizer: leaks")},
+		"a pool's thread":  {said("in pool-2-thread-11: closed"), said("in pool-14-thread-3: closed")},
+		"a worker":         {said("[gw0] node down"), said("[gw11] node down")},
+		"a mock":           {said("<Mock id='140233'> not called"), said("<Mock id='139872'> not called")},
+		"a PHP object":     {said("Cart Object #312 is closed"), said("Cart Object #87 is closed")},
+		"a checkout":       {said("open /home/ci/work/shop/shop/cart.json: busy"), said("open /Users/dev/shop/cart.json: busy")},
+		"a C# line":        {said("Cart.cs(12,5): closed"), said("Cart.cs(40,9): closed")},
+		"a type's package": {said("asyncio.exceptions.TimeoutError: no leader"), said("TimeoutError: no leader")},
+		"a thread dump":    {said("no leader\n\"main\" prio=5 tid=1 runnable\nx"), said("no leader\n\"io-7\" daemon prio=5 tid=40 waiting\ny")},
+		"unrelated output": {traced("the cart is closed", "seeding 14 rows"), traced("the cart is closed", "cache warm")},
 		"a time limit": {
 			traced("test timed out after 1000 milliseconds", "\tat shop.Io.read(Io.java:3)\n\tat shop.CartTest.adds(CartTest.java:9)"),
 			traced("test timed out after 1000 milliseconds", "\tat shop.Db.open(Db.java:8)\n\tat shop.CartTest.adds(CartTest.java:9)"),
@@ -106,6 +115,17 @@ func TestTwoFailuresAreToldApart(t *testing.T) {
 	python := func(line string) evidence.Result {
 		return traced("AssertionError", "Traceback (most recent call last):\n  File \"tests/test_a.py\", line 3, in test_a\n    "+line+"\nAssertionError")
 	}
+	group := func(member string) evidence.Result {
+		return traced("ExceptionGroup: unhandled errors", "  + Exception Group Traceback (most recent call last):\n"+
+			"  | ExceptionGroup: unhandled errors\n  +-+---------------- 1 ----------------\n    | "+member+"\n    +------------------------------------")
+	}
+	chain := func(cause string) evidence.Result {
+		return traced("AssertionError", strings.Replace(python("f()").Stack, "AssertionError", cause, 1)+
+			"\n\nThe above exception was the direct cause of the following exception:\n\n"+python("g()").Stack)
+	}
+	wrapped := func(causes string) evidence.Result {
+		return traced("checkout failed", "\tat a.Shop.pay(Shop.java:1)\n\tat a.Shop.buy(Shop.java:2)\n\tat a.ShopTest.buys(ShopTest.java:3)\n"+causes)
+	}
 	helper := traced("java.lang.AssertionError", "\tat shop.CartTest.check(CartTest.java:30)\n\tat shop.CartTest.adds(CartTest.java:9)")
 	for name, pair := range map[string][2]evidence.Result{
 		"the next assertion":       {sourced(boolean, "a.test.js:4", "expect(inTime).toBe(true);"), sourced(boolean, "a.test.js:4", "expect(paid).toBe(true);")},
@@ -122,6 +142,25 @@ func TestTwoFailuresAreToldApart(t *testing.T) {
 		"the end of a long line":   {said(strings.Repeat("ab ", 2000) + "late"), said(strings.Repeat("ab ", 2000) + "wrong")},
 		"the error's type":         {traced("closed", "java.io.IOException: closed\n\tat a.B.c(B.java:1)"), traced("closed", "java.lang.IllegalStateException: closed\n\tat a.B.c(B.java:1)")},
 		"output of a bare exit":    {traced("exited with error code 1", "lock held"), traced("exited with error code 1", "total is wrong")},
+		"a group's member":         {group("ConnectionResetError: peer reset"), group("KeyError: 'price'")},
+		"Python's cause":           {chain("ConnectionResetError: peer reset"), chain("KeyError: 'price'")},
+		"a cause's place":          {wrapped("Caused by: a.GoneException: no value\n\tat a.Shop.cache(Shop.java:6)"), wrapped("Caused by: a.GoneException: no value\n\tat a.Shop.ledger(Shop.java:7)")},
+		"a cause's detail":         {wrapped("Caused by: a.SQLException: aborted\n  Detail: deadlock"), wrapped("Caused by: a.SQLException: aborted\n  Detail: no column")},
+		"a middle cause":           {wrapped("Caused by: a.CacheException\nCaused by: a.TimeoutException"), wrapped("Caused by: a.AuthException\nCaused by: a.TimeoutException")},
+		"a helper's error":         {sourced(said("a_test.go:9: late\na_test.go:12: WARNING out of balance"), "a_test.go:12", "noErr(t, err)"), said("a_test.go:9: late")},
+		"an element gone":          {click("getByRole('button')\n    - locator resolved to <button>", 0), click("getByRole('button')", 0)},
+		"its obstacle":             {click("a\n    - <div> intercepts pointer events", 0), click("a\n    - element is not enabled", 0)},
+		"a locator's id":           {click(`locator('[data-row-id="7"]')`, 0), click(`locator('[data-row-id="8"]')`, 0)},
+		"an id in a diff":          {said("differs\n+ \"userId\": 41,"), said("differs\n+ \"userId\": 0,")},
+		"a count":                  {said("failed to process 1 orders"), said("failed to process 5000 orders")},
+		"a day":                    {said("assert '2026-03-02' == '2026-03-01'"), said("assert '2026-07-09' == '2026-03-01'")},
+		"a clock's zero":           {said("paid at 2026-03-02T09:00:00Z"), said("paid at 0001-01-01T00:00:00Z")},
+		"a URL's path":             {said("GET /home/cart returned 500"), said("GET /home/checkout returned 500")},
+		"flags":                    {said("flags are 0x00000001"), said("flags are 0xffffffff")},
+		"a temporary file":         {said("open /tmp/T1/001/lock: gone"), said("open /tmp/T2/001/ledger: gone")},
+		"a table's row":            {said("receipt differs:\n| tea | 2 |"), said("receipt differs:\n| tea | 900 |")},
+		"a compared log":           {said("unexpected warnings:\nWARN slow disk"), said("unexpected warnings:\nWARN out of balance")},
+		"a long statement":         {sourced(python("assert ("), "tests/test_a.py:3", "assert ( a )"), sourced(python("assert ("), "tests/test_a.py:3", "assert ( b )")},
 		"a large amount":           {said("balance 99999999"), said("balance 10000000")},
 		"an amount in JSON":        {said(`got {"total":100}`), said(`got {"total":250}`)},
 		"an amount after a colon":  {said("got {total:1000}"), said("got {total:2500}")},

@@ -47,6 +47,8 @@ func parseFrame(line, before string) (Frame, bool) {
 		return Frame{function, strings.ReplaceAll(file, `\`, "/"), n}, true
 	}
 	switch {
+	case strings.HasPrefix(line, "at ") && strings.Contains(line, "$$Lambda"): // The JVM names it anew each time.
+		return Frame{}, true
 	case strings.HasPrefix(line, "at "), strings.HasPrefix(line, "❯ "):
 		if strings.Contains(line, ":line ") {
 			if m := dotnetFrame.FindStringSubmatch(line); m != nil && m[2] != "" {

@@ -1,9 +1,12 @@
 package symptom
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
 )
 
 const (
@@ -50,10 +53,12 @@ const (
 var (
 	goHeader = regexp.MustCompile(`^[^\s:]+\.go:\d+:(?: |$)`)
 	callsLog = regexp.MustCompile(`\.Logf?\(`)
+	// callsLogger tells a logger from a helper that reports an error with a time or a level in it.
+	callsLogger = regexp.MustCompile(`(?i)log|print|write|output|\.(?:trace|debug|info|warn)|\.error\w*\([^)]`)
 	// callsError does not match err.Error().
 	callsError = regexp.MustCompile(`\b(?:t|tb|b|f)\.(?:Errorf?|Fatalf?)\(|\.(?:Fail|FailNow)\(\)`)
 	// printedFault is how a crash starts, and the frameworks that report to standard output.
-	printedFault = regexp.MustCompile(`(?i)^\W*(?:fail|panic|fatal|expected)|never ended`)
+	printedFault = regexp.MustCompile(`^\W*(?:FAIL|Failure|panic|fatal error|Expected)|never ended`)
 )
 
 // goEntries splits what a Go test printed, if that is what said is. Source may be nil.
@@ -94,7 +99,7 @@ func (e goEntry) kindBy(code string) entryKind {
 	switch {
 	case callsError.MatchString(code), strings.Contains(e.text, "\tError Trace:"):
 		return errorEntry
-	case callsLog.MatchString(code), IsLog(first):
+	case callsLog.MatchString(code), IsLog(first) && (code == "" || callsLogger.MatchString(code)):
 		return logEntry
 	}
 	return unknownEntry
@@ -122,10 +127,13 @@ func wasCut(s string) bool {
 	return strings.Contains(s, "\n"+gap+"\n") || len(s) > long && strings.Contains(s, gap)
 }
 
-// WithoutLogs returns a failure's message without the logs that a Go test printed
-// around its errors. Source is the failure's, or nil.
-func WithoutLogs(message string, source map[string]string) string {
-	entries := goEntries(message, source)
+// WithoutLogs returns a failure's message without the logs that a Go test printed around its errors.
+func WithoutLogs(r evidence.Result) string {
+	message := cmp.Or(r.Message, r.Stack)
+	if wasCut(message) && !wasCut(r.Stack) && goEntries(r.Stack, nil) != nil {
+		message = r.Stack
+	}
+	entries := goEntries(message, r.Source)
 	if entries == nil {
 		return message
 	}

@@ -17,11 +17,13 @@ var masks = []struct {
 }{
 	{regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "<id>", "-"},
 	{
-		regexp.MustCompile(`(?:\d{4}[-/]\d\d[-/]\d\d|\b\d\d/\d\d/\d\d(?:\d\d)?\b)` +
-			`(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?(?: m=\+[\d.]+)?)?|` +
+		// A day without a time, and the zero of a clock, are values that tests compare.
+		regexp.MustCompile(`(?:20\d\d[-/]\d\d[-/]\d\d|\b\d\d/\d\d/\d\d(?:\d\d)?)` +
+			`[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?(?: m=\+[\d.]+)?|` +
+			`datetime\(20\d\d(?:, \d+){4,6}|` +
 			`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2})(?: \d{4})? )?` +
 			`\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b`),
-		"<time>", "0000-00|00/00|0:00:00",
+		"<time>", "0-00|0/00|0:00:00|datetime(0",
 	},
 	{ // Erlang's and Elixir's processes, references and closures.
 		regexp.MustCompile(`(#(?:PID|Reference|Ref|Port|Function|Fun))<\d[^<>]*>|<\d+\.\d+\.\d+>`),
@@ -37,9 +39,14 @@ var masks = []struct {
 		"$1", ":0|(0|:line",
 	},
 	{
-		regexp.MustCompile(`(?i)\b(line|goroutine|p?pid|tid|process|port|thread|threadid|worker|resource id)` +
+		regexp.MustCompile(`(?i)\b(line|goroutine|p?pid|tid|port|thread|threadid|worker|resource id)` +
 			`([ =:#(\[-]+)\d+`),
-		"$1$2<id>", "line|id|process|port|thread|goroutine|worker",
+		"$1$2<id>", "line|id|port|thread|goroutine|worker",
+	},
+	{ // After "to", it is a verb. Python prints a thread's number after its state, and a port after its host.
+		regexp.MustCompile(`((?:^|[^o] |[^t]o |[^\w ] ?)[Pp]rocess[ =:#(\[-]+|, (?:started|stopped)(?: daemon)? |` +
+			`\('(?:<address>|localhost|::1?)', )\d+`),
+		"$1<id>", "process|started|stopped|', 0",
 	},
 	{ // Rust's thread, Node's and a sanitizer's process, PHP's object, pytest-xdist's worker, a JVM's pool.
 		regexp.MustCompile(`(thread '[^']*' \(|\(node:|^==|[Oo]bject ?(?:\([\w\\]*\)|\()? ?[#&]|\bgw|\bpool-)\d+(\)|==|\b)`),
@@ -50,10 +57,11 @@ var masks = []struct {
 			`(?:^|[ (=])["']?):\d{2,5}\b`),
 		"$1:<port>", ":00",
 	},
-	{regexp.MustCompile(`(?i)0x[0-9a-f]{5,}\b|\b@[0-9a-f]{5,8}\b`), "<pointer>", "0x|@"},
-	{regexp.MustCompile(`\b((?:\w+[_-])?(?i:id|uid)|\w*[a-z]I[Dd])(["']?[=:# -]+["']?)\w*\d\w*`), "$1$2<id>", "id"},
+	// Eight digits are as often flags or a checksum.
+	{regexp.MustCompile(`(?i)0x(?:[0-9a-f]{9,}|[0-9a-f]{5,7})\b|\b@[0-9a-f]{5,8}\b`), "<pointer>", "0x|@"},
+	{regexp.MustCompile(`( at |:)0x[0-9a-fA-F]{8}\b`), "$1<pointer>", "0x"},
 	{regexp.MustCompile(`\b(\w+-\w*[a-zA-Z]-)\d{3,}\b`), "$1<id>", "-000"},
-	{regexp.MustCompile(`\b1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b`), "<time>", "0000000000"},
+	{regexp.MustCompile(`\b1[6-8]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b`), "<time>", "0000000000"},
 	// This is too long for an amount, unless it is round.
 	{regexp.MustCompile(`(^|[^\d.])\d{13,}(?:[1-9]\d\d|\d[1-9]\d|\d\d[1-9])\b`), "$1<id>", "0000000000000000"},
 }
@@ -61,10 +69,15 @@ var masks = []struct {
 var (
 	// tempPath keeps the file's name, if there is one below the temporary folder.
 	tempPath = regexp.MustCompile(`(?:(?:/private)?/var/folders|/tmp|/var/tmp|/\S*?/_temp|\b[A-Za-z]:\\\S*?\\Te?mp)` +
-		`[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
-	// checkoutPath does the same for a path that starts where machines keep their checkouts.
-	checkoutPath = regexp.MustCompile(`(?:(^|[\s"'(=\[]|file://)/(?:home|Users|root|github|builds?|workspaces?|mnt|__w)|` +
-		`\b[A-Za-z]:)[/\\](?:[^\s"':,)]*([/\\][\w.-]+\.[a-z]+\b)|[^\s"':,)]*)`)
+		`[/\\](?:[^\s"':,)]*[/\\]([a-zA-Z_.-]+\.[a-z]+\b)|[^\s"':,)]*[/\\]([a-su-z][a-z]*(?:$|[\s"':,)]))|[^\s"':,)]*)`)
+	// checkoutPath does the same for a path that starts where machines keep their checkouts. A short one may be a URL's.
+	checkoutPath = regexp.MustCompile(`(?:(^|[\s"'(=\[]|file://)(?:/(?:home|Users|root|github|builds?|mnt|__w)/[\w.-]+|` +
+		`(?:/[\w.-]+)*?/(?:workspaces?|_work|buildkite-agent))|\b[A-Za-z]:)` +
+		`(?:[^\s"':,)]*([/\\][\w.-]+\.[a-z]+\b)|[/\\][^\s"':,)]*[/\\][^\s"':,)]*)`)
+	// keyedID is the value of a key such as "user_id".
+	keyedID = regexp.MustCompile(`\b((?:\w+[_-])?(?i:id|uid)|\w*[a-z]I[Dd])(["']?[=:# -]+["']?)\w*\d\w*`)
+	// compared starts a line that gives one side of a comparison. An id there is the point.
+	compared = regexp.MustCompile(`(?i)^(?:[-+] |(?:expected|received|actual|got|want) ?:)`)
 	// errorPackage is where an error's type lives, which differs between versions of a language or library.
 	errorPackage = regexp.MustCompile(`\b(?:[a-z_][a-z0-9_]*\.)+([A-Z][\w$]*(?:Error|Exception))\b`)
 	// A number after a bare name is a port only where the line is about a connection.
@@ -76,12 +89,21 @@ var (
 
 // mask returns one line with single spaces, and without what varies by itself.
 func mask(line string) string {
+	line = maskKeepingIDs(line)
+	if hasAny(line, "id|Id|ID") && !compared.MatchString(line) {
+		line = keyedID.ReplaceAllString(line, "$1$2<id>")
+	}
+	return line
+}
+
+// maskKeepingIDs leaves the ids that do not look generated.
+func maskKeepingIDs(line string) string {
 	line = wildcardsAsText.Replace(strings.Join(strings.Fields(line), " "))
 	shape := outline(line)
 	if hasAny(shape, "tmp|temp|/var/folders") {
-		line = tempPath.ReplaceAllString(line, "<temp>$1")
+		line = tempPath.ReplaceAllString(line, "<temp>$1$2")
 	}
-	if hasAny(shape, `/home/|/users/|/root/|/github/|/build|/workspace|/mnt/|/__w/|:\`) {
+	if hasAny(shape, `/home/|/users/|/root/|/github/|/build|/workspace|/mnt/|/__w/|/_work|:\`) {
 		line = checkoutPath.ReplaceAllString(line, "$1<path>$2")
 	}
 	if hasAny(line, "Error|Exception") {
@@ -90,6 +112,7 @@ func mask(line string) string {
 	if !strings.Contains(shape, "0") {
 		return line
 	}
+	line = respellDurations(line)
 	for _, m := range masks {
 		if hasAny(shape, m.needs) {
 			line = m.pattern.ReplaceAllString(line, m.replacement)
@@ -123,7 +146,7 @@ func hasAny(s, parts string) bool {
 }
 
 // quantity is a number of any length, with or without a unit of time or size.
-var quantity = regexp.MustCompile(`^(?:\d+h)?(?:\d+m)?\d+(?:[num]?s|[kKMG]i?[bB])?$`)
+var quantity = regexp.MustCompile(`^(?:\d+h)?(?:\d+m)?\d+(?:[num]?s|[kKMG]i?[bB])?$|^0x[0-9a-fA-F]{8}$`)
 
 // maskID masks a word that looks generated: a hash or a random suffix.
 func maskID(word string) string {

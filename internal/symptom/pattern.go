@@ -9,28 +9,32 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
-// causedBy starts the line of a pattern that has the root cause.
-const causedBy = "caused by: "
-
-// text returns the lines that a pattern of the fault has. The root cause comes before any that may vary.
-func (f Fault) text() []string {
-	if f.rootCause == "" {
-		return f.lines
+// place returns a pattern with all but the fault's text.
+func (f Fault) place() evidence.Pattern {
+	p := evidence.Pattern{At: f.frames, Assertion: f.assertion, Step: f.step}
+	if f.origin != "" && !slices.Contains(p.At, f.origin) {
+		p.At = append([]string{f.origin}, p.At...)
 	}
-	first := min(len(f.lines), 1)
-	return slices.Concat(f.lines[:first], []string{causedBy + f.rootCause}, f.lines[first:])
+	return p
+}
+
+// ElsewhereOnly reports whether the pattern would cover the fault if that were at its place.
+func ElsewhereOnly(p evidence.Pattern, f Fault) bool {
+	there := f.place()
+	there.Text, there.Seen = p.Text, p.Seen
+	return !p.SamePlace(there) && Covers(there, f)
 }
 
 // Pattern returns the narrowest pattern that covers the fault. Its only wildcards are
 // for measured durations, which are never the same twice.
-func (f Fault) Pattern() evidence.Pattern { return f.pattern(limit.MatchString) }
+func (f Fault) Pattern() evidence.Pattern { return f.pattern(isLimit) }
 
 // SignedPattern returns the pattern of what the fault's signature stands for, in which no duration is fixed.
 func (f Fault) SignedPattern() evidence.Pattern { return f.pattern(func(string) bool { return false }) }
 
 func (f Fault) pattern(fixed func(duration string) bool) evidence.Pattern {
-	p := evidence.Pattern{At: f.frames, Assertion: f.assertion, Step: f.step}
-	p.Text = duration.ReplaceAllStringFunc(strings.Join(f.text(), "\n"), func(d string) string {
+	p := f.place()
+	p.Text = duration.ReplaceAllStringFunc(strings.Join(f.lines, "\n"), func(d string) string {
 		if fixed(d) {
 			return d
 		}
@@ -60,15 +64,14 @@ const (
 // Widen returns the narrowest pattern that covers both what p does and the fault, and how
 // near the two were. If they are Unlike, or p has it Covered already, that is p itself.
 func Widen(p evidence.Pattern, f Fault) (evidence.Pattern, Fit) {
-	place := evidence.Pattern{At: f.frames, Assertion: f.assertion, Step: f.step}
-	if f.Generic() || f.Cut || !p.SamePlace(place) || CheckPattern(p) != nil {
+	if f.Generic() || f.Cut || !p.SamePlace(f.place()) || CheckPattern(p) != nil {
 		return p, Unlike
 	}
 	var lines []string
 	if p.Text != "" {
 		lines = strings.Split(p.Text, "\n")
 	}
-	said, open := f.text(), len(lines) > 0 && lines[len(lines)-1] == anyLines
+	said, open := f.lines, len(lines) > 0 && lines[len(lines)-1] == anyLines
 	if open {
 		lines = lines[:len(lines)-1]
 	}

@@ -36,8 +36,8 @@ func digestOfSet(digests []string) string {
 // Signature returns the signature that an attempt with only this fault has.
 func (f Fault) Signature() evidence.Signature {
 	frames := strings.Join(f.frames, "\n")
-	exact := []string{withoutDurations(strings.Join(f.lines, "\n")), withoutDurations(f.rootCause), frames}
-	loose := []string{skeleton(withoutDurations(f.headline())), leadingType.FindString(f.rootCause), frames}
+	exact := []string{withoutDurations(strings.Join(f.lines, "\n")), f.origin, frames}
+	loose := []string{skeleton(withoutDurations(f.headline())), f.causeType, frames}
 	if f.assertion != "" || f.step != "" {
 		exact = append(exact, f.assertion, f.step)
 	}
@@ -52,16 +52,13 @@ func (f Fault) Signature() evidence.Signature {
 
 // key is equal for faults that are the same in every part.
 func (f Fault) key() string {
-	return strings.Join(append(f.describe(), f.assertion), "\n")
+	return strings.Join(append(f.describe(), f.assertion, f.origin), "\n")
 }
 
 func (f Fault) describe() []string {
 	lines := slices.Clone(f.lines)
 	if f.step != "" {
 		lines = append(lines, f.step)
-	}
-	if f.rootCause != "" {
-		lines = append(lines, f.rootCause)
 	}
 	for _, frame := range f.frames {
 		lines = append(lines, "at "+frame)
@@ -84,7 +81,7 @@ func Headline(message string) string {
 	const enough = 100 // A short first line, such as "Not equal:", leaves the point to the next.
 	var said []string
 	length := 0
-	for _, line := range readStatement(WithoutLogs(message, nil)).lines {
+	for _, line := range readStatement(WithoutLogs(evidence.Result{Message: message})).lines {
 		if length >= enough {
 			break
 		}

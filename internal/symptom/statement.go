@@ -1,6 +1,7 @@
 package symptom
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,11 +11,15 @@ var (
 	// dump starts a list of all goroutines or threads, which differs each time.
 	dump = regexp.MustCompile(`^goroutine \d+ .*\[.*\]:$|^".*" .*\bprio=\d+ .*\btid=|^stack backtrace:$`)
 	// scenery is what frameworks print around an error: rules, carets, source excerpts, hints and counts of frames.
-	scenery = regexp.MustCompile(`^(?:[-=_~^*?\s]*|>?\s*\d*\s*\|.*|\.\.\. \d+ (?:more|common frames omitted)|` +
+	scenery = regexp.MustCompile(`^(?:[-=_~^*?\s]*|>?\s*\d+\s*\|.*|\|[ ^]*|\.\.\. \d+ (?:more|common frames omitted)|` +
 		`Traceback \(most recent call last\):|(?:=== (?:RUN|PAUSE|CONT|NAME)|--- FAIL:) .*|Test:\s.*|─+|` +
+		`The above exception was the direct cause .*|During handling of the above exception.*|` +
+		`\+ Exception Group Traceback .*|\+[-+]+(?: \d+ -+)?|` +
 		`note: run with .RUST_BACKTRACE.*|Error Context: .*|Use -v+ to get .*)$`)
 	// step is Playwright's locator, or the step that a reader found to have failed.
 	step = regexp.MustCompile(`^(?:Locator: +|Step: |(?:\d+ × |- )?waiting for )(\S.*)$`)
+	// obstacle is why Playwright could not act on an element that it found.
+	obstacle = regexp.MustCompile(`intercepts pointer events$|element (?:is|was) (?:not \w+|outside|detached)`)
 )
 
 // statement is what a text says went wrong, without its trace and the logs around it.
@@ -22,6 +27,9 @@ type statement struct {
 	// lines are trimmed, and not masked yet.
 	lines []string
 	steps []string
+	// obstacle is the last reason that a call log gives for waiting on, and found whether its element was there.
+	obstacle string
+	found    bool
 	// traced is whether the text has frames, whoever's they are.
 	traced bool
 }
@@ -48,7 +56,10 @@ func readStatement(s string) statement {
 			st.steps = append(st.steps, m)
 		}
 		switch {
-		case inCallLog, stepOf(line, false) != "":
+		case inCallLog:
+			st.found = st.found || strings.Contains(line, "locator resolved to")
+			st.obstacle = cmp.Or(obstacle.FindString(line), st.obstacle)
+		case stepOf(line, false) != "":
 		case len(line) <= maxFrameLine && isTraceLine(line):
 			st.traced = true
 			if strings.HasPrefix(line, `File "`) {
@@ -90,15 +101,33 @@ func stepOf(line string, inCallLog bool) string {
 	return m[1]
 }
 
-// finish keeps, of a report of pytest's, the lines that it marks as the error. It drops routine logs.
+// finish keeps, of a report of pytest's, the lines that it marks as the error. It drops the
+// routine logs that have a time. One without may be the very text that was compared.
 func (st statement) finish(pytest []string) statement {
 	if len(pytest) > 0 {
 		st.lines = pytest
 	}
-	if rest := slices.DeleteFunc(slices.Clone(st.lines), isRoutineLog); len(rest) > 0 {
+	st.drop(func(line string) bool { return anyLog.MatchString(line) && isRoutineLog(line) })
+	return st
+}
+
+// drop removes those lines, unless they are all that there is.
+func (st *statement) drop(unwanted func(line string) bool) {
+	if rest := slices.DeleteFunc(slices.Clone(st.lines), unwanted); len(rest) > 0 {
 		st.lines = rest
 	}
-	return st
+}
+
+// step returns where the test was: its locators or steps, and what kept it waiting.
+func (st statement) step() string {
+	parts := slices.Clone(st.steps)
+	if st.found {
+		parts = append(parts, "found")
+	}
+	if st.obstacle != "" {
+		parts = append(parts, st.obstacle)
+	}
+	return strings.Join(parts, ", ")
 }
 
 func isTraceLine(line string) bool {
@@ -111,20 +140,26 @@ func isTraceLine(line string) bool {
 	return ok
 }
 
-// ownPart returns what a trace says of its own error, and the root cause that it names, if any.
-// The rest is other exceptions: those that Python was handling, and a JVM's causes and suppressed ones.
-func ownPart(trace string) (own, cause string) {
-	if at := strings.LastIndex(trace, "Caused by: "); at >= 0 {
-		cause, _, _ = strings.Cut(trace[at+len("Caused by: "):], "\n")
-		trace, _, _ = strings.Cut(trace, "Caused by: ")
+// causedBy starts each cause in a JVM's trace.
+const causedBy = "Caused by: "
+
+// rootCause returns the part of a JVM's trace from its last cause on, or nothing.
+func rootCause(trace string) string {
+	at := strings.LastIndex(trace, causedBy)
+	if at < 0 {
+		return ""
 	}
-	trace, _, _ = strings.Cut(trace, "\tSuppressed: ")
-	const python = "Traceback (most recent call last):"
-	if strings.HasPrefix(strings.TrimSpace(trace), python) {
-		last := strings.LastIndex(trace, "\n"+python)
-		trace = trace[max(last, 0):]
+	return trace[at+len(causedBy):]
+}
+
+var groupMargin = regexp.MustCompile(`(?m)^ *\| ?`)
+
+// ungroup takes away the margin in which Python prints the members of an exception group.
+func ungroup(trace string) string {
+	if !strings.Contains(trace, "Exception Group Traceback") {
+		return trace
 	}
-	return trace, cause
+	return groupMargin.ReplaceAllString(trace, "")
 }
 
 // addTrace completes a message from its trace, which may have the error's type, the diff or the rest of a long text.
@@ -136,7 +171,7 @@ func (st *statement) addTrace(trace statement) {
 	for _, line := range trace.lines {
 		switch {
 		case known[line]:
-		case said > 0 && strings.HasSuffix(line, " "+st.lines[0]):
+		case said > 0 && strings.HasSuffix(line, " "+st.lines[0]) && !strings.HasPrefix(line, causedBy):
 			st.lines[0] = line
 		case said > 0 && strings.HasSuffix(st.lines[0], " "+line):
 		default:
@@ -144,6 +179,7 @@ func (st *statement) addTrace(trace statement) {
 		}
 		known[line] = true
 	}
+	st.found, st.obstacle = st.found || trace.found, cmp.Or(st.obstacle, trace.obstacle)
 	for _, s := range trace.steps {
 		if !slices.Contains(st.steps, s) {
 			st.steps = append(st.steps, s)

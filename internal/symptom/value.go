@@ -38,9 +38,32 @@ var (
 		strings.Join([]string{anyNumber, anyDuration, anyIndex, durationSyntax, numberSyntax}, "|"))
 	// beforeIndex ends the part of a name that comes before its number, as in "node-2".
 	beforeIndex = regexp.MustCompile(`[a-z][-/_#]$`)
-	// limit is a duration so round that somebody set it. Any other was measured.
-	limit = regexp.MustCompile(`^(?:\d|\d[05]0*(?:\.0)?|\d\d0+|\dm[03]?0)\D*$`)
 )
+
+// limit is a whole number of seconds or minutes, or a round one of a smaller unit.
+var limit = regexp.MustCompile(`^(?:(?:\d+[hm])*\d+(?:\.0)? ?(?:s|min)\w*|(?:[125]|[1-9]0|\d*[05]0) ?(?:[nuµm]s|milli\w+))$`)
+
+// isLimit reports whether a duration is so round that somebody set it. Any other was measured.
+func isLimit(duration string) bool { return limit.MatchString(duration) }
+
+var (
+	// clockDuration is how Python and .NET print one, and isoDuration how Java does.
+	clockDuration = regexp.MustCompile(`(^|[^\w:.-])(?:(\d):(\d\d)|(0)0:(00)):(\d\d(?:\.\d+)?)\b`)
+	isoDuration   = regexp.MustCompile(`\bPT((?:\d+H)?(?:\d+M)?[\d.]+S)\b`)
+)
+
+// respellDurations gives durations the spelling that [duration] reads.
+func respellDurations(line string) string {
+	if strings.Contains(line, "PT") {
+		line = isoDuration.ReplaceAllStringFunc(line, func(d string) string { return strings.ToLower(d[2:]) })
+	}
+	if hasLineNumber(line) && !hasDate.MatchString(line) {
+		line = clockDuration.ReplaceAllString(line, "$1$2${4}h$3${5}m${6}s")
+	}
+	return line
+}
+
+var hasDate = regexp.MustCompile(`\d[-/]\d\d[-/]\d|[AP]M\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b`)
 
 func withoutDurations(s string) string {
 	if !hasAny(outline(s), "0n|0u|0µ|0m|0s|0 n|0 u|0 µ|0 m|0 s") {
