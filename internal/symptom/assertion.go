@@ -1,6 +1,7 @@
 package symptom
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -59,13 +60,13 @@ var goesOn = regexp.MustCompile(`[(\[{,\\](?: #\d+)?$`)
 // comes before the source, so that the answer is the same with and without a checkout.
 func assertion(frames []Frame, trace string, source map[string]string) string {
 	const longest = 300
-	var quoted map[int]string
+	var quoted map[string]string
 	if hasAny(trace, ".py|> ") {
 		quoted = quotedLines(trace)
 	}
 	var lines []string
 	for _, f := range assertingFrames(frames) {
-		line, found := quoted[f.Line], source[f.Place()]
+		line, found := cmp.Or(quoted[f.Place()], quoted[strconv.Itoa(f.Line)]), source[f.Place()]
 		tellsMore := found != "" && goesOn.MatchString(line) || numbered.MatchString(found) && !numbered.MatchString(line)
 		if line == "" || tellsMore {
 			line = found
@@ -80,22 +81,21 @@ func assertion(frames []Frame, trace string, source map[string]string) string {
 // codeFrame is the marked line of an excerpt, as Jest and Playwright print it.
 var codeFrame = regexp.MustCompile(`^> *(\d+) \|(.*)`)
 
-// quotedLines returns, by number, the lines of source that a trace quotes.
-func quotedLines(trace string) map[int]string {
-	quoted := map[int]string{}
+// quotedLines returns the lines of source that a trace quotes, by their place or, in an excerpt, by their number.
+func quotedLines(trace string) map[string]string {
+	quoted := map[string]string{}
 	var above []string // the lines of the function that pytest is listing
 	var marked string  // the one that it marked, until the place follows
-	next := 0          // the number of the line that comes next, after a Python frame
+	var next string    // the place of the line that comes next, after a Python frame
 	for line := range strings.Lines(trace) {
 		line = strings.Join(strings.Fields(text.Head(line, maxFrameLine)), " ")
-		if next > 0 && !strings.HasPrefix(line, `File "`) {
+		if next != "" && !strings.HasPrefix(line, `File "`) {
 			quoted[next] = line
 		}
-		next = 0
+		next = ""
 		if strings.HasPrefix(line, ">") {
 			if m := codeFrame.FindStringSubmatch(line); m != nil {
-				n, _ := strconv.Atoi(m[1])
-				quoted[n] = strings.TrimSpace(m[2])
+				quoted[m[1]] = strings.TrimSpace(m[2])
 			} else {
 				marked = nth(strings.TrimSpace(line[1:]), above)
 			}
@@ -108,9 +108,9 @@ func quotedLines(trace string) map[int]string {
 			switch {
 			case f.foreign():
 			case f.Function != "":
-				next = f.Line
+				next = f.Place()
 			case marked != "":
-				quoted[f.Line] = marked
+				quoted[f.Place()] = marked
 			}
 			above, marked = nil, ""
 		}

@@ -58,6 +58,9 @@ func several(failures ...string) evidence.Result {
 var boolean = traced("expected false to be true", "AssertionError: expected false to be true\n ❯ a.test.js:4:18")
 
 func TestOneFailureHasOneSignature(t *testing.T) {
+	inTwoFiles := func(line int) evidence.Result {
+		return traced("KeyError", fmt.Sprintf("  File \"tests/test_a.py\", line %d, in test_a\n    pay()\n  File \"app.py\", line 3, in pay\n    raise KeyError", line))
+	}
 	const late = "cart_test.go:9: no webhook came\n"
 	for name, pair := range map[string][2]evidence.Result{
 		"logs around it":    {said(goLog("log.go:3", 2) + late), said(goLog("log.go:3", 30) + late + goLog("log.go:3", 5))},
@@ -73,21 +76,23 @@ func TestOneFailureHasOneSignature(t *testing.T) {
 			traced("late", "\tat app//a.BTest$$Lambda$406/0x00007fbb480c4930.execute(Unknown Source)\n\tat a.BTest.c(BTest.java:1)"),
 			traced("late", "\tat app//a.BTest$$Lambda$391/0x00007f12ab0d1000.execute(Unknown Source)\n\tat a.BTest.c(BTest.java:1)"),
 		},
-		"Python's port":    {said("cannot bind ('127.0.0.1', 53303)"), said("cannot bind ('127.0.0.1', 57059)")},
-		"Python's thread":  {said("<Thread(Thread-2, stopped 140112025130688)>"), said("<Thread(Thread-7, stopped 139900011223344)>")},
-		"Python's time":    {said("stale: datetime.datetime(2026, 3, 1, 9, 0, 46, 105)"), said("stale: datetime.datetime(2026, 4, 2, 19, 5, 1, 7)")},
-		"a process's id":   {said("child process 812 died"), said("child process 40077 died")},
-		"another agent":    {said("open /var/lib/jenkins/workspace/shop_PR-12/a.json: busy"), said("open /opt/runner/_work/shop/a.json: busy")},
-		"a sanitizer":      {said("==4121==ERROR: LeakSanitizer: leaks"), said("==77==ERROR: LeakSanitizer: leaks")},
-		"a pool's thread":  {said("in pool-2-thread-11: closed"), said("in pool-14-thread-3: closed")},
-		"a worker":         {said("[gw0] node down"), said("[gw11] node down")},
-		"a mock":           {said("<Mock id='140233'> not called"), said("<Mock id='139872'> not called")},
-		"a PHP object":     {said("Cart Object #312 is closed"), said("Cart Object #87 is closed")},
-		"a checkout":       {said("open /home/ci/work/shop/shop/cart.json: busy"), said("open /Users/dev/shop/cart.json: busy")},
-		"a C# line":        {said("Cart.cs(12,5): closed"), said("Cart.cs(40,9): closed")},
-		"a type's package": {said("asyncio.exceptions.TimeoutError: no leader"), said("TimeoutError: no leader")},
-		"a thread dump":    {said("no leader\n\"main\" prio=5 tid=1 runnable\nx"), said("no leader\n\"io-7\" daemon prio=5 tid=40 waiting\ny")},
-		"unrelated output": {traced("the cart is closed", "seeding 14 rows"), traced("the cart is closed", "cache warm")},
+		"Python's port":                {said("cannot bind ('127.0.0.1', 53303)"), said("cannot bind ('127.0.0.1', 57059)")},
+		"Python's thread":              {said("<Thread(Thread-2, stopped 140112025130688)>"), said("<Thread(Thread-7, stopped 139900011223344)>")},
+		"Python's time":                {said("stale: datetime.datetime(2026, 3, 1, 9, 0, 46, 105)"), said("stale: datetime.datetime(2026, 4, 2, 19, 5, 1, 7)")},
+		"a process's id":               {said("child process 812 died"), said("child process 40077 died")},
+		"another agent":                {said("open /var/lib/jenkins/workspace/shop_PR-12/a.json: busy"), said("open /opt/runner/_work/shop/a.json: busy")},
+		"a logger's call":              {sourced(said("a_test.go:3: 09:00:01 dialling\n"+late), "a_test.go:3", `s.logger.Error("dialling")`), said(late)},
+		"one line number in two files": {inTwoFiles(3), inTwoFiles(8)},
+		"a sanitizer":                  {said("==4121==ERROR: LeakSanitizer: leaks"), said("==77==ERROR: LeakSanitizer: leaks")},
+		"a pool's thread":              {said("in pool-2-thread-11: closed"), said("in pool-14-thread-3: closed")},
+		"a worker":                     {said("[gw0] node down"), said("[gw11] node down")},
+		"a mock":                       {said("<Mock id='140233'> not called"), said("<Mock id='139872'> not called")},
+		"a PHP object":                 {said("Cart Object #312 is closed"), said("Cart Object #87 is closed")},
+		"a checkout":                   {said("open /home/ci/work/shop/shop/cart.json: busy"), said("open /Users/dev/shop/cart.json: busy")},
+		"a C# line":                    {said("Cart.cs(12,5): closed"), said("Cart.cs(40,9): closed")},
+		"a type's package":             {said("asyncio.exceptions.TimeoutError: no leader"), said("TimeoutError: no leader")},
+		"a thread dump":                {said("no leader\n\"main\" prio=5 tid=1 runnable\nx"), said("no leader\n\"io-7\" daemon prio=5 tid=40 waiting\ny")},
+		"unrelated output":             {traced("the cart is closed", "seeding 14 rows"), traced("the cart is closed", "cache warm")},
 		"a time limit": {
 			traced("test timed out after 1000 milliseconds", "\tat shop.Io.read(Io.java:3)\n\tat shop.CartTest.adds(CartTest.java:9)"),
 			traced("test timed out after 1000 milliseconds", "\tat shop.Db.open(Db.java:8)\n\tat shop.CartTest.adds(CartTest.java:9)"),
@@ -147,7 +152,7 @@ func TestTwoFailuresAreToldApart(t *testing.T) {
 		"a cause's place":          {wrapped("Caused by: a.GoneException: no value\n\tat a.Shop.cache(Shop.java:6)"), wrapped("Caused by: a.GoneException: no value\n\tat a.Shop.ledger(Shop.java:7)")},
 		"a cause's detail":         {wrapped("Caused by: a.SQLException: aborted\n  Detail: deadlock"), wrapped("Caused by: a.SQLException: aborted\n  Detail: no column")},
 		"a middle cause":           {wrapped("Caused by: a.CacheException\nCaused by: a.TimeoutException"), wrapped("Caused by: a.AuthException\nCaused by: a.TimeoutException")},
-		"a helper's error":         {sourced(said("a_test.go:9: late\na_test.go:12: WARNING out of balance"), "a_test.go:12", "noErr(t, err)"), said("a_test.go:9: late")},
+		"a helper's error":         {sourced(said("a_test.go:9: late\na_test.go:12: WARNING out of balance"), "a_test.go:12", `noErr(t, fmt.Errorf("%s", level))`), said("a_test.go:9: late")},
 		"an element gone":          {click("getByRole('button')\n    - locator resolved to <button>", 0), click("getByRole('button')", 0)},
 		"its obstacle":             {click("a\n    - <div> intercepts pointer events", 0), click("a\n    - element is not enabled", 0)},
 		"a locator's id":           {click(`locator('[data-row-id="7"]')`, 0), click(`locator('[data-row-id="8"]')`, 0)},

@@ -54,7 +54,8 @@ var (
 	goHeader = regexp.MustCompile(`^[^\s:]+\.go:\d+:(?: |$)`)
 	callsLog = regexp.MustCompile(`\.Logf?\(`)
 	// callsLogger tells a logger from a helper that reports an error with a time or a level in it.
-	callsLogger = regexp.MustCompile(`(?i)log|print|write|output|\.(?:trace|debug|info|warn)|\.error\w*\([^)]`)
+	callsLogger = regexp.MustCompile(`(?i)(?:^|[{;] )(?:\w+(?:\(\))?\.)*` +
+		`(?:\w*(?:log|logger|logf)[.(]|f?print|write|output|trace|debug|info|warn|error\w*\()`)
 	// callsError does not match err.Error().
 	callsError = regexp.MustCompile(`\b(?:t|tb|b|f)\.(?:Errorf?|Fatalf?)\(|\.(?:Fail|FailNow)\(\)`)
 	// printedFault is how a crash starts, and the frameworks that report to standard output.

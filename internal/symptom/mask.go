@@ -61,7 +61,7 @@ var masks = []struct {
 	{regexp.MustCompile(`(?i)0x(?:[0-9a-f]{9,}|[0-9a-f]{5,7})\b|\b@[0-9a-f]{5,8}\b`), "<pointer>", "0x|@"},
 	{regexp.MustCompile(`( at |:)0x[0-9a-fA-F]{8}\b`), "$1<pointer>", "0x"},
 	{regexp.MustCompile(`\b(\w+-\w*[a-zA-Z]-)\d{3,}\b`), "$1<id>", "-000"},
-	{regexp.MustCompile(`\b1[6-8]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b`), "<time>", "0000000000"},
+	{regexp.MustCompile(`\b1(?:[6-8]\d{8}(?:\.\d+)?|[5-9]\d{8}(?:\d{3}){1,3})\b`), "<time>", "0000000000"},
 	// This is too long for an amount, unless it is round.
 	{regexp.MustCompile(`(^|[^\d.])\d{13,}(?:[1-9]\d\d|\d[1-9]\d|\d\d[1-9])\b`), "$1<id>", "0000000000000000"},
 }
