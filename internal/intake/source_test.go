@@ -43,6 +43,8 @@ again:
 		// the reply
 		got)
 	count++«count++»
+	t.Log(total)«t.Log(total); t.Fail()»
+	t.Fail()
 	check(a &&«check(a && b)»
 		b)
 «»

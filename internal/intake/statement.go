@@ -53,13 +53,23 @@ func (f *sourceFile) readBlock(b *block) {
 	starts := map[string][]int{} // Several lines of one statement may give one text, which is no repeat.
 	for _, at := range b.lines {
 		start := f.start(at)
-		text := scrubStatement(f.join(start, at))
+		text := scrubStatement(f.join(start, at) + f.failAfter(at))
 		seen := starts[text]
 		if len(seen) == 0 || seen[len(seen)-1] != start {
 			starts[text] = append(seen, start)
 		}
 		f.statements[at] = statement{text, len(starts[text])}
 	}
+}
+
+var bareFail = regexp.MustCompile(`^\w+\.Fail(?:Now)?\(\)$`)
+
+// failAfter returns Go's t.Fail, if that is the next line. It prints nothing, so a t.Log before it is its message.
+func (f *sourceFile) failAfter(at int) string {
+	if at+1 < len(f.lines) && strings.Contains(f.lines[at].code, ".Log") && bareFail.MatchString(f.lines[at+1].code) {
+		return "; " + f.lines[at+1].code
+	}
+	return ""
 }
 
 // followsOn reports whether the code cannot be the start of a statement.
