@@ -1,6 +1,7 @@
 package checkout_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -284,4 +285,31 @@ func TestShardsThatTheReportsCountAreExpected(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, a.Incomplete, want)
 	}
+}
+
+func TestWritingTheFileGivesAnOlderEntryItsPattern(t *testing.T) {
+	r := gittest.New(t)
+	r.Commit("a@example.com", "Start", nil)
+	s := newSite(t, r.Dir, nil)
+	a := s.triage(retried)
+	v := a.Verdicts[0]
+	entry := route.Quarantine{
+		Test: v.Test(), Signature: "of an earlier release", Message: v.Message, LastSeen: route.Sighting{Run: a.Run},
+		ApprovedBy: "a@example.com", ApprovedAt: s.now, Expires: s.now.AddDate(0, 0, 14),
+	}
+	path := filepath.Join(r.Dir, quarantinefile.Name)
+	var content bytes.Buffer
+	require.NoError(t, quarantinefile.Write(&content, []route.Quarantine{entry}))
+	require.NoError(t, os.WriteFile(path, content.Bytes(), 0o644))
+
+	_, err := s.load().WriteQuarantineFile(t.Context())
+	require.NoError(t, err)
+	written, err := os.ReadFile(path)
+	require.NoError(t, err)
+	entries, err := quarantinefile.Read(bytes.NewReader(written))
+	require.NoError(t, err)
+	require.Len(t, entries, 1)
+	assert.Equal(t, v.Message, entries[0].Pattern.Text)
+	assert.Equal(t, []any{entry.ID(), false}, []any{entries[0].ID(), entries[0].Renews()})
+	assert.WithinDuration(t, entry.Expires, entries[0].Expires, time.Second)
 }
