@@ -84,7 +84,8 @@ func (e *entry) holds(quarantine Quarantine) bool {
 	return approved && sameApproval(own.ApprovedAt, quarantine.ApprovedAt)
 }
 
-// renewal is the latest recovery under a quarantine, by which its entry in a file renews. Of two copies, a merge keeps the later.
+// renewal is the latest recovery under a quarantine, by which its entry in a file renews.
+// Of two copies, a merge keeps the later.
 type renewal struct {
 	Time       time.Time `json:"time"`
 	ApprovedAt time.Time `json:"approved_at"`

@@ -205,7 +205,7 @@ func mismatch(quarantines []route.Quarantine, f symptom.Fault) string {
 
 var longWord = regexp.MustCompile(`\pL{4,}`)
 
-// mayBeAbout reports whether an entry's message, which may be missing or be a log's start, does not rule the failure out.
+// mayBeAbout reports whether an entry's message could be of the failure. It may be missing, or a log's start.
 func mayBeAbout(entry, failure string) bool {
 	const cutFrom = 190
 	absent := func(word string) bool { return !strings.Contains(failure, word) }

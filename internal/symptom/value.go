@@ -41,7 +41,8 @@ var (
 )
 
 // limit is a whole number of seconds or minutes, or a round one of a smaller unit.
-var limit = regexp.MustCompile(`^(?:(?:\d+[hm])*\d+(?:\.0)? ?(?:s|min)\w*|(?:[125]|[1-9]0|\d*[05]0) ?(?:[nuµm]s|milli\w+))$`)
+var limit = regexp.MustCompile(`^(?:(?:\d+[hm])*\d+(?:\.0)? ?(?:s|min)\w*|` +
+	`(?:[125]|[1-9]0|\d*[05]0) ?(?:[nuµm]s|milli\w+))$`)
 
 // isLimit reports whether a duration is so round that somebody set it. Any other was measured.
 func isLimit(duration string) bool { return limit.MatchString(duration) }
