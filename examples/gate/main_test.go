@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/render"
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/testutil/gittest"
 	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 	"github.com/flakewarden/flakewarden/route"
@@ -124,6 +125,7 @@ type result struct {
 // execute runs a program on a new store, and without the variables of any CI job around it.
 func execute(t *testing.T, dir, program string, args ...string) result {
 	db := filepath.Join(t.TempDir(), "history.db")
+	recordAPass(t, db)
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Stderr = dir, t.Output()
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "FLAKEWARDEN_DB=" + db, "GORACE=atexit_sleep_ms=0"}
@@ -159,4 +161,13 @@ func (r result) owners(t *testing.T) map[string]string {
 		owners[p.Name] = p.Owner
 	}
 	return owners
+}
+
+// recordAPass gives the quarantined test the recent history that its quarantine needs.
+func recordAPass(t *testing.T, db string) {
+	engine, err := load(t, t.TempDir(), db).Open(t.Context())
+	require.NoError(t, err)
+	defer engine.Close()
+	pass := evidence.Result{Test: evidence.Test{Suite: "shop/stock", Name: "TestLock"}, Outcome: evidence.Pass}
+	require.NoError(t, engine.Record(t.Context(), evidence.Run{ID: "earlier", Commit: "earlier", Branch: "trunk", Results: []evidence.Result{pass}}))
 }

@@ -22,6 +22,8 @@ func Unquarantinable(run *evidence.Run, attempt evidence.Result, never bool) str
 		return "anyone could have written this run's reports"
 	case symptom.Race(attempt):
 		return "a race detector's report is a bug"
+	case attempt.Element != nil && attempt.Element.Fate != evidence.Late:
+		return "the element that it selects has changed or gone, which is no flake"
 	case mayBeCut(attempt) && slices.ContainsFunc(symptom.Faults(attempt), func(f symptom.Fault) bool { return f.Cut }):
 		return "the test's output was too long to keep whole, and another failure may be in the part that was cut"
 	case attempt.Signature.Exact == "":

@@ -46,12 +46,14 @@ func TestAQuarantineMustCoverEveryFailedAttempt(t *testing.T) {
 
 func TestWhatMayBeQuarantined(t *testing.T) {
 	suitesOwn := changed(fail(lockHeld), func(r *evidence.Result) { r.Name = "" })
+	lost := changed(fail(lockHeld), func(r *evidence.Result) { r.Element = &evidence.Element{Fate: evidence.Renamed} })
 	race := changed(fail(lockHeld), func(r *evidence.Result) { r.Stack = "WARNING: DATA RACE" })
 	for name, tc := range map[string]struct {
 		situation
 		want bool
 	}{
 		"a failure":         {situation{run: outright}, true},
+		"a lost element":    {situation{run: evidence.Run{Results: results(lost)}}, false},
 		"a barred suite":    {situation{run: outright, never: true}, false},
 		"a generic attempt": {situation{run: evidence.Run{Results: results(fail(lockHeld), fail("exit status 1"))}}, false},
 		"a suite's own":     {situation{run: evidence.Run{Results: results(suitesOwn)}}, false},
