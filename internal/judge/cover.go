@@ -103,7 +103,7 @@ func claims(c *evidence.Case, quarantines Quarantines, now time.Time) []*claim {
 		readings := symptom.Readings(attempt)
 		unmatched := func(f symptom.Fault) bool {
 			return !slices.ContainsFunc(quarantines.InForce, func(q route.Quarantine) bool {
-				return Describes(q, attempt.Signature, f)
+				return describes(q, attempt.Signature, f)
 			})
 		}
 		fitting := slices.IndexFunc(readings, func(faults []symptom.Fault) bool {
@@ -119,8 +119,8 @@ func claims(c *evidence.Case, quarantines Quarantines, now time.Time) []*claim {
 	return all
 }
 
-// Describes reports whether the quarantine is for that failure of an attempt with that signature.
-func Describes(q route.Quarantine, attempt evidence.Signature, f symptom.Fault) bool {
+// describes reports whether the quarantine is for that failure of an attempt with that signature.
+func describes(q route.Quarantine, attempt evidence.Signature, f symptom.Fault) bool {
 	if !q.Pattern.IsZero() {
 		return symptom.Covers(q.Pattern, f)
 	}
@@ -178,7 +178,7 @@ func neverQuarantine(cl *claim) {
 // sameFailure: a quarantine covers a failure, not a test.
 func sameFailure(cl *claim) {
 	cl.gap = mismatch(cl.candidates, cl.fault)
-	cl.keep(func(q route.Quarantine) bool { return Describes(q, cl.attempt, cl.fault) })
+	cl.keep(func(q route.Quarantine) bool { return describes(q, cl.attempt, cl.fault) })
 }
 
 // mismatch says why none of the quarantines is for the fault.

@@ -92,8 +92,8 @@ func confirmedDefect(f *Failure) ruling {
 		if i == 0 { // A search, if there was one, was for the first failure.
 			said = slices.Concat(f.Case.Precedents, said)
 		}
-		if at := precedent.LatestWord(failure, said); at >= 0 && said[at].Label == evidence.RealDefect {
-			return defect("", grounding.DescribePrecedent(said[at]))
+		if word, ok := precedent.ConfirmedDefect(failure, said); ok {
+			return defect("", grounding.DescribePrecedent(word))
 		}
 	}
 	return ruling{}

@@ -6,7 +6,6 @@ package precedent
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -20,27 +19,21 @@ import (
 func Confirm(
 	ctx context.Context, store history.Store, project string, word evidence.Precedent,
 ) (evidence.Precedent, error) {
-	q := evidence.RunQuery{Projects: []string{project}, ID: word.Run, FailedTestsOnly: true}
-	isFailure := func(r evidence.Result) bool { return r.Test == word.Test && r.Outcome == evidence.Fail }
-	for run, err := range store.Runs(ctx, q) {
-		if err != nil {
-			return word, err
-		}
-		at := slices.IndexFunc(run.Results, isFailure)
-		if at < 0 {
-			break
-		}
-		failure := run.Results[at]
-		failure.Signature = symptom.Sign(failure) // The store may hold an older release's.
-		p := newPrecedent(failure, &run, word.Label)
-		p.By, p.Note, p.Time = word.By, word.Note, word.Time
-		key := confirmedKey(project, p)
-		return p, record.Update(ctx, store, key, func(stored *evidence.Precedent, _ bool) (bool, error) {
-			*stored = p
-			return true, nil
-		})
+	failures, err := history.FailuresIn(ctx, store, project, word.Run, word.Test)
+	if err != nil {
+		return word, err
 	}
-	return word, fmt.Errorf("a failure of %s in run %q: %w", word.Test, word.Run, evidence.ErrNotFound)
+	if len(failures) == 0 {
+		return word, fmt.Errorf("a failure of %s in run %q: %w", word.Test, word.Run, evidence.ErrNotFound)
+	}
+	failure := failures[0]
+	failure.Signature = symptom.Sign(failure.Result) // The store may hold an older release's.
+	p := newPrecedent(failure.Result, failure.Run, word.Label)
+	p.By, p.Note, p.Time = word.By, word.Note, word.Time
+	return p, record.Update(ctx, store, confirmedKey(project, p), func(stored *evidence.Precedent, _ bool) (bool, error) {
+		*stored = p
+		return true, nil
+	})
 }
 
 func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {

@@ -42,6 +42,15 @@ func LatestWord(failure evidence.Result, precedents []evidence.Precedent) int {
 	return best
 }
 
+// ConfirmedDefect returns the [LatestWord] on the failure, if that calls it a real defect.
+func ConfirmedDefect(failure evidence.Result, precedents []evidence.Precedent) (evidence.Precedent, bool) {
+	at := LatestWord(failure, precedents)
+	if at < 0 || precedents[at].Label != evidence.RealDefect {
+		return evidence.Precedent{}, false
+	}
+	return precedents[at], true
+}
+
 func outranks(test evidence.Test, p, q evidence.Precedent) bool {
 	if (p.Test == test) != (q.Test == test) {
 		return p.Test == test

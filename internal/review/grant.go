@@ -39,9 +39,9 @@ func (co *Coordinator) Grant(ctx context.Context, r Request) ([]route.Proposal, 
 		if why := judge.Unquarantinable(f.Run, f.Result, co.never(f.Test)); why != "" {
 			return nil, fmt.Errorf("%s cannot be quarantined: %s", r.Test, why)
 		}
-		if at := precedent.LatestWord(f.Result, words); at >= 0 && words[at].Label == evidence.RealDefect {
+		if word, ok := precedent.ConfirmedDefect(f.Result, words); ok {
 			return nil, fmt.Errorf("%s confirmed this failure of %s as a real defect; confirm it as flaky first",
-				words[at].By, r.Test)
+				word.By, r.Test)
 		}
 		terms := func() (route.Proposal, bool) {
 			p, _ := quarantineFor(f.Result, co.RouteRecovery(ctx, f))

@@ -105,8 +105,7 @@ func (s *Session) draftRecoveries(ctx context.Context, recoveries []history.Reco
 		return nil, err
 	}
 	for _, r := range recoveries {
-		word := precedent.LatestWord(r.Result, words)
-		isDefect := word >= 0 && words[word].Label == evidence.RealDefect
+		_, isDefect := precedent.ConfirmedDefect(r.Result, words)
 		if isDefect || judge.Unquarantinable(r.Run, r.Result, s.never(r.Test)) != "" {
 			continue
 		}
