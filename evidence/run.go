@@ -144,6 +144,10 @@ const NextFailure = "--- next failure ---"
 // content, by which a report that is uploaded twice is known.
 const DigestPrefix = "sha256:"
 
+// DatedMark follows the digest of a report that says when its tests ran. No two executions
+// write such a report alike, so one that comes again, under whatever commit, is a copy.
+const DatedMark = "+dated"
+
 // Attachment is a file that a test left behind: a page snapshot, or an expected
 // or actual image. It has a Body or a Path.
 type Attachment struct {
