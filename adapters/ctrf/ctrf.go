@@ -44,18 +44,15 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	if err == nil && !hasTests {
 		err = fmt.Errorf(`%w: it has no "results" with "tests", as CTRF has`, parse.ErrFormat)
 	}
+	totals, _ := summary.(map[string]any) // A document with "results" may not be CTRF at all.
+	parse.SourceOf(r).NoteTime(totals["start"])
 	results := b.Results()
 	parse.MarkNamesakes(results)
-	if missing := failedIn(summary) - (&evidence.Run{Results: results}).Counts().Failed; missing > 0 && err == nil {
+	failed := parse.Total(fmt.Sprint(totals["failed"]))
+	if missing := failed - (&evidence.Run{Results: results}).Counts().Failed; missing > 0 && err == nil {
 		b.Lose("the summary shows %s that no test has", text.Count(missing, "failure"))
 	}
 	return b.Run(results, err)
-}
-
-// failedIn takes a summary of any shape, since a document with "results" may not be CTRF at all.
-func failedIn(summary any) int {
-	totals, _ := summary.(map[string]any)
-	return parse.Total(fmt.Sprint(totals["failed"]))
 }
 
 type test struct {

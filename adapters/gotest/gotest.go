@@ -23,7 +23,7 @@ import (
 // is marked incomplete, and no error. With an error, the run holds what was
 // read before it.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	s := stream{open: map[string]*packageRun{}, builds: map[string]*build{}}
+	s := stream{source: parse.SourceOf(r), open: map[string]*packageRun{}, builds: map[string]*build{}}
 	err := parse.NewInput(ctx, r).Lines(func(_ int, line []byte) bool {
 		// JSON has no bare carriage return, so one always ends a line.
 		for part := range bytes.SplitSeq(line, []byte("\r")) {
@@ -54,6 +54,7 @@ var errCrowded = fmt.Errorf("%w: it has over %d packages and unfinished tests; s
 
 type stream struct {
 	parse.Builder
+	source     *parse.Source
 	event      parse.GoEvent
 	recognized bool
 	midLine    bool         // the last line is the start of an event
@@ -175,6 +176,7 @@ func (s *stream) packageRun(name []byte) *packageRun {
 	if p == nil {
 		key := string(name)
 		p = &packageRun{key: key, name: parse.Name(key), tests: map[string]*test{}}
+		s.source.NoteTime(string(s.event.Time))
 		s.open[key] = p
 		s.runs = append(s.runs, p)
 	}

@@ -44,9 +44,11 @@ type Report struct {
 func ReadReport(ctx context.Context, r io.Reader, suiteOf func(file string) string) (Report, error) {
 	p := parser{unloaded: map[string]string{}}
 	var hasResults bool
+	var started any
 	doc := parse.NewJSON(ctx, r)
 	members := map[string]any{
 		"success":                   &p.success,
+		"startTime":                 &started,
 		"wasInterrupted":            &p.interrupted,
 		"runExecError":              &p.runError,
 		"numTotalTestSuites":        &p.totalSuites,
@@ -65,6 +67,7 @@ func ReadReport(ctx context.Context, r io.Reader, suiteOf func(file string) stri
 			})
 		}
 	})
+	parse.SourceOf(r).NoteTime(started)
 	if err == nil && !hasResults {
 		err = fmt.Errorf(`%w: it has no "testResults", as Jest's JSON report has`, parse.ErrFormat)
 	}

@@ -16,7 +16,7 @@ import (
 // which they ran. With an error, the run holds what was read before it and is
 // marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: parse.NewXML(ctx, r)}
+	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r)}
 	err := p.xml.Read("JUnit XML", []string{"testsuites", "testsuite"}, func([]byte) { p.readSuite(&suite{}) })
 	results := p.Results()
 	if results != nil {
@@ -28,6 +28,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 type parser struct {
 	parse.Builder
 	xml           *parse.XML
+	source        *parse.Source
 	suites        []*suite // those with a failure, or with failures to infer
 	class         string   // the last classname, which the next testcase mostly shares
 	classSpelling string
@@ -68,6 +69,7 @@ func (p *parser) readSuite(parent *suite) {
 
 		totalTests: parse.Total(x.Attr("tests")),
 	}
+	p.source.NoteTime(x.Attr("timestamp"))
 	failures, errors, before := parse.Total(x.Attr("failures")), parse.Total(x.Attr("errors")), p.faults
 	// Playwright has a suite for each file and project, and gives the project as the host.
 	if parent.hasID && !s.hasID && s.hasHost && script.MatchString(s.name) {
@@ -75,6 +77,7 @@ func (p *parser) readSuite(parent *suite) {
 	}
 	var log parse.Output
 	x.Children(func(name []byte) { p.readSuiteChild(s, name, &log) })
+	p.source.LikeGradles = p.source.LikeGradles || s.likeGradles()
 	if s.goVersion == "" && listsBuildFailures(p.goVersion) {
 		errors = 0
 	}
@@ -136,5 +139,7 @@ func (p *parser) readProperties(s *suite) {
 	})
 	s.emptyProperties = s.properties == 0
 }
+
+func (s *suite) likeGradles() bool { return s.emptyProperties && s.hasHost }
 
 func (s *suite) isPlaywright() bool { return s.variant != "" }

@@ -152,7 +152,7 @@ func (s *suite) repeatsSameTest(f *failedCase, res *evidence.Result, inRounds bo
 // isGradle knows Gradle by its frames, or by the shape of its suites, since it signs none.
 func (s *suite) isGradle(f fault, test evidence.Test) bool {
 	onJVM := strings.Contains(f.kind, ".") || jvmFrame.MatchString(f.trace)
-	return s.properties == 0 && onJVM && (s.emptyProperties && s.hasHost ||
+	return s.properties == 0 && onJVM && (s.likeGradles() ||
 		strings.Contains(f.trace, "at org.gradle.") ||
 		strings.HasSuffix(test.Name, "()") && test.Suite == s.name)
 }

@@ -15,7 +15,7 @@ import (
 // Read returns an attempt for each test case in the report. With an error, the
 // run holds what was read before it and is marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: parse.NewXML(ctx, r)}
+	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r)}
 	err := p.xml.Read("NUnit 3", []string{"test-run"}, func([]byte) { p.readSuite("") })
 	results := p.Results()
 	parse.MarkNamesakes(results)
@@ -25,6 +25,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 type parser struct {
 	parse.Builder
 	xml      *parse.XML
+	source   *parse.Source
 	failures int
 }
 
@@ -36,6 +37,7 @@ func (p *parser) readSuite(fixture string) {
 		fixture = name
 	}
 	failed, label, site := strings.EqualFold(x.Attr("result"), "Failed"), x.Attr("label"), x.Attr("site")
+	p.source.NoteTime(x.Attr("start-time"))
 	before := p.failures
 	var message string
 	x.Children(func(child []byte) {

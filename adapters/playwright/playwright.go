@@ -33,6 +33,7 @@ func ReadShard(ctx context.Context, r io.Reader) (evidence.Run, Shard, error) {
 	var p parser
 	var hasSuites bool
 	var topErrors []testError
+	var stats any // Other tools have these too, in any shape.
 	doc := parse.NewJSON(ctx, r)
 	err := doc.Read(func(key string) {
 		switch key {
@@ -40,6 +41,8 @@ func ReadShard(ctx context.Context, r io.Reader) (evidence.Run, Shard, error) {
 			doc.Decode(&p.config)
 		case "errors":
 			doc.Decode(&topErrors)
+		case "stats":
+			doc.Decode(&stats)
 		case "suites":
 			hasSuites = doc.Array(func() {
 				var file suite
@@ -49,6 +52,8 @@ func ReadShard(ctx context.Context, r io.Reader) (evidence.Run, Shard, error) {
 			})
 		}
 	})
+	totals, _ := stats.(map[string]any)
+	parse.SourceOf(r).NoteTime(totals["startTime"])
 	if err == nil && !hasSuites {
 		err = fmt.Errorf(`%w: it has no "suites", as Playwright's JSON report has`, parse.ErrFormat)
 		topErrors = nil

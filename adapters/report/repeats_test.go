@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,4 +79,28 @@ func TestGradleLeavesOutTheClassesOfOtherReports(t *testing.T) {
 	assert.Equal(t, "a():fail+ a():pass", outline(reports.Run()))
 	require.NoError(t, reports.Add(t.Context(), "b.xml", strings.NewReader(gradleSuite("b()"))))
 	assert.Equal(t, "a():fail+ a():pass/narrowed b():pass", outline(reports.Run()))
+}
+
+func TestOnlyGradlesOwnReportsHoldNeighbours(t *testing.T) {
+	const flake = `<testcase classname="C" name="a()"><flakyFailure type="java.lang.Error"/></testcase></testsuite>`
+	for name, s := range map[string]struct {
+		reports []string
+		want    string
+	}{
+		"another producer":  {[]string{gradle + flake, suiteOf(`name="pytest" hostname="h"`, "b")}, "a():fail+ a():pass b:pass"},
+		"another format":    {[]string{gradleSuite("-a()", "a()"), events("pass B,pass")}, "a():fail+ a():pass B:pass"},
+		"a skipped class":   {[]string{gradle + flake, gradleSuite("~b()")}, "a():fail+ a():pass b():skip"},
+		"a class that ran":  {[]string{gradle + flake, suiteOf("", "b"), gradleSuite("c()")}, "a():fail+ a():pass/narrowed b:pass c():pass"},
+		"another retry":     {[]string{gradle + flake, gradleSuite("-b()", "b()")}, "a():fail+ a():pass/narrowed b():fail+ b():pass/narrowed"},
+		"rewritten reports": {[]string{`<testsuite name="C">` + flake, suiteOf("", "b()")}, "a():fail+ a():pass/narrowed b():pass"},
+	} {
+		for range 2 {
+			var reports report.Collector
+			for _, content := range s.reports {
+				require.NoError(t, reports.Add(t.Context(), name, strings.NewReader(content)))
+			}
+			assert.ElementsMatch(t, strings.Fields(s.want), strings.Fields(outline(reports.Run())), name)
+			slices.Reverse(s.reports)
+		}
+	}
 }

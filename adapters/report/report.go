@@ -5,7 +5,6 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +32,8 @@ var (
 
 // Read reads one report. Errors start with its name, and relative paths of
 // attachments are resolved against the name's folder. The results' Report is a
-// digest of the content, so that a report recorded twice counts once.
+// digest of the content, so that a report recorded twice counts once. It ends
+// in [evidence.DatedMark] if the report says when its tests ran.
 //
 // With an error, the run holds what was read before it and is marked incomplete.
 func Read(ctx context.Context, name string, r io.Reader) (evidence.Run, error) {
@@ -61,7 +61,7 @@ type Collector struct {
 	held    map[string]bool
 	losses  parse.Losses
 	shards  shards
-	alone   []int // passes that are narrowed only if there is another report
+	retry   loneRetry
 	buffer  *bufio.Reader
 }
 
@@ -80,36 +80,9 @@ func (c *Collector) Run() evidence.Run {
 	if len(c.parts) == 1 {
 		run.Results = c.parts[0]
 	}
-	if len(c.alone) > 0 && len(run.Results) > 0 {
-		run.Results = slices.Clone(run.Results)
-		for _, i := range c.alone {
-			run.Results[i].Repeat = ""
-		}
-	}
+	c.retry.mark(&run)
 	c.shards.check(&run)
 	return run
-}
-
-// retriedAlone returns the narrowed attempts of a JUnit report whose retry left nothing of
-// it out: it has one test, or one class whose set-up was retried. Gradle writes a report
-// for each class, so that the reader of one cannot know that there were no others.
-func retriedAlone(results []evidence.Result) (attempts []int) {
-	for i := range results {
-		if res := &results[i]; res.Repeat == evidence.Narrowed {
-			attempts = append(attempts, i)
-		}
-	}
-	if len(attempts) != 1 {
-		return nil
-	}
-	retried := results[attempts[0]].Test
-	leftOut := func(res evidence.Result) bool {
-		return res.Outcome != evidence.Skip && res.Test != retried && (retried.Name != "" || res.Suite != retried.Suite)
-	}
-	if slices.ContainsFunc(results, leftOut) {
-		return nil
-	}
-	return attempts
 }
 
 func (c *Collector) fail(name string, err error) error {
@@ -141,7 +114,8 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	case found && format.passOver(name):
 		return errPassedOver
 	}
-	run, shard, err := format.readShard(ctx, c.buffer)
+	source := &parse.Source{Reader: c.buffer}
+	run, shard, err := format.readShard(ctx, source)
 	if errors.Is(err, ErrFormat) && len(run.Results) == 0 {
 		if found && format.tentative {
 			return errPassedOver
@@ -152,17 +126,21 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 		_, err = io.Copy(io.Discard, c.buffer) // The digest covers what follows the report too.
 	}
 	digest := evidence.DigestPrefix + hash.sum()
+	if source.Dated {
+		digest += evidence.DatedMark
+	}
 	if c.held[digest] {
 		return err
 	}
 	if err == nil {
 		c.shards.add(shard, run.Results)
 	}
-	c.alone = nil
-	if len(c.parts) == 0 && format.kind == isJUnit {
-		c.alone = retriedAlone(run.Results)
+	offset := c.size.Len()
+	if err := c.keep(run, digest, filepath.Dir(name), err == nil); err != nil {
+		return err
 	}
-	return cmp.Or(c.keep(run, digest, filepath.Dir(name), err == nil), err)
+	c.retry.add(run.Results, offset, format.kind == isJUnit, source.LikeGradles)
+	return err
 }
 
 func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) error {

@@ -18,7 +18,7 @@ import (
 // data-driven one. With an error, the run holds what was read before it and is
 // marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: parse.NewXML(ctx, r), classes: map[string]string{}}
+	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r), classes: map[string]string{}}
 	err := p.xml.Read("TRX", []string{"TestRun"}, func([]byte) { p.xml.Children(p.readElement) })
 	if p.runFailure != "" && p.failures == 0 {
 		p.Lose("the test run failed, and no test did (%s)", p.runFailure)
@@ -42,6 +42,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 type parser struct {
 	parse.Builder
 	xml        *parse.XML
+	source     *parse.Source
 	testIDs    []string          // of each attempt
 	classes    map[string]string // by test id
 	deployment string            // the folder of attachments, beside the report
@@ -55,6 +56,8 @@ func (p *parser) readElement(name []byte) {
 		p.readResult("")
 	case "UnitTest":
 		p.readDefinition()
+	case "Times":
+		p.source.NoteTime(x.Attr("start"))
 	case "Deployment":
 		p.deployment = slashed(x.Attr("runDeploymentRoot"))
 	case "ResultSummary":
@@ -80,6 +83,9 @@ func (p *parser) readResult(parentID string) {
 	x := p.xml
 	id, word := cmp.Or(parentID, strings.ToLower(x.Attr("testId"))), strings.ToLower(strings.TrimSpace(x.Attr("outcome")))
 	res := &evidence.Result{Outcome: outcomeOf(word), Seconds: seconds(x.Attr("duration"))}
+	if p.Len() == 0 {
+		p.source.NoteTime(x.Attr("startTime"))
+	}
 	spelling := x.Attr("testName")
 	res.Name = parse.Name(spelling)
 	folder := slashed(cmp.Or(x.Attr("relativeResultsDirectory"), x.Attr("executionId")))

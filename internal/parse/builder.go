@@ -50,9 +50,6 @@ func (b *Builder) add(e entry) {
 	b.attempts++
 }
 
-// Len returns the number of attempts, which is the index of the next.
-func (b *Builder) Len() int { return b.attempts }
-
 // Results returns the attempts. Call it once, when all are in.
 func (b *Builder) Results() []evidence.Result {
 	if b.Err() != nil {

@@ -11,7 +11,7 @@ type GoEvent struct {
 	Action, Package, Test, Output []byte
 	ImportPath, FailedBuild       []byte
 	Key, Value                    string // of an attr event
-	Elapsed                       []byte
+	Time, Elapsed                 []byte
 	scratch                       []byte // holds Output once it is unescaped
 }
 
@@ -23,7 +23,7 @@ func (e *GoEvent) Parse(line []byte) bool {
 func (e *GoEvent) parseAny(line []byte) bool {
 	var v struct {
 		Action, Package, Test, Output, ImportPath, FailedBuild, Key, Value string
-		Elapsed                                                            json.RawMessage
+		Time, Elapsed                                                      json.RawMessage
 	}
 	if len(line) == 0 || line[0] != '{' || json.Unmarshal(line, &v) != nil {
 		return false
@@ -31,7 +31,7 @@ func (e *GoEvent) parseAny(line []byte) bool {
 	*e = GoEvent{
 		Action: []byte(v.Action), Package: []byte(v.Package), Test: []byte(v.Test), Output: []byte(v.Output),
 		ImportPath: []byte(v.ImportPath), FailedBuild: []byte(v.FailedBuild), Elapsed: bytes.Trim(v.Elapsed, `"`),
-		Key: v.Key, Value: v.Value, scratch: e.scratch,
+		Time: v.Time, Key: v.Key, Value: v.Value, scratch: e.scratch,
 	}
 	return true
 }
@@ -49,7 +49,7 @@ func (e *GoEvent) parseCompact(line []byte) bool {
 		ok := false
 		switch line = line[1:]; {
 		case starts(line, `"Time":"`):
-			_, line, ok = plainString(line[len(`"Time":"`):], escaped)
+			e.Time, line, ok = plainString(line[len(`"Time":"`):], escaped)
 		case starts(line, `"Action":"`):
 			e.Action, line, ok = plainString(line[len(`"Action":"`):], escaped)
 		case starts(line, `"Package":"`):

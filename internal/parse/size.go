@@ -11,6 +11,9 @@ func (s *Size) Count(res *evidence.Result) {
 	s.Hold(res.Message, res.Stack)
 }
 
+// Len returns the number of attempts, which is the index of the next.
+func (s *Size) Len() int { return s.attempts }
+
 // Hold counts the text of a failure that is not in a result yet.
 func (s *Size) Hold(texts ...string) {
 	for _, said := range texts {

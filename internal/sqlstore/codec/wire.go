@@ -73,16 +73,23 @@ const (
 	plainToken = iota
 	hexToken
 	digestToken
+	datedToken // a digest with its mark, from version 2
 )
 
 func (w *writer) token(s string) {
 	digits, isDigest := strings.CutPrefix(s, evidence.DigestPrefix)
+	isDated := false
+	if isDigest {
+		digits, isDated = strings.CutSuffix(digits, evidence.DatedMark)
+	}
 	raw, err := hex.DecodeString(digits)
 	switch {
 	case s == "":
 		w.string("")
 	case err != nil || digits != strings.ToLower(digits):
 		w.string(string(rune(plainToken)) + s)
+	case isDated:
+		w.string(string(rune(datedToken)) + string(raw))
 	case isDigest:
 		w.string(string(rune(digestToken)) + string(raw))
 	default:
@@ -98,8 +105,12 @@ func expandToken(token []byte) string {
 	switch token[0] {
 	case hexToken:
 		return string(hex.AppendEncode(room[:0], token[1:]))
-	case digestToken:
-		return string(hex.AppendEncode(append(room[:0], evidence.DigestPrefix...), token[1:]))
+	case digestToken, datedToken:
+		digest := hex.AppendEncode(append(room[:0], evidence.DigestPrefix...), token[1:])
+		if token[0] == datedToken {
+			digest = append(digest, evidence.DatedMark...)
+		}
+		return string(digest)
 	}
 	return string(token[1:])
 }
