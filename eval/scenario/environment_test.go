@@ -43,6 +43,22 @@ func TestTestimonyMustExplainEveryAttempt(t *testing.T) {
 	p.expect(p.triage(run), evidence.RealDefect, 1)
 }
 
+func TestAnApplicationsLogIsNoTestimony(t *testing.T) {
+	p := newProject(t)
+	for i, log := range []string{
+		"INFO server restarted with the new configuration",
+		`level=error msg="failed to fetch prices: 503 Service Unavailable"`,
+		"failed to fetch prices: connection reset by peer",
+	} {
+		run := p.run(fmt.Sprint("change", i), fail(refused))
+		run.Log = log
+		p.expect(p.triage(run), evidence.RealDefect, 1)
+	}
+	run := p.run("other", fail(refused))
+	run.Log = lostRunner
+	p.expect(p.triage(run), evidence.Environment, 3)
+}
+
 func TestAFaultThatFollowsOneBranchIsItsDefect(t *testing.T) {
 	p := newProject(t)
 	for range 2 {

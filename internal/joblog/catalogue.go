@@ -1,90 +1,101 @@
 package joblog
 
-// faultPhrases holds the tools' own words for faults of the infrastructure.
+// faultPhrases holds the tools' own words for faults of the infrastructure. A message that a
+// mistake in the change gives as well, such as a service that would not start, is not here.
+//
+// Here and in transferPhrases, wording is signed if no application would choose it for a line of its own.
 var faultPhrases = map[marks][]string{
-	noSpace: {"no space left on device", "not enough space on the disk", "disk quota exceeded"},
+	noSpace | signed: {"no space left on device", "not enough space on the disk", "disk quota exceeded"},
+	lowDisk | signed: {
+		"you don't have enough free space", "low on resource: ephemeral-storage", "low on resource: nodefs",
+		"node had condition: [diskpressure]", "code enospc", "write error. out of diskspace",
+		"ephemeral local storage usage exceeds",
+	},
 	lowDisk: {
-		"out of disk space", "not enough disk space", "insufficient disk space", "you don't have enough free space",
-		"not enough free disk space", "low on resource: ephemeral-storage", "low on resource: nodefs",
-		"node had condition: [diskpressure]", "code enospc", "more space needed on the",
-		"write error. out of diskspace", "database or disk is full", "ephemeral local storage usage exceeds",
+		"out of disk space", "not enough disk space", "insufficient disk space", "not enough free disk space",
+		"more space needed on the", "database or disk is full",
 	},
 	// A heap that ran out is not here: that is what a leak in the change looks like.
+	killedForMemory | signed: {"oom-kill:", "out of memory: kill", "low on resource: memory"},
 	killedForMemory: {
-		"oomkilled", "oom-killed", "oom-kill:", "out of memory: kill", "low on resource: memory",
-		"killed signal terminated program", "internal compiler error: killed", "unable to execute command: killed",
-		"terminated with signal 9", "compile: signal: killed", "link: signal: killed", "fork: cannot allocate memory",
-		"virtual memory exhausted", "paging file is too small", "insufficient memory for the java runtime",
-		"error='cannot allocate memory'", "error=12, cannot allocate memory", "exceeded its memory limit",
-		"exceeded memory limit",
+		"oomkilled", "oom-killed", "killed signal terminated program", "internal compiler error: killed",
+		"unable to execute command: killed", "terminated with signal 9", "compile: signal: killed",
+		"link: signal: killed", "fork: cannot allocate memory", "virtual memory exhausted", "paging file is too small",
+		"insufficient memory for the java runtime", "error='cannot allocate memory'",
+		"error=12, cannot allocate memory",
 	},
-	runnerLost: {
+	runnerLost | signed: {
 		// GitHub Actions and Azure Pipelines.
-		"runner has received a shutdown signal", "agent has received a shutdown signal",
-		"lost communication with the server", "we stopped hearing from agent", "was not acquired by runner",
-		"hosted runner encountered an error", "received request to deprovision",
-		"github actions has encountered an internal error", "agent did not connect within",
-		"repeatedly failed to be acquired", "encountered an error while running your job", "tf400898:",
-		// GitLab, Buildkite, CircleCI, Travis CI, TeamCity and Taskcluster.
-		"job failed (system failure)", "runner system failure", "runner_system_failure", "error: preparation failed:",
-		"aborted: terminated", "agent was lost", "agent lost", "infrastructure_fail",
+		"runner has received a shutdown signal", "##[error]the agent has received a shutdown signal",
+		"runner lost communication with the server", "lost communication with the server. verify the machine",
+		"we stopped hearing from agent", "was not acquired by runner", "hosted runner encountered an error",
+		"github actions has encountered an internal error", "tf400898:",
+		// GitLab, Buildkite, CircleCI, Travis CI and Prow.
+		"job failed (system failure)", "runner_system_failure", "(agent lost)", "infrastructure_fail",
 		"unexpected environment preparation error", "error occurred while generating the build script",
-		"error occurred while booting", "build agent was disconnected", "agent unregistered", "claim_expired",
-		"worker-shutdown",
+		"pod got deleted unexpectedly",
 		// Jenkins.
 		"went offline during the build", "hudson.remoting.channelclosedexception",
 		"hudson.remoting.requestabortedexception", "unexpected termination of the channel", "backing channel '",
-		"agentofflineexception", "removednodecause", "agent was removed", "seems to be removed or offline",
-		"fatal: java.nio.channels.closedchannelexception", "channel is closing down or has closed down",
-		"agent has not been fully initialized", "wrapper script does not seem to be touching the log file",
-		"missing workspace - node", "timeout waiting for agent to come back",
-		// Kubernetes, Prow, kind and cloud machines.
-		"pod got deleted unexpectedly", "pod was evicted", "pod pending timeout", "pod scheduling timeout",
-		"node was unreachable", "imminent node shutdown", "instance was preempted", "spot instance interruption",
-		"spot instance termination", "timed out waiting for pod to start", "error execution phase wait-control-plane",
-		"error execution phase kubelet-", "could not find a log line that matches",
-		"timed out waiting for the condition on pods/coredns", "timed out waiting for the condition on nodes/",
-		"failed to create new cri ", "failed to acquire lease", "boskos failed to acquire",
-		// Container runtimes, emulators and build daemons.
-		"cannot connect to the docker daemon", "error during connect:", "error waiting for container: unexpected eof",
-		"given pid did not die within timeout", "is already in use by container",
-		"is in use: container already exists", "job for containerd.service failed", "job for docker.service failed",
-		"error: cleaning up container", "cannot connect to podman", "error reading from server: eof",
-		"timeout waiting for emulator to boot", "failed to boot the simulator", "unable to boot the simulator",
-		"hdiutil: create failed - resource busy", "timeout waiting to lock",
+		"agentofflineexception", "removednodecause", "seems to be removed or offline",
+		"channel is closing down or has closed down", "wrapper script does not seem to be touching the log file",
+		"missing workspace - node",
+		// Container runtimes and kind.
+		"cannot connect to the docker daemon", "cannot connect to podman",
+		"error waiting for container: unexpected eof", "failed to create cluster: could not find a log line",
 	},
-	pullLimited: {"pull rate limit", "toomanyrequests: "},
+	runnerLost: {
+		// CI systems.
+		"agent has received a shutdown signal", "lost communication with the server", "received request to deprovision",
+		"agent did not connect within", "repeatedly failed to be acquired",
+		"encountered an error while running your job", "runner system failure", "error: preparation failed:",
+		"aborted: terminated", "agent was lost", "error occurred while booting", "build agent was disconnected",
+		"agent was removed", "fatal: java.nio.channels.closedchannelexception", "agent has not been fully initialized",
+		"timeout waiting for agent to come back",
+		// Kubernetes, Prow and cloud machines.
+		"pod was evicted", "pod pending timeout", "pod scheduling timeout", "node was unreachable",
+		"imminent node shutdown", "instance was preempted", "spot instance interruption", "spot instance termination",
+		"timed out waiting for pod to start",
+		// Docker, emulators and build daemons.
+		"error during connect:", "timeout waiting for emulator to boot", "failed to boot the simulator",
+		"unable to boot the simulator", "hdiutil: create failed - resource busy", "timeout waiting to lock",
+	},
+	// Web frameworks have an exception called TooManyRequests too.
+	pullLimited | signed: {
+		"pull rate limit", "daemon: toomanyrequests", "toomanyrequests: you have reached",
+		"toomanyrequests: rate exceeded",
+	},
 	// Remote caches, mirrors, registries and hosted services.
-	serviceFault: {
+	serviceFault | signed: {
 		"failed to fetch blobs because they do not exist remotely", "remote.common.cachenotfoundexception",
-		"lost inputs no longer available remotely", "errors during bulk transfer",
-		"failed to query remote execution capabilities", "hash sum mismatch", "mirror sync in progress",
-		"file has unexpected size", "could not get lock /var/lib/", "unable to acquire the dpkg frontend lock",
-		"clearsigned file isn't valid", "temporary error (try again later)",
-		"cannot retrieve metalink for repository", "api rate limit exceeded", "secondary rate limit",
-		"403: rate limit exceeded", "403 (rate limit exceeded)", "403 rate limit exceeded",
-		"failed to resolve action download info", "our services aren't available right now",
-		"no server is currently available to service your request", "remote: internal server error",
-		"fatal error in commit_refs", "gitlab is currently unable to handle this request", "blob upload unknown",
-		"etcdserver: request timed out", "etcdserver: leader changed",
-		"server is currently unable to handle the request", "insufficientinstancecapacity",
-		"zone_resource_pool_exhausted", "does not have enough resources available to fulfill", "requestlimitexceeded",
+		"lost inputs no longer available remotely", "failed to query remote execution capabilities",
+		"hash sum mismatch", "mirror sync in progress", "could not get lock /var/lib/",
+		"unable to acquire the dpkg frontend lock", "clearsigned file isn't valid",
+		"cannot retrieve metalink for repository", "failed to resolve action download info",
+		"remote: internal server error", "fatal error in commit_refs",
+		"gitlab is currently unable to handle this request",
+	},
+	serviceFault: {
+		"file has unexpected size", "temporary error (try again later)", "api rate limit exceeded",
+		"secondary rate limit", "403: rate limit exceeded", "403 (rate limit exceeded)", "403 rate limit exceeded",
+		"our services aren't available right now", "no server is currently available to service your request",
+		"blob upload unknown", "etcdserver: request timed out", "etcdserver: leader changed",
+		"insufficientinstancecapacity", "zone_resource_pool_exhausted",
+		"does not have enough resources available to fulfill", "requestlimitexceeded",
 	},
 	// git, curl, package managers and CI systems' own transfers.
-	networkFault: {
+	networkFault | signed: {
 		"fatal: early eof", "unexpected disconnect while reading sideband", "error: rpc failed; curl",
 		"error: rpc failed; result=56", "bytes of body are still expected", "curl: (18)", "curl: (92)",
-		"http 000 connection failed", "download has timed out", "urllib3.exceptions.readtimeouterror",
-		"configured httpclient.timeout", "gem::remotefetcher::unknownhosterror", "too many connection resets",
-		"npm err! network", "npm error network", "err_socket_timeout", "err_pnpm_meta_fetch_fail",
-		"artifact download failed after", "failed to make request after", "blob upload stalled",
-		"upload progress stalled", "cannot reuse body, request must be retried",
-		"io.netty.channel.connecttimeoutexception: connection timed out", "premature end of content-length delimited",
-		"retrieval incomplete: got only", "extracting tar content of undefined failed", "keyserver timed out",
+		"http 000 connection failed", "gem::remotefetcher::unknownhosterror", "npm err! network", "npm error network",
+		"err_pnpm_meta_fetch_fail", "extracting tar content of undefined failed", "keyserver timed out",
 		"keyserver communications error", "keyserver receive failed: cannot assign",
 		"keyserver receive failed: server indicated", "keyserver receive failed: no keyserver available",
 		"keyserver receive failed: keyserver error", "keyserver receive failed: end of file",
-		"http2: client connection lost",
+	},
+	networkFault: {
+		"download has timed out", "artifact download failed after", "blob upload stalled", "upload progress stalled",
+		"cannot reuse body, request must be retried", "retrieval incomplete: got only",
 	},
 
 	lookupFailed: {
@@ -110,7 +121,7 @@ var faultPhrases = map[marks][]string{
 		"gateway time-out", "internal server error", "too many requests", "server error: ", "server unavailable",
 		"serviceunavailable", "backend unavailable", "backend is unhealthy", "first byte timeout",
 		"rate limit exceeded", "rate exceeded", "code e50", "code e52", "code e429", "err_pnpm_fetch_5",
-		"err_pnpm_fetch_429",
+		"err_pnpm_fetch_429", "toomanyrequests: ",
 	},
 	brokenConnection: {
 		"connection reset", "connection was reset", "connectionreseterror", "econnreset", "etimedout",
@@ -133,12 +144,26 @@ var faultPhrases = map[marks][]string{
 		"trouble with your network", "socket disconnected", "did not properly respond", "error reading from server",
 		"use of closed network connection", "read/write on closed pipe", "no data was received", "other side closed",
 		"end of file before message length", "could not reach host", "> connection to http", "connection was lost",
-		"could not create connection to",
+		"could not create connection to", "configured httpclient.timeout", "err_socket_timeout",
+		"http2: client connection lost",
 	},
 }
 
 // transferPhrases tell a tool that is fetching or sending something from a program that talks to its own server.
 var transferPhrases = map[marks][]string{
+	transfer | signed: {
+		// git, curl, wget and ssh.
+		"fatal: unable to access '", "rpc failed; ", "fatal: unable to connect to", "fatal: the remote end",
+		"ssh: connect to host", "ssh: could not resolve", "kex_exchange_identification", "ssh_exchange_identification",
+		"curl: (", "wget: ", "|:443... ", "|:80... ", ")... failed: ", "http request sent, awaiting",
+		// Package managers.
+		"npm err!", "npm error", "err_pnpm", "yn0001", "yn0035", "error an unexpected error occurred: \"http",
+		"gyp err!", "could not install packages", "pip._vendor", "condahttperror", "could not transfer artifact",
+		"could not transfer metadata", "could not get 'http", "could not head 'http",
+		"failed to read artifact descriptor", "spurious network error", "gem::remotefetcher", "bundler::httperror",
+		"bundler::fetcher", "unable to load the service index", "composer\\downloader", "cdn: trunk",
+		"e: failed to fetch http", "w: failed to fetch http", "errors during downloading metadata",
+	},
 	transfer: {
 		"failed to fetch", "failed to download", "fail to download", "error downloading", "could not download",
 		"couldn't download", "unable to download", "cannot download", "download failed", "download error",
@@ -147,37 +172,34 @@ var transferPhrases = map[marks][]string{
 		"error uploading", "failed to install browsers", "failed to set up chrom", "• installing ",
 		"error while installing",
 		// git, curl and ssh.
-		"unable to access '", "rpc failed", "fatal: unable to connect to", "fatal: the remote end", "failed to clone",
-		"ssh: ", "kex_exchange_identification", "ssh_exchange_identification", "curl: (", "curl error", "wget: ",
-		"|:443... ", "|:80... ", ")... failed: ", "gh: ", "http request sent", "invoke-webrequest",
+		"unable to access '", "rpc failed", "failed to clone", "ssh: ", "curl error", "gh: ", "invoke-webrequest",
 		"invoke-restmethod", "exception calling \"download", "keyserver",
-		// Languages' package managers.
-		"npm err!", "npm error", "err_pnpm", "yn0001", "yn0035", "error an unexpected error occurred",
-		"error error: http", "trouble with your network", "gyp err!", "could not install packages", "pip._vendor",
-		"pip/_vendor", "pip\\_vendor", "retrying (retry(", "poetry/installation", "condahttperror", "condaerror",
-		"could not transfer", "transfer failed for", "could not get '", "could not head '", "could not get resource",
-		"org.gradle.wrapper", "maven.wrapper", "failed to read artifact descriptor", "server access error",
-		"failed to get `", "spurious network error", "error sending request for url", "go: ", "gem::remotefetcher",
-		"bundler::httperror", "bundler::fetcher", "unable to load the service index", "couldn't connect to 'http",
-		"failed to retrieve information about", "composer\\downloader", "cdn: trunk", "cannot open url",
-		"httpexceptionrequest", "failed to query available provider",
+		// Languages' package managers and build tools.
+		"error an unexpected error occurred", "error error: http", "trouble with your network", "pip/_vendor",
+		"pip\\_vendor", "retrying (retry(", "poetry/installation", "condaerror", "could not transfer",
+		"transfer failed for", "could not get '", "could not head '", "could not get resource", "org.gradle.wrapper",
+		"maven.wrapper", "server access error", "failed to get `", "error sending request for url", "go: ",
+		"couldn't connect to 'http", "failed to retrieve information about", "cannot open url", "httpexceptionrequest",
+		"failed to query available provider", "remote cache", "errors during bulk transfer",
 		// Systems' package managers and CI systems.
-		"err http", "errors during downloading metadata", "[mirror] ", "fetch http", "error: https://",
-		"cache service responded", "failed retrieving file", "artifacts failed", "artifacts from coordinator",
-		"artifacts to coordinator", "failed to createartifact", "failed to finalizeartifact",
-		"exec failed due to ioexception", "remote cache", "unexpected http response",
+		"err http", "[mirror] ", "fetch http", "error: https://", "cache service responded", "failed retrieving file",
+		"artifacts failed", "artifacts from coordinator", "artifacts to coordinator", "failed to createartifact",
+		"failed to finalizeartifact", "failed to make request after", "unexpected http response",
 		"response status code does not indicate", "unable to connect to the server", "##[error]httperror",
 		"##[error]request", "##[error]read e", "##[error]connect e", "##[error]socket ", "##[error]getaddrinfo",
 		"##[error]service ", "download action repository", "attempting to download",
 	},
+	imageTransfer | signed: {
+		"errimagepull", "docker://", "pinging container registry", "failed to resolve source metadata",
+		"httpreadseeker", "error response from daemon",
+	},
 	imageTransfer: {
-		"pull image", "pulling image", "failed to pull", "error pulling", "errimagepull", "docker://",
-		"pinging container registry", "pulling from ", "failed to resolve source metadata", "httpreadseeker",
-		"failed to resolve reference", "error response from daemon", "failed to fetch oauth token",
-		"failed to fetch anonymous token", "failed to do request", "received unexpected http status", "reading blob",
-		"writing blob", "copying blob", "failed to push", "error pushing", "the push refers to", "pulling fs layer",
-		"unable to find image '", "error parsing http ", "failed to authorize:", "failed to copy: ",
-		"unexpected status from ", "unexpected status: ", "reading manifest", "error writing layer blob",
+		"pull image", "pulling image", "failed to pull", "error pulling", "pulling from ",
+		"failed to resolve reference", "failed to fetch oauth token", "failed to fetch anonymous token",
+		"failed to do request", "received unexpected http status", "reading blob", "writing blob", "copying blob",
+		"failed to push", "error pushing", "the push refers to", "pulling fs layer", "unable to find image '",
+		"error parsing http ", "failed to authorize:", "failed to copy: ", "unexpected status from ",
+		"unexpected status: ", "reading manifest", "error writing layer blob",
 	},
 	// A build's repositories are set once, unlike the addresses in a script, so their names are seldom misspelt.
 	repository: {"could not transfer", "could not get '", "could not head '", "unable to load the service index"},
@@ -288,15 +310,20 @@ var codePhrases = map[marks][]string{
 		"nil pointer", "nullpointer", "nullreference", "typeerror", "index out of", "data race", "not equal",
 		"to equal", "mismatch", "expected", "want", "assert", "simulat", "inject", "mock", "fake", "stub", "should",
 	},
-	// How a test fails when something that it needs is away.
-	symptom: {
-		"connection refused", "connection reset", "connection timed out", "connect timed out", "could not connect",
-		"cannot connect", "unable to connect", "failed to connect", "establish connection", "establish a connection",
-		"establish a new connection", "connectexception", "connectionerror", "econnrefused", "econnreset",
-		"etimedout", "socket hang up", "i/o timeout", "handshake timeout", "no route to host", "unreachable",
-		"net::err_", "not be resolved", "could not resolve", "name resolution", "no such host", "unknownhost",
-		"enotfound", "eai_again", "name or service not known", "unavailable", "bad gateway", "gateway timeout",
-		"too many requests", "pull rate limit",
+	nameSymptom: {
+		"not be resolved", "could not resolve", "name resolution", "no such host", "unknownhost", "enotfound",
+		"eai_again", "name or service not known", "net::err_name_",
+	},
+	linkSymptom: {
+		"connection reset", "connection timed out", "connect timed out", "could not connect", "cannot connect",
+		"unable to connect", "failed to connect", "establish connection", "establish a connection",
+		"establish a new connection", "connectexception", "connectionerror", "econnreset", "etimedout",
+		"socket hang up", "i/o timeout", "handshake timeout", "no route to host", "unreachable", "net::err_",
+	},
+	// The other machine was reached, and said no.
+	answerSymptom: {
+		"connection refused", "econnrefused", "net::err_connection_refused", "unavailable", "bad gateway",
+		"gateway timeout", "too many requests", "pull rate limit",
 	},
 	diskSymptom: {"no space left", "disk space", "disk full", "enospc"},
 }

@@ -4,10 +4,10 @@ package joblog
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -21,9 +21,7 @@ type Statement struct {
 // Log is what a job's log testifies to. The zero Log is an empty one.
 type Log struct {
 	// faults are those that the job did not get over, in order.
-	faults []Statement
-	// reports are operators' statements.
-	reports []Statement
+	faults []fault
 	// broken is set if the log shows a failure that no fault explains.
 	broken bool
 	// stop is the line in which a test tool said that it stopped at a failure.
@@ -56,17 +54,16 @@ func (l Log) Explain(failure evidence.Result) (Statement, bool) {
 		if l.broken || len(l.faults) == 0 {
 			return Statement{}, false
 		}
-		return l.faults[len(l.faults)-1], true
+		return l.faults[len(l.faults)-1].Statement, true
 	}
 	m := mark(said)
 	if m.any(blame) {
 		return Statement{}, false
 	}
-	switch {
-	case m.any(noSpace) && !strings.Contains(said, "/dev/full"):
-		return Statement{Cause: evidence.DiskFull, Line: lineWith(failure, noSpace)}, true
-	case m.any(pullLimited):
-		return Statement{Cause: evidence.ImagePull, Line: lineWith(failure, pullLimited)}, true
+	if m.any(noSpace | pullLimited) {
+		if s, ok := statedBy(failure); ok {
+			return s, true
+		}
 	}
 	if failure.Name == "" { // A build's or set-up's output is the tools speaking.
 		if s, ok := Read(failure.Message + "\n" + failure.Stack).Explain(evidence.Result{}); ok {
@@ -77,20 +74,13 @@ func (l Log) Explain(failure evidence.Result) (Statement, bool) {
 	if !isSymptom(said, m) {
 		return Statement{}, false
 	}
-	for _, s := range slices.Concat(l.faultsThatFit(m), l.reports) {
+	for _, f := range l.faults {
 		// A log repeats what its tests said, and a failure is no witness for itself.
-		if !repeats(s.Line, failure) {
-			return s, true
+		if f.firstHand && f.fits(said, m) && !repeats(f.Line, failure) {
+			return f.Statement, true
 		}
 	}
 	return Statement{}, false
-}
-
-// faultsThatFit leaves out a failed download where the symptom is on the machine itself.
-func (l Log) faultsThatFit(symptom marks) []Statement {
-	return slices.DeleteFunc(slices.Clone(l.faults), func(s Statement) bool {
-		return s.Cause == evidence.ImagePull || isRemote(s.Cause) && symptom.any(loopback|diskSymptom)
-	})
 }
 
 // IsSymptom reports whether the failure reads like one of the infrastructure:
@@ -101,7 +91,12 @@ func IsSymptom(failure evidence.Result) bool {
 }
 
 func isSymptom(said string, m marks) bool {
-	return !m.any(blame) && (m.any(symptom|diskSymptom) || m.any(statusCode) && gatewayStatus.MatchString(said))
+	return !m.any(blame) && (m.any(nameSymptom|linkSymptom|diskSymptom) || isAnswer(said, m))
+}
+
+// isAnswer reports whether the failure is a refusal or an error from a machine that was reached.
+func isAnswer(said string, m marks) bool {
+	return m.any(answerSymptom) || m.any(statusCode) && gatewayStatus.MatchString(said)
 }
 
 // blame marks a failure that is about the code, whatever else it mentions.
@@ -122,13 +117,27 @@ func words(failure evidence.Result) string {
 	return strings.ToLower(text.Clean(text.Head(said, longestLine)))
 }
 
-func lineWith(failure evidence.Result, m marks) string {
-	for line := range strings.Lines(failure.Message + "\n" + failure.Stack) {
+// statedBy returns the fault that a failure states itself. What the application logged on the
+// way is often part of a message, and is not why the test failed.
+func statedBy(failure evidence.Result) (Statement, bool) {
+	own := evidence.Result{Message: withoutLogged(symptom.WithoutLogs(failure))}
+	said := words(own)
+	switch m := mark(said); {
+	case m.any(noSpace) && !strings.Contains(said, "/dev/full"):
+		return Statement{Cause: evidence.DiskFull, Line: lineWith(own.Message, noSpace)}, true
+	case m.any(pullLimited):
+		return Statement{Cause: evidence.ImagePull, Line: lineWith(own.Message, pullLimited)}, true
+	}
+	return Statement{}, false
+}
+
+func lineWith(message string, m marks) string {
+	for line := range strings.Lines(message) {
 		if mark(strings.ToLower(line)).any(m) {
 			return text.Line(line, longestLine)
 		}
 	}
-	return text.Line(failure.Message, longestLine)
+	return text.Line(message, longestLine)
 }
 
 func repeats(line string, failure evidence.Result) bool {

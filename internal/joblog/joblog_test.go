@@ -44,34 +44,44 @@ func TestJobThatDied(t *testing.T) {
 }
 
 func TestFailedTest(t *testing.T) {
-	const refused = "dial tcp 10.0.0.1:5432: connection refused"
+	const (
+		refused  = "dial tcp 10.0.0.1:5432: connection refused"
+		local    = "dial tcp 127.0.0.1:5432: connection refused"
+		gitReset = "fatal: unable to access 'https://github.com/a/b/': Recv failure: Connection reset by peer"
+		npm503   = "npm error 503 Service Unavailable - GET https://registry.npmjs.org/b"
+		diskFull = "tar: a.o: Cannot write: No space left on device"
+	)
 	for _, c := range []struct {
 		message, log string
 		want         evidence.Cause
 	}{
 		{"write /tmp/a: no space left on device", "", evidence.DiskFull},
 		{"toomanyrequests: You have reached your pull rate limit", "", evidence.ImagePull},
-		{refused, "ops: database outage in progress", evidence.Outage},
 		{"lookup db: no such host", gitDNS, evidence.DNS},
-		{refused, "ops: the package mirror answered 502 for about 10 minutes", evidence.Outage},
-		{refused, "vault was unreachable from 09:10 to 09:25", evidence.Outage},
-		{refused, "ldap has been unavailable since 09:10", evidence.Outage},
-		{refused, "GET /orders returned 503 after 30s", ""},
-		{refused, "orders returned 503 for 2 requests", ""},
-		{refused, "orders returned 500 for 5 minutes", ""},
-		{refused, "localhost:8080 was unreachable for 60s", ""},
-		{refused, "gave up waiting: app was unavailable for 2 minutes", ""},
-		{refused, "alert if orders is unavailable for 5m", ""},
+		{"dial tcp 10.0.0.1:5432: i/o timeout", gitReset, evidence.Network},
+		{"GET https://registry.npmjs.org/a returned 503", npm503, evidence.Outage},
+		{"connect to github.com:443: connection refused", gitReset, evidence.Network},
+		{"out of disk space", diskFull, evidence.DiskFull},
+		{local, "2026-03-01T09:00:00Z ##[error]The runner has received a shutdown signal.", evidence.LostRunner},
+		{local, "ERROR: Job failed (system failure): pod is gone", evidence.LostRunner},
+		{local, "[ 81.2] Out of memory: Killed process 412 (postgres)", evidence.OutOfMemory},
+		{"2026-03-01 09:00:00 ERROR write /tmp/a: no space left on device", "", evidence.DiskFull},
+
 		{refused, "", ""},
-		{refused, "creating data/cloud-incidents", ""},
-		{"dial tcp 127.0.0.1:80: connection refused", gitDNS, ""},
+		{refused, gitDNS, ""},
+		{refused, gitReset, ""},
+		{local, gitDNS, ""},
+		{local, diskFull, ""},
 		{"out of disk space", gitDNS, ""},
-		{refused, "no incidents today", ""},
-		{refused, "the outage was resolved", ""},
-		{refused, "=== RUN TestOutage", ""},
-		{"service unavailable during outage", "service unavailable during outage", ""},
+		{"GET /orders returned 503", gitReset, ""},
+		{"GET /orders returned 503", npm503, ""},
+		{"GET https://registry.npmjs.org.shop.io/a returned 503", npm503, ""},
+		{gitDNS, gitDNS, ""},
+		{"werkzeug.exceptions.TooManyRequests: 429 Too Many Requests", "", ""},
+		{"ERROR:cache:[Errno 28] No space left on device\n" + local, "", ""},
+		{"cache is off: no space left on device\n    a_test.go:9: " + local, "", ""},
 		{"java.net.UnknownHostException: db", "", ""},
-		{"got 3, want 4", gitDNS + "outage in progress", ""},
+		{"got 3, want 4", gitDNS, ""},
 		{"nil pointer dereference", gitDNS, ""},
 		{`expected "no space left on device", got nil`, "", ""},
 	} {

@@ -14,14 +14,14 @@ type line struct {
 }
 
 func newLine(text string, number int) line {
-	says := withoutPrefix(strings.ToLower(text))
+	says := strings.ToLower(withoutPrefix(text))
 	return line{Statement{Line: strings.TrimSpace(text), LineNumber: number}, says, mark(says)}
 }
 
 // withoutPrefix drops timestamps and BuildKit's step numbers.
 func withoutPrefix(s string) string {
 	// gh run view --log puts the job and the step before the timestamp.
-	if i := strings.Index(s, "\t20"); i > 0 && strings.Count(s[:i], "\t") == 1 && strings.Contains(s[i:], "z ") {
+	if i := strings.Index(s, "\t20"); i > 0 && strings.Count(s[:i], "\t") == 1 && strings.Contains(s[i:], "Z ") {
 		s = s[i:]
 	}
 	for {
@@ -34,7 +34,7 @@ func withoutPrefix(s string) string {
 			}
 			continue
 		}
-		if len(word) < len("00:00:00") || !madeOf(word, "[]:.,-/tz") {
+		if len(word) < len("00:00:00") || !madeOf(word, "[]:.,-/TZtz") {
 			return s
 		}
 		s = rest

@@ -24,6 +24,9 @@ const (
 	brokenConnection
 	badCertificate
 
+	// signed is wording that only a tool, the system or the runner uses.
+	signed
+
 	// What a line is about.
 	transfer
 	imageTransfer
@@ -54,12 +57,12 @@ const (
 	expectation
 	pretence
 	codeFault
-	symptom
-	diskSymptom
 
-	// Operators' reports.
-	outageWord
-	waiting
+	// How a test fails when something that it needs is away.
+	nameSymptom
+	linkSymptom
+	answerSymptom
+	diskSymptom
 )
 
 // phrase is lower-case text of three bytes or more, and what it marks.
@@ -71,7 +74,7 @@ type phrase struct {
 // index holds every phrase under a hash of its first bytes, so that one pass over a line finds them all.
 type index [1 << 13][]phrase
 
-var vocabulary = newIndex(faultPhrases, transferPhrases, outcomePhrases, codePhrases, outagePhrases)
+var vocabulary = newIndex(faultPhrases, transferPhrases, outcomePhrases, codePhrases)
 
 func newIndex(tables ...map[marks][]string) *index {
 	var ix index
@@ -95,7 +98,7 @@ func mark(s string) marks {
 		letter := 'a' <= s[i] && s[i] <= 'z'
 		if !inWord || !letter {
 			for _, p := range vocabulary[bucket(s[i:])] {
-				if !m.any(p.marks) && strings.HasPrefix(s[i:], p.text) {
+				if p.marks&^m != 0 && strings.HasPrefix(s[i:], p.text) {
 					m |= p.marks
 				}
 			}

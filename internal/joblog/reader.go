@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -14,7 +13,7 @@ const (
 	// A job that wrote this many more lines got over a failed transfer, or over any fault.
 	pastTransfer = 100
 	pastFault    = 400
-	// kept bounds the statements of each kind, and so the work for each failure.
+	// kept bounds the faults, and so the work for each failure.
 	kept        = 50
 	longestLine = 4000
 )
@@ -65,10 +64,6 @@ func (r *reader) take(l line) {
 	case s.cleaning && !l.any(runnerLost):
 	default:
 		s.hear(l)
-		if len(r.log.reports) < kept && l.reportsOutage() {
-			l.Cause = evidence.Outage
-			r.log.reports = append(r.log.reports, l.Statement)
-		}
 	}
 }
 
@@ -121,9 +116,7 @@ func (r *reader) endStep() {
 	unexplained := len(s.faults) == 0 && (s.exited || !r.anyFailed)
 	r.log.broken = r.log.broken || s.broken || s.progress < s.doubtUntil || unexplained
 	if !r.anyFailed {
-		for _, f := range s.faults {
-			r.log.faults = append(r.log.faults, f.Statement)
-		}
+		r.log.faults = s.faults
 	}
 	r.anyFailed = true
 }

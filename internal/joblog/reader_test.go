@@ -29,8 +29,8 @@ func TestToolsWording(t *testing.T) {
 		"10%\r20%\rcurl: (56) Connection reset by peer":                                                                        evidence.Network,
 		"npm error request to https://registry.npmjs.org/a failed, reason: certificate has expired":                            evidence.Network,
 		"failed to do request: lookup quay.io on 127.0.0.1:53: server misbehaving":                                             evidence.DNS,
-		"Exec failed due to IOException: 4 errors during bulk transfer:":                                                       evidence.Outage,
-		"Error: name \"builder\" is in use: container already exists":                                                          evidence.LostRunner,
+		"ERROR: a/BUILD:1:1: failed: Failed to fetch blobs because they do not exist remotely.":                                evidence.Outage,
+		"failed: 4 errors during bulk transfer:\nio.netty.channel.ConnectTimeoutException: connection timed out":               evidence.Network,
 		"a.c:9:1: fatal error: error writing to /tmp/a.s: No space left on device":                                             evidence.DiskFull,
 		"The command \"make\" exited with 137.":                                                                                evidence.OutOfMemory,
 
@@ -62,6 +62,23 @@ func TestToolsWording(t *testing.T) {
 		"  ✓ survives no space left on device":                                        "",
 		"failed to download a: connection reset\nfailed to download b: HTTP 404 ":     "",
 	})
+}
+
+func TestMessagesThatADefectGivesToo(t *testing.T) {
+	for _, log := range []string{
+		"Error: name \"builder\" is in use: container already exists",
+		"Job for docker.service failed because the control process exited with error code.",
+		"error execution phase wait-control-plane: couldn't initialize a Kubernetes cluster",
+		"error: timed out waiting for the condition on nodes/worker",
+		"Error: given PID did not die within timeout",
+		"failed to acquire lease shop/leader",
+		"rpc error: code = Unavailable desc = error reading from server: EOF",
+		"io.netty.channel.ConnectTimeoutException: connection timed out: orders/10.0.0.2:80",
+		"urllib3.exceptions.ReadTimeoutError: HTTPConnectionPool(host='orders', port=80): Read timed out.",
+		"failed: 4 errors during bulk transfer:\nHttpException: 401 Unauthorized",
+	} {
+		assertCauses(t, map[string]evidence.Cause{log: ""})
+	}
 }
 
 func TestWarningCountsOnlyIfTheToolGivesUp(t *testing.T) {

@@ -39,22 +39,22 @@ type fault struct {
 	fatal bool
 	// certain is unset for a suspect that named no transfer.
 	certain bool
+	// firstHand is set if the line can only be a tool's or the runner's own.
+	firstHand bool
 }
 
 // hear notes a fault that the line tells of, or what became of one.
 func (s *step) hear(l line) {
 	s.timeLimited = s.timeLimited || l.any(timeLimit)
-	s.followTransfer(l)
-	cause, certain := s.cause(l)
-	l.Cause = cause
+	f := s.faultIn(l)
 	switch warns := l.onlyWarns(); {
-	case cause != "" && certain && !warns:
-		s.add(l.Statement)
-	case cause != "":
-		s.suspect = fault{Statement: l.Statement, at: s.progress, certain: certain}
+	case f.Cause != "" && f.certain && !warns:
+		s.add(f)
+	case f.Cause != "":
+		s.suspect = f
 	case warns:
 	case s.confirms(l):
-		s.add(s.suspect.Statement)
+		s.add(s.suspect)
 	case l.any(refused) || s.answered(l):
 		// Whatever went wrong before, the job got as far as this.
 		s.faults, s.suspect, s.transferUntil = nil, fault{}, 0
@@ -73,14 +73,34 @@ func (s *step) hear(l line) {
 	}
 }
 
+// faultIn returns the fault that the line tells of, which has no Cause if there is none.
+// An application's logger tells of none in its own words, though it may pass on a tool's.
+func (s *step) faultIn(l line) fault {
+	logged := l.any(aboutFaults) && isLogged(l.Line)
+	if logged && !l.any(signed) {
+		return fault{}
+	}
+	s.followTransfer(l)
+	f := fault{Statement: l.Statement, at: s.progress, firstHand: l.any(signed) && !logged}
+	f.Cause, f.certain = s.cause(l)
+	return f
+}
+
+// aboutFaults marks the lines that can start a transfer or tell of a fault. It spares the others a pattern.
+const aboutFaults = noSpace | lowDisk | killedForMemory | killed | runnerLost | pullLimited | serviceFault |
+	networkFault | lookupFailed | unknownName | serverError | brokenConnection | badCertificate | statusCode |
+	refused | transfer | imageTransfer
+
 // confirms reports whether the line says that the suspect was not got over.
 func (s *step) confirms(l line) bool {
 	recentSuspect := s.suspect.Cause != "" && s.progress-s.suspect.at <= nearby
-	return l.any(gaveUp) && recentSuspect && (s.suspect.certain || l.any(transfer)) && !s.answered(l)
+	return l.any(gaveUp) && recentSuspect && (s.suspect.certain || l.any(transfer)) && !s.answered(l) &&
+		(l.any(signed) || !isLogged(l.Line))
 }
 
-func (s *step) add(statement Statement) {
-	s.faults = append(s.faults[max(len(s.faults)-kept, 0):], fault{Statement: statement, at: s.progress})
+func (s *step) add(f fault) {
+	f.at = s.progress
+	s.faults = append(s.faults[max(len(s.faults)-kept, 0):], f)
 }
 
 func (s *step) transferring() bool { return s.fetches || s.progress < s.transferUntil }
