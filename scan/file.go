@@ -29,6 +29,8 @@ type report struct {
 	problems   []Problem
 	suppressed int
 	lines      []string
+	// parsed holds the syntax of each of the tests.
+	parsed []*syntax.Test
 }
 
 func skipped(path string, err error) Problem {
@@ -46,7 +48,7 @@ func (s *Scanner) scanFile(ctx context.Context, src source, m *model) report {
 	if err != nil {
 		return report{problems: []Problem{skipped(src.path, err)}}
 	}
-	r.lines = nil
+	r.lines, r.parsed = nil, nil
 	return r
 }
 
@@ -87,7 +89,7 @@ func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader, m
 	}
 	file.Link(language)
 
-	r := report{read: true, lines: strings.Split(string(src), "\n")}
+	r := report{read: true, parsed: file.Tests, lines: strings.Split(string(src), "\n")}
 	if file.Broken > 0 {
 		message := fmt.Sprintf("line %d: cannot be parsed, so some of the file may have been missed", file.Broken)
 		r.problems = append(r.problems, Problem{File: name, Message: message})

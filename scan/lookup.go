@@ -12,25 +12,46 @@ import (
 // severe first. name is as a test report gives it: it may include the test's
 // suite, a subtest or parameters. A test that the file lacks has no findings.
 func (s *Scanner) Findings(ctx context.Context, file, name string) ([]Finding, error) {
+	return s.Reached(ctx, file, name, nil)
+}
+
+// Failure is where one attempt of a test failed.
+type Failure struct {
+	// Lines are those of the test's file that the failure's text and trace name, in any order.
+	Lines []int
+	// Panicked says that the test ended there even if the line is no fatal assertion.
+	Panicked bool
+}
+
+// Reached is [Scanner.Findings] without the findings in code that none of the
+// failed attempts got to. Where that cannot be told, a finding stays.
+func (s *Scanner) Reached(ctx context.Context, file, name string, failures []Failure) ([]Finding, error) {
 	r, err := s.readFile(ctx, file, nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot scan %s: %w", file, err)
 	}
-	test, ok := lookUp(r.tests, name)
+	i, ok := lookUp(r.tests, name)
 	if !ok {
 		return nil, nil
 	}
-	findings := slices.DeleteFunc(r.findings, func(f Finding) bool { return !slices.Contains(f.Tests, test.Line) })
+	var unreached []map[int]bool
+	for _, failure := range failures {
+		unreached = append(unreached, r.parsed[i].Unreached(failure.Lines, failure.Panicked))
+	}
+	findings := slices.DeleteFunc(r.findings, func(f Finding) bool {
+		reached := slices.ContainsFunc(unreached, func(lines map[int]bool) bool { return !lines[f.Line] })
+		return len(failures) > 0 && !reached || !slices.Contains(f.Tests, r.tests[i].Line)
+	})
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity.rank(), a.Severity.rank()), cmp.Compare(b.Confidence, a.Confidence))
 	})
 	return findings, nil
 }
 
-// lookUp returns the test that accounts for most of a reported name, unless several do equally.
-func lookUp(tests []Test, reported string) (found Test, ok bool) {
+// lookUp returns the index of the test that accounts for most of a reported name, unless several do equally.
+func lookUp(tests []Test, reported string) (found int, ok bool) {
 	best := 0
-	for _, t := range tests {
+	for i, t := range tests {
 		if !hasName(reported, t.Name) {
 			continue
 		}
@@ -45,7 +66,7 @@ func lookUp(tests []Test, reported string) (found Test, ok bool) {
 			score += len(reported)
 		}
 		if score > best {
-			found, best, ok = t, score, true
+			found, best, ok = i, score, true
 		} else if score == best {
 			ok = false
 		}

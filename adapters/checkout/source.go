@@ -2,10 +2,8 @@ package checkout
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,12 +94,20 @@ func checkedOut(ctx context.Context, root string) []string {
 
 var fullHash = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
+// holds reports whether the work tree may have the code that the run tested.
+func (s *source) holds(ctx context.Context, run *evidence.Run) bool {
+	commit := strings.ToLower(git.Committed(run.Commit))
+	if !fullHash.MatchString(commit) {
+		return true
+	}
+	here := s.commits(ctx)
+	return here == nil || slices.Contains(here, commit)
+}
+
 // read is a flakewarden.SourceReader.
 func (s *source) read(ctx context.Context, run evidence.Run, test evidence.Test, name string) []byte {
-	if commit := strings.ToLower(git.Committed(run.Commit)); fullHash.MatchString(commit) {
-		if here := s.commits(ctx); here != nil && !slices.Contains(here, commit) {
-			return nil
-		}
+	if !s.holds(ctx, &run) {
+		return nil
 	}
 	index := s.index(ctx)
 	file, found := index.Traced(test.Suite, name)
@@ -113,42 +119,4 @@ func (s *source) read(ctx context.Context, run evidence.Run, test evidence.Test,
 		content, _ = s.contents.LoadOrStore(file, index.Content(file))
 	}
 	return content.([]byte)
-}
-
-// annotate is a flakewarden.Annotator.
-func (s *source) annotate(ctx context.Context, c *evidence.Case, v evidence.Verdict) []string {
-	if v.Label != evidence.Flaky || c.Test.Name == "" {
-		return nil
-	}
-	place, ok := s.index(ctx).Find(c.Failure())
-	if !ok {
-		return nil
-	}
-	class := c.Test.Suite[strings.LastIndexAny(c.Test.Suite, ".$")+1:] // tells apart namesakes in one file
-	return s.findings(ctx, filepath.Join(s.root(ctx), place.File), class+" "+c.Test.Name)
-}
-
-// findings returns a sentence for each of a test's worst findings. Source that cannot be read has none.
-func (s *source) findings(ctx context.Context, file, test string) []string {
-	const most = 3
-	scanner, err := s.scanner()
-	if err != nil {
-		return nil
-	}
-	findings, _ := scanner.Findings(ctx, file, test)
-	if relative, err := filepath.Rel(s.root(ctx), file); err == nil {
-		file = relative
-	}
-	file = filepath.ToSlash(file)
-	var notes []string
-	for _, f := range findings {
-		if len(notes) == most || len(notes) > 0 && f.Severity == scan.Low {
-			break
-		}
-		if f.Category != "complexity" {
-			note := fmt.Sprintf("Possible cause at %s:%d (%s): %s %s", file, f.Line, f.Rule, f.Reason, f.Fix)
-			notes = append(notes, note)
-		}
-	}
-	return notes
 }

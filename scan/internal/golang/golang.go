@@ -2,6 +2,7 @@
 package golang
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,7 +14,7 @@ import (
 func Language() *syntax.Language {
 	return &syntax.Language{
 		Name: "go", Parse: parse, Vocabulary: vocabulary(), Refine: refine, Tests: tests, PackageScope: true,
-		Tick: 1e-9,
+		GoesOn: goesOn, Tick: 1e-9,
 		Units: map[string]float64{
 			"Nanosecond": 1e-9, "Microsecond": 1e-6, "Millisecond": 1e-3, "Second": 1, "Minute": 60, "Hour": 3600,
 		},
@@ -127,6 +128,35 @@ func awaitedAlone(n *syntax.Node) bool {
 func opensCase(statement *syntax.Node) bool {
 	arm := statement.Parent
 	return arm.Kind == syntax.Case && arm.Parent.Kind == syntax.Select && arm.Kids[0] == statement
+}
+
+// goesOn takes a failure to be like t.Error's unless it is known to be like t.Fatal's.
+func goesOn(calls []*syntax.Node) bool {
+	return !slices.ContainsFunc(calls, func(call *syntax.Node) bool {
+		helper := call.Callee()
+		if helper == nil {
+			return halts(call)
+		}
+		onlyNotes := func(n *syntax.Node) bool { return n.Is(syntax.Assert|syntax.Fail) && !halts(n) }
+		return slices.ContainsFunc(helper.All(), halts) && !slices.ContainsFunc(helper.All(), onlyNotes)
+	})
+}
+
+// halts reports whether n is a call that ends the test when it fails.
+func halts(n *syntax.Node) bool {
+	if n.Kind != syntax.Call {
+		return false
+	}
+	switch n.Text {
+	case "Fatal", "Fatalf", "FailNow", "FailNowf", "panic", "Require",
+		"Expect", "To", "ToNot", "NotTo", "Should", "ShouldNot": // Gomega
+		return true
+	case "Fail": // Ginkgo's, and not t.Fail.
+		if n.Receiver() == nil {
+			return true
+		}
+	}
+	return strings.HasPrefix(n.Path, "require.") || strings.Contains(n.Path, ".Require().")
 }
 
 func tests(f *syntax.File) []*syntax.Test {

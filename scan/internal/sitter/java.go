@@ -15,6 +15,7 @@ func Java() *syntax.Language {
 		Vocabulary: javaVocabulary(),
 		Refine:     refineJava,
 		Tests:      javaTests,
+		GoesOn:     javaGoesOn,
 		Tick:       1e-3,
 		Units: map[string]float64{
 			"NANOSECONDS": 1e-9, "MICROSECONDS": 1e-6, "MILLISECONDS": 1e-3, "SECONDS": 1, "MINUTES": 60, "HOURS": 3600,
@@ -117,6 +118,15 @@ func refineJava(n *syntax.Node) {
 	if n.Is(syntax.Join) && len(args) > 0 {
 		n.Roles |= syntax.Deadline
 	}
+}
+
+// javaGoesOn knows the soft assertions of AssertJ and TestNG, JUnit's ErrorCollector and Truth's Expect.
+func javaGoesOn(calls []*syntax.Node) bool {
+	return slices.ContainsFunc(calls, func(call *syntax.Node) bool {
+		class, _, _ := strings.Cut(call.Path, ".")
+		collects := strings.Contains(class, "SoftAssert") || listed(" ErrorCollector() Expect ", class)
+		return collects && call.Text != "assertAll" && call.Text != "assertSoftly"
+	})
 }
 
 func javaTests(f *syntax.File) []*syntax.Test {

@@ -23,6 +23,7 @@ func JavaScript() *syntax.Language {
 		Vocabulary: javaScriptVocabulary(),
 		Refine:     refineJavaScript,
 		Tests:      func(f *syntax.File) []*syntax.Test { return specs.Find(f.Root) },
+		GoesOn:     javaScriptGoesOn,
 		Tick:       1e-3,
 	}
 }
@@ -163,6 +164,15 @@ func resolvesPromise(callback *syntax.Node) bool {
 		}
 	}
 	return false
+}
+
+// javaScriptGoesOn knows expect.soft, and what tap, tape, AVA and QUnit hand to a test to assert with.
+func javaScriptGoesOn(calls []*syntax.Node) bool {
+	return slices.ContainsFunc(calls, func(call *syntax.Node) bool {
+		root := call.Kids[0].Root()
+		handed := root.Var != nil && root.Var.Decl.Kind == syntax.Param && listed(" t assert ", root.Text)
+		return handed || strings.HasPrefix(call.Dotted(), "expect.soft")
+	})
 }
 
 // specName reads it.only.each(...) as "it" and test.describe.serial as "describe".

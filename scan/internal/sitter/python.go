@@ -11,7 +11,7 @@ import (
 func Python() *syntax.Language {
 	return &syntax.Language{
 		Name: "python", Parse: pythonConverter().parser(pythonGrammar()), Vocabulary: pythonVocabulary(),
-		Refine: refinePython, Tests: pythonTests, Tick: 1, AssignDeclares: true,
+		Refine: refinePython, Tests: pythonTests, GoesOn: pythonGoesOn, Tick: 1, AssignDeclares: true,
 	}
 }
 
@@ -146,6 +146,15 @@ func patched(n *syntax.Node) syntax.Role {
 		}
 	}
 	return roles
+}
+
+// pythonGoesOn knows subtests, pytest-check, pytest-assume and the soft assertions of assertpy.
+func pythonGoesOn(calls []*syntax.Node) bool {
+	return slices.ContainsFunc(calls, func(call *syntax.Node) bool {
+		first, _, _ := strings.Cut(call.Dotted(), ".")
+		return call.Callee() == nil && (listed(" subTest assume soft_assertions ", call.Text) ||
+			listed(" subtests check ", first) || strings.HasPrefix(call.Path, "pytest_check."))
+	})
 }
 
 func pythonTests(f *syntax.File) []*syntax.Test {

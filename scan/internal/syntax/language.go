@@ -100,6 +100,8 @@ type Language struct {
 	Refine func(*Node)
 	// Tests finds a linked file's tests and their fixtures.
 	Tests func(*File) []*Test
+	// GoesOn reports whether a test may go on after it has failed in a statement that makes these calls.
+	GoesOn func(calls []*Node) bool
 	// Tick is the seconds that a bare number means as a duration.
 	Tick float64
 	// Units gives the seconds in each named unit of time.
