@@ -27,6 +27,7 @@ type Engine struct {
 	neverQuarantine func(evidence.Test) bool
 	embedder        retrieval.Embedder
 	source          SourceReader
+	owners          OwnerFinder
 
 	now               func() time.Time
 	logger            *slog.Logger

@@ -126,3 +126,11 @@ type SourceReader func(ctx context.Context, run evidence.Run, test evidence.Test
 // of each failure that has none. [Engine.Record] does so only for a run with no time,
 // which is of this moment.
 func WithSource(read SourceReader) Option { return option(func(e *Engine) { e.source = read }) }
+
+// An OwnerFinder returns who looks after the case's test, and where the test is written.
+// It leaves zero what it does not know, and a panic counts as knowing nothing. The reports'
+// word on the file and line stands unless it gives a file.
+type OwnerFinder func(ctx context.Context, c *evidence.Case) evidence.Ownership
+
+// WithOwners has each verdict name its test's owner and place, as adapters/owners finds them.
+func WithOwners(find OwnerFinder) Option { return option(func(e *Engine) { e.owners = find }) }

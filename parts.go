@@ -103,6 +103,19 @@ func (p parts) annotate(ctx context.Context, c *evidence.Case, v *evidence.Verdi
 	}
 }
 
+// findOwner sets the verdict's owner and place.
+func (p parts) findOwner(ctx context.Context, c *evidence.Case, v *evidence.Verdict) {
+	if p.owners == nil {
+		return
+	}
+	given := p.caseFor(p.owners, c)
+	found, err := contain(func() (evidence.Ownership, error) { return p.owners(ctx, given), nil })
+	if err != nil {
+		p.logger.WarnContext(ctx, "the owner finder failed", "test", c.Test.String(), "error", err)
+	}
+	judge.SetOwnership(v, found)
+}
+
 // route returns the router's plan. If the router fails, the plan is to escalate.
 func (p parts) route(ctx context.Context, c *evidence.Case, v evidence.Verdict) route.Plan {
 	given := p.caseFor(p.router, c)

@@ -133,7 +133,7 @@ func TestAPartSeesTheWholeRunButCannotReachTheCallers(t *testing.T) {
 func TestThresholdsReachTheParts(t *testing.T) {
 	const marks = "..r.FF"
 	byDefault, _ := play(t, marks)
-	assert.Equal(t, evidence.ByClassifier, byDefault[5].Verdicts[0].DecidedBy)
+	assert.Equal(t, evidence.Flaky, byDefault[5].Verdicts[0].Label)
 	strict, _ := play(t, marks, flakewarden.WithThresholds(flakewarden.Thresholds{SteadyRuns: 2}))
 	assert.Contains(t, strict[5].Verdicts[0].Reasons[0], "failed in 2 runs in a row on this branch, with no pass")
 

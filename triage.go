@@ -141,6 +141,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run, source SourceRe
 
 // learn keeps what the run proves, and returns the failures that it shows to have come and gone.
 func (e *Engine) learn(ctx context.Context, r recorded) ([]history.Recovery, error) {
+	if err := history.WatchStandIns(ctx, e.store, r.run); err != nil {
+		return nil, err
+	}
 	proved, err := history.ProvedBy(ctx, e.store, r.run)
 	if err != nil {
 		return nil, err
@@ -202,6 +205,9 @@ func (e *Engine) judge(
 	if err := history.FindCompany(ctx, e.store, run, t.judged.Cases(), options); err != nil {
 		return nil, err
 	}
+	if err := history.CheckRecoveries(ctx, e.store, t.judged.Cases(), options); err != nil {
+		return nil, fmt.Errorf("read the earlier failures: %w", err)
+	}
 	if err := t.cover(ctx); err != nil {
 		return nil, fmt.Errorf("read the quarantines: %w", err)
 	}
@@ -260,6 +266,7 @@ func (t *triage) decide(ctx context.Context, f *judge.Failure, finder *precedent
 		f.Classifier = t.groundAndClassify(ctx, f.Case, finder)
 	}
 	v := t.rules.Verdict(f)
+	t.findOwner(ctx, f.Case, &v)
 	t.annotate(ctx, f.Case, &v)
 	return v
 }

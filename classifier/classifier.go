@@ -5,13 +5,11 @@ package classifier
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/history"
-	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // Offline is the default classifier: a short list of rules, of which the first
@@ -21,7 +19,7 @@ type Offline struct{}
 // Classify implements flakewarden.Classifier. It never returns an error.
 func (Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
 	for _, rule := range []func(*evidence.Case) (evidence.Judgement, bool){
-		testimony, passedToo, sharedFault, sameCommit, personsWord, provedPrecedent, variedFlake,
+		testimony, passedToo, sharedFault, sameCommit, outsideChange, personsWord, provedPrecedent,
 	} {
 		if j, ok := rule(c); ok {
 			return j, nil
@@ -83,20 +81,15 @@ func sameCommit(c *evidence.Case) (evidence.Judgement, bool) {
 	return judgement(evidence.Flaky, grounding.CommitID, history.DescribeCommit(s), history.DescribeRecoveries(s)), true
 }
 
-// variedFlake accepts one more way of failing from a test that has flaked in
-// several, but only under a change that could hardly have broken it.
-func variedFlake(c *evidence.Case) (evidence.Judgement, bool) {
-	const several = 2
-	s, failure := c.Summary, c.Failure()
-	if s.FailedAndPassed < several || s.Ways < several || c.Summary.Objection != "" || changeImplicated(c) {
+// outsideChange lets a hint outweigh a single pass, which a new bug that fails most runs would also give.
+func outsideChange(c *evidence.Case) (evidence.Judgement, bool) {
+	s := c.Summary
+	if !s.BrokenOutside || s.CommitPasses == 1 && changeImplicated(c) {
 		return evidence.Judgement{}, false
 	}
-	if !symptom.Harmless(c.Run) || symptom.WrongValue(failure) || symptom.Crash(failure) {
-		return evidence.Judgement{}, false
-	}
-	return judgement(evidence.Flaky, grounding.HistoryID, fmt.Sprintf(
-		"The test has failed in %d different ways and passed on retry in %d runs, it met no wrong value, "+
-			"and this change is only to prose or declares itself housekeeping.", s.Ways, s.FailedAndPassed)), true
+	j := judgement(evidence.Environment, grounding.CommitID, history.DescribeOutsideChange(s))
+	j.Cause = evidence.OutsideChange
+	return j, true
 }
 
 func doubt(c *evidence.Case) evidence.Judgement {
@@ -113,8 +106,7 @@ func doubt(c *evidence.Case) evidence.Judgement {
 	if c.Summary.Objection != "" {
 		reasons = append(reasons, c.Summary.Objection)
 	} else if !isNew {
-		record := history.DescribeRecord(c.Summary)
-		reasons = append(reasons, record+" Nothing shows the failure to be noise, and doubt is a defect.")
+		reasons = append(reasons, history.DescribeRecord(c.Summary))
 	}
 	if recoveries := history.DescribeRecoveries(c.Summary); recoveries != "" {
 		reasons = append(reasons, recoveries+" That does not settle this failure; a pass on retry would.")

@@ -43,7 +43,7 @@ func TestWhenAProvedFailureSpeaksForAnother(t *testing.T) {
 		flaky  bool
 	}{
 		"the same test":               {failure("a", "x", "no leader", ""), []evidence.Result{failure("a", "x", "no leader", "")}, true},
-		"once without its trace":      {failure("a", "x", "no leader", inCluster), []evidence.Result{failure("a", "x", "no leader", "")}, true},
+		"once without its trace":      {failure("a", "x", "no leader", inCluster), []evidence.Result{failure("a", "x", "no leader", "")}, false},
 		"the same test, another way":  {failure("a", "x", "no leader", ""), []evidence.Result{failure("a", "x", "no follower", "")}, false},
 		"another test in shared code": {failure("a", "x", "no leader", inCluster), []evidence.Result{failure("b", "y", "no leader", inCluster)}, true},
 		"only the words in common":    {failure("a", "x", "timed out", ""), []evidence.Result{failure("b", "y", "timed out", ""), failure("c", "z", "timed out", "")}, false},
@@ -57,25 +57,15 @@ func TestWhenAProvedFailureSpeaksForAnother(t *testing.T) {
 	}
 }
 
-func TestAVariedFlakeMayFailAnewOnlyUnderAHarmlessChange(t *testing.T) {
+func TestNoChangeLooksHarmlessEnoughToClearANewFailure(t *testing.T) {
 	var history evidence.History
 	for _, message := range []string{"the overlay is in the way", "the node is detached"} {
 		history = append(history, evidence.Observation{Run: &evidence.RunInfo{}, Attempts: []evidence.Attempt{
 			{Outcome: evidence.Fail, Signature: symptom.Sign(evidence.Result{Message: message})}, {Outcome: evidence.Pass},
 		}})
 	}
-	for _, tc := range []struct {
-		run     evidence.Run
-		message string
-		want    evidence.Label
-	}{
-		{evidence.Run{ChangedFiles: []string{"README.md"}}, "the element is stale", evidence.Flaky},
-		{evidence.Run{CommitMessages: []string{"docs: add a page"}}, "the element is stale", evidence.Flaky},
-		{evidence.Run{CommitMessages: []string{"docs: add a page"}, ChangedFiles: []string{"cart.js"}}, "the element is stale", evidence.RealDefect},
-		{evidence.Run{CommitMessages: []string{"chore(deps): bump react"}}, "the element is stale", evidence.RealDefect},
-		{evidence.Run{}, "the element is stale", evidence.RealDefect},
-		{evidence.Run{ChangedFiles: []string{"README.md"}}, "got 3, want 4", evidence.RealDefect},
-	} {
-		assert.Equal(t, tc.want, classify(t, &evidence.Case{Run: &tc.run, History: history}, failure("a", "x", tc.message, "")), "%+v", tc)
+	for _, run := range []evidence.Run{{ChangedFiles: []string{"README.md"}}, {CommitMessages: []string{"docs: add a page"}}} {
+		c := &evidence.Case{Run: &run, History: history}
+		assert.Equal(t, evidence.RealDefect, classify(t, c, failure("a", "x", "the element is stale", "")))
 	}
 }

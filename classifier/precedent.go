@@ -2,7 +2,6 @@ package classifier
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/grounding"
@@ -46,7 +45,6 @@ func provedPrecedent(c *evidence.Case) (evidence.Judgement, bool) {
 		return evidence.Judgement{}, false
 	}
 	failure := c.Failure()
-	said, framed := splitFrames(symptom.Describe(failure.Message, failure.Stack))
 	namesFunction := func(f symptom.Frame) bool { return f.Function != "" }
 	inSharedCode := slices.ContainsFunc(symptom.Frames(failure.Stack), namesFunction)
 	others := map[string]bool{} // Tests of one suite are one sighting.
@@ -54,11 +52,9 @@ func provedPrecedent(c *evidence.Case) (evidence.Judgement, bool) {
 		if p.By != "" || p.Test.Variant != c.Test.Variant || failure.Signature == (evidence.Signature{}) {
 			return false
 		}
-		saidThen, framedThen := splitFrames(p.Text)
 		switch {
 		case p.Test == c.Test:
-			// One of two reports may have left the trace out.
-			return precedent.Resembles(failure, p) || said == saidThen && framed != framedThen
+			return precedent.Resembles(failure, p)
 		case c.Summary.Recoveries > 0:
 			// The test itself got over this failure once; the precedent makes that two.
 			return p.Similarity >= similar && (inSharedCode || !symptom.WrongValue(failure))
@@ -70,11 +66,4 @@ func provedPrecedent(c *evidence.Case) (evidence.Judgement, bool) {
 		others[p.Test.Suite] = true
 		return len(others) >= corroboration && symptom.Crash(failure) && !symptom.Waiting(failure)
 	}))
-}
-
-// splitFrames returns what a described failure says, and whether frames follow.
-func splitFrames(described string) (said string, framed bool) {
-	described, _, _ = strings.Cut(described, "\npage: ")
-	said, _, framed = strings.Cut(described, "\nat ")
-	return said, framed
 }

@@ -59,6 +59,7 @@ func TestScore(t *testing.T) {
 	assert.InDelta(t, 0.974679, m.DefectsHiddenUpperBound, 1e-6, "1 - p² = 0.05")
 	assert.Equal(t, eval.Share{Of: 2}, m.DefectsExcused)
 	assert.Equal(t, eval.Share{Count: 1, Of: 1, Rate: 1}, m.NoiseEscalated)
+	assert.Equal(t, [2]eval.Share{{Of: 1}, {Of: 2}}, [2]eval.Share{m.NoiseAccused, m.DefectsNamed})
 	assert.Equal(t, []int{1, 1, 3}, []int{m.Accuracy.Count, m.SettledByScorer.Count, m.Accuracy.Of})
 	assert.Equal(t, truths[3:], m.Unmatched)
 }

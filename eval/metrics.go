@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"fmt"
 	"iter"
 	"math"
 
@@ -39,6 +38,9 @@ type Metrics struct {
 	DefectsExcused Share `json:"defects_excused"`
 	// NoiseEscalated is the flaky and environment failures that were called real defects.
 	NoiseEscalated Share `json:"noise_escalated"`
+	// NoiseAccused is the noise that was called a regression, and DefectsNamed the real defects that were.
+	NoiseAccused Share `json:"noise_accused"`
+	DefectsNamed Share `json:"defects_named"`
 	// PersistentCalledFlaky is the persistent failures that were called flaky.
 	PersistentCalledFlaky Share `json:"persistent_called_flaky"`
 	// SettledByScorer is the labelled failures that the scorer settled alone.
@@ -49,43 +51,13 @@ type Metrics struct {
 
 // Score compares the verdicts of a replay with the truth. Verdicts with no label are passed over.
 func Score(assessments iter.Seq2[*flakewarden.Assessment, error], truths []Truth) (*Metrics, error) {
-	type failure struct {
-		run  string
-		test evidence.Test
+	labelled, unmatched, err := Match(assessments, truths)
+	if err != nil {
+		return nil, err
 	}
-	labels := make(map[failure]evidence.Label, len(truths))
-	for _, t := range truths {
-		if other, twice := labels[failure{t.Run, t.Test}]; twice && other != t.Label {
-			return nil, fmt.Errorf("%s in run %q is labelled both %s and %s; keep one", t.Test, t.Run, other, t.Label)
-		}
-		labels[failure{t.Run, t.Test}] = t.Label
-	}
-	// A run in shards is judged again with each, and the last verdict stands.
-	verdicts := map[failure]evidence.Verdict{}
-	for a, err := range assessments {
-		if err != nil {
-			return nil, err
-		}
-		for _, v := range a.Verdicts {
-			verdicts[failure{a.Run, v.Test()}] = evidence.Verdict{Label: v.Label, Blocking: v.Blocking, DecidedBy: v.DecidedBy}
-		}
-	}
-
-	m := &Metrics{Confusion: map[evidence.Label]map[evidence.Label]int{}, Unmatched: []Truth{}}
-	matched := map[failure]bool{}
-	for f, v := range verdicts {
-		if _, ok := labels[f]; !ok {
-			f.test.Variant = ""
-		}
-		if truth, ok := labels[f]; ok {
-			matched[f] = true
-			m.add(truth, v)
-		}
-	}
-	for _, t := range truths {
-		if !matched[failure{t.Run, t.Test}] {
-			m.Unmatched = append(m.Unmatched, t)
-		}
+	m := &Metrics{Confusion: map[evidence.Label]map[evidence.Label]int{}, Unmatched: unmatched}
+	for _, l := range labelled {
+		m.add(l.Label, l.Verdict)
 	}
 	m.DefectsHiddenUpperBound = upperBound(m.DefectsHidden.Count, m.DefectsHidden.Of)
 	return m, nil
@@ -104,8 +76,10 @@ func (m *Metrics) add(truth evidence.Label, v evidence.Verdict) {
 	case evidence.RealDefect:
 		m.DefectsHidden.add(v.Label != evidence.RealDefect)
 		m.DefectsExcused.add(!v.Blocking)
+		m.DefectsNamed.add(v.Cause == evidence.Regression)
 	default:
 		m.NoiseEscalated.add(v.Label == evidence.RealDefect)
+		m.NoiseAccused.add(v.Cause == evidence.Regression)
 	}
 	m.Accuracy.add(v.Label == truth)
 }

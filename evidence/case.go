@@ -88,10 +88,9 @@ type HintKind string
 
 // The kinds of hint.
 const (
-	NewSignature     HintKind = "new_signature"     // the test's history has no such failure
-	PageChanged      HintKind = "page_changed"      // the DOM differs from that of the last pass
-	StackChanged     HintKind = "stack_changed"     // the change touched a file in the stack
-	BehaviourChanged HintKind = "behaviour_changed" // a wrong value, under a commit that announces a change, with no diff
+	NewSignature HintKind = "new_signature" // the test's history has no such failure
+	PageChanged  HintKind = "page_changed"  // the DOM differs from that of the last pass
+	StackChanged HintKind = "stack_changed" // the change touched a file in the stack
 )
 
 // Testimony is a line in which the runner reports a fault of the infrastructure.

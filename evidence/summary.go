@@ -29,6 +29,10 @@ type Summary struct {
 	CommitPasses, CommitFailures int
 	// ProvedOnCommit is whether it passed on this commit, and has not failed steadily since.
 	ProvedOnCommit bool
+	// BrokenOutside is whether it was sound on this commit, and has failed steadily on it since.
+	BrokenOutside bool
+	// PassedAtBase is whether it passed when it was run, for this run, where the change left the main branch.
+	PassedAtBase bool
 
 	// Streak counts the outright failures in a row on this branch just before this run.
 	// MainStreak is the same for the main branch, and ElsewhereStreak for all of elsewhere.
@@ -47,9 +51,6 @@ type Summary struct {
 	// Runs counts the runs elsewhere, Failures those with a failed attempt, and Alike
 	// those that failed in this way.
 	Runs, Failures, Alike int
-	// Ways counts the different ways in which it failed elsewhere, and
-	// FailedAndPassed the runs there in which it did both.
-	Ways, FailedAndPassed int
 	// RecentRuns counts the latest runs elsewhere, up to 20, and RecentFailures those that failed outright.
 	RecentRuns, RecentFailures int
 	// SoundRuns counts the runs elsewhere with no failure, since the main branch last had one.
@@ -62,13 +63,19 @@ type Summary struct {
 	// this way and got over it. Proved counts those with a pass on the same commit;
 	// in the rest a later commit passed, which may have been a fix.
 	Recoveries, Proved int
+	// ProvedOnBranch is whether one was on an earlier commit of this very branch. That counts
+	// only where the branch is over 30 days old, as a release's is, and only for the label.
+	ProvedOnBranch bool
 	// LastRecovery is the last failing run of the latest of them, or nil.
 	LastRecovery *RunInfo
-	// Familiar is whether those are enough to know the failure as a flake: one proved, or two.
+	// Familiar is whether those are enough to know the failure as a flake: one that is proved,
+	// one lone failure on the main branch, or any two.
 	Familiar bool
 	// CameAndWent is whether they are also enough for a narrowed pass to excuse it: one
 	// proved or two on the main branch, with these very values or with varying ones.
 	CameAndWent bool
+	// Relanded is whether it failed in this way only under an earlier copy of this change.
+	Relanded bool
 	// Objection says why earlier flakes cannot speak for this failure, however familiar
 	// it is. It is empty if they can.
 	Objection string

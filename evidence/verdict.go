@@ -13,6 +13,19 @@ const (
 // Valid reports whether l is one of the three labels.
 func (l Label) Valid() bool { return l == RealDefect || l == Flaky || l == Environment }
 
+// Certainty says how much evidence a label rests on. It has no bearing on whether a failure blocks.
+type Certainty string
+
+// The certainties.
+const (
+	// Proved is by a retry, a pass on the same commit, an experiment or a person.
+	Proved Certainty = "proved"
+	// Likely is by history, or by what the failure or the runner said.
+	Likely Certainty = "likely"
+	// Unproven is a [RealDefect] for want of any other explanation. It has no cause, and blames nobody.
+	Unproven Certainty = "unproven"
+)
+
 // Cause narrows a label down. It is empty when unknown, and more may be added.
 type Cause string
 
@@ -41,6 +54,8 @@ const (
 	ImagePull   Cause = "image_pull"
 	LostRunner  Cause = "lost_runner"
 	Outage      Cause = "outage"
+	// OutsideChange is a test that passed on this commit and now fails steadily on it.
+	OutsideChange Cause = "outside_change"
 )
 
 // Decider is the part of the engine that settled a label.
@@ -70,21 +85,27 @@ type Verdict struct {
 	Name    string `json:"name"`
 	Variant string `json:"variant"`
 
-	Label     Label   `json:"label"`
-	Cause     Cause   `json:"cause"`
-	DecidedBy Decider `json:"decided_by"`
+	Label Label `json:"label"`
+	// Certainty is empty in a verdict that the first release stored.
+	Certainty Certainty `json:"certainty,omitempty"`
+	Cause     Cause     `json:"cause"`
+	DecidedBy Decider   `json:"decided_by"`
 	// Blocking is false only with proof: a pass on a plain retry, or an approved
 	// quarantine. A label alone never clears it.
 	Blocking bool   `json:"blocking"`
 	Action   Action `json:"action"`
 	// Reasons are sentences that a developer can check, the deciding one first.
 	Reasons []string `json:"reasons"`
+	// Next says in a sentence or two what to do.
+	Next string `json:"next,omitempty"`
+	Ownership
 
 	// Message is the start of what the test said, redacted.
 	Message string `json:"message,omitempty"`
 	// Signature is the failure's exact signature. Failures that share one have one cause.
 	Signature string `json:"signature,omitempty"`
-	// FlakeScore, from 0 to 1, is how flaky the test's history looks. It ranks, and decides nothing.
+	// FlakeScore is the chance, going by history, that the failure is a flake. It orders
+	// verdicts and words them, and decides nothing.
 	FlakeScore float64 `json:"flake_score"`
 	// Features are the statistics behind FlakeScore.
 	Features []Feature `json:"features,omitempty"`
@@ -97,6 +118,17 @@ type Verdict struct {
 	// FollowsSubtests marks a parent with no failure of its own.
 	FollowsSubtests bool `json:"follows_subtests,omitempty"`
 }
+
+// Ownership says who looks after a test, and where it is written. A field is zero if that is unknown.
+type Ownership struct {
+	// Owner is whom to ask about the test. It is no word on who broke it.
+	Owner string `json:"owner,omitempty"`
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+}
+
+// Unexplained reports whether the failure counts as a defect only because nothing explains it.
+func (v Verdict) Unexplained() bool { return v.Certainty == Unproven }
 
 // Test returns the test that the verdict is about.
 func (v Verdict) Test() Test { return Test{Suite: v.Suite, Name: v.Name, Variant: v.Variant} }
@@ -116,7 +148,7 @@ type Judgement struct {
 type Score struct {
 	// Judgement has a label only if the case is clear.
 	Judgement
-	// Value, from 0 to 1, is how flaky the test's history looks.
+	// Value, from 0 to 1, is the chance that the failure is a flake.
 	Value float64
 	// Features' shares add up to Value.
 	Features []Feature

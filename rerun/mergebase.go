@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -45,7 +46,7 @@ func (h Harness) runAtMergeBase(ctx context.Context, failing []evidence.Result) 
 	if len(there.Results) == 0 {
 		return errors.New(cmp.Or(there.Incomplete, "the tests are not there"))
 	}
-	there.ID, there.Commit, there.Branch = h.Run.ID+"-merge-base", base, branch
+	there.ID, there.Commit, there.Branch = history.BaseRunID(h.Run.ID), base, branch
 	there.Project, there.Variant, there.Untrusted = h.Run.Project, h.Run.Variant, h.Run.Untrusted
 	there.Time = cmp.Or(h.Run.Time, h.Now()).Add(-time.Millisecond)
 	return h.Engine.Record(ctx, there)

@@ -2,131 +2,70 @@ package scorer
 
 import (
 	"math"
-	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/history"
 )
 
-// flakeScore weighs the features of the test's history, this run included. The
-// weights add up to 1, and favour what only a flake does: recover on the same code.
-func flakeScore(c *evidence.Case) evidence.Score {
-	h := append(slices.Clip(c.History), c.Current())
-	_, broke := history.FindChangePoint(h)
-	var score evidence.Score
-	for _, f := range []struct {
-		name          string
-		weight, value float64
-	}{
-		{"recovery", 0.30, recovery(h)},
-		{"flip_rate", 0.20, flipRate(h)},
-		{"isolation", 0.15, isolation(h)},
-		{"short_streak", 0.10, 1 / float64(c.Summary.Streak+1)},
-		{"no_change_point", 0.10, unless(broke)},
-		{"no_selector_change", 0.05, unless(selectorChanged(c.Failure()))},
-		{"signature_variety", 0.05, signatureVariety(h)},
-		{"duration_outlier", 0.05, durationOutlier(c.History, c.Failure().Seconds)},
-	} {
-		share := round(f.weight * f.value)
-		score.Features = append(score.Features, evidence.Feature{Name: f.name, Value: round(f.value), Share: share})
-		score.Value += share
+// The flake score is a logistic model: the log-odds of a flake are the intercept plus each
+// feature's value times its weight. eval/flakescore fits it, and docs/accuracy.md checks it.
+const intercept = -7.08
+
+// feature is one thing that history says, from 0 to 1, higher meaning more like a flake.
+type feature struct {
+	name          string
+	weight, value float64
+}
+
+func featuresOf(c *evidence.Case) []feature {
+	s := c.Summary
+	return []feature{
+		{"short_streak", 3.27, fading(s.Streak)},
+		{"recovery", 3.34, 1 - fading(s.Recoveries)},
+		{"same_commit", 1.43, oneIf(s.ProvedOnCommit)},
+		{"few_failures", 3.24, fewness(c.Company.Failed)},
+		{"few_new_failures", 1.41, fewness(c.Company.New)},
+		{"main_passes", 1.32, fading(s.MainStreak)},
+		{"on_main", 0.99, oneIf(s.OnMain)},
 	}
-	score.Value = round(score.Value)
+}
+
+// flakeScore returns the chance that the failure is a flake, shared out among the features
+// by what each adds to the odds.
+func flakeScore(c *evidence.Case) evidence.Score {
+	switch {
+	case c.Summary.Passed: // Nothing is left to estimate.
+		return fixedScore("same_run", 1)
+	case len(c.History) == 0: // The model would only repeat how flaky other projects are.
+		return fixedScore("no_history", 0.5)
+	}
+	features, sum := featuresOf(c), 0.0
+	for _, f := range features {
+		sum += f.weight * f.value
+	}
+	chance := 1 / (1 + math.Exp(-intercept-sum))
+	score := evidence.Score{Value: round(chance)}
+	for _, f := range features {
+		share := chance * f.weight * f.value / sum // A streak of any length leaves the sum above 0.
+		score.Features = append(score.Features, evidence.Feature{Name: f.name, Value: round(f.value), Share: round(share)})
+	}
 	return score
 }
 
-func round(x float64) float64 { return math.Round(x*1000) / 1000 }
+func fixedScore(feature string, chance float64) evidence.Score {
+	return evidence.Score{Value: chance, Features: []evidence.Feature{{Name: feature, Value: 1, Share: chance}}}
+}
 
-func unless(b bool) float64 {
+// fading is 1 for none, a half for one, a third for two.
+func fading(n int) float64 { return 1 / float64(n+1) }
+
+// fewness is 1 for up to one test and 0 for a hundred or more, on a logarithmic scale.
+func fewness(tests int) float64 { return max(1-math.Log10(float64(max(tests, 1)))/2, 0) }
+
+func oneIf(b bool) float64 {
 	if b {
-		return 0
+		return 1
 	}
-	return 1
+	return 0
 }
 
-func ratio(n, of int) float64 { return float64(n) / float64(max(of, 1)) }
-
-func selectorChanged(failure evidence.Result) bool {
-	if failure.Element != nil {
-		return failure.Element.Fate != evidence.Late
-	}
-	return failure.DOMDiff != ""
-}
-
-// recovery is the share of failing runs that a pass on the same code proves flaky.
-func recovery(h evidence.History) float64 {
-	failed := 0
-	for _, o := range h {
-		if o.Failed() {
-			failed++
-		}
-	}
-	return ratio(len(history.Proved(h)), failed)
-}
-
-// flipRate is how often a run's outcome differs from that of the run before it
-// on its branch, doubled so that a coin toss gives 1.
-func flipRate(h evidence.History) float64 {
-	flips, pairs := 0, 0
-	last := map[string]bool{}
-	for _, o := range h {
-		if was, ok := last[o.Run.Branch]; ok {
-			pairs++
-			if was != o.Failed() {
-				flips++
-			}
-		}
-		last[o.Run.Branch] = o.Failed()
-	}
-	return min(2*ratio(flips, pairs), 1)
-}
-
-// isolation is the share of failing runs that stand alone: a pass on their branch
-// came next, and no failure before.
-func isolation(h evidence.History) float64 {
-	lone, failed := 0, 0
-	streak := map[string]int{}
-	for _, o := range h {
-		if o.Failed() {
-			failed++
-			streak[o.Run.Branch]++
-			continue
-		}
-		if streak[o.Run.Branch] == 1 {
-			lone++
-		}
-		streak[o.Run.Branch] = 0
-	}
-	return ratio(lone, failed)
-}
-
-// signatureVariety is 0 for a test that always fails in one way, and 1 if never twice alike.
-func signatureVariety(h evidence.History) float64 {
-	failed := 0
-	kinds := map[string]bool{}
-	for _, o := range h {
-		if failure, ok := o.Failure(); ok {
-			failed++
-			kinds[failure.Signature.Loose] = true
-		}
-	}
-	return ratio(max(len(kinds)-1, 0), failed-1)
-}
-
-// durationOutlier reaches 1 when the failure took four times as long as the median pass.
-func durationOutlier(h evidence.History, seconds float64) float64 {
-	const fewestPasses = 5
-	var passes []float64
-	for _, o := range h {
-		for _, a := range o.Attempts {
-			if a.Outcome == evidence.Pass && a.Seconds > 0 {
-				passes = append(passes, a.Seconds)
-			}
-		}
-	}
-	if len(passes) < fewestPasses {
-		return 0
-	}
-	slices.Sort(passes)
-	return min(max((seconds/passes[len(passes)/2]-1)/3, 0), 1)
-}
+func round(x float64) float64 { return math.Round(x*10_000) / 10_000 }

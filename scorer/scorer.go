@@ -31,6 +31,10 @@ func settle(c *evidence.Case) evidence.Judgement {
 		return evidence.Judgement{Label: evidence.Flaky, Cause: cause, Reasons: []string{reason}}
 	case s.ProvedOnCommit:
 		return judgement(evidence.Flaky, history.DescribeCommit(s), history.DescribeRecoveries(s))
+	case s.BrokenOutside:
+		j := judgement(evidence.Environment, history.DescribeOutsideChange(s))
+		j.Cause = evidence.OutsideChange
+		return j
 	case s.Steady:
 		return judgement(evidence.RealDefect,
 			fmt.Sprintf("It has failed in %d runs in a row on this branch, with no pass in between.", s.Streak+1),
@@ -38,8 +42,7 @@ func settle(c *evidence.Case) evidence.Judgement {
 	case s.SteadyOnMain:
 		return judgement(evidence.RealDefect, "It fails in this way on the main branch too, and steadily.")
 	case s.Familiar && s.Objection == "":
-		return judgement(evidence.Flaky, history.DescribeRecoveries(s),
-			"It was not failing on this branch before this run, and is not failing steadily elsewhere.")
+		return judgement(evidence.Flaky, history.DescribeRecoveries(s), "It is not failing steadily, here or elsewhere.")
 	}
 	return evidence.Judgement{}
 }

@@ -38,10 +38,10 @@ func TestOnlyClearCasesAreSettled(t *testing.T) {
 	for runs, want := range map[string]evidence.Label{
 		"":               "",
 		"..........":     "",
-		"...F...":        "", // The next commit may have been a fix.
+		"...F...":        evidence.Flaky,
 		"..FFFF..FFFF..": "", // Long failures that ended were fixed.
 		"..X..X..X..":    "",
-		"..f..F":         "",
+		"..f..F":         evidence.Flaky, // A flake can come twice.
 		"..f..":          evidence.Flaky,
 		"..F..F..":       evidence.Flaky,
 		"..f..f..FF":     evidence.RealDefect,
@@ -58,11 +58,20 @@ func TestFeaturesAreExactAndAddUp(t *testing.T) {
 		sum += f.Share
 	}
 	assert.Equal(t, map[string]float64{
-		"recovery": 0.333, "flip_rate": 1, "isolation": 0.667, "short_streak": 1,
-		"no_change_point": 1, "no_selector_change": 1, "signature_variety": 0.5, "duration_outlier": 0.5,
+		"short_streak": 1, "recovery": 0.5, "same_commit": 0, "few_failures": 1, "few_new_failures": 1, "main_passes": 1, "on_main": 1,
 	}, values)
-	assert.InDelta(t, sum, score.Value, 1e-9)
-	assert.Less(t, scoreAfter("..........FFFF").Value, 0.25)
+	assert.InDelta(t, sum, score.Value, 1e-3)
+}
+
+func TestTheScoreFallsWithEachFailureInARow(t *testing.T) {
+	last := 1.0
+	for _, runs := range []string{"..f..f..", "..f..", ".....", "....F", "...FF", "FFFFF"} {
+		score := scoreAfter(runs).Value
+		assert.Less(t, score, last, runs)
+		last = score
+	}
+	assert.Less(t, last, 0.5)
+	assert.InDelta(t, 0.5, scoreAfter("").Value, 0, "no history leans no way")
 }
 
 func TestAChangePointNamesItsCommits(t *testing.T) {

@@ -24,11 +24,6 @@ func (s *source) annotate(ctx context.Context, c *evidence.Case, v evidence.Verd
 	return s.causes(ctx, c, filepath.Join(s.root(ctx), place.File), class+" "+c.Test.Name)
 }
 
-// findings is causes for a caller that does not say how the test failed.
-func (s *source) findings(ctx context.Context, file, test string) []string {
-	return s.causes(ctx, &evidence.Case{}, file, test)
-}
-
 // causes returns a sentence for each of the worst findings that the test's failed
 // attempts reached. Source that cannot be read has none.
 func (s *source) causes(ctx context.Context, c *evidence.Case, file, test string) []string {

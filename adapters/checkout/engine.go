@@ -109,8 +109,8 @@ func (c *Checkout) judging() ([]flakewarden.Option, *llm.Classifier, error) {
 // repositoryOptions returns the parts that look at the repository. Each does so only
 // once a failure needs it, so that a green run pays for none.
 func (c *Checkout) repositoryOptions(model *llm.Classifier, records evidence.Records) []flakewarden.Option {
-	source := newSource(c)
-	repairs := drafter{source: source, options: repair.Options{Findings: source.findings}}
+	source, finder := newSource(c), c.owners()
+	repairs := drafter{source: source}
 	if model != nil && c.settings.Model.Repairs {
 		repairs.options.Model, repairs.options.Records = model.Complete, records
 	}
@@ -120,11 +120,12 @@ func (c *Checkout) repositoryOptions(model *llm.Classifier, records evidence.Rec
 			return c.baseQuarantines(ctx, recentDeletions)
 		}),
 		flakewarden.WithSource(source.read),
+		flakewarden.WithOwners(finder.Ownership),
 		flakewarden.WithAnnotator(source.annotate),
 		flakewarden.WithRouter(route.Policy{
 			Logger:   c.options.Logger,
 			Days:     c.settings.QuarantineDays,
-			Owner:    c.owners().Owner,
+			Owner:    finder.Owner,
 			Drafters: []route.Drafter{repairs},
 		}),
 	}
@@ -144,5 +145,8 @@ type drafter struct {
 
 func (d drafter) Draft(ctx context.Context, c *evidence.Case, v evidence.Verdict) ([]route.Proposal, error) {
 	d.options.Root = d.source.root(ctx)
+	d.options.Findings = func(ctx context.Context, file, test string) []string {
+		return d.source.causes(ctx, c, file, test)
+	}
 	return repair.New(d.options).Draft(ctx, c, v)
 }

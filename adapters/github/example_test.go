@@ -1,7 +1,6 @@
 package github_test
 
 import (
-	"context"
 	"fmt"
 	"log"
 	"os"
@@ -52,17 +51,10 @@ func ExampleJob_Report() {
 		"GITHUB_ACTIONS": "true", "GITHUB_SHA": "c0ffee", "GITHUB_EVENT_PATH": event,
 		"GITHUB_WORKFLOW": "CI", "GITHUB_JOB": "test", "GITHUB_EVENT_NAME": "pull_request",
 	}
-	engine, err := flakewarden.New()
-	if err != nil {
-		log.Fatal(err)
-	}
 
 	job := github.Job{Getenv: func(name string) string { return variables[name] }}
 	assessment := &flakewarden.Assessment{Run: "4711", Status: flakewarden.Green}
-	report, err := job.Report(context.Background(), engine.Store(), assessment)
-	if err != nil {
-		log.Fatal(err)
-	}
+	report := job.Report(assessment)
 	fmt.Println(report.Name, "on", report.Commit, "of", report.Source) // Client.Publish takes it from here.
 	// Output: CI / test (pull_request) on beef of acme:discounts
 }

@@ -28,24 +28,15 @@ func (j Job) getenv(name string) string {
 	return j.Getenv(name)
 }
 
-// Report returns the job's report of an assessment. The store is the one that the
-// triage used; if it lacks the run, annotations have no place in the source. Outside
-// CI the report names no commit, and so cannot be published.
-func (j Job) Report(ctx context.Context, store flakewarden.Store, a *flakewarden.Assessment) (*Report, error) {
+// Report returns the job's report of an assessment. Outside CI it names no commit, and so cannot be published.
+func (j Job) Report(a *flakewarden.Assessment) *Report {
 	job, _ := ci.Detect(j.getenv)
 	r := &Report{Assessment: a, Commit: job.Commit, URL: job.URL}
 	if job.System == "github" {
 		r.Name = os.Expand("$GITHUB_WORKFLOW / $GITHUB_JOB ($GITHUB_EVENT_NAME)", j.getenv)
 		r.Commit, r.Source = cmp.Or(job.Tip, job.Commit), job.Source
 	}
-	query := evidence.RunQuery{Projects: []string{a.Project}, ID: a.Run, FailedTestsOnly: true}
-	for run, err := range store.Runs(ctx, query) {
-		if err != nil {
-			return nil, err
-		}
-		r.Runs = append(r.Runs, run)
-	}
-	return r, nil
+	return r
 }
 
 // WriteStep is [Step.Write] to the files that GitHub Actions names, with annotations

@@ -11,7 +11,6 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/render"
-	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
@@ -34,8 +33,6 @@ type Report struct {
 	Source string
 	// URL is the workflow run's page.
 	URL string
-	// Runs are those that were assessed. Their results place annotations in the source.
-	Runs []evidence.Run
 
 	workflowRun int64
 	attempt     int

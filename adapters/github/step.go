@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/adapters/render"
@@ -76,19 +77,25 @@ func annotations(r *Report) string {
 		if len(group) > 1 {
 			title += fmt.Sprintf(" and %d more", len(group)-1)
 		}
-		annotate(level, place(r.Runs, v.Test()), title, strings.TrimSpace(v.Message+"\n\n"+strings.Join(v.Reasons, "\n")))
+		annotate(level, place(v), title, annotationText(v))
 	}
 	return out.String()
 }
 
-// place returns the properties that put an annotation at the test, if its report says where that is.
-func place(runs []evidence.Run, test evidence.Test) string {
-	for _, run := range runs {
-		for i := range run.Results {
-			if r := &run.Results[i]; r.Suite == test.Suite && r.Name == test.Name && filepath.IsLocal(r.File) {
-				return fmt.Sprintf("file=%s,line=%d,", escape.CommandProperty(strings.ReplaceAll(r.File, `\`, "/")), max(r.Line, 1))
-			}
+func annotationText(v evidence.Verdict) string {
+	lines := slices.Clone(v.Reasons)
+	for _, fact := range [][2]string{{"Certainty", string(v.Certainty)}, {"Owner", v.Owner}, {"Next", v.Next}} {
+		if fact[1] != "" {
+			lines = append(lines, fact[0]+": "+fact[1])
 		}
 	}
-	return ""
+	return strings.TrimSpace(v.Message + "\n\n" + strings.Join(lines, "\n"))
+}
+
+// place returns the properties that put an annotation at the test, if that is known to be in the repository.
+func place(v evidence.Verdict) string {
+	if !filepath.IsLocal(v.File) {
+		return ""
+	}
+	return fmt.Sprintf("file=%s,line=%d,", escape.CommandProperty(strings.ReplaceAll(v.File, `\`, "/")), max(v.Line, 1))
 }

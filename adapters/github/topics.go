@@ -164,14 +164,15 @@ func (t *tracker) defects(ctx context.Context, e *flakewarden.Engine) ([]topic, 
 			continue
 		}
 		for _, v := range a.Verdicts {
-			if !seen[v.Test()] && v.Label == evidence.RealDefect && !v.FollowsSubtests {
+			broken := v.Label == evidence.RealDefect || v.Cause == evidence.OutsideChange
+			if !seen[v.Test()] && broken && !v.FollowsSubtests {
 				verdicts = append(verdicts, v)
 			}
 			seen[v.Test()] = true
 		}
 	}
 	var topics []topic
-	for _, group := range render.Groups(verdicts) {
+	for _, group := range render.Breakages(verdicts) {
 		var tests []evidence.Test
 		for _, v := range group {
 			tests = append(tests, v.Test())
@@ -192,18 +193,21 @@ func (t *tracker) defects(ctx context.Context, e *flakewarden.Engine) ([]topic, 
 
 func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []*evidence.RunInfo) topic {
 	s, first := t.newSubject(defectKind, tests), hits[0]
-	body := fmt.Sprintf("%sA real defect fails on %s, first %s.\n\n%s\n**Why:**\n\n%s\n"+
-		"flakewarden rewrites this text, and closes the issue once the branch passes.\n",
-		s.marker(), escape.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first),
-		testList(tests, v.Message), bullets(v.Reasons))
-	return topic{
-		subject:     s,
-		title:       title("Broken on the main branch", tests),
-		body:        body,
-		owner:       first.Author,
-		ownerCommit: first.Commit,
-		hits:        hits,
+	about := topic{subject: s, title: title("Broken on the main branch", tests), owner: v.Owner, hits: hits}
+	what := "A real defect fails"
+	switch {
+	case v.Unexplained():
+		what = "An unexplained failure came"
+	case v.Cause == evidence.OutsideChange:
+		what = "A change outside the repository broke tests"
+	default: // Only evidence makes it the author's.
+		about.owner, about.ownerCommit = first.Author, first.Commit
 	}
+	about.body = fmt.Sprintf("%s%s on %s, first %s.\n\n%s\n**Why:**\n\n%s\n"+
+		"flakewarden rewrites this text, and closes the issue once the branch passes.\n",
+		s.marker(), what, escape.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first),
+		testList(tests, v.Message), bullets(v.Reasons))
+	return about
 }
 
 // histories returns what can be believed of the tests.

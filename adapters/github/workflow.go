@@ -41,7 +41,6 @@ func (c *Client) Triage(
 		Commit:      a.GetHeadSHA(),
 		Source:      a.source(),
 		URL:         a.url(),
-		Runs:        a.runs,
 		workflowRun: workflowRun,
 		attempt:     a.GetRunAttempt(),
 	}
@@ -118,12 +117,14 @@ func add(whole, part *flakewarden.Assessment) {
 }
 
 // Retry runs the failed jobs of a workflow run again, if this was its first attempt and
-// all that blocks is the environment. The report is one that [Client.Triage] returned.
+// all that blocks is a passing fault of the environment. The report is one that [Client.Triage] returned.
 // Retry reports whether the jobs were started or, with writing off, would be.
 func (c *Client) Retry(ctx context.Context, r *Report) (bool, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	other := func(v evidence.Verdict) bool { return v.Blocking && v.Label != evidence.Environment }
+	other := func(v evidence.Verdict) bool {
+		return v.Blocking && (v.Label != evidence.Environment || v.Cause == evidence.OutsideChange)
+	}
 	retryable := r.attempt == 1 && r.Assessment.Status == flakewarden.Retryable
 	if !retryable || slices.ContainsFunc(r.Assessment.Verdicts, other) {
 		return false, nil

@@ -6,6 +6,7 @@ package owners
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,6 +89,30 @@ func (f *Finder) Owner(ctx context.Context, c *evidence.Case) string {
 	return s.Owner
 }
 
+// mostSearched is how many failures a run may have for git and the source to be searched for each.
+const mostSearched = 50
+
+// Ownership returns the owner and place of the case's test. It is a flakewarden.OwnerFinder.
+//
+// A verdict blames nobody without evidence, so the run that is judged and [FirstFailure] do
+// not count. Among more than 50 failures, only the assigned owners and CODEOWNERS do.
+func (f *Finder) Ownership(ctx context.Context, c *evidence.Case) evidence.Ownership {
+	tree, err := f.open(ctx)
+	if err != nil {
+		return evidence.Ownership{}
+	}
+	failure := c.Failure()
+	if c.Company.Failed <= mostSearched {
+		s := f.search(ctx, tree, failure, history.OfMain(c.History, f.opts.MainBranch))
+		return evidence.Ownership{Owner: s.Owner, File: s.File, Line: s.Line}
+	}
+	known := evidence.Ownership{Owner: f.assigned(failure.Suite).Owner}
+	if file := tree.index.FileOf(failure); file != "" {
+		known.Owner, known.File, known.Line = cmp.Or(known.Owner, tree.codeOwner(file).Owner), file, failure.Line
+	}
+	return known
+}
+
 // Suggest returns the owner of the test, given one of its failures and its
 // history. What git cannot tell is passed over; the only error is that of ctx.
 func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidence.History) (Suggestion, error) {
@@ -96,8 +121,18 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 		return Suggestion{}, err
 	}
 	main := history.OfMain(h, f.opts.MainBranch)
-	place, found := c.index.Find(failure)
+	s := f.search(ctx, c, failure, main)
+	if i := slices.IndexFunc(main, evidence.Observation.Failed); s.Owner == "" && i >= 0 && isPerson(main[i].Run.Author) {
+		s.Owner, s.Basis, s.Commit = main[i].Run.Author, FirstFailure, git.Committed(main[i].Run.Commit)
+		s.Reason = fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.",
+			describe(main[i].Run))
+	}
+	return s, ctx.Err()
+}
 
+// search tries each basis but the last, given the test's history on the main branch.
+func (f *Finder) search(ctx context.Context, c *checkout, failure evidence.Result, main evidence.History) Suggestion {
+	place, found := c.index.Find(failure)
 	s := f.assigned(failure.Suite)
 	if s.Owner == "" {
 		s = c.atChangePoint(ctx, main, failure, place.File)
@@ -108,15 +143,8 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 	if s.Owner == "" && found {
 		s = c.codeOwner(place.File)
 	}
-	if i := slices.IndexFunc(main, evidence.Observation.Failed); s.Owner == "" && i >= 0 && isPerson(main[i].Run.Author) {
-		s = Suggestion{
-			Owner: main[i].Run.Author, Basis: FirstFailure, Commit: git.Committed(main[i].Run.Commit),
-			Reason: fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.",
-				describe(main[i].Run)),
-		}
-	}
 	s.File, s.Line = place.File, place.First
-	return s, ctx.Err()
+	return s
 }
 
 func (f *Finder) assigned(suite string) Suggestion {

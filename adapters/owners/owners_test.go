@@ -68,6 +68,24 @@ func TestSuggest(t *testing.T) {
 		assert.Equal(t, tc.basis, s.Basis, name)
 	}
 
+	t.Run("a verdict gets the owner and the place", func(t *testing.T) {
+		verdict := func(dir string, failures int) evidence.Ownership {
+			e, err := flakewarden.New(flakewarden.WithOwners(owners.New(owners.Options{Dir: dir}).Ownership))
+			require.NoError(t, err)
+			run := evidence.Run{Author: "pusher@example.com"}
+			for i := range failures {
+				test := evidence.Test{Suite: payTest.Suite, Name: payTest.Name + strings.Repeat("x", i)}
+				run.Results = append(run.Results, evidence.Result{Test: test, Outcome: evidence.Fail, Message: "locked"})
+			}
+			a, err := e.Triage(t.Context(), run)
+			require.NoError(t, err)
+			return a.Verdicts[0].Ownership
+		}
+		assert.Equal(t, evidence.Ownership{Owner: "writer@example.com", File: "cart/cart_test.go", Line: 3}, verdict(r.Dir, 1))
+		assert.Equal(t, evidence.Ownership{Owner: "@acme/cart", File: "cart/cart_test.go"}, verdict(r.Dir, 51))
+		assert.Zero(t, verdict(t.TempDir(), 1), "whoever pushed is not to blame")
+	})
+
 	t.Run("a quarantine gets the owner", func(t *testing.T) {
 		e, err := flakewarden.New(flakewarden.WithRouter(route.Policy{Owner: owners.New(owners.Options{Dir: r.Dir}).Owner}))
 		require.NoError(t, err)

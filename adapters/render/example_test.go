@@ -17,7 +17,8 @@ func assessed() *flakewarden.Assessment {
 		Counts: evidence.Counts{Attempts: 3, Passed: 2, Failed: 1},
 		Verdicts: []evidence.Verdict{{
 			Suite: "shop", Name: "TestCheckout", Label: evidence.Flaky,
-			Reasons: []string{"It passed on a plain retry."},
+			Certainty: evidence.Proved, Reasons: []string{"It passed on a plain retry."}, Next: "Nothing for this build.",
+			Ownership: evidence.Ownership{Owner: "@shop/checkout", File: "checkout_test.go", Line: 12},
 		}},
 	}
 }
@@ -30,7 +31,8 @@ func ExampleWrite() {
 	// Output:
 	// Not blocking
 	//
-	//   FLAKY  shop TestCheckout
+	//   FLAKY  shop TestCheckout  (proved)
+	//     test  checkout_test.go:12, owned by @shop/checkout
 	//     why   It passed on a plain retry.
 	//     next  Nothing for this build.
 	//
@@ -46,9 +48,9 @@ func ExampleMarkdown() {
 	//
 	// Run `4711`, 3 attempts: 2 passed, 1 failed, 0 skipped.
 	//
-	// ### Not blocking: flaky
+	// ### Not blocking: flaky (proved)
 	//
-	// - `shop TestCheckout`
+	// - `shop TestCheckout` in `checkout_test.go:12`, owned by `@shop/checkout`
 	//
 	// **Why:**
 	//

@@ -46,12 +46,12 @@ func groupSection(group []evidence.Verdict) string {
 	var out strings.Builder
 	v := group[0]
 	label := Label(v)
-	if v.Cause != "" {
-		label += " (" + escape.Prose(words(v.Cause), 60) + ")"
+	if detail := Detail(v); detail != "" {
+		label += " (" + escape.Prose(detail, 80) + ")"
 	}
 	fmt.Fprintf(&out, "\n### %s: %s\n\n", effect(v), label)
 	for _, member := range group[:min(len(group), testsShown)] {
-		fmt.Fprintf(&out, "- %s\n", escape.Code(member.Test().String(), nameLimit))
+		fmt.Fprintf(&out, "- %s\n", testItem(member))
 	}
 	if more := len(group) - testsShown; more > 0 {
 		fmt.Fprintf(&out, "- and %d more that failed in the same way\n", more)
@@ -63,7 +63,33 @@ func groupSection(group []evidence.Verdict) string {
 	for _, reason := range v.Reasons {
 		fmt.Fprintf(&out, "- %s\n", escape.Prose(reason, 600))
 	}
-	step, command := next(group)
-	fmt.Fprintf(&out, "\n**Next:** %s\n", strings.TrimSpace(step+" "+escape.Code(command, nameLimit)))
+	var next []string
+	for _, step := range steps(group) {
+		next = append(next, stepText(step))
+	}
+	if len(next) > 0 {
+		fmt.Fprintf(&out, "\n**Next:** %s\n", strings.Join(next, "\n\n"))
+	}
 	return out.String()
+}
+
+// testItem sets the owner as code, so that a comment notifies nobody.
+func testItem(v evidence.Verdict) string {
+	item := escape.Code(v.Test().String(), nameLimit)
+	if v.File != "" {
+		item += " in " + escape.Code(place(v), nameLimit)
+	}
+	if v.Owner != "" {
+		item += ", owned by " + escape.Code(v.Owner, nameLimit)
+	}
+	return item
+}
+
+// stepText sets the command that ends a step as code.
+func stepText(step string) string {
+	const limit = 600
+	if words, arguments, found := strings.Cut(step, ": flakewarden "); found {
+		return escape.Prose(words, limit) + ": " + escape.Code("flakewarden "+arguments, nameLimit)
+	}
+	return escape.Prose(step, limit)
 }

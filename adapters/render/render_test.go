@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/renderer/html"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/render"
@@ -120,7 +122,7 @@ func TestCasesOfOneTestThatFlakeAlikeAreShownOnce(t *testing.T) {
 	}
 	for _, out := range []string{render.Text(a, render.Terminal{}), render.Markdown(a, render.SummaryLimit)} {
 		assert.Equal(t, 1, strings.Count(out, "fell behind"))
-		assert.Regexp(t, "22 proposals await review: `?flakewarden review list", out)
+		assert.Regexp(t, "These tests have 22 proposals: `?flakewarden review list", out)
 	}
 
 	a.Verdicts[0].Name = "TestOther"
@@ -129,4 +131,36 @@ func TestCasesOfOneTestThatFlakeAlikeAreShownOnce(t *testing.T) {
 		a.Verdicts[i].Label = evidence.RealDefect
 	}
 	assert.Len(t, render.Groups(a.Verdicts), 22)
+}
+
+func TestWhatIsUnprovenReadsAsUnexplained(t *testing.T) {
+	a := red()
+	a.Verdicts = []evidence.Verdict{
+		{Name: "TestA", Label: evidence.RealDefect, Certainty: evidence.Likely, Cause: evidence.Regression},
+		{Name: "TestB", Label: evidence.RealDefect, Certainty: evidence.Unproven},
+	}
+	for i := range a.Verdicts {
+		a.Verdicts[i].Blocking, a.Verdicts[i].Signature, a.Verdicts[i].Message = true, "s", "the cart is closed"
+	}
+	assert.Equal(t, "Blocked by 1 real defect and 1 unexplained failure", render.Headline(a))
+	assert.Contains(t, render.Text(a, render.Terminal{}), "REAL DEFECT  TestA  (regression, likely)")
+	assert.Contains(t, render.Text(a, render.Terminal{}), "UNEXPLAINED  TestB  (unproven)")
+	assert.Contains(t, render.Markdown(a, render.SummaryLimit), "### Blocking: unexplained (unproven)")
+	assert.Len(t, render.Breakages(a.Verdicts), 1, "it is filed once")
+
+	a.Status, a.Verdicts = flakewarden.Retryable, a.Verdicts[:1]
+	a.Verdicts[0].Label, a.Verdicts[0].Cause = evidence.Environment, evidence.OutsideChange
+	assert.Equal(t, "Blocked by a change outside the repository, which broke 1 test", render.Headline(a))
+}
+
+func TestAnOwnerPlaceAndStepStayText(t *testing.T) {
+	const attack = "`x`\n::error::\x1b[2J<img src=x> [a](b): flakewarden `\n# h"
+	a := red()
+	a.Verdicts = []evidence.Verdict{{
+		Name: "TestA", Label: evidence.Flaky, Certainty: attack, Next: attack, Ownership: evidence.Ownership{Owner: attack, File: attack},
+	}}
+	assert.NotRegexp(t, "(?m)^(::|# h)|\x1b", render.Text(a, render.Terminal{}))
+	var page strings.Builder
+	require.NoError(t, goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(render.Markdown(a, render.SummaryLimit)), &page))
+	assert.NotRegexp(t, "<(img|a|h1)\\b", page.String())
 }

@@ -69,25 +69,27 @@ func (p *page) group(group []evidence.Verdict) {
 	colours := map[evidence.Label]ansi.Style{
 		evidence.RealDefect: ansi.Red, evidence.Flaky: ansi.Yellow, evidence.Environment: ansi.Blue,
 	}
-	label := p.Paint(colours[v.Label], strings.ToUpper(Label(v)))
+	label := p.Paint(colours[v.Label], strings.ToUpper(escape.Line(Label(v))))
 	fmt.Fprintf(p, "  %s  %s", label, p.Paint(ansi.Bold, escape.Line(v.Test().String())))
-	if v.Cause != "" {
-		fmt.Fprintf(p, "  %s", p.Paint(ansi.Faint, "("+escape.Line(words(v.Cause))+")"))
+	if detail := Detail(v); detail != "" {
+		fmt.Fprintf(p, "  %s", p.Paint(ansi.Faint, "("+escape.Line(detail)+")"))
 	}
 	p.WriteString("\n")
 
 	var others []string
 	for _, other := range group[1:min(len(group), testsShown)] {
-		others = append(others, other.Test().String())
+		others = append(others, joinKnown(" - ", other.Test().String(), Whereabouts(other)))
 	}
 	if more := len(group) - testsShown; more > 0 {
 		others = append(others, fmt.Sprintf("and %d more (--format json lists all)", more))
 	}
-	step, command := next(group)
+	if where := Whereabouts(v); where != "" {
+		p.item("test", where)
+	}
 	p.items("also", others)
 	p.message(v.Message)
 	p.items("why", v.Reasons)
-	p.item("next", step+" "+command)
+	p.items("next", steps(group))
 	p.WriteString("\n")
 }
 

@@ -14,20 +14,26 @@ import (
 
 // Groups returns the verdicts in their order, those with one cause together. A
 // parent that only follows its subtests is left out.
-func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
+func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict { return groups(verdicts, true) }
+
+func groups(verdicts []evidence.Verdict, byFinding bool) [][]evidence.Verdict {
 	type tie struct {
-		label    evidence.Label
-		cause    evidence.Cause
-		blocking bool
-		test     evidence.Test
-		said     string
+		label     evidence.Label
+		certainty evidence.Certainty
+		cause     evidence.Cause
+		blocking  bool
+		test      evidence.Test
+		said      string
 	}
 	statements := map[string]evidence.Signature{} // by signature
 	verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v evidence.Verdict) bool { return v.FollowsSubtests })
 	return cause.Group(verdicts, func(v evidence.Verdict) []any {
-		same := tie{label: v.Label, cause: v.Cause, blocking: v.Blocking}
+		same := tie{label: v.Label, certainty: v.Certainty, cause: v.Cause, blocking: v.Blocking}
+		if !byFinding && v.Label == evidence.RealDefect {
+			same.certainty, same.cause = "", ""
+		}
 		switch {
-		case v.Label == evidence.Environment && v.Cause != "":
+		case v.Label == evidence.Environment && v.Cause != "" && v.Cause != evidence.OutsideChange:
 			return []any{same}
 		case v.Signature == "":
 			same.test = v.Test() // A generic message is no common cause.
@@ -49,8 +55,39 @@ func Groups(verdicts []evidence.Verdict) [][]evidence.Verdict {
 	})
 }
 
-// Label returns the verdict's label in words, such as "real defect".
-func Label(v evidence.Verdict) string { return words(v.Label) }
+// Breakages is [Groups] for what is filed once: tests that fail alike belong together, however
+// sure each verdict is.
+func Breakages(verdicts []evidence.Verdict) [][]evidence.Verdict { return groups(verdicts, false) }
+
+// Label returns the verdict's label in words, such as "real defect". An unproven one is "unexplained".
+func Label(v evidence.Verdict) string {
+	if v.Unexplained() {
+		return "unexplained"
+	}
+	return words(v.Label)
+}
+
+// Detail returns the verdict's cause and certainty in words, such as "regression, likely".
+func Detail(v evidence.Verdict) string { return joinKnown(", ", words(v.Cause), words(v.Certainty)) }
+
+// Whereabouts returns the test's place and owner in words, or "" if neither is known.
+func Whereabouts(v evidence.Verdict) string {
+	if v.Owner == "" {
+		return place(v)
+	}
+	return joinKnown(", ", place(v), "owned by "+v.Owner)
+}
+
+func place(v evidence.Verdict) string {
+	if v.Line == 0 {
+		return v.File
+	}
+	return fmt.Sprintf("%s:%d", v.File, v.Line)
+}
+
+func joinKnown(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
 
 func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
 
@@ -62,59 +99,54 @@ func effect(v evidence.Verdict) string {
 	return "Not blocking"
 }
 
-// next says what to do about a group of verdicts, and gives the command if there is one.
-func next(group []evidence.Verdict) (step, command string) {
-	var proposals []string
+// steps says what to do about a group of verdicts. The first one's step serves all, but for their proposals.
+func steps(group []evidence.Verdict) (all []string) {
+	if group[0].Next != "" {
+		all = append(all, group[0].Next)
+	}
+	proposals := 0
 	for _, v := range group {
-		proposals = append(proposals, v.Proposals...)
+		proposals += len(v.Proposals)
 	}
-	changes, waiting, awaits := "the drafted change", "the proposal", "A proposal awaits"
-	if n := len(proposals); n == 1 {
-		command = "flakewarden review show " + proposals[0]
-	} else if n > 1 {
-		command, changes = "flakewarden review list", fmt.Sprintf("the %d drafted changes", n)
-		waiting, awaits = fmt.Sprintf("the %d proposals", n), fmt.Sprintf("%d proposals await", n)
+	if proposals > len(group[0].Proposals) {
+		all = append(all, fmt.Sprintf("These tests have %s: flakewarden review list", text.Count(proposals, "proposal")))
 	}
-	switch v := group[0]; {
-	case v.Label == evidence.RealDefect && command != "":
-		return "Review " + changes + ":", command
-	case v.Cause == evidence.AlreadyBroken:
-		return "Fix the main branch, or revert the commit that broke it.", ""
-	case v.Label == evidence.RealDefect:
-		return "Fix it before merging.", ""
-	case v.Label == evidence.Environment && v.Blocking:
-		return "Run the job again. If it comes back, tell whoever keeps the runners.", ""
-	case v.Blocking && command != "":
-		return "Run the job again, or review " + waiting + ":", command
-	case v.Blocking:
-		return "Run the job again.", ""
-	case command != "":
-		return "Nothing for this build. " + awaits + " review:", command
-	}
-	return "Nothing for this build.", ""
+	return all
 }
 
 // Headline says in a sentence what the assessment means for the build.
 func Headline(a *flakewarden.Assessment) string {
-	defects, blocking, excused := 0, 0, 0
+	var defects, unexplained, outside, noise, excused int
 	for _, v := range a.Verdicts {
 		switch {
 		case v.FollowsSubtests:
 		case !v.Blocking:
 			excused++
+		case v.Unexplained():
+			unexplained++
 		case v.Label == evidence.RealDefect:
 			defects++
+		case v.Cause == evidence.OutsideChange:
+			outside++
 		default:
-			blocking++
+			noise++
 		}
 	}
+	count := func(n int, noun string) string {
+		if n == 0 {
+			return ""
+		}
+		return text.Count(n, noun)
+	}
 	switch {
-	case defects > 0:
-		return "Blocked by " + text.Count(defects, "real defect")
+	case defects+unexplained > 0:
+		return "Blocked by " + joinKnown(" and ", count(defects, "real defect"), count(unexplained, "unexplained failure"))
 	case a.Status == flakewarden.Red:
 		return "Blocked: the run is incomplete"
+	case outside > 0:
+		return "Blocked by a change outside the repository, which broke " + text.Count(outside, "test")
 	case a.Status == flakewarden.Retryable:
-		failures := text.Count(blocking, "failure")
+		failures := text.Count(noise, "failure")
 		return "Worth retrying: blocked only by " + failures + " of flaky tests or the environment"
 	case excused > 0:
 		return fmt.Sprintf("Nothing blocks: %s excused", text.Count(excused, "failure"))

@@ -57,7 +57,7 @@ func (p *Project) Publish(ctx context.Context, a *flakewarden.Assessment) (done 
 		return s.attach(ctx, a, v, known.Failures[testKey(v.Test())])
 	})
 	if !p.config.NoDefects {
-		done.Defects, defectErr = each(render.Groups(verdicts), func(group []evidence.Verdict) (bool, error) {
+		done.Defects, defectErr = each(render.Breakages(verdicts), func(group []evidence.Verdict) (bool, error) {
 			return s.fileDefect(ctx, a, group, known)
 		})
 	}

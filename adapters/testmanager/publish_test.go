@@ -34,7 +34,7 @@ func TestANewVerdictReplacesOnlyItsOwnLabel(t *testing.T) {
 	s.Label(log, "smoke")
 	s.publish(e)
 	assert.Equal(t, []string{"smoke", "flakewarden-real-defect"}, s.Labels(log))
-	assert.Contains(t, s.Attachments(log)[0], "Blocking: real defect")
+	assert.Contains(t, s.Attachments(log)[0], "Blocking: unexplained")
 	assert.NotContains(t, s.Attachments(log)[0], "hunter2")
 
 	s.Retry(e, passed("Pay"))

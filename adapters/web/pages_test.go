@@ -66,7 +66,8 @@ func TestTheOverviewCountsBuildsAndVerdicts(t *testing.T) {
 	assert.Equal(t, []any{24.0}, s.api("overview?days=1", "builds"))
 	assert.Equal(t, []any{"41"}, s.api("runs?only=lost", "items.id"))
 	assert.Contains(t, s.page(""), "Failed in 4 of the last 40 runs")
-	assert.Contains(t, s.page("run?id=42"), "Blocked by 1 real defect")
+	assert.Contains(t, s.page("run?id=42"), "Blocked by 1 unexplained failure")
+	assert.Regexp(t, `(?s)>unexplained</span>.*>unproven</span>.*Next:</b> Run it again`, s.page("run?id=42"))
 	assert.Contains(t, s.page(testPath(flakyTest)), "passed on a plain retry")
 }
 

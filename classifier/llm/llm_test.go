@@ -71,7 +71,7 @@ func (f *fake) provider(t *testing.T, name string) llm.Provider {
 	return llm.Provider{Name: name, Model: "small", URL: server.URL}
 }
 
-// engine has seen TestA fail once and pass on the next commit, which leaves its next failure open.
+// engine has seen TestA fail once and pass on a branch's next commit, which leaves its next failure open.
 func (f *fake) engine(t *testing.T, provider string, options llm.Options) *flakewarden.Engine {
 	model, err := llm.Open(f.provider(t, provider))
 	require.NoError(t, err)
@@ -80,7 +80,7 @@ func (f *fake) engine(t *testing.T, provider string, options llm.Options) *flake
 	engine, err := flakewarden.New(flakewarden.WithClassifier(classifier))
 	require.NoError(t, err)
 	for i, r := range []evidence.Result{failure("TestA", late), {Test: evidence.Test{Name: "TestA"}, Outcome: evidence.Pass}} {
-		require.NoError(t, engine.Record(t.Context(), evidence.Run{Commit: fmt.Sprint(i), Results: []evidence.Result{r}}))
+		require.NoError(t, engine.Record(t.Context(), evidence.Run{Commit: fmt.Sprint(i), Branch: "other", Results: []evidence.Result{r}}))
 	}
 	return engine
 }

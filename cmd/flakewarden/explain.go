@@ -142,7 +142,7 @@ func failureRows(s *insight.Story) (rows [][]string) {
 		}
 		verdict := "not triaged"
 		if e.Verdict != nil {
-			verdict = strings.TrimSuffix(fmt.Sprintf("%s (%s)", e.Verdict.Label, e.Verdict.Cause), " ()")
+			verdict = strings.TrimSuffix(fmt.Sprintf("%s (%s)", render.Label(*e.Verdict), render.Detail(*e.Verdict)), " ()")
 		} else if e.Flaked {
 			verdict += "; a flake by history"
 		}

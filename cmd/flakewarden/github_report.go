@@ -93,7 +93,7 @@ func (s *githubSession) jobReport(e *flakewarden.Engine, verdicts, saveRun strin
 			return nil, err
 		}
 	}
-	return github.Job{}.Report(s.cmd.Context(), e.Store(), assessment)
+	return github.Job{}.Report(assessment), nil
 }
 
 func (a *app) readAssessment(name string) (*flakewarden.Assessment, error) {

@@ -101,8 +101,8 @@ func (a *app) writeSavings(format string, s eval.Savings, approvals int) {
 
 func (a *app) writeReplayed(format string, assessment *flakewarden.Assessment, v evidence.Verdict) error {
 	if format == "text" {
-		_, err := fmt.Fprintf(a.stdout, "%-11s  %s  %s: %s\n",
-			v.Label, escape.Line(assessment.Run), escape.Line(v.Test().String()), escape.Line(v.Reasons[0]))
+		_, err := fmt.Fprintf(a.stdout, "%-11s  %-8s  %s  %s: %s\n",
+			v.Label, v.Certainty, escape.Line(assessment.Run), escape.Line(v.Test().String()), escape.Line(v.Reasons[0]))
 		return err
 	}
 	line, err := json.Marshal(struct {
@@ -176,6 +176,8 @@ func writeMetrics(w io.Writer, m *eval.Metrics) error {
 	share("defects hidden", m.DefectsHidden, fmt.Sprintf(" (95%% upper bound %.2f%%)", 100*m.DefectsHiddenUpperBound))
 	share("defects that did not block", m.DefectsExcused, "")
 	share("noise escalated", m.NoiseEscalated, "")
+	share("noise called a regression", m.NoiseAccused, "")
+	share("defects called a regression", m.DefectsNamed, "")
 	share("persistent called flaky", m.PersistentCalledFlaky, "")
 	share("settled by the scorer", m.SettledByScorer, "")
 	return table.Flush()

@@ -212,19 +212,31 @@ func TestRule6ANewIntermittentFailureInChangedCodeIsADefect(t *testing.T) {
 	})
 }
 
-func TestRule6AWrongValueUnderAnAnnouncedChangeNeedsTheDiff(t *testing.T) {
-	rule(t, func(p *project) {
-		under := func(message, commit string, changed []string) *flakewarden.Assessment {
-			run := p.run("feature", fail(message), pass())
-			run.CommitMessages, run.ChangedFiles = []string{commit}, changed
-			return p.triage(run)
-		}
-		v := p.expect(under(wrongTotal, "Round totals up", nil), evidence.RealDefect, 1)
-		assert.Contains(p, v.Reasons[0], "the diff would settle it")
-		p.expect(under(wrongTotal, "Round totals up", []string{"other.go"}), evidence.Flaky, 0)
-		p.expect(under(wrongTotal, "docs: update the README", nil), evidence.Flaky, 0)
-		p.expect(under(lateReply, "Round totals up", nil), evidence.Flaky, 0)
+func TestRule6ANewWrongValueInTheCodeUnderTestNeedsTheDiff(t *testing.T) {
+	inCart := with(fail("expected 10, got 12"), func(r *evidence.Result) {
+		r.Stack = "    at add (src/cart.js:9:3)\n    at test (test/cart.test.js:4:1)"
 	})
+	for _, tc := range []struct {
+		failure evidence.Result
+		commit  string
+		changed []string
+		exit    int
+	}{
+		{inCart, "Round totals up", nil, 1},
+		{inCart, "docs: update the README", nil, 1},
+		{inCart, "Round totals up", []string{"other.js"}, 0},
+		{fail(wrongTotal), "Round totals up", nil, 0},
+		{fail(lateReply), "Round totals up", nil, 0},
+	} {
+		rule(t, func(p *project) {
+			p.steady(1)
+			run := p.run("feature", tc.failure, pass())
+			run.CommitMessages, run.ChangedFiles = []string{tc.commit}, tc.changed
+			a := p.triage(run)
+			assert.Equal(p, tc.exit, a.ExitCode(), tc)
+			assert.Equal(p, tc.exit == 1, strings.Contains(a.Verdicts[0].Next, "the diff settles it"), tc)
+		})
+	}
 }
 
 func TestPassingOnlyAloneIsADefect(t *testing.T) {

@@ -35,9 +35,13 @@ func TestAFamiliarFailureIsFlakyButBlocks(t *testing.T) {
 
 func TestWhatIsNoEvidenceOfAFlake(t *testing.T) {
 	for name, history := range map[string]func(*project) (message string){
-		"one failure and a later commit": func(p *project) string { p.on("main", fail(lateReply)); return lateReply },
-		"a generic message":              func(p *project) string { p.knownFlake("exit status 1"); return "exit status 1" },
-		"another failure of the test":    func(p *project) string { p.knownFlake(lateReply); return wrongTotal },
+		"one failure on a branch and a later commit": func(p *project) string {
+			p.on("other", fail(lateReply))
+			p.on("other", pass())
+			return lateReply
+		},
+		"a generic message":           func(p *project) string { p.knownFlake("exit status 1"); return "exit status 1" },
+		"another failure of the test": func(p *project) string { p.knownFlake(lateReply); return wrongTotal },
 		"a broken main that branches inherited": func(p *project) string {
 			for _, result := range []evidence.Result{fail(lateReply), pass()} {
 				for _, branch := range []string{"one", "two", "three", "four"} {
@@ -92,20 +96,24 @@ func TestAFamiliarFailureAmongManyNewOnesIsPartOfTheBreakage(t *testing.T) {
 	for i := range 6 {
 		results = append(results, named(fmt.Sprint("TestOther", i), fail(wrongTotal)))
 	}
-	assert.Equal(t, checkout, p.expect(p.on("feature", results...), evidence.RealDefect, 1).Test())
+	verdicts := p.on("feature", results...).Verdicts
+	assert.Equal(t, checkout, verdicts[6].Test(), "only the new ones are put down to the change")
+	assert.Equal(t, evidence.RealDefect, verdicts[6].Label)
 }
 
 func TestReasonsTellWhoBrokeIt(t *testing.T) {
 	scenario(t, func(p *project) {
 		p.steady(3)
+		p.on("feature", fail(wrongTotal))
 		v := p.expect(p.on("feature", fail(wrongTotal)), evidence.RealDefect, 1)
 		assert.Equal(p, evidence.Regression, v.Cause)
-		assert.Contains(p, v.Reasons, "Broken by this change: it passed in the latest run of the main branch, at c3.")
+		assert.Contains(p, v.Reasons,
+			"Broken by this change: it failed 2 runs in a row here, and passed in the latest run of the main branch, at c3.")
 
 		p.on("main", fail(wrongTotal))
 		v = p.expect(p.on("other", fail(wrongTotal)), evidence.RealDefect, 1)
 		assert.Equal(p, evidence.AlreadyBroken, v.Cause)
-		assert.Contains(p, strings.Join(v.Reasons, " "), "broke in c3..c5")
+		assert.Contains(p, strings.Join(v.Reasons, " "), "broke in c3..c6")
 	})
 }
 
@@ -116,7 +124,7 @@ func TestASuitesOwnFailureShowsItsCause(t *testing.T) {
 	})
 	v := p.expect(p.on("main", collection), evidence.RealDefect, 1)
 	assert.Equal(t, "collection failure\nModuleNotFoundError: No module named 'cart'", v.Message)
-	assert.Contains(t, v.Reasons[0], "outside any test")
+	assert.Contains(t, v.Reasons[0], "does not compile or load")
 }
 
 func TestAProofOutlivesTheHistoryWindow(t *testing.T) {
@@ -128,6 +136,7 @@ func TestAProofOutlivesTheHistoryWindow(t *testing.T) {
 		again.Commit = first.Commit
 		require.NoError(t, p.engine.Record(t.Context(), again))
 		p.steady(210)
+		p.now = p.now.AddDate(1, 0, 0)
 		if v := p.on("feature", fail(lateReply)).Verdicts[0]; assert.Equal(t, label, v.Label) && label == evidence.Flaky {
 			assert.Equal(t, []string{"precedent-1"}, v.Citations)
 		}
@@ -348,6 +357,7 @@ func TestARunDatedInTheFutureIsNotTheLatest(t *testing.T) {
 		p.knownFlake(lateReply)
 		ahead(p, pass())
 		p.expect(undated(p), evidence.Flaky, 3)
+		undated(p)
 		p.expect(undated(p), evidence.RealDefect, 1)
 	})
 	scenario(t, func(p *project) {

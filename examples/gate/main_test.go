@@ -59,7 +59,7 @@ func TestTheGateSaysWhatTheCommandSays(t *testing.T) {
 		if format == "json" { // It has the time too.
 			assert.Equal(t, want.assessment(t).Verdicts, got.assessment(t).Verdicts)
 		} else {
-			assert.Contains(t, got.stdout, "Blocked by 1 real defect")
+			assert.Contains(t, got.stdout, "Blocked by 1 unexplained failure")
 			assert.Equal(t, want.stdout, got.stdout)
 		}
 	}

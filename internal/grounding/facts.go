@@ -56,15 +56,11 @@ func Facts(c *evidence.Case) []evidence.Fact {
 	add(logID, text.Clean(c.Run.Log[max(len(c.Run.Log)-2000, 0):]))
 
 	s := c.Summary
-	_, blame := history.Blame(c)
-	if s.MainStreak == 0 {
-		blame = "" // It presumes a defect.
-	}
 	streak := "It was not failing on this branch before this run."
 	if s.Streak > 0 {
 		streak = fmt.Sprintf("It failed in the %s on this branch before this one.", text.Last(s.Streak, "run"))
 	}
-	add(HistoryID, strings.TrimSpace(history.DescribeRecord(s)+" "+streak+" "+blame))
+	add(HistoryID, strings.TrimSpace(history.DescribeRecord(s)+" "+streak+" "+history.BrokenOnMain(c).Reason))
 	_, passed := history.DescribePass(c)
 	add(RetryID, passed)
 	add(CommitID, history.DescribeCommit(s))

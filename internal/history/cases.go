@@ -4,7 +4,6 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -66,7 +65,7 @@ func NewCase(run *evidence.Run, attempts []evidence.Result, h evidence.History, 
 	c := &evidence.Case{
 		Test: attempts[0].Test, Run: run, Attempts: withImpliedPass(run, attempts), MainBranch: options.MainBranch,
 	}
-	h = evidenceFor(c, h)
+	h = evidenceFor(c, h, window)
 	c.History = Fresh(h)
 	c.Summary = summarize(c, options)
 	c.Summary.SoundRuns = soundRuns(c, h)
@@ -76,15 +75,12 @@ func NewCase(run *evidence.Run, attempts []evidence.Result, h evidence.History, 
 
 // evidenceFor keeps the part of a history that may speak about the case: not its
 // own run, nor a copy of its report, nor what anyone could have written.
-func evidenceFor(c *evidence.Case, h evidence.History) evidence.History {
-	report := c.Failure().Report
-	isDigest := strings.HasPrefix(report, evidence.DigestPrefix)
-	inReport := func(a evidence.Attempt) bool { return a.Report == report }
+func evidenceFor(c *evidence.Case, h evidence.History, latest int) evidence.History {
+	failure := c.Failure()
 	h = keep(h, func(o evidence.Observation) bool {
-		uploadedAgain := isDigest && o.Run.Commit == c.Run.Commit && slices.ContainsFunc(o.Attempts, inReport)
-		return o.Run.ID != c.Run.ID && !o.Run.Untrusted && !uploadedAgain
+		return o.Run.ID != c.Run.ID && !o.Run.Untrusted && !inCopyOf(o, c.Run.Commit, &failure)
 	})
-	return futureFirst(h[max(len(h)-window, 0):], c.Run.Time)
+	return futureFirst(h[max(len(h)-latest, 0):], c.Run.Time)
 }
 
 // futureFirst moves the runs that are dated after now to the start. Their clock or ours

@@ -10,44 +10,6 @@ import (
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-// Blame tells a defect that is already on the main branch from one that this
-// change brought. The cause is empty when history cannot say.
-func Blame(c *evidence.Case) (cause evidence.Cause, reason string) {
-	s := c.Summary
-	if s.MainStreak > 0 {
-		runs := text.Last(s.MainStreak, "run")
-		if !s.MainFailsAlike && !bothUnsigned(c) {
-			return "", fmt.Sprintf("It also failed in the %s of the main branch, but in another way.", runs)
-		}
-		if !s.OnMain || s.FirstMainFailure.Commit != c.Run.Commit {
-			where := breakingRange(s.LastMainPass, s.FirstMainFailure)
-			return evidence.AlreadyBroken, fmt.Sprintf("Already broken on main: it failed in the %s there, %s.", runs, where)
-		}
-	}
-	if s.LastMainPass == nil || s.CommitPasses > 0 {
-		return "", ""
-	}
-	passed := "in the latest run of the main branch,"
-	if s.OnMain {
-		passed = "on main"
-	}
-	return evidence.Regression, fmt.Sprintf("Broken by this change: it passed %s at %s.", passed, place(s.LastMainPass))
-}
-
-// bothUnsigned reports whether neither this failure nor the main branch's latest says enough to tell them apart.
-func bothUnsigned(c *evidence.Case) bool {
-	main := OfMain(c.History, c.MainBranch)
-	there, _ := main[len(main)-1].Failure()
-	return there.Signature == evidence.Signature{} && c.Failure().Signature == evidence.Signature{}
-}
-
-func breakingRange(lastPass, firstFailure *evidence.RunInfo) string {
-	if lastPass == nil || lastPass.Commit == "" || firstFailure.Commit == "" || lastPass.Commit == firstFailure.Commit {
-		return "starting at " + place(firstFailure)
-	}
-	return fmt.Sprintf("and broke in %s..%s", text.ShortCommit(lastPass.Commit), text.ShortCommit(firstFailure.Commit))
-}
-
 // place names a run by its commit, or else by its ID.
 func place(run *evidence.RunInfo) string {
 	return cmp.Or(text.ShortCommit(run.Commit), "run "+run.ID)
@@ -100,10 +62,9 @@ func DescribeRecoveries(s evidence.Summary) string {
 	if s.LastRecovery == nil {
 		return ""
 	}
-	return fmt.Sprintf("Apart from this change, it failed in this way and recovered %s in %s "+
+	return fmt.Sprintf("Apart from this change, it failed in this way and recovered %s "+
 		"(%d with a pass on the same commit), most recently in run %s on %s.",
-		text.Count(s.Recoveries, "time"), text.Count(s.Runs, "run"), s.Proved,
-		s.LastRecovery.ID, s.LastRecovery.Time.Format(time.DateOnly))
+		text.Count(s.Recoveries, "time"), s.Proved, s.LastRecovery.ID, s.LastRecovery.Time.Format(time.DateOnly))
 }
 
 // DescribeCommit says that the test passed on this commit in another run, or nothing if it did not.
@@ -112,6 +73,13 @@ func DescribeCommit(s evidence.Summary) string {
 		return ""
 	}
 	return fmt.Sprintf("It passed on this very commit in %s.", text.Count(s.CommitPasses, "earlier run"))
+}
+
+// DescribeOutsideChange says that the test began to fail while its commit stayed the same.
+func DescribeOutsideChange(s evidence.Summary) string {
+	return fmt.Sprintf("It passed on this very commit in %s, and has now failed on it %d times in a row. "+
+		"The code is the same, so something outside the repository changed.",
+		text.Count(s.CommitPasses, "earlier run"), s.CommitFailures+1)
 }
 
 // DescribeChangePoint says when a test on the main branch went from sound, or

@@ -80,6 +80,6 @@ func (f *failure) way() string {
 // stoodAlone reports whether the failure came between passes. A branch may never
 // run again, so there the next run of any branch will do.
 func (f *failure) stoodAlone(onMain bool) bool {
-	aloneAmongAll := f.all.ended && f.all.length == 1
-	return f.brief() && f.own.length == 1 && (f.own.ended || !onMain && aloneAmongAll)
+	aloneAmongAll := f.all.ended() && f.all.length == 1
+	return f.brief() && f.own.length == 1 && (f.own.ended() || !onMain && aloneAmongAll)
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -11,13 +12,19 @@ import (
 type commit struct {
 	// passes counts the runs that passed, and lastPass is the place of the latest in the history.
 	passes, lastPass int
-	// failures counts the outright failures since then.
-	failures int
+	// failures counts the outright failures since then, and lapses the runs with a failure until then.
+	failures, lapses int
 }
 
 // stillProves reports whether the commit's passes speak for the failures that came
 // after them. One that passed and has failed steadily ever since is broken from outside.
 func (c commit) stillProves(steadyRuns int) bool { return c.passes > 0 && c.failures < steadyRuns }
+
+// brokenOutside reports whether the test was sound on the commit, and has failed steadily on
+// it since. One that failed there as often as it passed may always have been that unsteady.
+func (c commit) brokenOutside(steadyRuns int) bool {
+	return c.passes > c.lapses && c.failures >= steadyRuns
+}
 
 // commits holds a test's commits by hash.
 type commits map[string]commit
@@ -39,7 +46,10 @@ func commitsOf(h evidence.History, named ...string) commits {
 		switch {
 		case !wanted || o.Run.Untrusted:
 		case o.Passed():
-			all[o.Run.Commit] = commit{passes: c.passes + 1, lastPass: i}
+			if o.Failed() {
+				c.lapses++
+			}
+			all[o.Run.Commit] = commit{passes: c.passes + 1, lastPass: i, lapses: c.lapses + c.failures}
 		case o.Failed():
 			c.failures++
 			all[o.Run.Commit] = c
@@ -91,10 +101,13 @@ func ProvedBy(ctx context.Context, store Store, run *evidence.Run) ([]Failure, e
 	}
 	failed := run.Failed()
 	own := Attempts(run, failed)
-	for _, attempts := range own {
-		if Observe(attempts).Passed() {
-			add(attempts, run)
-		}
+	retried := slices.DeleteFunc(slices.Clone(failed), func(t evidence.Test) bool { return !Observe(own[t]).Passed() })
+	retried, err := withoutCopies(ctx, store, run, retried, own)
+	if err != nil {
+		return nil, err
+	}
+	for _, test := range retried {
+		add(own[test], run)
 	}
 	others, err := otherRunsOfCommit(ctx, store, run)
 	if err != nil || len(others) == 0 {
@@ -116,11 +129,33 @@ func ProvedBy(ctx context.Context, store Store, run *evidence.Run) ([]Failure, e
 	histories, err := Read(ctx, store, q)
 	isThisRun := func(o evidence.Observation) bool { return o.Run.ID == run.ID && !o.Passed() }
 	for i, h := range histories {
-		if slices.ContainsFunc(Proved(h), isThisRun) {
+		if slices.ContainsFunc(Proved(FreshOrFailing(h)), isThisRun) {
 			add(own[failed[i]], run)
 		}
 	}
 	return proved, err
+}
+
+// withoutCopies leaves out the tests whose report came in an earlier run too, as from a build cache.
+func withoutCopies(
+	ctx context.Context, store Store, run *evidence.Run, tests []evidence.Test, own map[evidence.Test][]evidence.Result,
+) ([]evidence.Test, error) {
+	var fresh, dated []evidence.Test
+	for _, test := range tests {
+		if strings.Contains(own[test][0].Report, evidence.DatedMark) {
+			dated = append(dated, test)
+		} else {
+			fresh = append(fresh, test)
+		}
+	}
+	q := evidence.HistoryQuery{Project: run.Project, Tests: dated, Until: run.Time, Limit: window}
+	histories, err := Read(ctx, store, q)
+	for i, h := range histories {
+		if slices.ContainsFunc(Trusted(h), func(o evidence.Observation) bool { return o.Run.ID == run.ID }) {
+			fresh = append(fresh, dated[i])
+		}
+	}
+	return fresh, err
 }
 
 // otherRunsOfCommit returns the trusted ones, with only the tests that failed in them.

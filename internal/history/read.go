@@ -17,7 +17,8 @@ type Store interface {
 	evidence.Records
 }
 
-// Read answers the query as the store does, with each test's history under its former names joined in.
+// Read answers the query as the store does, with each test's history under its former
+// names joined in, and the passes that no report lists of a suite itself or a hook.
 func Read(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {
 	if len(q.Tests) == 0 {
 		return nil, nil
@@ -27,6 +28,9 @@ func Read(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence
 		return nil, fmt.Errorf("read the renamed tests: %w", err)
 	}
 	histories, err := renames.histories(ctx, store, q)
+	if err == nil {
+		err = addImpliedPasses(ctx, store, q, histories)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read the tests' histories: %w", err)
 	}
@@ -34,8 +38,7 @@ func Read(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence
 }
 
 // Fresh returns the observations that are new evidence. It leaves out those in
-// which the test was only skipped or came from a cache, and a report that was
-// uploaded again for the same commit.
+// which the test was only skipped or came from a cache, and a copy of an earlier report.
 func Fresh(h evidence.History) evidence.History {
 	return keep(h, make(uploads, len(h)).isNew)
 }
@@ -73,15 +76,34 @@ func keep(h evidence.History, wanted func(evidence.Observation) bool) evidence.H
 // uploads holds the reports that were seen so far.
 type uploads map[upload]bool
 
+// upload is equal for the copies of one report.
 type upload struct{ commit, report string }
+
+// uploadOf returns false for a report that is not known by its content. One that says
+// nothing of when it ran may well be written again, byte for byte, on another commit.
+func uploadOf(commit, report string) (upload, bool) {
+	if strings.Contains(report, evidence.DatedMark) {
+		commit = ""
+	}
+	return upload{commit, report}, strings.HasPrefix(report, evidence.DigestPrefix)
+}
+
+// inCopyOf reports whether the observation comes from the same report as the failure, which is of that commit.
+func inCopyOf(o evidence.Observation, commit string, failure *evidence.Result) bool {
+	own, known := uploadOf(commit, failure.Report)
+	return known && slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
+		other, _ := uploadOf(o.Run.Commit, a.Report)
+		return other == own
+	})
+}
 
 func (seen uploads) isNew(o evidence.Observation) bool {
 	ran := false
 	for _, a := range o.Attempts {
-		u := upload{o.Run.Commit, a.Report}
+		u, known := uploadOf(o.Run.Commit, a.Report)
 		switch {
 		case a.Outcome == evidence.Skip, a.Cached:
-		case !strings.HasPrefix(a.Report, evidence.DigestPrefix):
+		case !known:
 			ran = true
 		case !seen[u]:
 			seen[u], ran = true, true

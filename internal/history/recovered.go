@@ -7,7 +7,6 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
-	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // Recovery is a failed attempt that its test got over.
@@ -70,7 +69,8 @@ func endedBy(ctx context.Context, store Store, run *evidence.Run, mainBranch str
 			}
 			failures = append(failures, found...)
 		}
-		if slices.ContainsFunc(failures, func(f Failure) bool { return mayFix(run, f) }) {
+		fixed := func(f Failure) bool { return mayFix(run, f.Run, []evidence.Result{f.Result}) }
+		if slices.ContainsFunc(failures, fixed) {
 			continue
 		}
 		for _, f := range failures {
@@ -92,13 +92,6 @@ func briefStreakBefore(h evidence.History, id, mainBranch string) []*failure {
 		inStreak := slices.ContainsFunc(streak, func(o evidence.Observation) bool { return o.Run.ID == f.Run.ID })
 		return !inStreak || f.proved || !f.brief()
 	})
-}
-
-// mayFix reports whether the run's change looks like the failure's fix, or the undoing of what brought it.
-func mayFix(run *evidence.Run, f Failure) bool {
-	changedThen := func(file string) bool { return symptom.IsSource(file) && slices.Contains(f.Run.ChangedFiles, file) }
-	return symptom.Reverts(run.CommitMessages) || slices.ContainsFunc(run.ChangedFiles, changedThen) ||
-		len(symptom.ChangedInStack(f.Result, run.ChangedFiles)) > 0
 }
 
 // FailuresIn returns the test's failed attempts in a recorded run, or none if there is no such run.

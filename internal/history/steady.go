@@ -28,11 +28,13 @@ func (o Options) MostNewFailures() int { return cmp.Or(o.MaxNewFailures, maxNewF
 func (o Options) steadyRuns() int { return cmp.Or(o.SteadyRuns, steadyRuns) }
 
 // weighSteadiness sets what the streaks mean. Each counts this run, which fails too.
-func weighSteadiness(s *evidence.Summary, options Options) {
+func weighSteadiness(s *evidence.Summary, here commit, options Options) {
 	limit := options.steadyRuns()
 	s.Steady = s.Streak+1 >= limit
 	s.SteadyOnMain = s.MainStreak+1 >= limit && s.MainFailsAlike
-	s.ProvedOnCommit = commit{passes: s.CommitPasses, failures: s.CommitFailures + 1}.stillProves(limit)
+	here.failures++
+	s.ProvedOnCommit = here.stillProves(limit)
+	s.BrokenOutside = !s.Passed && here.brokenOutside(limit)
 }
 
 // objection says why this failure cannot be put down to flakiness on the word of
@@ -41,7 +43,7 @@ func objection(c *evidence.Case, options Options) string {
 	s, first := c.Summary, c.Failure().Signature
 	otherWay := func(r evidence.Result) bool { return r.Signature.Loose != first.Loose }
 	switch {
-	case s.Streak > 0:
+	case s.Steady, s.Streak > 0 && !s.OnMain && !s.ProvedOnBranch: // A flake can come twice, but a change is suspect.
 		return fmt.Sprintf("It has now failed in %d runs in a row on this branch.", s.Streak+1)
 	case s.FailedAttempts >= steadyAttempts:
 		return fmt.Sprintf("It failed all %d attempts in this run.", s.FailedAttempts)

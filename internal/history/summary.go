@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -24,7 +25,7 @@ func summarize(c *evidence.Case, options Options) evidence.Summary {
 	s.CommitPasses, s.CommitFailures = here.passes, here.failures
 	countMain(&s, c)
 	countElsewhere(&s, c, others)
-	countRecoveries(&s, c)
+	weighRecoveries(&s, c, recoveriesOf(c, c.History))
 
 	own := failingEnd(keep(c.History, func(o evidence.Observation) bool { return sameBranch(c, o) }))
 	s.Streak = len(own)
@@ -37,7 +38,7 @@ func summarize(c *evidence.Case, options Options) evidence.Summary {
 			s.OwnFailures++
 		}
 	}
-	weighSteadiness(&s, options)
+	weighSteadiness(&s, here, options)
 	return s
 }
 
@@ -74,6 +75,7 @@ func countMain(s *evidence.Summary, c *evidence.Case) {
 	for _, o := range main {
 		if o.Passed() {
 			s.LastMainPass = o.Run
+			s.PassedAtBase = s.PassedAtBase || o.Run.ID == BaseRunID(c.Run.ID) && !o.Failed()
 		}
 	}
 	if failing := failingEnd(main); len(failing) > 0 {
@@ -86,32 +88,28 @@ func countElsewhere(s *evidence.Summary, c *evidence.Case, others evidence.Histo
 	s.Runs, s.RecentRuns = len(others), min(len(others), recentRuns)
 	s.ElsewhereStreak = len(failingEnd(others))
 	signature := c.Failure().Signature
-	ways := map[string]bool{}
 	for i, o := range others {
-		failure, failed := o.Failure()
-		if !failed {
+		if !o.Failed() {
 			continue
 		}
 		s.Failures++
-		ways[failure.Signature.Loose] = true
 		if failedAlike(o, signature) {
 			s.Alike++
 		}
-		if o.Passed() {
-			s.FailedAndPassed++
-		} else if i >= len(others)-recentRuns {
+		if !o.Passed() && i >= len(others)-recentRuns {
 			s.RecentFailures++
 		}
 	}
-	s.Ways = len(ways)
 }
 
 // soundRuns counts the runs of h elsewhere with no failure, since the main branch last had one.
 func soundRuns(c *evidence.Case, h evidence.History) int {
 	sound, seen := 0, make(uploads, len(h))
-	isCached := func(a evidence.Attempt) bool { return a.Cached && a.Outcome == evidence.Pass }
+	isCached := func(a evidence.Attempt) bool {
+		return a.Outcome == evidence.Pass && (a.Cached || strings.Contains(a.Report, evidence.DatedMark))
+	}
 	for _, o := range h {
-		counts := seen.isNew(o) || slices.ContainsFunc(o.Attempts, isCached)
+		counts := seen.isNew(o) || !o.Failed() && slices.ContainsFunc(o.Attempts, isCached)
 		switch {
 		case !counts || isOwn(c, o):
 		case !o.Failed():

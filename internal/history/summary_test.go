@@ -15,7 +15,7 @@ func TestASummaryKeepsTheChangesOwnRunsApart(t *testing.T) {
 	h := strip("r.o.F.rFF", at(onTopic, 6, 7, 8))
 	assert.Equal(t, evidence.Summary{
 		FailedAttempts: 1, Streak: 1, LastMainPass: h[5].Run,
-		Runs: 6, Failures: 3, Alike: 2, Ways: 2, FailedAndPassed: 1,
+		Runs: 6, Failures: 3, Alike: 2,
 		RecentRuns: 6, RecentFailures: 2, SoundRuns: 1, OwnFailures: 2,
 		Recoveries: 2, Proved: 1, LastRecovery: h[4].Run, Familiar: true, CameAndWent: true,
 		Objection: "It has now failed in 2 runs in a row on this branch.",
@@ -24,7 +24,8 @@ func TestASummaryKeepsTheChangesOwnRunsApart(t *testing.T) {
 
 func TestWhatCountsAsARecovery(t *testing.T) {
 	amongMany := func(_ int, run *evidence.RunInfo) { run.Failed = crowd + 1 }
-	muchLater := func(_ int, run *evidence.RunInfo) { run.Time = run.Time.AddDate(0, 0, 91) }
+	muchLater := func(_ int, run *evidence.RunInfo) { run.Time = run.Time.AddDate(0, 0, 366) }
+	monthsLater := func(_ int, run *evidence.RunInfo) { run.Time = run.Time.AddDate(0, 0, 91) }
 	threeBranches := func(i int, run *evidence.RunInfo) { run.Branch = []string{"a", "b", "c"}[i%3] }
 	for name, tc := range map[string]struct {
 		h                  evidence.History
@@ -40,6 +41,8 @@ func TestWhatCountsAsARecovery(t *testing.T) {
 		"among many, so a fix":        {strip(".F.F", amongMany), 0, 0},
 		"proved among many":           {strip(".r.F", amongMany), 1, 1},
 		"long ago":                    {strip(".F.F", at(muchLater, 3)), 0, 0},
+		"months ago on main":          {strip(".F.F", at(monthsLater, 3)), 1, 0},
+		"months ago on a branch":      {strip(".F.F", at(onTopic, 1, 2), at(monthsLater, 3)), 0, 0},
 		"proved long ago":             {strip(".r.F", at(muchLater, 3)), 1, 1},
 		"another failure":             {strip(".o.F"), 0, 0},
 		"the change's own":            {strip("rr.F", onTopic), 0, 0},
@@ -74,7 +77,7 @@ func TestObjections(t *testing.T) {
 		return h
 	}
 	for want, h := range map[string]evidence.History{
-		"2 runs in a row":        strip("r.FF"),
+		"2 runs in a row":        strip("r.FF", at(onTopic, 2, 3)),
 		"all 4 attempts":         withAttempts(failed, failed, failed, failed),
 		"in another way":         withAttempts(failed, another),
 		"last 2 runs elsewhere":  strip("r.FFF", branchEach),

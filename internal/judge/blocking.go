@@ -61,7 +61,7 @@ func narrowedNeedsHistory(f *Failure, _ evidence.Label) (bool, string) {
 	return s.PassedNarrowed && f.Cover.ID == "" && !knownFlake(s), ""
 }
 
-func knownFlake(s evidence.Summary) bool { return s.CameAndWent && s.Objection == "" }
+func knownFlake(s evidence.Summary) bool { return s.CameAndWent && s.Streak == 0 && s.Objection == "" }
 
 // needsProof: a label excuses nothing. That takes a pass on a retry, or a quarantine.
 func needsProof(f *Failure, label evidence.Label) (bool, string) {

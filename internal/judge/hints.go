@@ -2,7 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/symptom"
@@ -17,43 +16,23 @@ func Hints(c *evidence.Case) []evidence.Hint {
 	}
 	failure := c.Failure()
 	switch {
-	case c.Summary.Runs == 0 || c.Summary.Alike > 0:
+	case c.Summary.Runs == 0 || c.Summary.Alike > 0 || c.Summary.Recoveries > 0:
 	case failure.Signature == evidence.Signature{}:
 		add(evidence.NewSignature, "The failure says too little to be matched with earlier ones.")
 	default:
 		runs := text.Count(c.Summary.Runs, "earlier run")
 		add(evidence.NewSignature, "This way of failing is new: it was not seen in "+runs+" apart from this change.")
 	}
-	if failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late) {
+	if pageChanged(failure) {
 		add(evidence.PageChanged, fmt.Sprintf("The page changed since the last pass: %q.", text.Line(failure.DOMDiff, 120)))
 	}
 	if files := symptom.ChangedInStack(failure, c.Run.ChangedFiles); len(files) > 0 {
-		add(evidence.StackChanged, "Its stack runs through changed code: "+listFiles(files)+".")
-	}
-	if hint := announcement(c.Run, failure); hint != "" {
-		add(evidence.BehaviourChanged, hint)
+		add(evidence.StackChanged, "Its stack runs through changed code: "+text.Some(files)+".")
 	}
 	return hints
 }
 
-// announcement lets the commit messages stand in for the diff, where that is unknown.
-func announcement(run *evidence.Run, failure evidence.Result) string {
-	if run.ChangedFiles != nil {
-		return ""
-	}
-	subject, announced := symptom.BehaviourChange(run.CommitMessages)
-	if !announced || !symptom.WrongValue(failure) {
-		return ""
-	}
-	return fmt.Sprintf("It met a wrong value under a commit that announces a change of behaviour (%q). "+
-		"The changed files are unknown, and the diff would settle it: fetch more of git's history, or name them.",
-		text.Line(subject, 100))
-}
-
-func listFiles(files []string) string {
-	const shown = 3
-	if len(files) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
-	}
-	return strings.Join(files, ", ")
+// pageChanged reports whether the page differs from the last pass's, other than by an element that came late.
+func pageChanged(failure evidence.Result) bool {
+	return failure.DOMDiff != "" && (failure.Element == nil || failure.Element.Fate != evidence.Late)
 }

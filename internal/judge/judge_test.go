@@ -20,6 +20,7 @@ var (
 const (
 	lockHeld   = "the cart's lock was not released"
 	wrongTotal = "total: got 12, want 10"
+	inCart     = "    at add (src/cart.js:9:3)\n    at test (test/cart.test.js:4:1)"
 	nilMap     = "panic: nil map\n\ngoroutine 7 [running]:\nshop/cart.Add(0x1)\n\t/src/shop/cart/add.go:9 +0x1d\n"
 )
 

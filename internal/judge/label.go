@@ -20,6 +20,17 @@ func dataRace(f *Failure) ruling {
 	return defect(evidence.DataRace, "A race detector reported a data race. That is a bug however a rerun ends.")
 }
 
+// unbuilt: code that does not compile is no flake, unless the runner was at fault.
+func unbuilt(f *Failure) ruling {
+	c := f.Case
+	if !symptom.Unbuilt(c.Failure()) || c.Summary.Passed || c.Testimony != nil || history.Widespread(c.Company) {
+		return ruling{}
+	}
+	r := defect("", "Its source does not compile or load, so none of its tests ran.")
+	r.certainty = evidence.Likely
+	return r
+}
+
 // lostElement: a page no longer has the element that the test selects.
 func lostElement(f *Failure) ruling {
 	if f.Case.Summary.PassedOnRetry {
@@ -44,34 +55,58 @@ func lostElement(f *Failure) ruling {
 const longSound = 10
 
 // newIntermittent: a long-sound test passed too, but failed in a new way through changed code.
+// A failure that came only with an earlier copy of this change is as good as new.
 func newIntermittent(f *Failure) ruling {
-	c := f.Case
-	if !c.Summary.Passed || c.Summary.SoundRuns < longSound {
+	c, s := f.Case, f.Case.Summary
+	if !s.Passed || s.SoundRuns < longSound && !s.Relanded {
 		return ruling{}
 	}
 	for _, failure := range c.Failures() {
-		files := slices.DeleteFunc(symptom.ChangedInStack(failure, c.Run.ChangedFiles), symptom.IsTestFile)
-		if len(files) > 0 && !history.SeenBefore(c, failure.Signature) {
+		files := symptom.ChangedCodeInStack(failure, c.Run.ChangedFiles)
+		switch {
+		case len(files) == 0:
+		case s.Relanded:
+			return defect(evidence.Regression, fmt.Sprintf("It also passed, but its stack runs through "+
+				"changed code (%s): an intermittent bug that has come back.", text.Some(files)), s.Objection)
+		case !history.SeenBefore(c, failure.Signature):
 			return defect(evidence.Regression, fmt.Sprintf("It also passed, but this failure is new after %s, "+
 				"and its stack runs through changed code (%s): a new intermittent bug.",
-				text.Count(c.Summary.SoundRuns, "steady run"), listFiles(files)))
+				text.Count(s.SoundRuns, "steady run"), text.Some(files)))
 		}
 	}
 	return ruling{}
 }
 
-// announcedChange: the test passed too, but met a wrong value under a commit that
-// announces a change of behaviour, and there is no diff to clear that commit.
-func announcedChange(f *Failure) ruling {
-	if s := f.Case.Summary; !s.Passed && !s.PassedNarrowed || f.Cover.ID != "" {
+// unknownChange: the test passed too, but failed in a new way that points at the code
+// under test, and there is no diff to show that the change leaves that code alone.
+func unknownChange(f *Failure) ruling {
+	c, s := f.Case, f.Case.Summary
+	if !s.Passed && !s.PassedNarrowed || f.Cover.ID != "" || c.Run.ChangedFiles != nil || s.Runs == 0 {
 		return ruling{}
 	}
-	for _, failure := range f.Case.Failures() {
-		if hint := announcement(f.Case.Run, failure); hint != "" {
-			return defect("", hint, "A pass on the same code does not outweigh that.")
+	for _, failure := range c.Failures() {
+		if sign := signOfProduct(failure); sign != "" && !history.SeenBefore(c, failure.Signature) {
+			r := doubt(fmt.Sprintf("It also passed, but this failure is new after %s, and %s. "+
+				"The changed files are unknown, so it may be a new intermittent bug", text.Count(s.Runs, "run"), sign))
+			r.next = "Fetch more of git's history, or name the files with --changed-file: the diff settles it."
+			return r
 		}
 	}
 	return ruling{}
+}
+
+// signOfProduct says what shows that the code under test went wrong, and not the test's timing, or nothing.
+func signOfProduct(failure evidence.Result) string {
+	underTest := func(f symptom.Frame) bool { return symptom.IsSource(f.File) && !symptom.IsTestFile(f.File) }
+	switch {
+	case symptom.Waiting(failure):
+		return ""
+	case pageChanged(failure):
+		return "the page differs from that of the last pass"
+	case symptom.WrongValue(failure) && slices.ContainsFunc(symptom.Frames(failure.Stack), underTest):
+		return "its wrong value was met in the code under test"
+	}
+	return ""
 }
 
 // passedAlone: a test that passes only without its neighbours fails every real run.
@@ -82,7 +117,7 @@ func passedAlone(f *Failure) ruling {
 	}
 	return defect(evidence.SharedState, fmt.Sprintf("It failed all %s among the other tests and passed only alone "+
 		"on the same host, so it depends on test order or on state that they leave.",
-		text.Count(s.FailedAttempts, "attempt")))
+		text.Count(s.FailedAttempts, "attempt"))).proved()
 }
 
 // confirmedDefect: a person's "real defect" stands until a person says otherwise.
@@ -93,7 +128,7 @@ func confirmedDefect(f *Failure) ruling {
 			said = slices.Concat(f.Case.Precedents, said)
 		}
 		if word, ok := precedent.ConfirmedDefect(failure, said); ok {
-			return defect("", grounding.DescribePrecedent(word))
+			return defect("", grounding.DescribePrecedent(word)).proved()
 		}
 	}
 	return ruling{}
@@ -107,14 +142,20 @@ func scorerFailed(f *Failure) ruling {
 	return doubt(f.Scorer.Fault)
 }
 
-func doubt(fault string) ruling { return defect("", fault+", and doubt is a defect.") }
+func doubt(fault string) ruling { return defect("", fault+".") }
 
 // turnedSteady: a quarantined failure that now comes steadily is a defect in its clothes.
+// Where the commit has stayed the same since it passed, no change brought that.
 func turnedSteady(f *Failure) ruling {
-	if !f.Cover.steady {
+	switch s := f.Case.Summary; {
+	case !f.Cover.steady:
+		return ruling{}
+	case s.BrokenOutside && f.Scorer.Cause == evidence.OutsideChange:
 		return ruling{}
 	}
-	return defect("", f.Cover.reason)
+	r := defect("", f.Cover.reason)
+	r.certainty = evidence.Likely
+	return r
 }
 
 // quarantined: a person's word that this very failure is flaky needs no second opinion.
@@ -170,7 +211,7 @@ func selfExcuse(f *Failure, r ruling) ruling {
 		return ruling{}
 	}
 	agrees := func(p evidence.Precedent) bool { return p.By != "" && p.Label == r.Label }
-	fromHistory := s.Passed || s.CommitPasses > 0 || s.Alike > 0
+	fromHistory := s.Passed || s.CommitPasses > 0 || s.Alike > 0 || s.Familiar
 	fromOthers := c.Testimony != nil || f.Cover.ID != "" || slices.ContainsFunc(c.Precedents, agrees)
 	if fromHistory || fromOthers {
 		return ruling{}

@@ -52,7 +52,8 @@ func (r *Run) WithParents(verdicts []evidence.Verdict) []evidence.Verdict {
 		v := evidence.Verdict{
 			Suite: parent.Suite, Name: parent.Name, Variant: parent.Variant, FollowsSubtests: true,
 			Label: worst.Label, Cause: worst.Cause, DecidedBy: worst.DecidedBy,
-			Blocking: worst.Blocking, Action: worst.Action,
+			Certainty: worst.Certainty, Blocking: worst.Blocking, Action: worst.Action,
+			Next: worst.Next, Ownership: worst.Ownership, FlakeScore: worst.FlakeScore,
 		}
 		AddReasons(&v, fmt.Sprintf("It has no failure of its own and follows its %s, above all %s.",
 			text.Count(len(subtests), "failed subtest"), worst.Name))
@@ -62,7 +63,8 @@ func (r *Run) WithParents(verdicts []evidence.Verdict) []evidence.Verdict {
 	return all
 }
 
-// worstFirst orders verdicts: those that block first, and defects first among them.
+// worstFirst orders verdicts: those that block first, and defects first among them. The
+// unexplained come after the other defects, and the least like a flake first.
 func worstFirst(a, b evidence.Verdict) int {
 	labels := []evidence.Label{evidence.RealDefect, evidence.Environment, evidence.Flaky}
 	rank := func(v evidence.Verdict) int {
@@ -71,5 +73,11 @@ func worstFirst(a, b evidence.Verdict) int {
 		}
 		return slices.Index(labels, v.Label) + len(labels)
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Test().Compare(b.Test()))
+	doubt := func(v evidence.Verdict) float64 {
+		if v.Unexplained() {
+			return v.FlakeScore
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(doubt(a), doubt(b)), a.Test().Compare(b.Test()))
 }

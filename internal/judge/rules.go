@@ -1,5 +1,5 @@
-// Package judge holds every safety rule, and alone sets a verdict's label, whether
-// it blocks, and its action. A scorer, classifier or router only gives it opinions.
+// Package judge holds every safety rule, and alone sets a verdict's label, its certainty,
+// whether it blocks, and its action. A scorer, classifier or router only gives it opinions.
 //
 // It is pure: it reads no store and no clock. [Rules] is the whole of it in order,
 // and docs/safety.md says what the rules promise.
@@ -43,9 +43,10 @@ func Rules() Table {
 
 		// What is a defect on its own evidence, whatever anyone's opinion.
 		{name: "data-race", label: dataRace},
+		{name: "does-not-build", label: unbuilt},
 		{name: "lost-element", label: lostElement},
 		{name: "new-intermittent", label: newIntermittent},
-		{name: "announced-change", label: announcedChange},
+		{name: "unknown-change", label: unknownChange},
 		{name: "passed-alone", label: passedAlone},
 		{name: "confirmed-defect", label: confirmedDefect},
 		{name: "scorer-failed", label: scorerFailed},

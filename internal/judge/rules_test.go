@@ -99,12 +99,21 @@ var ruleTests = map[string]ruleTest{
 		},
 		guardedDefect, excusedFlake, "new after 10 steady runs",
 	},
-	"announced-change": {
+	"unknown-change": {
 		situation{
-			run:    evidence.Run{Results: results(fail(wrongTotal), pass), CommitMessages: []string{"Round totals up"}},
+			run:     evidence.Run{Results: results(changed(fail(wrongTotal), func(r *evidence.Result) { r.Stack = inCart }), pass)},
+			history: runs("main", pass), scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "The changed files are unknown",
+	},
+	"does-not-build": {
+		situation{
+			run: evidence.Run{Results: results(changed(fail("cart/add.go:9:2: undefined: price"), func(r *evidence.Result) {
+				r.Name = ""
+			}))},
 			scorer: flaky,
 		},
-		guardedDefect, excusedFlake, "the diff would settle it",
+		guardedDefect, unprovedFlake, "does not compile",
 	},
 	"passed-alone": {
 		situation{
@@ -124,7 +133,7 @@ var ruleTests = map[string]ruleTest{
 	},
 	"scorer-failed": {
 		situation{run: retried, scorer: Opinion{Fault: "The scorer failed (panic: bug)"}, classifier: flaky},
-		guardedDefect, "flaky by classifier, excused, green", "The scorer failed (panic: bug), and doubt is a defect.",
+		guardedDefect, "flaky by classifier, excused, green", "The scorer failed (panic: bug).",
 	},
 	"turned-steady": {
 		situation{

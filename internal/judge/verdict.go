@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -37,6 +36,9 @@ type Opinion struct {
 type ruling struct {
 	evidence.Judgement
 	by evidence.Decider
+	// certainty and next are set where the rule knows better than the case shows.
+	certainty evidence.Certainty
+	next      string
 	// unasked marks the doubt that stands in for the opinion of a classifier that was not asked.
 	unasked bool
 }
@@ -44,6 +46,11 @@ type ruling struct {
 func defect(cause evidence.Cause, reasons ...string) ruling {
 	j := evidence.Judgement{Label: evidence.RealDefect, Cause: cause, Reasons: reasons}
 	return ruling{Judgement: j, by: evidence.ByGuard}
+}
+
+func (r ruling) proved() ruling {
+	r.certainty = evidence.Proved
+	return r
 }
 
 // NeedsClassifier reports whether the failure's label waits for the classifier's opinion.
@@ -58,7 +65,7 @@ func (t Table) firstRuling(f *Failure) ruling {
 			return r
 		}
 	}
-	return defect("", "No rule settles it, and doubt is a defect.")
+	return defect("", "No rule settles it.")
 }
 
 func (t Table) finalRuling(f *Failure) ruling {
@@ -92,15 +99,17 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 	failure := c.Failure()
 	v := evidence.Verdict{
 		Suite: c.Test.Suite, Name: c.Test.Name, Variant: c.Test.Variant,
-		Label: r.Label, Cause: evidence.Cause(text.Line(string(r.Cause), 40)), DecidedBy: r.by,
+		Label: r.Label, DecidedBy: r.by,
 		Citations: r.Citations, Signature: failure.Signature.Exact, Message: excerpt(failure),
 		FlakeScore: c.Score.Value, Features: c.Score.Features,
 	}
+	SetOwnership(&v, placeOf(failure))
+	found := weigh(f, r)
+	v.Cause, v.Certainty = evidence.Cause(text.Line(string(found.Cause), 40)), found.Certainty
 	AddReasons(&v, r.Reasons...)
-	if v.Label == evidence.RealDefect && !c.Summary.Passed {
-		cause, blame := history.Blame(c)
-		v.Cause = cmp.Or(v.Cause, cause)
-		AddReasons(&v, blame)
+	AddReasons(&v, found.Reason)
+	if v.Unexplained() {
+		AddReasons(&v, odds(f))
 	}
 
 	blocks, why := t.blocks(f, v.Label)
@@ -116,7 +125,7 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 			AddReasons(&v, "No quarantine can be proposed: "+why+".")
 		}
 	}
-	v.Action = Action(v, "")
+	v.Action, v.Next = Action(v, ""), cmp.Or(r.next, next(f, v))
 	return v
 }
 
@@ -130,7 +139,7 @@ func Action(v evidence.Verdict, asked evidence.Action) evidence.Action {
 		return asked
 	case asked == evidence.Review && pending:
 		return evidence.Review
-	case v.Label == evidence.RealDefect:
+	case v.Label == evidence.RealDefect, v.Cause == evidence.OutsideChange && v.Blocking:
 		return evidence.Escalate
 	case pending:
 		return evidence.Review
@@ -149,6 +158,28 @@ func AddReasons(v *evidence.Verdict, reasons ...string) {
 			v.Reasons = append(v.Reasons, line)
 		}
 	}
+}
+
+// SetOwnership sets what is known of the test's owner and place, from any source, fit to show.
+func SetOwnership(v *evidence.Verdict, known evidence.Ownership) {
+	fit := func(s string) string { return text.Line(redact.Secrets(text.Clean(s)), 500) }
+	v.Owner = fit(known.Owner)
+	if known.File != "" {
+		v.File, v.Line = fit(known.File), max(known.Line, 0)
+	}
+}
+
+// placeOf returns where the report says that the test is or, failing that, its outermost line in the trace.
+func placeOf(failure evidence.Result) evidence.Ownership {
+	if failure.File != "" {
+		return evidence.Ownership{File: failure.File, Line: failure.Line}
+	}
+	for _, frame := range slices.Backward(symptom.Frames(cmp.Or(failure.Stack, failure.Message))) {
+		if symptom.IsTestFile(frame.File) {
+			return evidence.Ownership{File: frame.File, Line: frame.Line}
+		}
+	}
+	return evidence.Ownership{}
 }
 
 // excerpt is what a verdict shows of a failure. A suite's own message is often

@@ -115,7 +115,6 @@ func Text(failure evidence.Result, run *evidence.Run) string {
 	if failure.Signature == (evidence.Signature{}) {
 		log := strings.TrimSpace(run.Log)
 		add("log", symptom.Describe(log[max(len(log)-600, 0):], ""), 600)
-		add("commit", strings.Join(run.CommitMessages, " "), 100)
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n"))
 }

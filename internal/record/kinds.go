@@ -7,6 +7,7 @@ const (
 	Proved      = "proved"       // a precedent that a pass on the same commit proved
 	Proposal    = "proposal"     // a change that awaits a person, or was decided
 	Failing     = "failing"      // the tests whose latest run on the main branch failed
+	StandIns    = "stand-ins"    // the suites and hooks that have failed, and the tests that show them to pass
 	Rename      = "rename"       // a test's change of name
 	Page        = "page"         // the page snapshots of a test's last pass
 	RepairReply = "repair-reply" // a model's draft of a repair

@@ -84,6 +84,7 @@ func NoteProposals(v *evidence.Verdict, queued []route.Proposal) {
 				"To ask again, run \"flakewarden review reopen %[1]s\".", p.ID, p.State))
 		}
 	}
+	v.Next = judge.NextWithProposals(*v)
 }
 
 // ProposeRecoveries is what a run that is recorded without a verdict does for the queue. It asks no reviewer.

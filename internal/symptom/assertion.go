@@ -50,6 +50,30 @@ func assertingFrames(frames []Frame) []Frame {
 	return []Frame{inTests[0], inTests[len(inTests)-1]}
 }
 
+// OtherAssertion reports whether two alike failures of one test are known to come from different
+// checks. Without the text of the lines it goes by their numbers, but those move as a file is
+// edited, so only where the failures also differ in what they say.
+func OtherAssertion(a, b evidence.Result) bool {
+	if a.Signature.Same(b.Signature) {
+		return false
+	}
+	if inA, inB := Faults(a)[0].assertion, Faults(b)[0].assertion; inA != "" && inB != "" {
+		return inA != inB
+	}
+	lineA, lineB := assertingLine(a), assertingLine(b)
+	a.Source, b.Source = nil, nil
+	return lineA > 0 && lineB > 0 && lineA != lineB && !Sign(a).Same(Sign(b))
+}
+
+// assertingLine returns the number of the test's own line that failed, or 0.
+func assertingLine(r evidence.Result) int {
+	frames := assertingFrames(split(r)[0].frames())
+	if len(frames) == 0 {
+		return 0
+	}
+	return frames[len(frames)-1].Line
+}
+
 // numbered ends the text of a line that stands several times in one test.
 var numbered = regexp.MustCompile(` #\d+$`)
 

@@ -1,9 +1,8 @@
-// Package symptom reads a failure's text: its frames, its signature, and the few
-// kinds of failure and of commit that the safety rules treat specially.
+// Package symptom reads a failure's text: its frames, its signature, what ties it
+// to a change, and the few kinds of failure that the safety rules treat specially.
 package symptom
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,11 +36,25 @@ func Crash(r evidence.Result) bool {
 		crash.MatchString(text.Head(r.Stack, opening/4))
 }
 
+// unbuilt is a compiler's diagnostic, or pytest's on loading a module.
+var unbuilt = regexp.MustCompile(`(?m)^\S+\.(?:go|rs|c|cc|cpp|h):\d+:\d+: |\berror (?:TS|CS)\d+:|` +
+	`^E +(?:SyntaxError|IndentationError|ModuleNotFoundError): `)
+
+// Unbuilt reports whether a suite's own failure is an error in its source, which no rerun would change.
+func Unbuilt(r evidence.Result) bool {
+	const opening = 4000
+	if r.Name != "" {
+		return false
+	}
+	said := text.Ends(r.Message, opening) + "\n" + text.Ends(r.Stack, opening)
+	return unbuilt.MatchString(said) && !strings.Contains(said, "://") // Go words a failed download alike.
+}
+
 var (
 	comparison = regexp.MustCompile(`(?is)\b(?:expected|want(?:ed)?)\b.*` +
 		`\b(?:got|was|received|actual|found|to (?:be|equal|eq))\b|` +
 		`\bgot\b.*\b(?:want(?:ed)?|expected)\b|, want\b|` +
-		`\bassert|\bmismatch|\bdiffers?\b|\bnot equal|does not (?:equal|match)|!=|\brejected\b.*\b4\d\d\b`)
+		`\bassert|\bmismatch|\bdiffers?\b|\bnot equal|does not (?:equal|match)|!=`)
 	waiting = regexp.MustCompile(`(?i)time[ds]?[ -]?out|deadline exceeded|\bwithin \d`)
 )
 
@@ -57,72 +70,3 @@ func WrongValue(r evidence.Result) bool {
 
 // Waiting reports whether the failure is a wait that ran out, as a deadlock's is too.
 func Waiting(r evidence.Result) bool { return waiting.MatchString(r.Message) }
-
-var (
-	housekeeping = regexp.MustCompile(`(?i)^\W*(?:docs?|chore|style|tests?|ci|build|lint)\b|` +
-		`\b(?:typo|readme|changelog|comments?|documentation|docs|flaky|whitespace)\b`)
-	behaviour = regexp.MustCompile(`(?i)\b(?:feat(?:ure)?|breaking|new|now|instead|default|` +
-		`(?:chang|updat|migrat|renam|replac|remov|mov|rewrit|introduc|` +
-		`enabl|disabl|increas|decreas|reduc|rais|us|upgrad|recalculat)(?:e[ds]?|ing)|` +
-		`(?:add|fix|switch|refactor|redesign|rework|implement|adjust|` +
-		`round|lower|drop|allow|support|revert|convert)(?:e?s|ed|ing)?)\b`)
-)
-
-// BehaviourChange returns the subject of the first commit message that announces a change of behaviour.
-func BehaviourChange(messages []string) (subject string, found bool) {
-	for _, message := range messages {
-		subject, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
-		if behaviour.MatchString(subject) && !housekeeping.MatchString(subject) {
-			return subject, true
-		}
-	}
-	return "", false
-}
-
-var (
-	// inert is narrower than housekeeping: it must be the commit's declared type, and not touch dependencies.
-	inert      = regexp.MustCompile(`(?i)^(?:docs?|style|chore|tests?)(?:\([^)]*\))?:`)
-	dependency = regexp.MustCompile(`(?i)\bdep(?:s|endenc)|\d\.\d|\bupgrad`)
-)
-
-var revert = regexp.MustCompile(`(?i)^\W*revert\b|\bthis reverts commit\b`)
-
-// Reverts reports whether one of the commit messages says that it undoes another commit.
-func Reverts(messages []string) bool { return slices.ContainsFunc(messages, revert.MatchString) }
-
-// Harmless reports whether the change is to prose alone or, where its files are
-// unknown, each of its commits declares itself to be housekeeping.
-func Harmless(run *evidence.Run) bool {
-	if run.ChangedFiles != nil {
-		return !slices.ContainsFunc(run.ChangedFiles, func(file string) bool { return !IsProse(file) })
-	}
-	return len(run.CommitMessages) > 0 && !slices.ContainsFunc(run.CommitMessages, func(message string) bool {
-		return !inert.MatchString(message) || dependency.MatchString(message)
-	})
-}
-
-// ChangedInStack returns the changed files that the failure's stack runs through.
-func ChangedInStack(r evidence.Result, changed []string) []string {
-	if len(changed) == 0 {
-		return nil
-	}
-	byName := map[string][]string{}
-	for _, f := range Frames(r.Message + "\n" + r.Stack) {
-		byName[path.Base(f.File)] = append(byName[path.Base(f.File)], f.File)
-	}
-	var hits []string
-	for _, file := range changed {
-		file = strings.TrimPrefix(strings.ReplaceAll(file, `\`, "/"), "./")
-		if slices.ContainsFunc(byName[path.Base(file)], func(inStack string) bool { return samePlace(inStack, file) }) {
-			hits = append(hits, file)
-		}
-	}
-	return hits
-}
-
-// samePlace compares two paths of one file name that may have different roots:
-// they agree if the folders that hold the file do, or either has none.
-func samePlace(a, b string) bool {
-	dirA, dirB := path.Base(path.Dir(a)), path.Base(path.Dir(b))
-	return dirA == dirB || dirA == "." || dirB == "."
-}

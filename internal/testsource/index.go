@@ -68,21 +68,36 @@ func (ix *Index) read(file string) string {
 	return string(decoded)
 }
 
-// Find returns the place of the result's test, going by its File, its Suite and
-// its stack, in that order. Where several files fit equally, it finds none.
-func (ix *Index) Find(r evidence.Result) (Place, bool) {
-	declaration := declarationOf(r.Name)
+// guesses returns the files that the result's test may be in, going by its File, its Suite and its
+// stack, in that order. Those after the first named go by a bare file name, which any folder may have.
+func (ix *Index) guesses(r evidence.Result) (guesses [][]string, named int) {
 	suiteFile, _, _ := strings.Cut(r.Suite, "::")
 	nameFile, _, _ := strings.Cut(r.Name, "::")
-	guesses := [][]string{
+	guesses = [][]string{
 		ix.Files(r.File), ix.goPackage(r.Suite), ix.Files(suiteFile), ix.Files(nameFile), ix.class(r.Suite),
 	}
-	named := len(guesses) // The rest go by a bare file name, which any folder may have.
+	named = len(guesses)
 	for _, frame := range slices.Backward(symptom.Frames(r.Message + "\n" + r.Stack)) {
 		if symptom.IsTestFile(frame.File) {
 			guesses = append(guesses, ix.Files(frame.File))
 		}
 	}
+	return guesses, named
+}
+
+// FileOf returns the file of the result's test if names alone tell which it is, and reads none.
+func (ix *Index) FileOf(r evidence.Result) string {
+	guesses, _ := ix.guesses(r)
+	if i := slices.IndexFunc(guesses, func(files []string) bool { return len(files) == 1 }); i >= 0 {
+		return guesses[i][0]
+	}
+	return ""
+}
+
+// Find returns the place of the result's test. Where several files fit equally, it finds none.
+func (ix *Index) Find(r evidence.Result) (Place, bool) {
+	declaration := declarationOf(r.Name)
+	guesses, named := ix.guesses(r)
 	for i, candidates := range guesses {
 		var declared []Place
 		for _, file := range candidates {

@@ -103,6 +103,15 @@ func Last(n int, noun string) string {
 	return "last " + Count(n, noun)
 }
 
+// Some returns "a, b" or "a, b, c and 2 more".
+func Some(items []string) string {
+	const shown = 3
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
+}
+
 // Percent returns a share from 0 to 1 as "5%" or "0.498%".
 func Percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
 
