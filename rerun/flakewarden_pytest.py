@@ -164,6 +164,7 @@ class Journal:
             crash = getattr(report.longrepr, "reprcrash", None)
             stack = str(report.longrepr)
             attempt.update(outcome="fail", message=crash.message if crash else stack, stack=stack)
+            attempt["phase"] = report.when
         elif report.when == "call":
             attempt["outcome"] = "pass" if report.passed else "skip"
 

@@ -61,6 +61,8 @@ func TestGo(t *testing.T) {
 	}{
 		"fail-fast":          {flaky + "func TestB(t *testing.T) {}", "-failfast", "-TestA0 +TestA1 +TestB1", 0},
 		"steady panic":       {"func TestA(t *testing.T) { panic(1) }\nfunc TestB(t *testing.T) {}", "-v", "-TestA0 -TestA1 +TestB1", 1},
+		"panic beside pause": {"func TestB(t *testing.T) { t.Parallel() }\nfunc TestA(t *testing.T) { panic(1) }", "-v", "-TestA0 -TestA1 +TestB1", 1},
+		"exit beside pause":  {"func TestB(t *testing.T) { t.Parallel() }\nfunc TestA(t *testing.T) { if once() { os.Exit(1) } }", "-v", "-TestA0 +TestA1 +TestB1", 0},
 		"subtest":            {`func TestA(t *testing.T) { t.Run("b(", func(t *testing.T) { if once() { t.Fatal(1) } }) }`, "-short", "-TestA/b(0 -TestA0 +TestA/b(1 +TestA1", 0},
 		"race outside tests": {"func TestMain(m *testing.M) { println(\"==================\\nWARNING: DATA RACE\"); m.Run() }\n" + flaky, "-short", "-TestA0 +TestA1", 1},
 		"build failure":      {"func TestA(t *testing.T) { missing() }", "-short", "-0", 1},
@@ -124,14 +126,16 @@ func TestPytest(t *testing.T) {
 		tests, flags, want string
 		exit               int
 	}{
-		"fail-fast":      {flaky + steady, "-x", "-test_a0 +test_a1 +test_b1", 0},
-		"own retries":    {flaky, "--reruns=1", "-test_a0 +test_a0", 0},
-		"workers":        {flaky + steady, "-n1", "-test_a0 +test_b0 +test_a1", 0},
-		"steady crash":   {"def test_a(): os._exit(9)\n" + steady, "", "-test_a0 -test_a1 +test_b1", 1},
-		"subtests":       {"def test_a(subtests):\n    with subtests.test(): assert False\n", "", "-test_a0 -test_a1", 1},
-		"not collected":  {"import missing\n", "", "-0", 1},
-		"coverage gate":  {flaky + "def unused():\n    pass\n", "--cov=. --cov-fail-under=100", "-test_a0 +test_a1", 1},
-		"another's mess": {"def test_a(): assert 'MESS' not in os.environ\n", "z_mess.py test_it.py", "+test_mess0 -test_a0 -test_a1", 1},
+		"fail-fast":        {flaky + steady, "-x", "-test_a0 +test_a1 +test_b1", 0},
+		"own retries":      {flaky, "--reruns=1", "-test_a0 +test_a0", 0},
+		"workers":          {flaky + steady, "-n1", "-test_a0 +test_b0 +test_a1", 0},
+		"steady crash":     {"def test_a(): os._exit(9)\n" + steady, "", "-test_a0 -test_a1 +test_b1", 1},
+		"subtests":         {"def test_a(subtests):\n    with subtests.test(): assert False\n", "", "-test_a0 -test_a1", 1},
+		"shared fixture":   {"import pytest\n@pytest.fixture(scope='module', autouse=True)\ndef db(): assert not once()\ndef test_a(): pass\n" + steady, "", "-0 -0 +test_a1 +test_b1 +1", 0},
+		"shared tear-down": {"import pytest\n@pytest.fixture(scope='module', autouse=True)\ndef db():\n    yield\n    assert not once()\n" + steady, "", "-test_b0 +test_b1", 0},
+		"not collected":    {"import missing\n", "", "-0", 1},
+		"coverage gate":    {flaky + "def unused():\n    pass\n", "--cov=. --cov-fail-under=100", "-test_a0 +test_a1", 1},
+		"another's mess":   {"def test_a(): assert 'MESS' not in os.environ\n", "z_mess.py test_it.py", "+test_mess0 -test_a0 -test_a1", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -173,6 +177,14 @@ func TestNode(t *testing.T) {
 		assert.Equal(t, "-a0 +a0", trace(run))
 	})
 
+	t.Run("jest's beforeAll", func(t *testing.T) {
+		t.Parallel()
+		source := strings.Replace(flaky, "test('a', ", "beforeAll(", 1) + "test('a', () => {}); test('b', () => {});"
+		run, _ := runIn(t, nodeProject(t, map[string]string{"a.test.js": source}), Options{}, "node_modules/.bin/jest", "-i")
+		assert.Equal(t, "-0 -0 +a1 +b1 +1", trace(run))
+		assert.Equal(t, 0, exitCode(t, run), run.Incomplete)
+	})
+
 	t.Run("playwright", func(t *testing.T) {
 		t.Parallel()
 		dir := nodeProject(t, map[string]string{
@@ -202,4 +214,15 @@ func TestMaven(t *testing.T) {
 	assert.Equal(t, "-a0 +a1 +b1", trace(run), "the module that Maven skipped is run")
 	assert.Equal(t, 0, exitCode(t, run), run.Incomplete)
 	assert.Contains(t, read(t, dir, "a/target/surefire-reports/TEST-ATest.xml"), "<failure")
+}
+
+func TestMavenNamesTheClassThatCrashed(t *testing.T) {
+	const died = "[ERROR] The forked VM terminated without properly saying goodbye.\n"
+	for log, want := range map[string]string{
+		died + "[ERROR] Crashed tests:\n[ERROR] shop.CartTest\n" + died: "a JVM that ran shop.CartTest crashed",
+		died: "a JVM that ran tests crashed",
+	} {
+		r := maven{}.Read(t.Context(), Job{}, Output{Status: 1, Log: log})
+		assert.Contains(t, r.Run.Incomplete, want)
+	}
 }

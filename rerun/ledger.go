@@ -1,12 +1,14 @@
 package rerun
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -201,12 +203,11 @@ func (l *ledger) addProbe(job Job, out *outcome) (others []evidence.Result) {
 	return others
 }
 
-// cleanSuites returns a pass for each suite that had failed itself, and has now
-// run with no failure at all: checks at a suite's end may run only after passes.
+// cleanSuites returns a pass for each suite that had failed itself, and has now made up for it.
 func (l *ledger) cleanSuites(out *outcome) (passes []evidence.Result) {
 	for _, test := range l.order {
-		clean := out.ranSuites[test.Suite] && !out.failedSuites[test.Suite]
-		if test.Name == "" && l.tests[test].open && !l.final[test.Suite] && clean {
+		state := l.tests[test]
+		if test.Name == "" && state.open && !l.final[test.Suite] && out.clears(test, state.failedIn) {
 			passes = append(passes, evidence.Result{
 				Test: test, Outcome: evidence.Pass, Stage: out.stage, Host: out.host, Report: out.name,
 			})
@@ -215,8 +216,23 @@ func (l *ledger) cleanSuites(out *outcome) (passes []evidence.Result) {
 	return passes
 }
 
+// clears reports whether the execution ran each test that the suite's failures took down.
+// Any other failure of a suite takes a run of it with no failure at all: checks at its
+// end may run only after passes.
+func (o *outcome) clears(suite evidence.Test, failedIn []*outcome) bool {
+	clean := o.ranSuites[suite.Suite] && !o.failedSuites[suite.Suite]
+	for _, earlier := range failedIn {
+		for _, r := range earlier.byTest[suite] {
+			if test, lost := parse.LostTest(&r); lost && !o.ranToEnd(test) || !lost && !clean {
+				return false
+			}
+		}
+	}
+	return !slices.ContainsFunc(o.byTest[suite], failedForGood)
+}
+
 // failing returns the latest failure of each test that is owed a pass and can be
-// rerun. A parent that only follows its subtests is left out.
+// rerun. One that only follows another is left out: a parent of subtests, or a suite of bystanders.
 func (l *ledger) failing() (failures []evidence.Result) {
 	parents := map[evidence.Test]bool{}
 	for _, test := range l.order {
@@ -229,7 +245,8 @@ func (l *ledger) failing() (failures []evidence.Result) {
 	}
 	for _, test := range l.order {
 		state := l.tests[test]
-		follows := parents[test] && state.failure.Message == "" && state.failure.Stack == ""
+		follows := parents[test] && state.failure.Message == "" && state.failure.Stack == "" ||
+			parse.IsBystander(&state.failure)
 		if state.open && !follows && !l.final[test.Suite] && test != (evidence.Test{}) {
 			failures = append(failures, state.failure)
 		}
@@ -252,7 +269,33 @@ func (l *ledger) finish() evidence.Run {
 		l.record.MarkIncomplete(l.lost[suite])
 	}
 	l.record.RetryNote = l.retryNote()
+	l.dropBystanders()
 	return l.record
+}
+
+// dropBystanders strikes the attempts that only stand in for tests which another took
+// down, since their suite did no wrong. Short of a true retry, the loss stays.
+func (l *ledger) dropBystanders() {
+	stoodIn, atFault := map[evidence.Test]bool{}, map[evidence.Test]bool{}
+	for i := range l.record.Results {
+		if r := &l.record.Results[i]; parse.IsBystander(r) {
+			stoodIn[r.Test] = true
+		} else if r.Name == "" && failed(*r) {
+			atFault[r.Test] = true
+		}
+	}
+	if len(stoodIn) == 0 {
+		return
+	}
+	for _, test := range l.order {
+		if stoodIn[test] && l.tests[test].open && l.lost[test.Suite] == "" {
+			const why = "a failure cut other tests of %s short, and no true retry has run them all"
+			l.record.MarkIncomplete(fmt.Sprintf(why, test))
+		}
+	}
+	l.record.Results = slices.DeleteFunc(l.record.Results, func(r evidence.Result) bool {
+		return stoodIn[r.Test] && (parse.IsBystander(&r) || !atFault[r.Test])
+	})
 }
 
 // retryNote says why the failures that stand had no true retry.

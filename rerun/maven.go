@@ -37,6 +37,7 @@ var (
 	mavenSeed       = regexp.MustCompile(`[oO]rder\.random\.seed`)
 	forkDied        = regexp.MustCompile(`The forked VM terminated|There was a timeout in the fork|` +
 		`There was an error in the forked process`)
+	crashedClass = regexp.MustCompile(`Crashed tests:\s*\n\S*ERROR\S* +([\pL\pN_.$]+)\s*\n`)
 )
 
 // split tells options from goals.
@@ -178,7 +179,11 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 	}
 	switch {
 	case forkDied.MatchString(out.Log):
-		r.Run.MarkIncomplete("a JVM that ran tests crashed or timed out")
+		running := "tests"
+		if class := crashedClass.FindStringSubmatch(out.Log); class != nil { // It leaves no report.
+			running = class[1]
+		}
+		r.Run.MarkIncomplete("a JVM that ran " + running + " crashed or timed out")
 	case out.Status != 0 && len(r.Run.Failed()) > 0 && job.Scope == All && m.hadMoreToDo(job):
 		r.Run.MarkIncomplete("Maven stopped at the failed tests, before its other tests, modules or goals")
 	}

@@ -31,6 +31,9 @@ type outcome struct {
 	order                   []evidence.Test
 	byTest                  map[evidence.Test][]evidence.Result
 	ranSuites, failedSuites map[string]bool
+	// A test that a crash or a set-up took down has no attempt, and yet a retry must not leave it out.
+	takenDown map[evidence.Test]bool
+	begun     []evidence.Test // order, with those in their places
 }
 
 func (o *outcome) settle(allowEmpty bool) {
@@ -70,9 +73,17 @@ func (o *outcome) isEmpty() bool { return len(o.Run.Results) == 0 && o.Run.Incom
 func (o *outcome) index() {
 	o.byTest, o.missingOf = map[evidence.Test][]evidence.Result{}, map[*outcome][]evidence.Test{}
 	o.ranSuites, o.failedSuites = map[string]bool{}, map[string]bool{}
+	o.takenDown = map[evidence.Test]bool{}
 	for _, r := range o.Run.Results {
 		if r.Cached && o.stage != evidence.StageFirst {
 			continue
+		}
+		test, lost := parse.LostTest(&r)
+		if o.byTest[test] == nil && !o.takenDown[test] {
+			o.begun = append(o.begun, test)
+		}
+		if lost {
+			o.takenDown[test] = true
 		}
 		if o.byTest[r.Test] == nil {
 			o.order = append(o.order, r.Test)
@@ -84,6 +95,11 @@ func (o *outcome) index() {
 			o.failedSuites[r.Suite] = true
 		}
 	}
+}
+
+// ranToEnd reports whether the test passed or failed by itself.
+func (o *outcome) ranToEnd(test evidence.Test) bool {
+	return slices.ContainsFunc(o.byTest[test], func(r evidence.Result) bool { return r.Outcome != evidence.Skip })
 }
 
 func failed(r evidence.Result) bool { return r.Outcome == evidence.Fail }

@@ -59,6 +59,7 @@ type pytestEntry struct {
 	evidence.Result
 	Event string `json:"event"` // collected, started, result, unbuilt or finished
 	Lost  string `json:"lost"`
+	Phase string `json:"phase"` // in which the attempt failed
 	// Order holds the seeds and the order of the tests, as the plugin wants them back.
 	Order json.RawMessage `json:"order"`
 }
@@ -87,6 +88,9 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 			r.Run.MarkIncomplete("pytest could not collect " + entry.Suite)
 			addPytestResult(&r.Run, entry.Result)
 		case "result":
+			if entry.Phase == "setup" && parse.SharedFixture(entry.Stack) { // It is then worded as in the JUnit report.
+				entry.Message = parse.PytestSetUp + `"` + entry.Message + `"`
+			}
 			addPytestResult(&r.Run, entry.Result)
 		}
 	}
@@ -103,6 +107,9 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 	case last.Lost != "":
 		r.Run.MarkIncomplete(last.Lost)
 	}
+	var losses parse.Losses
+	losses.BlameSetUps(r.Run.Results)
+	r.Run.MarkIncomplete(losses.Summary())
 	if out.Status != 0 && strings.Contains(out.Log, "FAIL Required test coverage") {
 		r.Run.MarkIncomplete("coverage is below the required level")
 	}

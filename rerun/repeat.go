@@ -90,7 +90,7 @@ func (o *outcome) missing(earlier *outcome) []evidence.Test {
 	}
 	var missing []evidence.Test
 	now, before := o.executed(), earlier.executed()
-	for _, test := range earlier.order {
+	for _, test := range earlier.begun {
 		if before.has[test] && !now.has[test] && !now.renamed(test, before) {
 			missing = append(missing, test)
 		}
@@ -99,7 +99,7 @@ func (o *outcome) missing(earlier *outcome) []evidence.Test {
 	return missing
 }
 
-// roster lists the tests that an execution really ran. Subtests go with their parents.
+// roster lists the tests that an execution really ran, or took down. Subtests go with their parents.
 type roster struct {
 	has     map[evidence.Test]bool
 	place   map[evidence.Test]int
@@ -109,8 +109,8 @@ type roster struct {
 func (o *outcome) executed() roster {
 	r := roster{map[evidence.Test]bool{}, map[evidence.Test]int{}, map[string][]evidence.Test{}}
 	ran := func(res evidence.Result) bool { return res.Outcome != evidence.Skip && !res.Cached }
-	for _, test := range o.order {
-		if test.Name != "" && !o.isSubtest(test) && slices.ContainsFunc(o.byTest[test], ran) {
+	for _, test := range o.begun {
+		if test.Name != "" && !o.isSubtest(test) && (o.takenDown[test] || slices.ContainsFunc(o.byTest[test], ran)) {
 			r.has[test], r.place[test] = true, len(r.bySuite[test.Suite])
 			r.bySuite[test.Suite] = append(r.bySuite[test.Suite], test)
 		}
@@ -120,7 +120,7 @@ func (o *outcome) executed() roster {
 
 func (o *outcome) isSubtest(test evidence.Test) bool {
 	for parent, ok := test.Parent(); ok; parent, ok = parent.Parent() {
-		if o.byTest[parent] != nil {
+		if o.byTest[parent] != nil || o.takenDown[parent] {
 			return true
 		}
 	}

@@ -14,11 +14,13 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
 // scripted answers each job with the next of its reports, and the last one from then on.
 // A report is words: +name passes, -name fails, ~name is skipped, =name is a cached pass,
+// !name is cut short by another test, ?name by a set-up,
 // "lost" loses tests, and "exit" gives a failing status. The name "_" is the suite itself.
 type scripted struct {
 	reports []string
@@ -45,6 +47,14 @@ func (s *scripted) Read(context.Context, Job, Output) Report {
 	for _, word := range s.words() {
 		if word == "lost" {
 			r.Run.Incomplete = "crashed"
+		} else if word[0] == '!' || word[0] == '?' {
+			res := evidence.Result{Test: evidence.Test{Suite: "p", Name: word[1:]}, Outcome: evidence.Fail, Message: "no db"}
+			if word[0] == '!' {
+				parse.DisownBystander(&res, "a crash")
+			} else {
+				parse.Disown(&res)
+			}
+			r.Run.Results = append(r.Run.Results, res)
 		} else if outcome := outcomes[word[0]]; outcome != "" {
 			res := evidence.Result{Test: evidence.Test{Suite: "p", Name: strings.Trim(word[1:], "_")}, Outcome: outcome, Cached: word[0] == '='}
 			if outcome == evidence.Fail {
@@ -76,7 +86,7 @@ func exitCode(t *testing.T, run evidence.Run) int {
 }
 
 func TestStages(t *testing.T) {
-	retries := Options{Stages: 1}
+	retries, once := Options{Stages: 1}, Options{Stages: 1, Retries: 1}
 	for name, c := range map[string]struct {
 		reports string
 		options Options
@@ -108,6 +118,16 @@ func TestStages(t *testing.T) {
 		"new failure is retried":               {"-a +b | +a -b | +a +b", retries, "-a0 +b0 +a1 -b1 +b1", 0},
 		"moved clock breaks another":           {"-a +b | -a +b | +a -b", Options{Retries: 1}, "-a0 +b0 -a1 +a2", 3},
 		"lost tests are run":                   {"-a lost | +a +b", retries, "-a0 +a1 +b1", 0},
+		"bystander is run":                     {"-a !b lost | +a +b", retries, "-a0 +a1 +b1", 0},
+		"bystander is skipped":                 {"-a !b lost | +a ~b", once, "-a0 +a1n +a1n", 1},
+		"bystander is left out":                {"-a !b lost | +a", once, "-a0 +a1n +a1n", 1},
+		"bystander gives way to another":       {"-a !b lost | +a +c", once, "-a0 +a1 +c1", 1},
+		"lost subtest is skipped":              {"-a !a/b lost | ~a/b +a", once, "-a0 +a1", 1},
+		"bystander is broken":                  {"-a !b lost | +a -b", once, "-a0 +a1 -b1 -b1", 1},
+		"set-up passes":                        {"?a ?b lost | +a +b", once, "-0 -0 +a1 +b1 +1", 0},
+		"set-up passes beside a failure":       {"?a -b lost | +a -b", once, "-0 -b0 +a1 -b1 +1", 1},
+		"set-up fails for some":                {"?a ?b lost | +a ?b lost", once, "-0 -0 +a1 -1", 1},
+		"bystanders are not many failures":     {"-a !b !c !d lost | +a +b +c +d", Options{MaxFailures: 2}, "-a0 +a1 +b1 +c1 +d1", 0},
 		"lost test is broken":                  {"-a lost | +a -b", retries, "-a0 +a1 -b1 -b1 -b1", 1},
 		"crash is stepped over":                {"-a lost | -a lost | -a lost | +b", retries, "-a0 -a1 -a1 +b1", 1},
 		"loss that nothing makes up":           {"-a lost | lost", retries, "-a0", 1},

@@ -52,6 +52,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	if missing := failed - (&evidence.Run{Results: results}).Counts().Failed; missing > 0 && err == nil {
 		b.Lose("the summary shows %s that no test has", text.Count(missing, "failure"))
 	}
+	b.BlameSetUps(results)
 	return b.Run(results, err)
 }
 
@@ -102,6 +103,9 @@ func (t *test) add(b *parse.Builder) error {
 	final := t.result(base, outcome)
 	for n := 1; n <= t.Retries; n++ {
 		b.Add(t.retry(n, base, final))
+	}
+	if t.RawStatus == "interrupted" {
+		parse.DisownInterrupted(final)
 	}
 	b.Add(final)
 	b.Spelled(t.Name, base.Name)

@@ -148,7 +148,11 @@ func (s *stream) handle(e *parse.GoEvent) {
 		if e.Key == retriedKey && len(e.Test) > 0 {
 			s.addRetried(s.packageRun(e.Package), e)
 		}
-	case "pause", "cont", "bench", "artifacts":
+	case "pause", "cont":
+		if p := s.open[string(e.Package)]; p != nil && p.tests[string(e.Test)] != nil {
+			p.tests[string(e.Test)].paused = string(e.Action) == "pause"
+		}
+	case "bench", "artifacts":
 	default:
 		return // A log line of another program can have an Action too.
 	}

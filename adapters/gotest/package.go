@@ -21,7 +21,8 @@ type packageRun struct {
 	last      *test
 	begun     int
 	attempts  []int32 // indexes into the run's results
-	failures  []failure
+	failures  []parse.GoFailure
+	takenDown []string        // the tests that were lost to another's crash or exit
 	failed    map[string]bool // the tests that failed, and did not retry themselves
 	seed      string          // of -shuffle
 	round     *round
@@ -42,15 +43,9 @@ type test struct {
 	key     string
 	order   int
 	started bool
+	paused  bool
 	alarmed bool // its output has a race report or a crash
 	output  parse.GoOutput
-}
-
-// failure is a failed attempt that waits for the package's end to be explained.
-type failure struct {
-	*evidence.Result
-	said       string
-	unfinished bool
 }
 
 func (s *stream) test(p *packageRun, name []byte) *test {
@@ -122,12 +117,8 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 		if outcome == evidence.Fail {
 			said := parse.Clip(parse.GoSaid(t.output.String()), 2*parse.MaxStackBytes)
 			s.Hold(said)
-			p.failures = append(p.failures, failure{Result: res, said: said})
+			p.failures = append(p.failures, parse.GoFailure{Result: res, Said: said})
 			t.alarmed = false
-			if p.failed == nil {
-				p.failed = map[string]bool{}
-			}
-			p.failed[name] = true
 		}
 	}
 	s.release(p, t)
@@ -180,7 +171,7 @@ func (s *stream) endPackage(p *packageRun, outcome evidence.Outcome, failedBuild
 	switch {
 	case outcome == evidence.Fail && len(p.failures) == 0:
 		s.failPackage(p, said)
-	case p.raced && !slices.ContainsFunc(p.failures, failure.showsRace):
+	case p.raced && !slices.ContainsFunc(p.failures, showsRace):
 		// No attempt may be added for it, and yet it must block.
 		s.Lose("the race detector reported a data race in %s, and no test failed for it (%s)", p.name, parse.RaceMarker)
 	}
@@ -188,7 +179,22 @@ func (s *stream) endPackage(p *packageRun, outcome evidence.Outcome, failedBuild
 	p.ended, p.tests, p.failures, p.output = true, nil, nil, parse.Output{}
 }
 
-func (f failure) showsRace() bool {
+// explain gives each failure its message, and leaves it with its test only if it is that test's own.
+func (p *packageRun) explain(crash, said string) {
+	if len(p.failures) == 0 {
+		return
+	}
+	p.takenDown = parse.ExplainGoProcess(p.failures, crash, said)
+	p.lost += parse.Losing(len(p.takenDown))
+	p.failed = map[string]bool{}
+	for _, f := range p.failures {
+		if f.Name != "" {
+			p.failed[f.Name] = true
+		}
+	}
+}
+
+func showsRace(f parse.GoFailure) bool {
 	return strings.Contains(f.Message, parse.RaceMarker) || strings.Contains(f.Message, "race detected during execution")
 }
 
@@ -201,7 +207,8 @@ func (s *stream) endUnfinished(p *packageRun, broke bool) (count int) {
 			continue
 		}
 		s.endTest(p, t, evidence.Fail, 0)
-		p.failures[len(p.failures)-1].unfinished = true
+		f := &p.failures[len(p.failures)-1]
+		f.Unfinished, f.Paused = true, t.paused
 		count++
 	}
 	return count
@@ -220,7 +227,7 @@ func (s *stream) failPackage(p *packageRun, said string) {
 // the stream it landed.
 func (p *packageRun) crash(said string) string {
 	for _, f := range slices.Backward(p.failures) {
-		if crash := parse.GoCrash(f.said); crash != "" {
+		if crash := parse.GoCrash(f.Said); crash != "" {
 			return crash
 		}
 	}
@@ -234,7 +241,7 @@ func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int
 		return "crashed (" + text.Head(headline, 120) + ")"
 	case outcome == "":
 		return "has no result: the stream stops before it"
-	case slices.ContainsFunc(p.failures, func(f failure) bool { return parse.GoAborted(f.said) }):
+	case slices.ContainsFunc(p.failures, func(f parse.GoFailure) bool { return parse.GoAborted(f.Said) }):
 		return "has a subtest that stopped its parent, so that later subtests never ran"
 	case outcome != evidence.Fail:
 		return ""
@@ -251,47 +258,3 @@ func (p *packageRun) loss(outcome evidence.Outcome, crash string, unfinished int
 	}
 	return ""
 }
-
-// explain gives each failure its message, from what it said and from how the process ended.
-func (p *packageRun) explain(crash, said string) {
-	parents, holders := map[string]bool{}, map[string]bool{}
-	for _, f := range p.failures {
-		for parent := range parse.GoParents(f.Name) {
-			parents[parent] = true
-		}
-		if crash != "" && strings.HasSuffix(f.said, crash) {
-			holders[f.Name] = true
-		}
-	}
-	// A subtest's panic is printed after its parents fail, and so is put down to one of them.
-	heir := -1
-	isHolder := func(n string) bool { return holders[n] }
-	for i, f := range p.failures {
-		if !parents[f.Name] && f.said == "" && slices.ContainsFunc(slices.Collect(parse.GoParents(f.Name)), isHolder) {
-			heir = i
-		}
-	}
-	shared := map[string]*evidence.Result{} // Thousands of paused tests can share one long text.
-	for i, f := range p.failures {
-		own := f.said
-		switch {
-		case i == heir:
-			own = crash
-		case heir >= 0 && holders[f.Name]:
-			own = strings.TrimSuffix(own, crash)
-		}
-		switch {
-		case own == "" && parents[f.Name]:
-		case !f.unfinished || parse.GoCrash(own) != "":
-			parse.ExplainGo(f.Result, own)
-		default:
-			if shared[own] == nil {
-				shared[own] = f.Result
-				parse.ExplainGo(f.Result, parse.Join(own, cmp.Or(crash, parse.Join(neverEnded, text.Ends(said, 2<<10)))))
-			}
-			f.Message, f.Stack = shared[own].Message, shared[own].Stack
-		}
-	}
-}
-
-const neverEnded = "the test never ended: the process exited or was stopped while it ran"

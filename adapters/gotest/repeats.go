@@ -33,10 +33,11 @@ func markRepeats(results []evidence.Result, runs []*packageRun) {
 			byPackage[p.name] = append(byPackage[p.name], p)
 		}
 	}
-	markReruns(results, rounds)
+	looped := loopedTests(results, rounds)
+	markReruns(results, rounds, looped)
 	for _, runs := range byPackage {
 		if len(runs) > 1 {
-			markRetried(results, runs)
+			markRetried(results, runs, looped)
 		}
 	}
 }
@@ -77,6 +78,9 @@ func (r *round) tally(results []evidence.Result) {
 				r.ran[evidence.Test{Suite: p.name, Name: topLevel(res.Name)}]++
 			}
 		}
+		for _, name := range p.takenDown {
+			r.ran[evidence.Test{Suite: p.name, Name: topLevel(name)}]++
+		}
 		if p.seed != "" && len(r.ran) > before+1 { // One test has only one order.
 			r.seeds[p.name] = p.seed
 		}
@@ -99,8 +103,7 @@ func (r *round) repeatOf(earlier *round) evidence.Repeat {
 }
 
 // markReruns marks each pass that is no true retry of the test's failure in the widest earlier round.
-func markReruns(results []evidence.Result, rounds []*round) {
-	looped := loopedTests(results, rounds)
+func markReruns(results []evidence.Result, rounds []*round, looped map[evidence.Test]bool) {
 	failedIn := map[evidence.Test]*round{}
 	for _, r := range rounds {
 		repeats := map[*round]evidence.Repeat{}
@@ -148,7 +151,8 @@ func loopedTests(results []evidence.Result, rounds []*round) map[evidence.Test]b
 
 // markRetried marks the failures that a later run of the package tried again, and
 // the losses that a later whole run made up for.
-func markRetried(results []evidence.Result, runs []*packageRun) {
+func markRetried(results []evidence.Result, runs []*packageRun, looped map[evidence.Test]bool) {
+	inLoop := func(i int32) bool { return looped[results[i].Test] }
 	rerun := map[string]bool{}
 	var widest *packageRun // the largest later run that lost no tests
 	var widestTests map[string]bool
@@ -156,11 +160,13 @@ func markRetried(results []evidence.Result, runs []*packageRun) {
 		tests := p.topLevelTests(results)
 		covered := covers(widestTests, tests)
 		p.madeUp = p.lost != "" && covered
+		trulyRetried := covered && widest.round.repeatOf(p.round) == "" &&
+			!slices.ContainsFunc(widest.attempts, inLoop)
 		for _, i := range p.attempts {
 			switch res := &results[i]; {
 			case res.Retried || res.Outcome != evidence.Fail:
 			case res.Name == "": // A package has no pass to mark, so only a true retry counts.
-				res.Retried = covered && widest.round.repeatOf(p.round) == ""
+				res.Retried = trulyRetried
 			default:
 				res.Retried = rerun[res.Name]
 			}
@@ -177,7 +183,7 @@ func markRetried(results []evidence.Result, runs []*packageRun) {
 	}
 }
 
-// topLevelTests maps each top-level test of the run to whether it failed.
+// topLevelTests maps each top-level test of the run to whether it failed or was lost.
 func (p *packageRun) topLevelTests(results []evidence.Result) map[string]bool {
 	tests := map[string]bool{}
 	for _, i := range p.attempts {
@@ -185,6 +191,9 @@ func (p *packageRun) topLevelTests(results []evidence.Result) map[string]bool {
 			name := topLevel(res.Name)
 			tests[name] = tests[name] || res.Outcome == evidence.Fail
 		}
+	}
+	for _, name := range p.takenDown {
+		tests[topLevel(name)] = true
 	}
 	return tests
 }

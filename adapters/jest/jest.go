@@ -79,6 +79,7 @@ func ReadReport(ctx context.Context, r io.Reader, suiteOf func(file string) stri
 	for i := range results {
 		results[i].Namesake = results[i].Namesake || results[i].Repeat == evidence.Sample
 	}
+	p.BlameSetUps(results)
 	report.Run, err = p.Run(results, err)
 	return report, err
 }

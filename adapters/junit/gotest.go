@@ -71,32 +71,41 @@ func listsBuildFailures(goVersion string) bool {
 // explainGo rewrites the failures of a suite that was converted from Go's
 // output, where the text is the test's whole output, framing and all.
 func (p *parser) explainGo(s *suite, results []evidence.Result) {
-	parents := map[string]bool{}
-	for _, f := range s.failed {
-		for parent := range parse.GoParents(f.label) {
-			parents[parent] = true
-		}
-	}
-	crash := parse.GoCrash(s.log)
+	var failures []parse.GoFailure
+	crash, unfinished := parse.GoCrash(s.log), false
 	for _, f := range s.failed {
 		if !f.isGo || !goVerdict(f.message) && f.message != "" {
 			continue
 		}
 		res, said := &results[f.last], parse.GoSaid(parse.Join(f.trace, f.output))
-		if parse.ExplainGo(res, said); said == "" && parents[res.Name] {
-			res.Message = ""
-		}
 		crash = cmp.Or(crash, parse.GoCrash(said))
-		switch {
-		case f.ofSuite:
-		case parse.GoAborted(said):
-			p.Lose("%s stopped its parent, so that later subtests never ran", res.Test)
-		case f.message == "No test result found",
-			strings.Contains(f.trace, "=== RUN") && !strings.Contains(f.trace, "--- FAIL"):
-			p.Lose("%s exited with tests unfinished", res.Suite)
+		if f.ofSuite {
+			parse.ExplainGo(res, said)
+			continue
 		}
+		if parse.GoAborted(said) {
+			p.Lose("%s stopped its parent, so that later subtests never ran", res.Test)
+		}
+		failures = append(failures, parse.GoFailure{Result: res, Said: said, Unfinished: f.unfinished(), Paused: f.paused()})
+		unfinished = unfinished || f.unfinished()
 	}
-	if headline, _, _ := strings.Cut(crash, "\n"); crash != "" && s.failed[0].isGo {
-		p.Lose("%s crashed (%s)", s.name, text.Head(headline, 120))
+	losing := parse.Losing(len(parse.ExplainGoProcess(failures, crash, "")))
+	switch headline, _, _ := strings.Cut(crash, "\n"); {
+	case crash != "" && s.failed[0].isGo:
+		p.Lose("%s crashed (%s)%s", s.name, text.Head(headline, 120), losing)
+	case unfinished:
+		p.Lose("%s exited with tests unfinished%s", failures[0].Suite, losing)
 	}
+}
+
+// unfinished goes by go-junit-report's word, or by the framing that gotestsum keeps.
+func (f *failedCase) unfinished() bool {
+	return f.message == "No test result found" ||
+		strings.Contains(f.trace, "=== RUN") && !strings.Contains(f.trace, "--- FAIL")
+}
+
+// paused is known only from the framing, where a parent's holds that of its subtests too.
+func (f *failedCase) paused() bool {
+	lines := f.trace + "\n"
+	return strings.Contains(lines, "=== PAUSE "+f.label+"\n") && !strings.Contains(lines, "=== CONT  "+f.label+"\n")
 }

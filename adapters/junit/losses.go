@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -151,9 +152,6 @@ func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 		if abortingHook.MatchString(res.Name) {
 			p.Lose("a hook failed, so that later tests never ran (%s)", res.Name)
 		}
-		if f.kind == "cancelledByParent" { // Node's own runner
-			p.Lose("%s was cancelled by a failure around it", res.Test)
-		}
 		if !f.ofSuite {
 			continue
 		}
@@ -172,6 +170,25 @@ func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 			continue
 		}
 		p.Lose("%s failed outside its tests (%s)", cmp.Or(res.Suite, "a suite"), text.Line(res.Message, 120))
+	}
+}
+
+// noteCancelled disowns the tests that Node's own runner cancelled for a failure around them.
+func (p *parser) noteCancelled(s *suite, results []evidence.Result) {
+	cancelled, lost := false, 0
+	for _, f := range s.failed {
+		if f.kind != "cancelledByParent" {
+			continue
+		}
+		cancelled = true
+		// A test that hangs is cancelled too, with all after it. Only it had started.
+		if res := &results[f.last]; res.Seconds == 0 && res.Name != "" {
+			parse.Disown(res)
+			lost++
+		}
+	}
+	if cancelled {
+		p.Lose("a failure in %s cancelled what had not ended%s", cmp.Or(s.name, "a file"), parse.Losing(lost))
 	}
 }
 

@@ -29,7 +29,9 @@ func (p *parser) settle(results []evidence.Result) {
 		}
 		p.noteLosses(s, results)
 		p.noteFailedSetUps(s, results)
+		p.noteCancelled(s, results)
 	}
+	p.BlameSetUps(results)
 }
 
 // explainFromLog serves Bazel, whose stand-in report has one testcase for a

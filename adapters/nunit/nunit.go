@@ -19,6 +19,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	err := p.xml.Read("NUnit 3", []string{"test-run"}, func([]byte) { p.readSuite("") })
 	results := p.Results()
 	parse.MarkNamesakes(results)
+	p.BlameSetUps(results)
 	return p.Run(results, err)
 }
 

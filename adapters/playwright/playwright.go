@@ -64,6 +64,7 @@ func ReadShard(ctx context.Context, r io.Reader) (evidence.Run, Shard, error) {
 		parse.MarkNamesakes(results)
 	}
 	parse.MarkSamples(results)
+	p.BlameSetUps(results)
 	p.placeFiles(results)
 	run, err := p.Run(results, err)
 	return run, p.config.Shard, err
@@ -105,7 +106,7 @@ type parser struct {
 		Projects            []project
 	}
 	failedAttempts, failedTests int
-	interrupted, neverRan       int
+	interrupted, lost, neverRan int
 }
 
 func (p *parser) addSuite(s *suite, file string, titles []string) error {
@@ -159,6 +160,9 @@ func (p *parser) addTest(base evidence.Result, t test) {
 		}
 		if r.Status == "interrupted" {
 			p.interrupted++
+			if parse.DisownInterrupted(&res) {
+				p.lost++
+			}
 		}
 		ran = ran || r.Status != "skipped"
 		p.Add(&res)
@@ -229,7 +233,7 @@ func (p *parser) noteLosses(topErrors []testError) {
 		p.Lose("Playwright stopped at its limit of %s", text.Count(limit, "failure"))
 	}
 	if p.interrupted > 0 {
-		p.Lose("Playwright was interrupted with %s running", text.Count(p.interrupted, "test"))
+		p.Lose("Playwright was interrupted with %s running%s", text.Count(p.interrupted, "test"), parse.Losing(p.lost))
 	}
 	if p.neverRan > 0 {
 		p.Lose("%s did not run", text.Count(p.neverRan, "Playwright test"))

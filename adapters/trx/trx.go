@@ -36,6 +36,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 		}
 	}
 	parse.MarkNamesakes(results)
+	p.BlameSetUps(results)
 	return p.Run(results, err)
 }
 
