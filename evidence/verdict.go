@@ -115,7 +115,7 @@ type Verdict struct {
 	Quarantine string `json:"quarantine,omitempty"`
 	// Proposals are the IDs of the proposals about this failure that await a person.
 	Proposals []string `json:"proposals,omitempty"`
-	// FollowsSubtests marks a parent with no failure of its own.
+	// FollowsSubtests marks a parent with no failure of its own, or a suite whose tests another took down.
 	FollowsSubtests bool `json:"follows_subtests,omitempty"`
 }
 

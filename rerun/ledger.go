@@ -8,7 +8,6 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
-	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -223,7 +222,7 @@ func (o *outcome) clears(suite evidence.Test, failedIn []*outcome) bool {
 	clean := o.ranSuites[suite.Suite] && !o.failedSuites[suite.Suite]
 	for _, earlier := range failedIn {
 		for _, r := range earlier.byTest[suite] {
-			if test, lost := parse.LostTest(&r); lost && !o.ranToEnd(test) || !lost && !clean {
+			if test, lost := symptom.LostTest(&r); lost && !o.ranToEnd(test) || !lost && !clean {
 				return false
 			}
 		}
@@ -246,7 +245,7 @@ func (l *ledger) failing() (failures []evidence.Result) {
 	for _, test := range l.order {
 		state := l.tests[test]
 		follows := parents[test] && state.failure.Message == "" && state.failure.Stack == "" ||
-			parse.IsBystander(&state.failure)
+			symptom.IsBystander(&state.failure)
 		if state.open && !follows && !l.final[test.Suite] && test != (evidence.Test{}) {
 			failures = append(failures, state.failure)
 		}
@@ -278,7 +277,7 @@ func (l *ledger) finish() evidence.Run {
 func (l *ledger) dropBystanders() {
 	stoodIn, atFault := map[evidence.Test]bool{}, map[evidence.Test]bool{}
 	for i := range l.record.Results {
-		if r := &l.record.Results[i]; parse.IsBystander(r) {
+		if r := &l.record.Results[i]; symptom.IsBystander(r) {
 			stoodIn[r.Test] = true
 		} else if r.Name == "" && failed(*r) {
 			atFault[r.Test] = true
@@ -294,7 +293,7 @@ func (l *ledger) dropBystanders() {
 		}
 	}
 	l.record.Results = slices.DeleteFunc(l.record.Results, func(r evidence.Result) bool {
-		return stoodIn[r.Test] && (parse.IsBystander(&r) || !atFault[r.Test])
+		return stoodIn[r.Test] && (symptom.IsBystander(&r) || !atFault[r.Test])
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
@@ -78,7 +79,7 @@ func (o *outcome) index() {
 		if r.Cached && o.stage != evidence.StageFirst {
 			continue
 		}
-		test, lost := parse.LostTest(&r)
+		test, lost := symptom.LostTest(&r)
 		if o.byTest[test] == nil && !o.takenDown[test] {
 			o.begun = append(o.begun, test)
 		}

@@ -57,7 +57,7 @@ func survey(ctx context.Context, store flakewarden.Store, names []string) (map[s
 		}
 		runs = append(runs, Summarise(&run, nil))
 		for _, r := range run.Results {
-			if r.Outcome == evidence.Fail {
+			if r.Outcome == evidence.Fail && !symptom.IsBystander(&r) {
 				ranAs := r.Test
 				r.Test = p.renamed.Current(r.Test, run.Time)
 				p.failures[r.Test] = append(p.failures[r.Test], failure{r, ranAs, run.ID, run.Time, run.Untrusted})

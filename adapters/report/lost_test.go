@@ -10,13 +10,14 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
 // blame lists the tests that have a failed attempt, and after a ? each one that was lost.
 func blame(run evidence.Run, suite string) (names []string) {
 	for _, r := range run.Results {
-		test, lost := parse.LostTest(&r)
+		test, lost := symptom.LostTest(&r)
 		switch {
 		case r.Outcome != evidence.Fail || !strings.HasPrefix(r.Suite, suite):
 		case lost:

@@ -10,7 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/parse"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -241,4 +244,35 @@ func TestATestThatPassedOnThisCommitIsNotLost(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestLostTestsAreNeitherAttemptsNorFlakes(t *testing.T) {
+	lost := func(name string, disown func(*evidence.Result)) evidence.Result {
+		return with(named(name, fail("the database did not start")), disown)
+	}
+	t.Run("to a set-up", func(t *testing.T) {
+		p := newProject(t)
+		p.steady(3)
+		a := p.on("feature", lost("TestA", parse.Disown), lost("TestB", parse.Disown), lost("TestC", parse.Disown), lost("TestD", parse.Disown))
+		assert.Equal(t, unexplained, finding(a))
+		assert.NotContains(t, strings.Join(a.Verdicts[0].Reasons, " "), "attempts")
+	})
+	t.Run("to a crash", func(t *testing.T) {
+		p := newProject(t)
+		bystander := lost("TestIdle", func(r *evidence.Result) { parse.DisownBystander(r, "the process ended") })
+		var a *flakewarden.Assessment
+		for _, commit := range []string{"a", "b"} {
+			a = p.onCommit(commit, fail("panic: test timed out after 2s"), bystander)
+			p.onCommit(commit, pass(), named("TestIdle", pass()))
+		}
+		assert.Equal(t, 3, a.ExitCode(), "the culprit is a known flake")
+		require.Len(t, render.Groups(a.Verdicts), 1)
+		top, err := insight.Top(t.Context(), p.engine.Store(), insight.Options{})
+		require.NoError(t, err)
+		require.Len(t, top.Flakes, 1)
+		assert.Equal(t, checkout, top.Flakes[0].Test)
+
+		assert.Equal(t, 1, p.on("feature", fail(lateReply), pass(), bystander).ExitCode(), "an excused test hides no loss")
+		assert.NotZero(t, p.on("other", bystander).ExitCode())
+	})
 }

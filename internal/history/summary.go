@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
 // recentRuns is how many of the latest runs elsewhere show how the test is doing now.
@@ -13,7 +14,7 @@ const recentRuns = 20
 func summarize(c *evidence.Case, options Options) evidence.Summary {
 	now := Observe(c.Attempts)
 	s := evidence.Summary{
-		FailedAttempts: len(c.Failures()),
+		FailedAttempts: failedAttempts(c),
 		Passed:         now.Passed(),
 		PassedOnRetry:  PassedOnRetry(now),
 		PassedNarrowed: passedNarrowed(now),
@@ -40,6 +41,17 @@ func summarize(c *evidence.Case, options Options) evidence.Summary {
 	}
 	weighSteadiness(&s, here, options)
 	return s
+}
+
+// failedAttempts does not take the tests that one failed set-up lost for so many attempts.
+func failedAttempts(c *evidence.Case) (most int) {
+	byTest := map[evidence.Test]int{}
+	for _, r := range c.Failures() {
+		test, _ := symptom.LostTest(&r)
+		byTest[test]++
+		most = max(most, byTest[test])
+	}
+	return most
 }
 
 func sameCommit(c *evidence.Case, o evidence.Observation) bool {

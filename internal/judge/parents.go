@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // subtestsOf returns, for each parent with no failure of its own, its nearest failed subtests.
+// A suite that has only bystanders is the parent of the tests that may have taken them down.
 func subtestsOf(cases []*evidence.Case) map[evidence.Test][]evidence.Test {
 	failed := make(map[evidence.Test]*evidence.Case, len(cases))
 	for _, c := range cases {
@@ -27,7 +29,36 @@ func subtestsOf(cases []*evidence.Case) map[evidence.Test][]evidence.Test {
 			subtests[parent] = append(subtests[parent], c.Test)
 		}
 	}
+	for _, c := range cases {
+		if onlyBystanders(c) {
+			if culprits := culpritsOf(c.Test, cases); len(culprits) > 0 {
+				subtests[c.Test] = culprits
+			}
+		}
+	}
 	return subtests
+}
+
+func onlyBystanders(c *evidence.Case) bool {
+	ownFault := func(r evidence.Result) bool { return !symptom.IsBystander(&r) }
+	return c.Test.Name == "" && !slices.ContainsFunc(c.Failures(), ownFault)
+}
+
+// culpritsOf returns the suite's failed tests or, if it has none, those of the whole run.
+func culpritsOf(suite evidence.Test, cases []*evidence.Case) []evidence.Test {
+	var own, all []evidence.Test
+	for _, c := range cases {
+		if c.Test.Name == "" {
+			continue
+		}
+		if all = append(all, c.Test); c.Test.Suite == suite.Suite && c.Test.Variant == suite.Variant {
+			own = append(own, c.Test)
+		}
+	}
+	if own != nil {
+		return own
+	}
+	return all
 }
 
 func silent(c *evidence.Case) bool {
@@ -55,8 +86,13 @@ func (r *Run) WithParents(verdicts []evidence.Verdict) []evidence.Verdict {
 			Certainty: worst.Certainty, Blocking: worst.Blocking, Action: worst.Action,
 			Next: worst.Next, Ownership: worst.Ownership, FlakeScore: worst.FlakeScore,
 		}
-		AddReasons(&v, fmt.Sprintf("It has no failure of its own and follows its %s, above all %s.",
-			text.Count(len(subtests), "failed subtest"), worst.Name))
+		if parent.Name == "" {
+			v.Ownership = evidence.Ownership{}
+			AddReasons(&v, fmt.Sprintf("Some of its tests were lost to another's failure, above all that of %s.", worst.Name))
+		} else {
+			AddReasons(&v, fmt.Sprintf("It has no failure of its own and follows its %s, above all %s.",
+				text.Count(len(subtests), "failed subtest"), worst.Name))
+		}
 		all, byTest[parent] = append(all, v), v
 	}
 	slices.SortFunc(all, worstFirst)
