@@ -8,7 +8,7 @@ import (
 
 // The flake score is a logistic model: the log-odds of a flake are the intercept plus each
 // feature's value times its weight. eval/flakescore fits it, and docs/accuracy.md checks it.
-const intercept = -7.08
+const intercept = -7.07
 
 // feature is one thing that history says, from 0 to 1, higher meaning more like a flake.
 type feature struct {
@@ -19,13 +19,13 @@ type feature struct {
 func featuresOf(c *evidence.Case) []feature {
 	s := c.Summary
 	return []feature{
-		{"short_streak", 3.27, fading(s.Streak)},
+		{"short_streak", 3.26, fading(s.Streak)},
 		{"recovery", 3.34, 1 - fading(s.Recoveries)},
 		{"same_commit", 1.43, oneIf(s.ProvedOnCommit)},
-		{"few_failures", 3.24, fewness(c.Company.Failed)},
+		{"few_failures", 3.22, fewness(c.Company.Failed)},
 		{"few_new_failures", 1.41, fewness(c.Company.New)},
 		{"main_passes", 1.32, fading(s.MainStreak)},
-		{"on_main", 0.99, oneIf(s.OnMain)},
+		{"on_main", 1.00, oneIf(s.OnMain)},
 	}
 }
 
