@@ -13,6 +13,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/render"
+	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/ansi"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
@@ -81,7 +82,7 @@ func writeStory(w io.Writer, s *insight.Story) error {
 	p.section("Failures, latest first", failureRows(s), s.Failures)
 	for _, e := range slices.Backward(s.Timeline) {
 		if e.Verdict != nil {
-			heading := fmt.Sprintf("Latest verdict: %s, in run %s", e.Verdict.Label, e.Run)
+			heading := fmt.Sprintf("Latest verdict: %s, in run %s", verdictName(*e.Verdict), e.Run)
 			fmt.Fprintf(p, "\n%s\n", p.Paint(ansi.Bold, escape.Line(heading)))
 			for _, reason := range e.Verdict.Reasons {
 				fmt.Fprintln(p, "  "+escape.Line(reason))
@@ -135,6 +136,10 @@ func storyFacts(s *insight.Story) [][]string {
 	return facts
 }
 
+func verdictName(v evidence.Verdict) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s (%s)", render.Label(v), render.Detail(v)), " ()")
+}
+
 func failureRows(s *insight.Story) (rows [][]string) {
 	for _, e := range slices.Backward(s.Timeline) {
 		if e.Outcome == insight.Passed || len(rows) == shownFailures {
@@ -142,7 +147,7 @@ func failureRows(s *insight.Story) (rows [][]string) {
 		}
 		verdict := "not triaged"
 		if e.Verdict != nil {
-			verdict = strings.TrimSuffix(fmt.Sprintf("%s (%s)", render.Label(*e.Verdict), render.Detail(*e.Verdict)), " ()")
+			verdict = verdictName(*e.Verdict)
 		} else if e.Flaked {
 			verdict += "; a flake by history"
 		}

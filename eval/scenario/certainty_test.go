@@ -137,6 +137,16 @@ func TestSteadyFailureOnACommitThatPassedIsAnOutsideChange(t *testing.T) {
 	})
 }
 
+func TestOneRunCanShowAnOutsideChange(t *testing.T) {
+	for passes, want := range map[int]string{1: "flaky proved", 3: "environment proved outside_change"} {
+		p := newProject(t)
+		for range passes {
+			p.onCommit("nightly", pass())
+		}
+		assert.Equal(t, want, finding(p.onCommit("nightly", slices.Repeat([]evidence.Result{fail(lateReply)}, 4)...)))
+	}
+}
+
 func TestALoneRecoveryOnMain(t *testing.T) {
 	const otherCheck, sameCheck = "checkout_test.go:55: total: got 0, want 2997", "checkout_test.go:40: total: got 11, want 10"
 	type change struct{ message, file string }
@@ -179,6 +189,7 @@ func TestALoneRecoveryOnMain(t *testing.T) {
 func TestAHookOrASuiteHasThePassesOfItsTests(t *testing.T) {
 	for _, tests := range [][2]evidence.Test{
 		{{Suite: "shop"}, checkout},
+		{{Suite: "shop.CartTest", Name: "@BeforeClass seed"}, {Suite: "shop.CartTest", Name: "pays"}},
 		{{Suite: "tests.test_cart"}, {Suite: "tests.test_cart.TestCart", Name: "test_pays"}},
 		{{Suite: "cart", Name: `"after all" hook: tidy for "pays"`}, {Suite: "cart by card", Name: "pays"}},
 		{{Suite: `"before each" hook for "pays"`, Name: `cart "before each" hook for "pays"`}, {Suite: "pays", Name: "cart by card pays"}},
@@ -196,11 +207,25 @@ func TestAHookOrASuiteHasThePassesOfItsTests(t *testing.T) {
 		})
 		scenario(t, func(p *project) {
 			p.onCommit("a", own)
-			a := p.onCommit("a", failure)
+			run := p.run("main", failure)
+			run.Commit, run.Incomplete = "a", "later tests never ran"
+			a := p.triage(run)
+			assert.Empty(p, a.Verdicts[0].Proposals, "no quarantine could excuse it")
 			assert.Equal(p, "flaky proved", finding(a), "a pass from before its first failure counts")
 			assert.True(p, a.Verdicts[0].Blocking)
 		})
 	}
+}
+
+func TestABlockHasThePassesOfItsTests(t *testing.T) {
+	p := newProject(t)
+	block, own, beside := named("cart", fail("the seed endpoint is busy")), named("cart > pays", pass()), named("cartel > pays", pass())
+	skipped := with(own, func(r *evidence.Result) { r.Outcome = evidence.Skip })
+	p.onCommit("a", skipped, block)
+	p.onCommit("a", beside)
+	assert.Contains(t, finding(p.on("feature", skipped, block)), "real_defect")
+	p.onCommit("a", own)
+	assert.Equal(t, likelyFlaky, finding(p.on("other", skipped, block)))
 }
 
 func TestOnlyTheFirstCopyOfADatedReportIsASighting(t *testing.T) {

@@ -79,7 +79,7 @@ func DescribeCommit(s evidence.Summary) string {
 func DescribeOutsideChange(s evidence.Summary) string {
 	return fmt.Sprintf("It passed on this very commit in %s, and has now failed on it %d times in a row. "+
 		"The code is the same, so something outside the repository changed.",
-		text.Count(s.CommitPasses, "earlier run"), s.CommitFailures+1)
+		text.Count(s.CommitPasses, "earlier run"), s.CommitFailures+s.FailedAttempts)
 }
 
 // DescribeChangePoint says when a test on the main branch went from sound, or

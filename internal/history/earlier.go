@@ -144,7 +144,7 @@ func sharesSource(a, b *evidence.Run) bool {
 	return slices.ContainsFunc(a.ChangedFiles, func(file string) bool { return inB[file] && symptom.IsSource(file) })
 }
 
-// mayFix reports whether the run's change looks like the fix of an earlier run's failures, or the undoing of its change.
+// mayFix reports whether the run's change looks like the fix or the undoing of an earlier run's.
 func mayFix(run, earlier *evidence.Run, failures []evidence.Result) bool {
 	touched := func(r evidence.Result) bool { return len(symptom.ChangedInStack(r, run.ChangedFiles)) > 0 }
 	return symptom.Reverts(run.CommitMessages) || sharesSource(run, earlier) || slices.ContainsFunc(failures, touched)

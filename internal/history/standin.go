@@ -23,28 +23,56 @@ const (
 	witnessRuns = 3
 )
 
-// hookName is how Mocha and Cypress name a failed hook, with the title of the test that it ran for.
-var hookName = regexp.MustCompile(`^(.*?)"(?:before|after) (?:all|each)" hook(?:.*? for "(.*)"$)?`)
+var (
+	// mochaHook is how Mocha and Cypress name a failed hook, with the title of the test that it ran for.
+	mochaHook  = regexp.MustCompile(`^(.*?)"(?:before|after) (?:all|each)" hook(?:.*? for "(.*)"$)?`)
+	testNGHook = regexp.MustCompile(`^@(?:Before|After)(?:Suite|Test|Groups|Class|Method)\b`)
+)
 
-func isHook(name string) bool { return strings.Contains(name, `" hook`) && hookName.MatchString(name) }
+// inBlock follows a block's name in the names of its tests. Vitest lists a failed hook as its block.
+const inBlock = " > "
 
-func isStandIn(t evidence.Test) bool { return t.Name == "" || isHook(t.Name) || isHook(t.Suite) }
+// IsHook reports whether the name is one that a report gives to a failed hook.
+func IsHook(name string) bool {
+	return strings.Contains(name, `" hook`) && mochaHook.MatchString(name) ||
+		strings.HasPrefix(name, "@") && testNGHook.MatchString(name)
+}
+
+// namedAsStandIn is true of every stand-in but a block.
+func namedAsStandIn(t evidence.Test) bool { return t.Name == "" || IsHook(t.Name) || IsHook(t.Suite) }
+
+// failedStandIns returns the run's, unless they are among so many failures that they would push others off the list.
+func failedStandIns(run *evidence.Run) []evidence.Test {
+	failed := run.Failed()
+	if len(failed) > crowd {
+		return nil
+	}
+	return slices.DeleteFunc(failed, func(t evidence.Test) bool {
+		prefix := t.Name + inBlock
+		within := func(r evidence.Result) bool { return r.Suite == t.Suite && strings.HasPrefix(r.Name, prefix) }
+		return !namedAsStandIn(t) && !slices.ContainsFunc(run.Results, within)
+	})
+}
 
 // witnessOf returns the test for whether another test depends on the stand-in.
 func witnessOf(standIn evidence.Test) func(evidence.Test) bool {
-	inSuite := func(suite string) bool {
+	named := between("", "")
+	inSuite := func(suite string) bool { // A module holds its classes, and a block those within it.
 		rest, found := strings.CutPrefix(suite, standIn.Suite)
 		return found && (rest == "" || rest[0] == '.' || rest[0] == ' ' && standIn.Name != "")
 	}
-	named := func(string) bool { return true }
-	if m := hookName.FindStringSubmatch(standIn.Suite); m != nil {
+	if m := mochaHook.FindStringSubmatch(standIn.Suite); m != nil {
 		inSuite = between(m[1], m[2])
+	} else if strings.HasSuffix(standIn.Name, `in "{root}"`) {
+		inSuite = between("", "")
 	}
-	if m := hookName.FindStringSubmatch(standIn.Name); m != nil {
+	if m := mochaHook.FindStringSubmatch(standIn.Name); m != nil {
 		named = between(m[1], m[2])
+	} else if !namedAsStandIn(standIn) {
+		named = between(standIn.Name+inBlock, "")
 	}
 	return func(t evidence.Test) bool {
-		return t.Variant == standIn.Variant && inSuite(t.Suite) && named(t.Name) && !isStandIn(t)
+		return t.Variant == standIn.Variant && inSuite(t.Suite) && named(t.Name) && !namedAsStandIn(t)
 	}
 }
 
@@ -100,10 +128,7 @@ func WatchStandIns(ctx context.Context, store Store, run *evidence.Run) error {
 	if run.Untrusted {
 		return nil
 	}
-	failed := slices.DeleteFunc(run.Failed(), func(t evidence.Test) bool { return !isStandIn(t) })
-	if len(failed) > crowd { // That is one breakage, and would push the others off the list.
-		failed = nil
-	}
+	failed := failedStandIns(run)
 	return record.Update(ctx, store, record.Key(record.StandIns, run.Project), func(all *standIns, _ bool) (bool, error) {
 		changed := findWitnesses(all.List, run)
 		var fresh []standIn
@@ -131,9 +156,6 @@ func WatchStandIns(ctx context.Context, store Store, run *evidence.Run) error {
 // addImpliedPasses gives each stand-in among the query's tests a pass
 // for each run in which it is not listed and a witness passed.
 func addImpliedPasses(ctx context.Context, store Store, q evidence.HistoryQuery, histories []evidence.History) error {
-	if !slices.ContainsFunc(q.Tests, isStandIn) {
-		return nil
-	}
 	all, _, err := record.Get[standIns](ctx, store, record.Key(record.StandIns, q.Project))
 	if err != nil {
 		return fmt.Errorf("read the hooks and suites that have failed: %w", err)

@@ -33,8 +33,10 @@ func weighSteadiness(s *evidence.Summary, here commit, options Options) {
 	s.Steady = s.Streak+1 >= limit
 	s.SteadyOnMain = s.MainStreak+1 >= limit && s.MainFailsAlike
 	here.failures++
-	s.ProvedOnCommit = here.stillProves(limit)
-	s.BrokenOutside = !s.Passed && here.brokenOutside(limit)
+	// Some flakes last through every retry, so one run shows it only on a commit with a clean record.
+	allAttempts := s.FailedAttempts >= steadyAttempts && here.passes >= limit && here.lapses == 0 && !s.Familiar
+	s.BrokenOutside = !s.Passed && (here.brokenOutside(limit) || allAttempts)
+	s.ProvedOnCommit = here.stillProves(limit) && !s.BrokenOutside
 }
 
 // objection says why this failure cannot be put down to flakiness on the word of

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 )
 
@@ -18,6 +19,8 @@ func Unquarantinable(run *evidence.Run, attempt evidence.Result, never bool) str
 		return neverAllowed
 	case attempt.Name == "":
 		return "the suite failed as a whole, and its tests were lost with it"
+	case run.Incomplete != "" && history.IsHook(attempt.Name):
+		return "a hook failed, and tests were lost with it"
 	case run.Untrusted:
 		return "anyone could have written this run's reports"
 	case symptom.Race(attempt):
