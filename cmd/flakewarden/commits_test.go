@@ -91,7 +91,12 @@ func TestRealGoTestOverCommits(t *testing.T) {
 	repo.Commit("b@example.com", "Speed up totals", map[string]string{"shop.go": strings.Replace(sound, "*", "+", 1)})
 	a := triage("SHOP_FINE", 1, "-count=1")
 	assert.Equal(t, "faster", a.Branch)
-	assert.Contains(t, only(a, "TestTotal", evidence.RealDefect), second[:7])
+	only(a, "TestTotal", evidence.RealDefect)
+	assert.True(t, a.Verdicts[0].Unexplained())
+	assert.Equal(t, "a@example.com", a.Verdicts[0].Owner)
+	assert.Equal(t, "shop_test.go", a.Verdicts[0].File)
+	repo.Commit("b@example.com", "Say so", map[string]string{"README.md": "A fast shop.\n"})
+	assert.Contains(t, only(triage("SHOP_FINE", 1, "-count=1"), "TestTotal", evidence.RealDefect), second[:7])
 
 	repo.Commit("b@example.com", "Multiply again", map[string]string{"shop.go": sound})
 	only(triage("SHOP_DISK_FULL", 3, "-count=1"), "TestArchive", evidence.Environment)

@@ -209,7 +209,7 @@ func TestTheAction(t *testing.T) {
 	log, code := j.action(with)
 	assert.Equal(t, 1, code)
 	assert.Contains(t, log, "the token is read-only")
-	assert.Contains(t, j.read("summary.md"), "Blocking: real defect")
+	assert.Contains(t, j.read("summary.md"), "Blocking: unexplained")
 	assert.NotContains(t, log, "##[")
 	assert.Equal(t, []string{"::error file"}, regexp.MustCompile(`(?m)^\s*::[\w -]*`).FindAllString(log, -1))
 

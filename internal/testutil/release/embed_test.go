@@ -117,5 +117,5 @@ func TestTheInstalledCommandWorksOutsideTheCheckout(t *testing.T) {
 
 	out, exit := command(t, elsewhere, []string{"FLAKEWARDEN_DB="}, filepath.Join(bin, "flakewarden"), "triage", "--history", "history.jsonl", "--log", "job.log", "report.xml")
 	assert.Equal(t, 1, exit)
-	assert.Regexp(t, `(?s)REAL DEFECT.*Broken by this change.*ENVIRONMENT.*FLAKY.*plain retry`, out)
+	assert.Regexp(t, `(?s)UNEXPLAINED.*Run it again.*ENVIRONMENT.*FLAKY.*plain retry`, out)
 }
