@@ -78,12 +78,12 @@ func (p *page) group(group []evidence.Verdict) {
 
 	var others []string
 	for _, other := range group[1:min(len(group), testsShown)] {
-		others = append(others, joinKnown(" - ", other.Test().String(), Whereabouts(other)))
+		others = append(others, joinKnown(" - ", other.Test().String(), whereabouts(other)))
 	}
 	if more := len(group) - testsShown; more > 0 {
 		others = append(others, fmt.Sprintf("and %d more (--format json lists all)", more))
 	}
-	if where := Whereabouts(v); where != "" {
+	if where := whereabouts(v); where != "" {
 		p.item("test", where)
 	}
 	p.items("also", others)

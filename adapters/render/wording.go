@@ -70,8 +70,8 @@ func Label(v evidence.Verdict) string {
 // Detail returns the verdict's cause and certainty in words, such as "regression, likely".
 func Detail(v evidence.Verdict) string { return joinKnown(", ", words(v.Cause), words(v.Certainty)) }
 
-// Whereabouts returns the test's place and owner in words, or "" if neither is known.
-func Whereabouts(v evidence.Verdict) string {
+// whereabouts returns the test's place and owner in words, or "" if neither is known.
+func whereabouts(v evidence.Verdict) string {
 	if v.Owner == "" {
 		return place(v)
 	}

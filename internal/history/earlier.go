@@ -163,22 +163,20 @@ type earlierRun struct {
 }
 
 func (past *earlierRuns) read(ctx context.Context, project, id string) (*earlierRun, error) {
-	if run, known := past.byID[id]; known || id == "" {
-		return run, nil
+	if found, known := past.byID[id]; known {
+		return found, nil
 	}
-	past.byID[id] = nil
-	q := evidence.RunQuery{Projects: []string{project}, ID: id, FailedTestsOnly: true}
-	for run, err := range past.store.Runs(ctx, q) {
-		if err != nil {
-			return nil, err
-		}
-		found := &earlierRun{Run: &run, failures: map[evidence.Test][]evidence.Result{}}
-		for _, r := range run.Results {
-			if r.Outcome == evidence.Fail {
-				found.failures[r.Test] = append(found.failures[r.Test], r)
-			}
-		}
-		past.byID[id] = found
+	run, err := failedTestsOf(ctx, past.store, project, id)
+	if run == nil {
+		past.byID[id] = nil
+		return nil, err
 	}
-	return past.byID[id], nil
+	found := &earlierRun{Run: run, failures: map[evidence.Test][]evidence.Result{}}
+	for _, r := range run.Results {
+		if r.Outcome == evidence.Fail {
+			found.failures[r.Test] = append(found.failures[r.Test], r)
+		}
+	}
+	past.byID[id] = found
+	return found, nil
 }

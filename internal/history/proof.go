@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -142,7 +141,7 @@ func withoutCopies(
 ) ([]evidence.Test, error) {
 	var fresh, dated []evidence.Test
 	for _, test := range tests {
-		if strings.Contains(own[test][0].Report, evidence.DatedMark) {
+		if isDated(own[test][0].Report) {
 			dated = append(dated, test)
 		} else {
 			fresh = append(fresh, test)

@@ -79,10 +79,13 @@ type uploads map[upload]bool
 // upload is equal for the copies of one report.
 type upload struct{ commit, report string }
 
+// isDated reports whether the report says when its tests ran.
+func isDated(report string) bool { return strings.Contains(report, evidence.DatedMark) }
+
 // uploadOf returns false for a report that is not known by its content. One that says
 // nothing of when it ran may well be written again, byte for byte, on another commit.
 func uploadOf(commit, report string) (upload, bool) {
-	if strings.Contains(report, evidence.DatedMark) {
+	if isDated(report) {
 		commit = ""
 	}
 	return upload{commit, report}, strings.HasPrefix(report, evidence.DigestPrefix)

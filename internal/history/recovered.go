@@ -96,21 +96,31 @@ func briefStreakBefore(h evidence.History, id, mainBranch string) []*failure {
 
 // FailuresIn returns the test's failed attempts in a recorded run, or none if there is no such run.
 func FailuresIn(ctx context.Context, store Store, project, id string, test evidence.Test) ([]Failure, error) {
+	run, err := failedTestsOf(ctx, store, project, id)
+	if run == nil {
+		return nil, err
+	}
+	var failures []Failure
+	for _, r := range run.Results {
+		if r.Test == test && r.Outcome == evidence.Fail {
+			failures = append(failures, Failure{r, run})
+		}
+	}
+	return failures, nil
+}
+
+// failedTestsOf returns a recorded run with only the tests that failed in it, or nil if there is no such run.
+func failedTestsOf(ctx context.Context, store Store, project, id string) (*evidence.Run, error) {
 	if id == "" {
 		return nil, nil
 	}
-	var failures []Failure
 	for run, err := range store.Runs(ctx, evidence.RunQuery{Projects: []string{project}, ID: id, FailedTestsOnly: true}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range run.Results {
-			if r.Test == test && r.Outcome == evidence.Fail {
-				failures = append(failures, Failure{r, &run})
-			}
-		}
+		return &run, nil
 	}
-	return failures, nil
+	return nil, nil
 }
 
 // failing lists the tests whose latest run on the main branch failed. It spares a green

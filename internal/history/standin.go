@@ -114,7 +114,7 @@ func findWitnesses(list []standIn, run *evidence.Run) (found bool) {
 		known = append(append(known, s.Test), s.Witnesses...)
 	}
 	attempts := Attempts(run, known)
-	passed := func(t evidence.Test) bool { return len(passesOf(evidence.History{Observe(attempts[t])})) > 0 }
+	passed := func(t evidence.Test) bool { return slices.ContainsFunc(Observe(attempts[t]).Attempts, isPass) }
 	for i, s := range list {
 		if len(attempts[s.Test]) == 0 && !slices.ContainsFunc(s.Witnesses, passed) && list[i].findWitness(run) {
 			found = true
@@ -181,7 +181,7 @@ func addImpliedPasses(ctx context.Context, store Store, q evidence.HistoryQuery,
 // passesOf returns the runs of h that have a pass, with that attempt alone.
 func passesOf(h evidence.History) (passes evidence.History) {
 	for _, o := range h {
-		if at := slices.IndexFunc(o.Attempts, func(a evidence.Attempt) bool { return a.Outcome == evidence.Pass }); at >= 0 {
+		if at := slices.IndexFunc(o.Attempts, isPass); at >= 0 {
 			pass := o.Attempts[at]
 			pass.Seconds = 0
 			passes = append(passes, evidence.Observation{Run: o.Run, Attempts: []evidence.Attempt{pass}})
@@ -189,3 +189,5 @@ func passesOf(h evidence.History) (passes evidence.History) {
 	}
 	return passes
 }
+
+func isPass(a evidence.Attempt) bool { return a.Outcome == evidence.Pass }

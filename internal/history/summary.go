@@ -2,7 +2,6 @@ package history
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/symptom"
@@ -118,7 +117,7 @@ func countElsewhere(s *evidence.Summary, c *evidence.Case, others evidence.Histo
 func soundRuns(c *evidence.Case, h evidence.History) int {
 	sound, seen := 0, make(uploads, len(h))
 	isCached := func(a evidence.Attempt) bool {
-		return a.Outcome == evidence.Pass && (a.Cached || strings.Contains(a.Report, evidence.DatedMark))
+		return a.Outcome == evidence.Pass && (a.Cached || isDated(a.Report))
 	}
 	for _, o := range h {
 		counts := seen.isNew(o) || !o.Failed() && slices.ContainsFunc(o.Attempts, isCached)

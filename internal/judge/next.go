@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // next says what to do about a verdict that has no proposals yet.
@@ -62,9 +63,9 @@ func stepToFix(c *evidence.Case, v evidence.Verdict) string {
 
 // NextWithProposals returns the verdict's next step, with a pointer to its proposals if it has any.
 func NextWithProposals(v evidence.Verdict) string {
-	what, command := "the proposal", "flakewarden review list"
+	what, command := "proposal", "flakewarden review list"
 	if v.Label == evidence.RealDefect {
-		what = "the drafted change"
+		what = "drafted change"
 	}
 	switch n := len(v.Proposals); n {
 	case 0:
@@ -72,13 +73,13 @@ func NextWithProposals(v evidence.Verdict) string {
 	case 1:
 		command = "flakewarden review show " + v.Proposals[0]
 	default:
-		what = fmt.Sprintf("the %d %ss", n, what[len("the "):])
+		what = text.Count(n, what)
 	}
 	switch {
 	case !v.Blocking:
-		return fmt.Sprintf("%s To spare later ones, review %s: %s", v.Next, what, command)
+		return fmt.Sprintf("%s To spare later ones, review the %s: %s", v.Next, what, command)
 	case v.Label == evidence.RealDefect && !v.Unexplained():
-		return fmt.Sprintf("Review %s: %s", what, command)
+		return fmt.Sprintf("Review the %s: %s", what, command)
 	}
-	return fmt.Sprintf("%s Or review %s: %s", v.Next, what, command)
+	return fmt.Sprintf("%s Or review the %s: %s", v.Next, what, command)
 }

@@ -51,7 +51,8 @@ func culpritsOf(suite evidence.Test, cases []*evidence.Case) []evidence.Test {
 		if c.Test.Name == "" {
 			continue
 		}
-		if all = append(all, c.Test); c.Test.Suite == suite.Suite && c.Test.Variant == suite.Variant {
+		all = append(all, c.Test)
+		if c.Test.Suite == suite.Suite && c.Test.Variant == suite.Variant {
 			own = append(own, c.Test)
 		}
 	}
@@ -84,12 +85,12 @@ func (r *Run) WithParents(verdicts []evidence.Verdict) []evidence.Verdict {
 			Suite: parent.Suite, Name: parent.Name, Variant: parent.Variant, FollowsSubtests: true,
 			Label: worst.Label, Cause: worst.Cause, DecidedBy: worst.DecidedBy,
 			Certainty: worst.Certainty, Blocking: worst.Blocking, Action: worst.Action,
-			Next: worst.Next, Ownership: worst.Ownership, FlakeScore: worst.FlakeScore,
+			Next: worst.Next, FlakeScore: worst.FlakeScore,
 		}
 		if parent.Name == "" {
-			v.Ownership = evidence.Ownership{}
 			AddReasons(&v, fmt.Sprintf("Some of its tests were lost to another's failure, above all that of %s.", worst.Name))
 		} else {
+			v.Ownership = worst.Ownership
 			AddReasons(&v, fmt.Sprintf("It has no failure of its own and follows its %s, above all %s.",
 				text.Count(len(subtests), "failed subtest"), worst.Name))
 		}

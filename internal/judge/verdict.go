@@ -153,7 +153,7 @@ func Action(v evidence.Verdict, asked evidence.Action) evidence.Action {
 func AddReasons(v *evidence.Verdict, reasons ...string) {
 	const limit = 600
 	for _, reason := range reasons {
-		line := text.Line(redact.Secrets(text.Clean(reason)), limit)
+		line := fitToShow(reason, limit)
 		if line != "" && !slices.Contains(v.Reasons, line) {
 			v.Reasons = append(v.Reasons, line)
 		}
@@ -162,12 +162,14 @@ func AddReasons(v *evidence.Verdict, reasons ...string) {
 
 // SetOwnership sets what is known of the test's owner and place, from any source, fit to show.
 func SetOwnership(v *evidence.Verdict, known evidence.Ownership) {
-	fit := func(s string) string { return text.Line(redact.Secrets(text.Clean(s)), 500) }
-	v.Owner = fit(known.Owner)
+	const limit = 500
+	v.Owner = fitToShow(known.Owner, limit)
 	if known.File != "" {
-		v.File, v.Line = fit(known.File), max(known.Line, 0)
+		v.File, v.Line = fitToShow(known.File, limit), max(known.Line, 0)
 	}
 }
+
+func fitToShow(s string, limit int) string { return text.Line(redact.Secrets(text.Clean(s)), limit) }
 
 // placeOf returns where the report says that the test is or, failing that, its outermost line in the trace.
 func placeOf(failure evidence.Result) evidence.Ownership {
