@@ -66,6 +66,19 @@ func (e *Engine) Quarantine(ctx context.Context, r QuarantineRequest) ([]route.P
 	return e.coordinator().Grant(ctx, review.Request(r))
 }
 
+// Quarantines returns those that are in force for the project: the approved ones, and those of [WithQuarantines].
+func (e *Engine) Quarantines(ctx context.Context, project string) ([]route.Quarantine, error) {
+	return e.coordinator().InForce(ctx, project)
+}
+
+// ProposeRelease asks a person to end the test's quarantines. The reason says what shows it to
+// be fixed. If the test has none, the error wraps [evidence.ErrNotFound].
+func (e *Engine) ProposeRelease(
+	ctx context.Context, project string, test evidence.Test, reason string,
+) (route.Proposal, error) {
+	return e.coordinator().ProposeRelease(ctx, project, test, reason)
+}
+
 // Queue returns the stored queue of proposals.
 func (e *Engine) Queue() *route.Queue { return route.NewQueue(e.store, route.Options{Now: e.now}) }
 

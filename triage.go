@@ -71,6 +71,17 @@ func (e *Engine) Judge(ctx context.Context, run evidence.Run) (*Assessment, erro
 	return t.assessment(), nil
 }
 
+// Cases returns what history says about each test that failed in the run, in the order of
+// [evidence.Run.Failed], before any part is asked. It records nothing.
+func (e *Engine) Cases(ctx context.Context, run evidence.Run) ([]*evidence.Case, error) {
+	datedNow := run.Time.IsZero()
+	run, err := e.prepare(ctx, run, e.source, false)
+	if err != nil {
+		return nil, err
+	}
+	return history.Cases(ctx, e.store, &run, e.historyOptions(&run, datedNow))
+}
+
 // Record adds the run to history without judging it. A failure that it shows to have
 // come and gone renews its quarantine, or is proposed for one.
 func (e *Engine) Record(ctx context.Context, run evidence.Run) error {

@@ -26,6 +26,10 @@ type Case struct {
 	Testimony *Testimony
 	// Quarantine is the ID of the approved quarantine that covers this failure, if one does.
 	Quarantine string
+	// Diagnosis is what experiments have shown of this failure, and Origin the commit
+	// that made the test flaky. Each is nil if unknown.
+	Diagnosis *Diagnosis
+	Origin    *Origin
 
 	// Score and Hints are set once the scorer has spoken.
 	Score Score

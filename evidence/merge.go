@@ -82,6 +82,14 @@ func (r Run) mergeDetails(more Run) Run {
 	r.AllowEmpty = r.AllowEmpty || more.AllowEmpty
 	r.AddedUp = r.AddedUp || more.AddedUp
 	r.RetryNote = joinDistinct(r.RetryNote, more.RetryNote, " ")
+	r.Seed = cmp.Or(r.Seed, more.Seed)
+	r.Experiments = slices.Clip(r.Experiments)
+	for _, e := range more.Experiments {
+		same := func(held Experiment) bool { return held.Test == e.Test && held.Kind == e.Kind }
+		if !slices.ContainsFunc(r.Experiments, same) {
+			r.Experiments = append(r.Experiments, e)
+		}
+	}
 	r.ExpectedReports = max(r.ExpectedReports, more.ExpectedReports)
 	return r
 }

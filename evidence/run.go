@@ -41,6 +41,22 @@ func (t Test) String() string {
 	return s
 }
 
+// IsNamed reports whether a person could mean the test by that name: in full, without
+// its variant or suite, or as its framework writes it, such as Class#method or file.py::test.
+func (t Test) IsNamed(name string) bool {
+	if name == t.String() || name == t.Name || name == t.Name+" ["+t.Variant+"]" {
+		return true
+	}
+	place, named := strings.CutSuffix(name, t.Name)
+	for _, between := range []string{" ", ".", "::", "#"} {
+		if suite, found := strings.CutSuffix(place, between); named && found {
+			dotted := strings.NewReplacer(".py::", ".", "::", ".", "/", ".").Replace(strings.TrimSuffix(suite, ".py"))
+			return suite == t.Suite || strings.HasSuffix("."+t.Suite, "."+dotted)
+		}
+	}
+	return false
+}
+
 // Parent returns the test that t would be a subtest of, going by the last slash
 // in its name. Whether there is such a test, only a run can tell.
 func (t Test) Parent() (Test, bool) {
@@ -214,6 +230,10 @@ type Run struct {
 	// RetryNote says, in sentences, why failures got no true retry and what would allow
 	// one. Verdicts that block for want of proof repeat it.
 	RetryNote string `json:"retry_note,omitempty"`
+	// Seed is that of the tests' random order, if they had one and some failed.
+	Seed string `json:"seed,omitempty"`
+	// Experiments are what was tried, beyond the attempts, to judge the run.
+	Experiments []Experiment `json:"experiments,omitempty"`
 
 	// Results holds every attempt. Those of one test are in the order in which they ran.
 	Results []Result `json:"results"`

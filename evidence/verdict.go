@@ -98,6 +98,8 @@ type Verdict struct {
 	Reasons []string `json:"reasons"`
 	// Next says in a sentence or two what to do.
 	Next string `json:"next,omitempty"`
+	// Reproduce is a shell line that has made the test fail in this way, if an experiment found one.
+	Reproduce string `json:"reproduce,omitempty"`
 	Ownership
 
 	// Message is the start of what the test said, redacted.

@@ -16,9 +16,9 @@ import (
 )
 
 // ErrUnknownRunner is the error of [New] for a command that it does not know.
-var ErrUnknownRunner = errors.New("not go test, pytest, Maven, Jest or Playwright")
+var ErrUnknownRunner = errors.New("not go test, pytest, Maven, Jest, Vitest or Playwright")
 
-// New returns the runner for a command line of go test, pytest, Maven, Jest or
+// New returns the runner for a command line of go test, pytest, Maven, Jest, Vitest or
 // Playwright. The program may be a path, and may follow NAME=VALUE settings and
 // a launcher such as env, npx, python -m or uv run.
 func New(args []string) (Runner, error) {
@@ -38,6 +38,8 @@ func New(args []string) (Runner, error) {
 			return maven{line(1), newSeed()}, nil
 		case name == "jest":
 			return newJest(line(1)), nil
+		case name == "vitest":
+			return newVitest(line(1))
 		case name == "playwright" && len(next) > 0 && next[0] == "test":
 			return playwright{line(2)}, nil
 		case name == "-i" && word == "-I":
@@ -86,6 +88,10 @@ type commandLine struct{ env, head, args []string }
 
 func (c commandLine) command(args []string, env ...string) Command {
 	return Command{Args: slices.Concat(c.head, args), Env: slices.Concat(c.env, env)}
+}
+
+func (c commandLine) asGiven(string) recipe {
+	return recipe{env: c.env, args: slices.Concat(c.head, c.args)}
 }
 
 func (c commandLine) getenv(name string) string {

@@ -87,7 +87,7 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 	if command, err = prepare(job, command); err != nil {
 		return out, err
 	}
-	spec := process.Spec{Args: command.Args, Env: command.Env, Dir: x.Dir}
+	spec := processIn(x.Dir, command)
 	if command.mayReorder {
 		if err := x.keepOrder(job); err != nil {
 			return out, fmt.Errorf("keep the order of the tests: %w", err)
@@ -104,7 +104,7 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 	}
 	before := findFiles(x.Dir, command.Reports)
 	stopObserving := job.left.Observe()
-	out, err = x.stream(ctx, spec, command, local, func(r io.Reader) io.Reader { return r })
+	out, err = x.stream(ctx, spec, command, local, unsifted)
 	stopObserving()
 	if err != nil {
 		return out, err
@@ -116,6 +116,12 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 	out.Reports = append(out.Reports, written...)
 	return out, err
 }
+
+func processIn(dir string, c Command) process.Spec {
+	return process.Spec{Args: c.Args, Env: c.Env, Dir: dir}
+}
+
+func unsifted(r io.Reader) io.Reader { return r }
 
 // filesToKeep lists those of earlier runs that a rerun may overwrite.
 func (j Job) filesToKeep(command Command) listing {
@@ -143,23 +149,28 @@ func prepare(job Job, command Command) (Command, error) {
 			return command, err
 		}
 	}
-	if job.Shift > 0 && !command.ShiftsClock {
+	if job.Shift != 0 && !command.ShiftsClock {
 		faketime, err := exec.LookPath("faketime")
 		if err != nil {
 			return command, fmt.Errorf("%w without faketime (libfaketime) on PATH", errFixedClock)
 		}
 		// Timers and file times stay true: a shifted monotonic clock hangs waits on locks.
-		shift := fmt.Sprintf("+%d", int64(job.Shift.Seconds()))
+		shift := fmt.Sprintf("%+d", int64(job.Shift.Seconds()))
 		command.Args = slices.Concat([]string{faketime, "-m", "--exclude-monotonic", "-f", shift}, command.Args)
-		command.Env = slices.Concat(command.Env, []string{"NO_FAKE_STAT=1", "FAKETIME_FORCE_MONOTONIC_FIX=0"})
+		command.Env = slices.Concat(command.Env, faketimeSettings())
 	}
-	if job.Scope == Alone {
-		temp := job.tempDir()
-		command.Env = slices.Concat(command.Env, []string{"TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp})
-		return command, os.Mkdir(temp, 0o700)
+	if job.Scope == Alone || job.freshTemp && !command.keepsCacheInTemp {
+		command.Env = slices.Concat(command.Env, tempSettings(job.tempDir()))
+		return command, os.Mkdir(job.tempDir(), 0o700)
 	}
 	return command, nil
 }
+
+func faketimeSettings() []string { return []string{"NO_FAKE_STAT=1", "FAKETIME_FORCE_MONOTONIC_FIX=0"} }
+
+func tempSettings(dir string) []string { return []string{"TMPDIR=" + dir, "TMP=" + dir, "TEMP=" + dir} }
+
+func (j Job) hasOwnTemp() bool { return j.Scope == Alone || j.freshTemp }
 
 // tempDir is the temporary folder of a test that runs alone.
 func (j Job) tempDir() string { return filepath.Join(j.Scratch, "t") }

@@ -12,6 +12,7 @@ import time
 from typing import Any
 
 HERE = os.path.dirname(__file__)
+START = os.getcwd()
 with open(os.path.join(HERE, "job.json"), encoding="utf-8") as orders:
     JOB = json.load(orders)
 
@@ -108,6 +109,16 @@ def select(config: Any, items: list[Any]) -> None:
     items[:] = [item for item, test in tests if test not in (JOB["skip"] or [])]
 
 
+def shuffle_seed(options: dict[str, Any]) -> str:
+    """Return the seed by which pytest-randomly or pytest-random-order has ordered the tests, if either has."""
+    if options.get("randomly_reorganize"):
+        return str(options["randomly_seed"])
+    defaults = [str(options.get(f"random_order_{name}", "default:")) for name in ("bucket", "seed")]
+    if options.get("random_order_enabled") or not all(value.startswith("default:") for value in defaults):
+        return defaults[1].removeprefix("default:")
+    return ""
+
+
 class Journal:
     def __init__(self, config: Any) -> None:
         self.config = config
@@ -130,10 +141,17 @@ class Journal:
         self.ended += "retried" not in attempt
 
     def collected(self, nodeids: list[str]) -> None:
-        if not JOB["rerun"]:
-            options = vars(self.config.option).items()
-            seeds = {name: value for name, value in options if name.endswith("seed") and isinstance(value, (int, str))}
-            self.write("collected", order={"seeds": seeds, "tests": nodeids})
+        if JOB["first"]:
+            return
+        options = vars(self.config.option)
+        seeds = {name: seed for name, seed in options.items() if name.endswith("seed") and isinstance(seed, (int, str))}
+        session = {
+            "paths": options.get("file_or_dir") or [],
+            "root": os.path.relpath(str(getattr(self.config, "rootpath", None) or self.config.rootdir), START),
+            "parallel": bool(options.get("numprocesses")),
+            "shuffled": shuffle_seed(options),
+        }
+        self.write("collected", order={"seeds": seeds, "tests": nodeids, **session})
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.collected([item.nodeid for item in session.items])
@@ -152,7 +170,7 @@ class Journal:
     def pytest_runtest_logstart(self, nodeid: str, location: tuple[str, int | None, str]) -> None:
         attempt = self.attempt(nodeid)
         attempt.update(file=location[0].replace(os.sep, "/"), line=(location[1] or 0) + 1)
-        self.write("started", **attempt)
+        self.write("started", node=nodeid, **attempt)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         attempt = self.attempt(report.nodeid)

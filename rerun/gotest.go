@@ -20,7 +20,8 @@ import (
 // goTest drives `go test`.
 type goTest struct {
 	commandLine
-	flags      []string          // those of the go command, as given
+	given      [][]string        // the flags of the go command, each with its value
+	flags      []string          // the same, with a seed for any shuffle
 	values     map[string]string // the same by name, with those of $GOFLAGS
 	packages   []string
 	rest       []string // for the test binary
@@ -56,7 +57,7 @@ func newGoTest(line commandLine) (Runner, error) {
 			if !complete && len(args) > 1 && slices.Contains(goValueFlags, name) {
 				words, value = 2, args[1]
 			}
-			g.flags, g.values[name] = append(g.flags, args[:words]...), value
+			g.given, g.values[name] = append(g.given, args[:words]), value
 		default:
 			g.rest = append(g.rest, args[0])
 		}
@@ -65,6 +66,7 @@ func newGoTest(line commandLine) (Runner, error) {
 	if g.on("c") || g.on("n") || g.values["list"] != "" {
 		return nil, ErrUnknownRunner // It runs no tests.
 	}
+	g.flags = slices.Concat(g.given...)
 	if g.values["shuffle"] == "on" {
 		g.flags = append(g.flags, pinShuffle([]string{"-shuffle=on"})...)
 	}
@@ -86,6 +88,19 @@ func pinShuffle(words []string) []string {
 		}
 	}
 	return words
+}
+
+// shuffleSeed returns the seed that the command is given, if any.
+func (g *goTest) shuffleSeed() string {
+	seed, words := g.values["shuffle"], slices.Concat(g.flags, g.pinnedRest)
+	for i, word := range words {
+		if name, value, hasValue := splitGoFlag(word); name == "shuffle" && hasValue {
+			seed = value
+		} else if name == "shuffle" && i+1 < len(words) {
+			seed = words[i+1]
+		}
+	}
+	return strings.TrimPrefix(seed, "off")
 }
 
 // goFlags returns GOFLAGS, from the environment or else as `go env -w` saved it. Asking go would take longer.
@@ -134,11 +149,7 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 		return c, err
 	}
 	flags = append(flags, overlayFlags...)
-	rest := g.pinnedRest
-	if job.verifying {
-		rest = g.rest
-	}
-	c.Args = slices.Concat(c.Args, flags, packages, rest)
+	c.Args = slices.Concat(c.Args, flags, packages, g.pinnedRest)
 	streams := len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""
 	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: streams}.show
 	return c, nil
@@ -150,14 +161,17 @@ func (g *goTest) addOverlay(ctx context.Context, job Job, c *Command) (flags []s
 	if job.repeatsOrder() {
 		err = g.keepGinkgoSeeds(ctx, job, overlay)
 	}
-	if err == nil && job.Shift > 0 {
+	if err == nil && job.Shift != 0 {
 		err = g.shiftClock(ctx, job, c, overlay)
+	}
+	if err == nil && job.pin != "" {
+		err = g.pinSource(ctx, job, c, overlay)
 	}
 	if err != nil || len(overlay) == 0 {
 		return nil, err
 	}
 	flag, err := overlay.apply(g.values["overlay"], job, c)
-	if err != nil && job.Shift > 0 {
+	if err != nil && job.Shift != 0 {
 		err = fmt.Errorf("%w: %w", errFixedClock, err)
 	}
 	return []string{flag}, err
@@ -177,8 +191,6 @@ func (g *goTest) rerunFlags(job Job) []string {
 	}
 	if job.isRemote() && g.values["shuffle"] != "" {
 		flags = append(flags, "-shuffle=off")
-	} else if job.verifying && g.values["shuffle"] == "on" {
-		flags = append(flags, "-shuffle=on")
 	}
 	if job.Scope == Alone {
 		flags = append(flags, "-run="+goPattern(job.Tests[0].Name))
@@ -200,6 +212,7 @@ func goPattern(name string) string {
 
 func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
 	r := readReports(ctx, out)
+	r.shuffle = g.shuffleSeed()
 	if out.Status != 0 || job.Stage != evidence.StageFirst {
 		r.seeds = ginkgoSeeds(out.Reports[0])
 	}

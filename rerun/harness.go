@@ -30,6 +30,8 @@ type Harness struct {
 	MainBranch string
 	// MergeBase makes [Harness.Gather] try what still fails at the merge base too.
 	MergeBase bool
+	// StressNew makes it repeat the tests that the change adds or edits, and run them alone and before the others.
+	StressNew bool
 	// Now is the clock. The default is [time.Now].
 	Now func() time.Time
 }
@@ -58,10 +60,18 @@ func (h Harness) begin() (Harness, error) {
 // With MergeBase it then runs the tests that still fail once where the change left the main
 // branch, in a scratch work tree, and records that as a run of the main branch. The triage can
 // then tell whether this change broke them. If that cannot be done, [Options.Progress] hears why.
+//
+// Two kinds of failure get an experiment, in a git checkout and within the budget: one under a
+// random order, and a steady test's new one that passed on retry. See [evidence.Experiment].
 func (h Harness) Gather(ctx context.Context) (evidence.Run, error) {
 	h, err := h.begin()
 	if err != nil {
 		return evidence.Run{}, err
+	}
+	if h.StressNew {
+		if err := h.checkStress(ctx); err != nil {
+			return evidence.Run{}, err
+		}
 	}
 	result, err := Run(ctx, h.Runner, h.Options)
 	if err != nil {
@@ -75,7 +85,9 @@ func (h Harness) Gather(ctx context.Context) (evidence.Run, error) {
 	run, ran := h.Run, result.Run
 	run.Results, run.Reports, run.ExpectedReports = ran.Results, ran.Reports, ran.ExpectedReports
 	run.Incomplete, run.Log, run.RetryNote, run.AllowEmpty = ran.Incomplete, ran.Log, ran.RetryNote, ran.AllowEmpty
-	return run, nil
+	run.Seed = ran.Seed
+	run.Experiments, err = h.experiments(ctx, run, result)
+	return run, err
 }
 
 // FlakeRate returns the share of the test's recorded runs in which it is proved to have

@@ -49,7 +49,7 @@ func newJest(line commandLine) Runner {
 func (j jest) seedFlags(job Job) []string {
 	_, seeded := j.parsed.value("seed")
 	switch {
-	case seeded, job.isRemote(), job.verifying:
+	case seeded, job.isRemote():
 		return nil
 	case job.first != nil && len(job.first.seeds) > 0:
 		return []string{"--seed=" + job.first.seeds[0].value} // A preset may have asked for it.
@@ -104,7 +104,7 @@ func (j jest) Command(_ context.Context, job Job) (Command, error) {
 		flags = append(flags, "--testNamePattern="+loosePattern(job.Tests[0].Name)+"$")
 	}
 	c := j.command(append(patterns, args.with(append(flags, "--json", "--outputFile="+report)...)...), env...)
-	c.Reports, c.Files = []string{report}, files
+	c.Reports, c.Files, c.keepsCacheInTemp = []string{report}, files, true
 	return c, nil
 }
 
@@ -140,6 +140,7 @@ func (j jest) Read(ctx context.Context, job Job, out Output) Report {
 		}
 	}
 	r.seeds = announcedSeeds(jestSeed.FindString(out.Log))
+	r.shuffle = firstSeed(r.seeds)
 	return r
 }
 

@@ -28,6 +28,7 @@ var (
 		".mvn/*.config", "pom.xml", "{*,*/*}/pom.xml", "{,*/,*/*/}src/test/resources/junit-platform.properties",
 	}
 	randomRunOrder  = regexp.MustCompile(`runOrder[=>]\s*random`)
+	randomOrder     = regexp.MustCompile(`runOrder[=>]\s*random|Orderer\$Random`)
 	oldSurefire     = regexp.MustCompile(`(surefire|failsafe)(-plugin)?(:|</artifactId>\s*<version>)(2\.|3\.0\.0-M[1-5])`)
 	mavenValueFlags = strings.Fields(`-f --file -s --settings -gs --global-settings -t --toolchains -P --activate-profiles
 		-pl --projects -rf --resume-from -T --threads -D --define -l --log-file -b --builder --color`)
@@ -69,7 +70,7 @@ func (m maven) Command(_ context.Context, job Job) (Command, error) {
 	}
 	c := m.command(slices.Concat(options, goals))
 	c.whole, c.mayReorder = whole, true
-	if job.Scope == Alone {
+	if job.hasOwnTemp() {
 		c.Env = append(c.Env, "JAVA_TOOL_OPTIONS="+m.getenv("JAVA_TOOL_OPTIONS")+` "-Djava.io.tmpdir=`+job.tempDir()+`"`)
 	}
 	for _, pattern := range []string{surefireReports, failsafeReports} {
@@ -92,7 +93,7 @@ func testGoals(goals []string) []string {
 
 // seedOptions make a random order of classes or methods one that can be repeated. A project's own seed stays.
 func (m maven) seedOptions(job Job) []string {
-	if job.verifying || job.isRemote() {
+	if job.isRemote() {
 		return nil
 	}
 	given := strings.Join(m.args, " ") + m.getenv("MAVEN_OPTS") + m.getenv("MAVEN_ARGS")
@@ -112,9 +113,8 @@ func (m maven) selection(job Job) []string {
 	unit, integration := []string{"NoSuchTest"}, []string{"NoSuchTest"}
 	for _, class := range job.suites() {
 		selector, _, _ := strings.Cut(class, "$") // A nested class runs with its outer one.
-		reported := regexp.MustCompile(`name="` + regexp.QuoteMeta(selector) + `["$]`)
-		bySurefire := anyFileMatches(m.rootIn(job), []string{surefireReports}, reported)
-		byFailsafe := anyFileMatches(m.rootIn(job), []string{failsafeReports}, reported)
+		bySurefire := reportsOn(m.rootIn(job), surefireReports, class)
+		byFailsafe := reportsOn(m.rootIn(job), failsafeReports, class)
 		if !javaClass.MatchString(selector) || !bySurefire && !byFailsafe {
 			return nil
 		}
@@ -129,8 +129,19 @@ func (m maven) selection(job Job) []string {
 			integration = append(integration, selector)
 		}
 	}
+	selected := []string{"-Dtest=" + strings.Join(unit, ","), "-Dit.test=" + strings.Join(integration, ",")}
+	return append(selected, noneIsNoError()...)
+}
+
+// reportsOn reports whether one of the reports is about the class, or about the one that it is nested in.
+func reportsOn(root, reports, class string) bool {
+	outer, _, _ := strings.Cut(class, "$")
+	return anyFileMatches(root, []string{reports}, regexp.MustCompile(`name="`+regexp.QuoteMeta(outer)+`["$]`))
+}
+
+// noneIsNoError lets a module or a plugin have none of the selected tests.
+func noneIsNoError() []string {
 	return []string{
-		"-Dtest=" + strings.Join(unit, ","), "-Dit.test=" + strings.Join(integration, ","),
 		"-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false",
 		"-Dit.failIfNoSpecifiedTests=false", "-Dfailsafe.failIfNoSpecifiedTests=false",
 	}
@@ -177,6 +188,9 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 			"Proof takes the same order: use a later version."
 		r.reordered = difference{repeat: evidence.Altered, note: note, lasting: true}
 	}
+	if len(r.Run.Failed()) > 0 && m.mentions(job, out, randomOrder) {
+		r.shuffle = m.seed
+	}
 	switch {
 	case forkDied.MatchString(out.Log):
 		running := "tests"
@@ -191,11 +205,13 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 }
 
 func (m maven) shufflesWithoutSeed(job Job, out Output) bool {
-	mentions := func(text *regexp.Regexp) bool {
-		given := strings.Join(m.args, " ") + "\n" + out.Log
-		return text.MatchString(given) || anyFileMatches(m.rootIn(job), mavenSettings, text)
-	}
-	return mentions(randomRunOrder) && mentions(oldSurefire)
+	return m.mentions(job, out, randomRunOrder) && m.mentions(job, out, oldSurefire)
+}
+
+// mentions reports whether the command, its output or the project's settings hold such text.
+func (m maven) mentions(job Job, out Output, text *regexp.Regexp) bool {
+	given := strings.Join(m.args, " ") + "\n" + out.Log
+	return text.MatchString(given) || anyFileMatches(m.rootIn(job), mavenSettings, text)
 }
 
 // hadMoreToDo errs toward yes: that costs only a run of the whole build.

@@ -4,37 +4,31 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // runAtMergeBase records what the failing tests do where the change left the main branch, as a run of that branch.
 func (h Harness) runAtMergeBase(ctx context.Context, failing []evidence.Result) error {
 	o := h.Options
-	repo, err := git.Open(ctx, o.Dir)
+	trees, err := openTrees(ctx, o.Dir)
 	if err != nil {
 		return err
 	}
-	branch, base, err := mergeBase(ctx, repo, h.MainBranch)
+	defer trees.remove()
+	branch, base, err := mergeBase(ctx, trees.repo, h.MainBranch)
 	if err != nil {
 		return err
 	}
 	if base == h.Run.Commit {
 		return errors.New("this commit is on the main branch")
 	}
-	tree, remove, err := repo.WorkTree(ctx, base)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = remove() }() // It is in the temporary folder.
-	o.Dir, err = sameFolderIn(tree, repo.Root(), o.Dir)
-	if err != nil {
+	if o.Dir, err = trees.at(ctx, base); err != nil {
 		return err
 	}
 
@@ -67,26 +61,37 @@ func mergeBase(ctx context.Context, repo *git.Repo, mainBranch string) (branch, 
 	return branch, commit, err
 }
 
-// sameFolderIn returns the place in another work tree of dir, which is under root.
-// It lends that tree the installed dependencies, which git does not track.
-func sameFolderIn(tree, root, dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err == nil {
-		dir, err = filepath.Rel(root, dir)
-	}
+// baseOfChange returns the commit without the change: the merge base or, for a commit of the main
+// branch itself, the one that was last tested there, or else its parent.
+func (h Harness) baseOfChange(ctx context.Context, repo *git.Repo, lastTested string) (string, error) {
+	_, base, err := mergeBase(ctx, repo, h.MainBranch)
 	if err != nil {
 		return "", err
 	}
-	for _, folder := range []string{".", dir} {
-		for _, name := range []string{"node_modules", ".venv", "venv"} {
-			installed := filepath.Join(root, folder, name)
-			if _, err := os.Stat(installed); err == nil {
-				_ = os.Symlink(installed, filepath.Join(tree, folder, name)) // It may be there already.
-			}
+	status, err := repo.Status(ctx, true)
+	if err != nil || status.Version != base {
+		return base, err
+	}
+	if shared, err := repo.MergeBase(ctx, "HEAD", git.Committed(lastTested)); err == nil && shared != base {
+		return shared, nil
+	}
+	if parent, err := repo.Resolve(ctx, "HEAD~1"); err == nil {
+		return parent, nil
+	}
+	return "", errors.New("the commit before this one is not in the clone")
+}
+
+// changesSince returns the files that differ from a commit, each with its path there or "". New source need not be tracked.
+func changesSince(ctx context.Context, repo *git.Repo, base string) (map[string]string, error) {
+	changes, err := repo.ChangesSince(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := repo.Untracked(ctx)
+	for _, file := range untracked {
+		if symptom.IsSource(file) {
+			changes[file] = ""
 		}
 	}
-	return filepath.Join(tree, dir), nil
+	return changes, err
 }

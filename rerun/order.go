@@ -40,6 +40,13 @@ func announcedSeeds(log string) (seeds []seed) {
 	return seeds
 }
 
+func firstSeed(seeds []seed) string {
+	if len(seeds) == 0 {
+		return ""
+	}
+	return seeds[0].value
+}
+
 // savedSeed returns the seed that pytest-randomly has saved since a time. A quiet pytest does not announce it.
 func savedSeed(dir string, since time.Time) []seed {
 	path := filepath.Join(dir, ".pytest_cache", "v", "randomly_seed")

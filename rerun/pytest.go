@@ -29,7 +29,7 @@ func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 		Skip       []evidence.Test `json:"skip"`
 		First      json.RawMessage `json:"first"`
 		AllowEmpty bool            `json:"allow_empty"`
-	}{Rerun: job.Stage != evidence.StageFirst, Shifted: job.Shift > 0, Skip: job.Skip, AllowEmpty: job.allowEmpty}
+	}{Rerun: job.Stage != evidence.StageFirst, Shifted: job.Shift != 0, Skip: job.Skip, AllowEmpty: job.allowEmpty}
 	if job.repeatsOrder() {
 		orders.First = job.first.replay
 	}
@@ -58,6 +58,7 @@ func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 type pytestEntry struct {
 	evidence.Result
 	Event string `json:"event"` // collected, started, result, unbuilt or finished
+	Node  string `json:"node"`
 	Lost  string `json:"lost"`
 	Phase string `json:"phase"` // in which the attempt failed
 	// Order holds the seeds and the order of the tests, as the plugin wants them back.
@@ -72,7 +73,7 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 	if err != nil {
 		return Report{Run: evidence.Run{Incomplete: err.Error()}}
 	}
-	r := Report{Redo: All, CanSkip: true}
+	r := Report{Redo: All, CanSkip: true, nodes: map[evidence.Test]string{}}
 	var last pytestEntry
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		var entry pytestEntry
@@ -82,7 +83,9 @@ func (pytest) Read(_ context.Context, _ Job, out Output) Report {
 		last = entry
 		switch entry.Event {
 		case "collected":
-			r.replay = entry.Order
+			r.replay, r.shuffle = entry.Order, readPytestSession(entry.Order).Shuffled
+		case "started":
+			r.nodes[entry.Test] = entry.Node
 		case "unbuilt":
 			r.Final = append(r.Final, entry.Suite)
 			r.Run.MarkIncomplete("pytest could not collect " + entry.Suite)

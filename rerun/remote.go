@@ -39,15 +39,6 @@ func (r *remote) shell(script string) []string {
 	return slices.Concat(r.prefix, []string{"sh", "-c", script})
 }
 
-// quote makes any text one word to a POSIX shell.
-func quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
-}
-
 // connect finds out how the prefix treats its arguments, and where it leads.
 func (x *executor) connect(ctx context.Context) error {
 	r := &remote{prefix: x.Elsewhere}

@@ -9,7 +9,8 @@
 // left tests out, drew another seed, or found files that a failed attempt had written.
 //
 // [Run] only gathers attempts: hand them to the engine for the verdicts. A [Harness]
-// also draws on the engine's history, to try the merge base and to verify a fix.
+// also draws on the engine's history, and makes experiments: it diagnoses a flake, finds
+// the commit that brought it, verifies a fix, and compares a failure with the merge base.
 package rerun
 
 import (
@@ -27,7 +28,7 @@ import (
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
-// Options are the settings of [Run], [Once] and [Verify]. The zero value works.
+// Options are the settings of [Run], [Once] and a [Harness]. The zero value works.
 type Options struct {
 	// Dir is the working directory. Empty is the current one.
 	Dir string
@@ -49,6 +50,9 @@ type Options struct {
 	// Budget caps the time of all reruns together. Zero means 10 minutes, or room for
 	// three runs of the whole command if that is more. Without room for one, only the
 	// failing suites are repeated, and their results are [evidence.Narrowed].
+	//
+	// It also caps [Harness.Diagnose] (zero means 5 minutes), [Harness.Bisect] (an hour)
+	// and [Harness.VerifyFixes] (no limit).
 	Budget time.Duration
 	// AllowEmpty lets a command that succeeds without running a test be complete.
 	AllowEmpty bool
@@ -80,6 +84,10 @@ type Result struct {
 	Status int
 	// Failing has a failed attempt of each test that did not pass a true retry.
 	Failing []evidence.Result
+
+	// first and end, which is that of the budget, are for the experiments that may follow.
+	first *outcome
+	end   time.Time
 }
 
 // Interrupted is a cause with which to cancel a context. It names the signal
@@ -122,7 +130,10 @@ func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
 	if run.Incomplete != "" && len(run.Failed()) == 0 {
 		run.Log = first.log
 	}
-	return Result{Run: run, Status: first.status, Failing: s.failing()}, nil
+	if len(s.order) > 0 {
+		run.Seed = first.shuffle
+	}
+	return Result{Run: run, Status: first.status, Failing: s.failing(), first: first, end: s.budget.end}, nil
 }
 
 // Once runs the suites of some tests once, and returns those tests' attempts as

@@ -43,17 +43,21 @@ type Job struct {
 	Tests []evidence.Result
 	// Skip are tests to leave out, since they stop others from running.
 	Skip []evidence.Test
-	// Shift is how far the clock is moved forward.
+	// Shift is how far the clock is moved. A rerun only moves it forward.
 	Shift time.Duration
 	// Dir is the working directory on this host. It is absolute.
 	Dir string
 	// Scratch is an empty folder on the host that runs the job. Join names to it with "/".
 	Scratch string
 
-	verifying  bool           // it repeats a test that passes, and so wants a new random order
 	allowEmpty bool           // it may run no test
 	first      *outcome       // the run that it repeats, if any
 	left       leftover.Files // what earlier executions wrote
+
+	// These are for an experiment.
+	freshTemp bool           // it gets an empty temporary folder
+	pin       evidence.Cause // the source of chance that follows seed
+	seed      int
 }
 
 // isWholeRetry reports whether the job has to keep all that can fail the command, such as its reporters.
@@ -81,8 +85,9 @@ type Command struct {
 	// ShiftsClock says that the command sees to [Job.Shift] itself, without libfaketime.
 	ShiftsClock bool
 
-	whole      bool // it runs everything, whatever the job's scope
-	mayReorder bool // its framework may take its order from a cache of what failed
+	keepsCacheInTemp bool // it would be slow with an empty temporary folder
+	whole            bool // it runs everything, whatever the job's scope
+	mayReorder       bool // its framework may take its order from a cache of what failed
 }
 
 // Output is what a command left behind.
@@ -112,4 +117,9 @@ type Report struct {
 	replay    json.RawMessage // what the runner needs to repeat this run's order
 	seeds     []seed          // the seeds of a random order that the command announced
 	reordered difference      // set if the framework shuffles, and takes no seed
+	shuffle   string          // the seed of the run's random order, if it had one
+
+	// These are for an experiment.
+	nodes   map[evidence.Test]string // pytest's ID of each test
+	repeats []bool                   // whether each repeat failed, where the report has them as one
 }

@@ -85,10 +85,16 @@ func (t template) wordsFor(job Job) (words []string, whole bool) {
 		return t.Suite, false
 	case job.Scope == Alone && len(t.Test) > 0:
 		return t.Test, false
-	case job.verifying:
-		return t.Template.Command, true
 	}
 	return t.pinned, true
+}
+
+func (t template) asGiven(dir string) recipe {
+	env, args := splitSettings(slices.Clone(t.Template.Command))
+	for i, word := range args {
+		args[i] = strings.ReplaceAll(word, "{report}", dir+"/report.xml")
+	}
+	return recipe{env: env, args: args}
 }
 
 // asPytest returns pytest's own runner for a pytest that writes a JUnit report.
@@ -182,5 +188,6 @@ func (t template) Read(ctx context.Context, job Job, out Output) Report {
 	}
 	r := t.readReports(ctx, job, out)
 	r.Redo, r.seeds = All, append(announcedSeeds(out.Log), savedSeed(job.Dir, out.started)...)
+	r.shuffle = firstSeed(r.seeds)
 	return r
 }

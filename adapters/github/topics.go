@@ -116,6 +116,11 @@ func (t *tracker) flakeTopic(f insight.Flake) topic {
 	if f.Owner != "" {
 		fmt.Fprintf(&body, "- Suggested owner: %s. %s\n", escape.Code(f.Owner, nameLimit), escape.Prose(f.Reason, 500))
 	}
+	if d := f.Diagnosis; d != nil {
+		fmt.Fprintf(&body, "\n**Cause:** %s. %s\n\n%s", escape.Code(string(d.Cause), nameLimit),
+			escape.Prose(d.Fix, 500), bullets(d.Reasons))
+		body.WriteString(render.ReproduceSection(d.Command))
+	}
 	body.WriteString("\nflakewarden rewrites this text, and closes the issue once enough runs have passed.\n")
 	return topic{s, title("Flaky test", tests), body.String(), f.Owner, f.Commit, f.Runs, f.Score < t.options.MinImpact}
 }
@@ -206,7 +211,7 @@ func (t *tracker) defectTopic(v evidence.Verdict, tests []evidence.Test, hits []
 	about.body = fmt.Sprintf("%s%s on %s, first %s.\n\n%s\n**Why:**\n\n%s\n"+
 		"flakewarden rewrites this text, and closes the issue once the branch passes.\n",
 		s.marker(), what, escape.Code(cmp.Or(first.Branch, "the main branch"), nameLimit), sighting(first),
-		testList(tests, v.Message), bullets(v.Reasons))
+		testList(tests, v.Message), bullets(v.Reasons)+render.ReproduceSection(v.Reproduce))
 	return about
 }
 

@@ -26,6 +26,9 @@ type Story struct {
 	Flakes   int `json:"flakes"`
 	// Causes counts the verdicts that name each cause.
 	Causes map[evidence.Cause]int `json:"causes"`
+	// Diagnosis is the latest that experiments gave, and Origin the commit that a bisection found.
+	Diagnosis *evidence.Diagnosis `json:"diagnosis,omitempty"`
+	Origin    *evidence.Origin    `json:"origin,omitempty"`
 	// ChangePoint is where it began to fail more often on the main branch, if it did.
 	ChangePoint *ChangePoint `json:"change_point,omitempty"`
 	// Signatures are its ways of failing, commonest first.
@@ -90,7 +93,7 @@ func Outcome(o evidence.Observation) string {
 	return Failed
 }
 
-// Explain returns the test's story. If it never ran, the error wraps [evidence.ErrNotFound].
+// Explain returns the test's story. If nothing is known of it, the error wraps [evidence.ErrNotFound].
 func Explain(
 	ctx context.Context, store flakewarden.Store, projectName string, test evidence.Test, opts Options,
 ) (*Story, error) {
@@ -103,13 +106,18 @@ func Explain(
 	if err != nil {
 		return nil, err
 	}
-	h := tracks[0].History
-	if len(h) == 0 {
+	notebook, err := history.LoadNotebook(ctx, store, projectName)
+	if err != nil {
+		return nil, err
+	}
+	h, found := tracks[0].History, notebook.Of(test)
+	if len(h) == 0 && found.Time.IsZero() {
 		return nil, fmt.Errorf("a run of the test %q: %w", test, evidence.ErrNotFound)
 	}
 	s := &Story{
 		Project: projectName, Test: test, Runs: len(h), Causes: map[evidence.Cause]int{},
 		ChangePoint: changePoint(h, opts.MainBranch), Signatures: signatures(p.failures[test]),
+		Diagnosis: found.Diagnosis, Origin: found.Origin, Timeline: []Event{},
 	}
 	for _, r := range p.renamed.Former(test) {
 		s.FormerNames = append(s.FormerNames, r.From)
@@ -120,7 +128,7 @@ func Explain(
 		if len(s.Signatures) > 0 {
 			usual = s.Signatures[0].Signature
 		}
-		s.Suggestion, err = opts.Owners.Suggest(ctx, p.lastFailure(test, usual), h)
+		s.Suggestion, err = opts.Owners.SuggestFrom(ctx, found.Origin, p.lastFailure(test, usual), h)
 	}
 	return s, err
 }

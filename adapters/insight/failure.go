@@ -41,36 +41,46 @@ func FindFailure(
 	return match, inRun, nil
 }
 
-// LastAttempt returns the latest failed attempt of the test that now has the name, alone
-// or in full, in the project's runs of that variant. It is named as its runner would name it,
-// without the run's variant, and so can be run again. If there is none, found is false.
-func LastAttempt(
+// LastFailure is a test's latest failure, in the run that had it.
+type LastFailure struct {
+	// Result is named as the test's runner would name it now, without the run's variant.
+	evidence.Result
+	// Run has the results of the failed tests alone.
+	Run evidence.Run
+	// Attempts are all that the test had there.
+	Attempts []evidence.Result
+}
+
+// FindLastFailure returns that of the test which now has the name, in the project's trusted
+// runs of that variant. It returns nil if there is none.
+func FindLastFailure(
 	ctx context.Context, store flakewarden.Store, project, variant, name string,
-) (last evidence.Result, found bool, err error) {
+) (last *LastFailure, err error) {
 	renames, err := history.LoadRenames(ctx, store, project)
 	if err != nil {
-		return last, false, err
+		return nil, err
 	}
 	for run, err := range store.Runs(ctx, evidence.RunQuery{Projects: []string{project}, FailedTestsOnly: true}) {
 		if err != nil {
-			return last, false, err
+			return nil, err
 		}
-		if run.Variant != variant {
+		if run.Variant != variant || run.Untrusted {
 			continue
 		}
 		for _, r := range run.Results {
+			ranAs := r.Test
 			r.Test = renames.Current(r.Test, run.Time)
 			own, inVariant := strings.CutPrefix(r.Variant, variant)
 			r.Variant = strings.TrimPrefix(own, "/")
 			switch {
-			case !inVariant, r.Outcome != evidence.Fail, r.Name != name && r.String() != name:
+			case !inVariant, r.Outcome != evidence.Fail, !r.IsNamed(name):
 				continue
-			case found && r.Test != last.Test:
+			case last != nil && r.Test != last.Test:
 				const several = "%q names several tests; give one in full, such as %q or %q"
-				return last, false, fmt.Errorf(several, name, last.String(), r.String())
+				return nil, fmt.Errorf(several, name, last.String(), r.String())
 			}
-			last, found = r, true
+			last = &LastFailure{Result: r, Run: run, Attempts: history.Attempts(&run, []evidence.Test{ranAs})[ranAs]}
 		}
 	}
-	return last, found, nil
+	return last, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
@@ -64,6 +65,15 @@ func Find(ctx context.Context, store flakewarden.Store, projects []string, name 
 		}
 		if failedFit == partFits && bestFit == partFits {
 			best = failedBest
+		}
+	}
+	if bestFit == noFit { // In a fresh clone, an experiment may be all that is known of it.
+		examined, err := history.Examined(ctx, store, projects)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range examined {
+			consider(Match{f.Project, f.Test})
 		}
 	}
 	if bestFit == noFit {
@@ -145,12 +155,10 @@ const (
 )
 
 func fitOf(t evidence.Test, name string) fit {
-	afterSuite := func(between string) bool { return name == t.Suite+between+t.Name }
 	switch full := t.String(); {
 	case name == full:
 		return allFits
-	case name == t.Name, name == t.Name+" ["+t.Variant+"]",
-		slices.ContainsFunc([]string{" ", ".", "::", "#"}, afterSuite):
+	case t.IsNamed(name):
 		return nameFits
 	case strings.Contains(strings.ToLower(full), strings.ToLower(name)):
 		return partFits

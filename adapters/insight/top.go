@@ -23,6 +23,9 @@ type Flake struct {
 	// Message is the start of what the test last said when it failed in its usual way.
 	Message  string    `json:"message,omitempty"`
 	LastSeen time.Time `json:"last_seen"`
+	// Diagnosis is the latest that experiments gave, and Origin the commit that a bisection found.
+	Diagnosis *evidence.Diagnosis `json:"diagnosis,omitempty"`
+	Origin    *evidence.Origin    `json:"origin,omitempty"`
 
 	// History holds the runs in which Test really ran, oldest first.
 	History evidence.History `json:"-"`
@@ -92,7 +95,8 @@ func FindOwners(ctx context.Context, finder *owners.Finder, flakes []Flake) erro
 	group.SetLimit(4)
 	for i := range flakes {
 		group.Go(func() (err error) {
-			flakes[i].Suggestion, err = finder.Suggest(ctx, flakes[i].failure, flakes[i].History)
+			f := &flakes[i]
+			f.Suggestion, err = finder.SuggestFrom(ctx, f.Origin, f.failure, f.History)
 			return err
 		})
 	}
@@ -101,6 +105,10 @@ func FindOwners(ctx context.Context, finder *owners.Finder, flakes []Flake) erro
 
 func (p *project) rank(ctx context.Context, mainBranch string, now time.Time) ([]Flake, error) {
 	tracks, _, err := p.tracks(ctx, slices.SortedFunc(maps.Keys(p.failures), evidence.Test.Compare))
+	if err != nil {
+		return nil, err
+	}
+	notebook, err := history.LoadNotebook(ctx, p.store, p.name)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +121,8 @@ func (p *project) rank(ctx context.Context, mainBranch string, now time.Time) ([
 			Project: p.name, Impact: impact, LastSeen: impact.Runs[len(impact.Runs)-1].Time,
 			History: tracks[i].History, failure: p.lastFailure(impact.Test, impact.Signature),
 		}
-		f.Message = said(f.failure)
+		found := notebook.Of(impact.Test)
+		f.Message, f.Diagnosis, f.Origin = said(f.failure), found.Diagnosis, found.Origin
 		flakes = append(flakes, f)
 	}
 	return flakes, nil

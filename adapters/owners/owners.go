@@ -31,6 +31,7 @@ type Basis string
 // The bases, in the order in which they are tried.
 const (
 	Assigned     Basis = "assigned" // by Options.Assigned
+	Bisect       Basis = "bisect"   // the author of the commit that made it flaky
 	ChangePoint  Basis = "change_point"
 	Blame        Basis = "blame"
 	CodeOwners   Basis = "codeowners"
@@ -85,7 +86,8 @@ func New(opts Options) *Finder { return &Finder{opts: opts} }
 
 // Owner returns the owner of the case's test, or "". It fits route.Policy's Owner.
 func (f *Finder) Owner(ctx context.Context, c *evidence.Case) string {
-	s, _ := f.Suggest(ctx, c.Failure(), append(slices.Clip(c.History), c.Current())) // It is empty on an error.
+	h := append(slices.Clip(c.History), c.Current())
+	s, _ := f.SuggestFrom(ctx, c.Origin, c.Failure(), h) // It is empty on an error.
 	return s.Owner
 }
 
@@ -103,7 +105,7 @@ func (f *Finder) Ownership(ctx context.Context, c *evidence.Case) evidence.Owner
 	}
 	failure := c.Failure()
 	if c.Company.Failed <= mostSearched {
-		s := f.search(ctx, tree, failure, history.OfMain(c.History, f.opts.MainBranch))
+		s := f.search(ctx, tree, c.Origin, failure, history.OfMain(c.History, f.opts.MainBranch))
 		return evidence.Ownership{Owner: s.Owner, File: s.File, Line: s.Line}
 	}
 	known := evidence.Ownership{Owner: f.assigned(failure.Suite).Owner}
@@ -116,12 +118,19 @@ func (f *Finder) Ownership(ctx context.Context, c *evidence.Case) evidence.Owner
 // Suggest returns the owner of the test, given one of its failures and its
 // history. What git cannot tell is passed over; the only error is that of ctx.
 func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidence.History) (Suggestion, error) {
+	return f.SuggestFrom(ctx, nil, failure, h)
+}
+
+// SuggestFrom is [Finder.Suggest] for a test whose origin may be known.
+func (f *Finder) SuggestFrom(
+	ctx context.Context, origin *evidence.Origin, failure evidence.Result, h evidence.History,
+) (Suggestion, error) {
 	c, err := f.open(ctx)
 	if err != nil {
 		return Suggestion{}, err
 	}
 	main := history.OfMain(h, f.opts.MainBranch)
-	s := f.search(ctx, c, failure, main)
+	s := f.search(ctx, c, origin, failure, main)
 	if i := slices.IndexFunc(main, evidence.Observation.Failed); s.Owner == "" && i >= 0 && isPerson(main[i].Run.Author) {
 		s.Owner, s.Basis, s.Commit = main[i].Run.Author, FirstFailure, git.Committed(main[i].Run.Commit)
 		s.Reason = fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.",
@@ -131,9 +140,16 @@ func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidenc
 }
 
 // search tries each basis but the last, given the test's history on the main branch.
-func (f *Finder) search(ctx context.Context, c *checkout, failure evidence.Result, main evidence.History) Suggestion {
+func (f *Finder) search(
+	ctx context.Context, c *checkout, origin *evidence.Origin, failure evidence.Result, main evidence.History,
+) Suggestion {
 	place, found := c.index.Find(failure)
 	s := f.assigned(failure.Suite)
+	if s.Owner == "" && origin != nil && isPerson(origin.Author) {
+		const reason = "Author of commit %s, which a bisection found to have made it flaky (%s sure)."
+		s = Suggestion{Owner: origin.Author, Basis: Bisect, Commit: origin.Commit}
+		s.Reason = fmt.Sprintf(reason, text.ShortCommit(origin.Commit), text.Percent(min(origin.Confidence, 0.99)))
+	}
 	if s.Owner == "" {
 		s = c.atChangePoint(ctx, main, failure, place.File)
 	}

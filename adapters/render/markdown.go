@@ -63,6 +63,7 @@ func groupSection(group []evidence.Verdict) string {
 	for _, reason := range v.Reasons {
 		fmt.Fprintf(&out, "- %s\n", escape.Prose(reason, 600))
 	}
+	out.WriteString(ReproduceSection(v.Reproduce))
 	var next []string
 	for _, step := range steps(group) {
 		next = append(next, stepText(step))
@@ -71,6 +72,15 @@ func groupSection(group []evidence.Verdict) string {
 		fmt.Fprintf(&out, "\n**Next:** %s\n", strings.Join(next, "\n\n"))
 	}
 	return out.String()
+}
+
+// ReproduceSection returns the Markdown that offers a shell line which makes a test fail, or nothing for none.
+func ReproduceSection(command string) string {
+	const limit = 4000 // A part of a command is no use.
+	if command == "" || len(command) > limit {
+		return ""
+	}
+	return "\n**To make it fail:**\n\n" + escape.Fence(command, "sh", limit)
 }
 
 // testItem sets the owner as code, so that a comment notifies nobody.

@@ -89,6 +89,9 @@ func (p *page) group(group []evidence.Verdict) {
 	p.items("also", others)
 	p.message(v.Message)
 	p.items("why", v.Reasons)
+	if v.Reproduce != "" { // It is not wrapped, so that it can be copied.
+		p.row("fails", escape.SpelledOut(v.Reproduce))
+	}
 	p.items("next", steps(group))
 	p.WriteString("\n")
 }

@@ -60,6 +60,15 @@ func writeStory(w io.Writer, s *insight.Story) error {
 	fmt.Fprintln(p, p.Paint(ansi.Bold, escape.Line(testIn(s.Project, s.Test))))
 	_ = writeColumns(p, "  ", storyFacts(s)) // A page cannot fail.
 
+	if s.Diagnosis != nil {
+		fmt.Fprintf(p, "\n%s\n", p.Paint(ansi.Bold, "Diagnosis"))
+		p.diagnosis(*s.Diagnosis)
+	}
+	if s.Runs == 0 {
+		_, err := io.WriteString(w, p.String())
+		return err
+	}
+
 	latest := s.Timeline[max(len(s.Timeline)-stripRuns, 0):]
 	heading := "Last " + text.Count(len(latest), "run") + ", oldest first"
 	fmt.Fprintf(p, "\n%s (. passed, X failed, r failed and passed)\n  ", p.Paint(ansi.Bold, heading))
@@ -107,7 +116,7 @@ func (p *page) section(heading string, rows [][]string, total int) {
 
 func storyFacts(s *insight.Story) [][]string {
 	record := fmt.Sprintf("failed in %d of %s (%s)",
-		s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(s.Runs)))
+		s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(max(s.Runs, 1))))
 	if s.Failures > 0 {
 		record += fmt.Sprintf(", %d of them as a flake", s.Flakes)
 	}
@@ -125,6 +134,9 @@ func storyFacts(s *insight.Story) [][]string {
 		}
 		facts = append(facts, []string{"change", fmt.Sprintf("from %s to %s of runs failing on %s, at %s",
 			percent(c.RateBefore), percent(c.RateAfter), c.Time.Format(time.DateOnly), where)})
+	}
+	if o := s.Origin; o != nil {
+		facts = append(facts, []string{"since", text.ShortCommit(o.Commit) + " " + o.Subject})
 	}
 	for _, cause := range slices.Sorted(maps.Keys(s.Causes)) {
 		verdicts := text.Count(s.Causes[cause], "verdict")

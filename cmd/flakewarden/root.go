@@ -43,9 +43,9 @@ Exit codes:
 		}
 	}
 	group("Judge a build", a.runCommand(), a.triageCommand())
-	group("Act on verdicts",
-		a.reviewCommand(), a.quarantineCommand(), a.confirmCommand(), a.repairCommand(), a.verifyCommand())
+	group("Act on verdicts", a.reviewCommand(), a.quarantineCommand(), a.confirmCommand(), a.repairCommand())
 	group("Find the worst flakes", a.topCommand(), a.explainCommand(), a.scanCommand(), a.serveCommand())
+	group("Fix a flake", a.diagnoseCommand(), a.bisectCommand(), a.verifyCommand())
 	group("Keep history", a.importCommand(), a.exportCommand(), a.mergeCommand(), a.pruneCommand(), a.renameCommand())
 	group("Try it on past runs", a.replayCommand(), a.evalCommand())
 	group("Work in other systems", a.githubCommand(), a.uipathCommand())

@@ -24,7 +24,7 @@ func (a *app) runCommand() *cobra.Command {
   3  on another host             a pass means test order or the host's state
 
 It then records and judges the run, as triage does. It knows go test, pytest,
-Maven, Jest and Playwright. For any other command, say where it reports.`,
+Maven, Jest, Vitest and Playwright. For any other command, say where it reports.`,
 		Example: `  flakewarden run -- go test ./...
   flakewarden run --elsewhere 'ssh ci2' -- python -m pytest
   flakewarden run --report build/test-results -- ./gradlew cleanTest test`,
@@ -45,6 +45,8 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		"the working `FOLDER` on that host (default this one, if it is there)")
 	atBase := f.Bool("merge-base", false,
 		"run what still fails once at the merge base, to tell whether this change broke it")
+	stress := f.Bool("stress-new", false,
+		"repeat the tests that the change adds or edits, and run them alone and before the others")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		noBudget := f.Changed("budget") && o.Budget <= 0
@@ -63,7 +65,7 @@ Maven, Jest and Playwright. For any other command, say where it reports.`,
 		if err != nil {
 			return err
 		}
-		h := rerun.Harness{Runner: runner, Run: given, Options: o, MergeBase: *atBase}
+		h := rerun.Harness{Runner: runner, Run: given, Options: o, MergeBase: *atBase, StressNew: *stress}
 		return a.withHarness(cmd, *details.format, h, func(ctx context.Context, h rerun.Harness) error {
 			run, err := h.Gather(ctx)
 			if err != nil {

@@ -15,7 +15,7 @@ func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
 	run.ChangedFiles = slices.Clone(run.ChangedFiles)
 	run.CommitMessages = slices.Clone(run.CommitMessages)
 	run.Reports = slices.Clone(run.Reports)
-	run.Results = results
+	run.Results, run.Experiments = results, experiments(run.Experiments)
 
 	d := *c
 	d.Run = &run
@@ -25,12 +25,33 @@ func Case(c *evidence.Case, results []evidence.Result) *evidence.Case {
 	d.Summary.FirstMainFailure = pointer(c.Summary.FirstMainFailure)
 	d.Summary.LastMainPass = pointer(c.Summary.LastMainPass)
 	d.Summary.LastRecovery = pointer(c.Summary.LastRecovery)
-	d.Testimony = pointer(c.Testimony)
+	d.Testimony, d.Diagnosis, d.Origin = pointer(c.Testimony), diagnosis(c.Diagnosis), pointer(c.Origin)
 	d.Score = Score(c.Score)
 	d.Hints = slices.Clone(c.Hints)
 	d.Precedents = slices.Clone(c.Precedents)
 	d.Facts = slices.Clone(c.Facts)
 	return &d
+}
+
+func experiments(all []evidence.Experiment) []evidence.Experiment {
+	all = slices.Clone(all)
+	for i := range all {
+		e := &all[i]
+		e.Diagnosis = diagnosis(e.Diagnosis)
+		if e.Failure != nil {
+			failure := []evidence.Result{*e.Failure}
+			Detach(failure)
+			e.Failure = &failure[0]
+		}
+	}
+	return all
+}
+
+func diagnosis(d *evidence.Diagnosis) *evidence.Diagnosis {
+	if d = pointer(d); d != nil {
+		d.Culprits, d.Reasons = slices.Clone(d.Culprits), slices.Clone(d.Reasons)
+	}
+	return d
 }
 
 // Detach makes the results share no memory with anything else, but for the slice itself.

@@ -48,6 +48,15 @@ func (r *Repo) Log(ctx context.Context, from, to string, paths ...string) ([]Com
 	return commits, orUnknown(err, from, to)
 }
 
+// Line returns the commits that to has and from lacks, along the first parents, oldest first.
+func (r *Repo) Line(ctx context.Context, from, to string) ([]Commit, error) {
+	if err := checkRevisions(from, to); err != nil {
+		return nil, err
+	}
+	commits, err := r.log(ctx, "--first-parent", "--reverse", from+".."+to, "--")
+	return commits, orUnknown(err, from, to)
+}
+
 func (r *Repo) log(ctx context.Context, args ...string) ([]Commit, error) {
 	const format, fields = "--format=%H%x00%P%x00%aN%x00%aE%x00%at%x00%B", 6
 	out, err := r.git(ctx, append([]string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", format}, args...)...)

@@ -41,6 +41,7 @@ type Options struct {
 func Cases(ctx context.Context, store Store, run *evidence.Run, options Options) ([]*evidence.Case, error) {
 	failed := run.Failed()
 	attempts := Attempts(run, failed)
+	failed = addStressed(run, failed, attempts)
 	cases := make([]*evidence.Case, len(failed))
 	size := max(leastTestsPerRead, len(failed)/min(runtime.GOMAXPROCS(0), mostReadsAtOnce)+1)
 	var group errgroup.Group
@@ -57,7 +58,10 @@ func Cases(ctx context.Context, store Store, run *evidence.Run, options Options)
 			return err
 		})
 	}
-	return cases, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return cases, addFindings(ctx, store, run.Project, cases)
 }
 
 // NewCase returns the case of one test, from its attempts in the run and its history.
@@ -70,6 +74,11 @@ func NewCase(run *evidence.Run, attempts []evidence.Result, h evidence.History, 
 	c.Summary = summarize(c, options)
 	c.Summary.SoundRuns = soundRuns(c, h)
 	c.Summary.Objection = objection(c, options)
+	for _, e := range run.Experiments {
+		if e.Test == c.Test && e.Diagnosis != nil {
+			c.Diagnosis = e.Diagnosis
+		}
+	}
 	return c
 }
 

@@ -97,7 +97,7 @@ func tooSteady(h evidence.History, limit int, approval Approval) string {
 	if len(failingEnd(h)) >= limit {
 		return fmt.Sprintf("the last %d runs all failed", limit)
 	}
-	rate := min(max(approval.FlakeRate, defaultRate), maxRate)
+	rate := min(max(approval.FlakeRate, UnknownRate), maxRate)
 	same := 0
 	for n := 1; n <= min(unknownToApprover(h, approval), longestStretch); n++ {
 		if o := h[len(h)-n]; outright(o) && failedAlike(o, approval.Signature) {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -68,18 +67,21 @@ func codeOf(o evidence.Observation) string {
 }
 
 const (
-	// defaultRate stands in for a rate that is unknown.
-	defaultRate = 0.05
+	// UnknownRate stands in for a rate that is unknown.
+	UnknownRate = 0.05
 	// maxRate is the highest that is believed. One above it comes from a handful of
 	// runs, or from a test that is nearer broken than flaky.
 	maxRate = 0.5
 )
 
+// SureOfFix returns how likely a test that still failed at this rate is to have shown it in so many runs.
+func SureOfFix(rate float64, passes int) float64 { return ChanceToFail(min(rate, maxRate), passes) }
+
 // PassesNeeded returns how many passes in a row make a fix 95% certain: a test that
 // still failed at this rate would get so far at most one time in twenty.
 func PassesNeeded(rate float64) int {
 	if rate <= 0 {
-		rate = defaultRate
+		rate = UnknownRate
 	}
-	return int(math.Ceil(math.Log(0.05) / math.Log1p(-min(rate, maxRate))))
+	return RunsToFail(min(rate, maxRate), 0.95)
 }

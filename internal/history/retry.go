@@ -55,6 +55,13 @@ func passedAlone(o evidence.Observation) bool {
 	})
 }
 
+// PassedOnlyLater reports whether the test failed its retries, and passed once the clock had moved.
+func PassedOnlyLater(o evidence.Observation) bool {
+	return !PassedOnRetry(o) && !passedNarrowed(o) && slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
+		return a.Stage == evidence.StageLater && a.Outcome == evidence.Pass
+	})
+}
+
 // Attempts returns the run's attempts at the given tests, reruns after first runs.
 func Attempts(run *evidence.Run, tests []evidence.Test) map[evidence.Test][]evidence.Result {
 	attempts := make(map[evidence.Test][]evidence.Result, len(tests))

@@ -43,7 +43,7 @@ type Options struct {
 
 // Prepare returns a copy of the run that is fit to keep. Preparing it again changes nothing.
 func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
-	for _, field := range []*string{&run.Commit, &run.Author, &run.URL, &run.Incomplete, &run.RetryNote} {
+	for _, field := range []*string{&run.Commit, &run.Author, &run.URL, &run.Incomplete, &run.RetryNote, &run.Seed} {
 		*field = Detail(*field)
 	}
 	for _, field := range []*string{&run.Branch, &run.Variant} {
@@ -69,6 +69,9 @@ func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return run, fmt.Errorf("run %q: %w", run.ID, err)
+	}
+	if err := prepareExperiments(&run, source); err != nil {
 		return run, fmt.Errorf("run %q: %w", run.ID, err)
 	}
 	maskNames(run.Results)

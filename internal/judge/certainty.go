@@ -12,7 +12,7 @@ import (
 // weigh returns the cause and the certainty that the evidence gives a ruling.
 func weigh(f *Failure, r ruling) history.Finding {
 	if r.Label != evidence.RealDefect {
-		return history.Finding{Cause: r.Cause, Certainty: certaintyOfNoise(f, r)}
+		return history.Finding{Cause: r.Cause, Certainty: cmp.Or(r.certainty, certaintyOfNoise(f, r))}
 	}
 	// To blame a change takes evidence, and a part's word is none.
 	if r.by != evidence.ByGuard && (r.Cause == evidence.Regression || r.Cause == evidence.AlreadyBroken) {

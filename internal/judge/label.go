@@ -51,14 +51,11 @@ func lostElement(f *Failure) ruling {
 	return ruling{}
 }
 
-// longSound is how many runs a test must have gone without failing for a new failure to be suspect.
-const longSound = 10
-
 // newIntermittent: a long-sound test passed too, but failed in a new way through changed code.
 // A failure that came only with an earlier copy of this change is as good as new.
 func newIntermittent(f *Failure) ruling {
 	c, s := f.Case, f.Case.Summary
-	if !s.Passed || s.SoundRuns < longSound && !s.Relanded {
+	if !s.Passed || !history.LongSound(s) && !s.Relanded || flakesAtBase(c) {
 		return ruling{}
 	}
 	for _, failure := range c.Failures() {
@@ -112,7 +109,7 @@ func signOfProduct(failure evidence.Result) string {
 // passedAlone: a test that passes only without its neighbours fails every real run.
 func passedAlone(f *Failure) ruling {
 	s := f.Case.Summary
-	if !s.PassedAlone {
+	if !s.PassedAlone || orderIsOld(f.Case) {
 		return ruling{}
 	}
 	return defect(evidence.SharedState, fmt.Sprintf("It failed all %s among the other tests and passed only alone "+
@@ -212,8 +209,8 @@ func selfExcuse(f *Failure, r ruling) ruling {
 	}
 	agrees := func(p evidence.Precedent) bool { return p.By != "" && p.Label == r.Label }
 	fromHistory := s.Passed || s.CommitPasses > 0 || s.Alike > 0 || s.Familiar
-	fromOthers := c.Testimony != nil || f.Cover.ID != "" || slices.ContainsFunc(c.Precedents, agrees)
-	if fromHistory || fromOthers {
+	fromOthers := orderIsOld(c) || c.Testimony != nil || f.Cover.ID != ""
+	if fromHistory || fromOthers || slices.ContainsFunc(c.Precedents, agrees) {
 		return ruling{}
 	}
 	return defect("", fmt.Sprintf(

@@ -49,8 +49,10 @@ func stepToFix(c *evidence.Case, v evidence.Verdict) string {
 		return "Fix the main branch, or revert what broke it."
 	case v.Cause == evidence.DataRace:
 		return "Fix the race that the report shows."
+	case c.Diagnosis != nil && v.Cause == c.Diagnosis.Cause:
+		return c.Diagnosis.Fix
 	case v.Cause == evidence.SharedState:
-		return "Find the test that leaves state behind for it, and have that one clean up."
+		return `Find the test that leaves state behind for it, as "flakewarden diagnose" does, and have that one clean up.`
 	case v.Cause == evidence.Regression && c.Summary.OnMain:
 		return "Fix it, or revert the change."
 	case c.Summary.OnMain:

@@ -45,6 +45,8 @@ func Rules() Table {
 		{name: "data-race", label: dataRace},
 		{name: "does-not-build", label: unbuilt},
 		{name: "lost-element", label: lostElement},
+		{name: "failed-stress", label: failedStress},
+		{name: "rate-rose", label: rateRose},
 		{name: "new-intermittent", label: newIntermittent},
 		{name: "unknown-change", label: unknownChange},
 		{name: "passed-alone", label: passedAlone},
@@ -53,6 +55,7 @@ func Rules() Table {
 		{name: "turned-steady", label: turnedSteady},
 
 		// Whose opinion gives the label.
+		{name: "old-order", label: oldOrder},
 		{name: "quarantined", label: quarantined},
 		{name: "regression-hint", label: regressionHint},
 		{name: "disputed", label: disputed},

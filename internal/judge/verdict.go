@@ -108,6 +108,7 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 	v.Cause, v.Certainty = evidence.Cause(text.Line(string(found.Cause), 40)), found.Certainty
 	AddReasons(&v, r.Reasons...)
 	AddReasons(&v, found.Reason)
+	addFindings(&v, c)
 	if v.Unexplained() {
 		AddReasons(&v, odds(f))
 	}

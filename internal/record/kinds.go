@@ -8,6 +8,7 @@ const (
 	Proposal    = "proposal"     // a change that awaits a person, or was decided
 	Failing     = "failing"      // the tests whose latest run on the main branch failed
 	StandIns    = "stand-ins"    // the suites and hooks that have failed, and the tests that show them to pass
+	Findings    = "findings"     // what experiments have shown about a test
 	Rename      = "rename"       // a test's change of name
 	Page        = "page"         // the page snapshots of a test's last pass
 	RepairReply = "repair-reply" // a model's draft of a repair

@@ -14,14 +14,12 @@ import (
 // EndQuarantines withdraws the quarantines, proposed or in force, of a failure that a
 // person has confirmed as a real defect.
 func (co *Coordinator) EndQuarantines(ctx context.Context, project string, word evidence.Precedent) error {
-	projects := []string{project}
-	approved, filed, err := co.Queue.InForce(ctx, projects, co.readFile(ctx))
+	open, err := co.InForce(ctx, project)
 	if err != nil {
 		return err
 	}
-	open := slices.Concat(approved, filed)
 	pending, err := co.Queue.List(ctx, route.Filter{
-		Projects: projects, Kinds: []route.Kind{route.KindQuarantine}, States: []route.State{route.Pending},
+		Projects: []string{project}, Kinds: []route.Kind{route.KindQuarantine}, States: []route.State{route.Pending},
 	})
 	if err != nil {
 		return err
@@ -32,7 +30,7 @@ func (co *Coordinator) EndQuarantines(ctx context.Context, project string, word 
 	why := fmt.Sprintf("its failure in run %s was confirmed as a real defect", word.Run)
 	ended := map[string]bool{} // The queue and the file may both have it.
 	for _, q := range open {
-		if q.Project != project || ended[q.ID()] {
+		if ended[q.ID()] {
 			continue
 		}
 		if ended[q.ID()], err = concerns(ctx, co.Store, word, q); ended[q.ID()] {

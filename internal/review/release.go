@@ -40,7 +40,7 @@ func (s *Session) Releases(ctx context.Context) ([]route.Proposal, error) {
 	}
 	tests, most := slices.SortedFunc(maps.Keys(due), evidence.Test.Compare), 0
 	for _, quarantines := range due {
-		most = max(most, history.PassesNeeded(rateOf(quarantines)))
+		most = max(most, history.PassesNeeded(RateOf(quarantines)))
 	}
 	// Most of a busy project's runs are of other branches.
 	histories, err := s.histories(ctx, tests, min(10*most, most+history.LongWindow))
@@ -49,13 +49,13 @@ func (s *Session) Releases(ctx context.Context) ([]route.Proposal, error) {
 	}
 	var releases []route.Proposal
 	for i, test := range tests {
-		needed := history.PassesNeeded(rateOf(due[test]))
+		needed := history.PassesNeeded(RateOf(due[test]))
 		passes, err := history.PassesSinceChange(ctx, s.Store, s.run.Project, histories[i], s.MainBranch, needed)
 		if err != nil {
 			return nil, err
 		}
 		if passes >= needed {
-			releases = append(releases, release(due[test], needed))
+			releases = append(releases, release(due[test], passedOnMain(due[test], needed)))
 		}
 	}
 	return releases, nil
@@ -79,7 +79,7 @@ func (s *Session) dueForCheck(ctx context.Context) (map[evidence.Test][]route.Qu
 		if err != nil {
 			return nil, err
 		}
-		cheap := history.PassesNeeded(rateOf(inForce)) <= alwaysUpTo
+		cheap := history.PassesNeeded(RateOf(inForce)) <= alwaysUpTo
 		if len(inForce) > 0 && (cheap || crc32.ChecksumIEEE([]byte(s.run.ID))%oneIn == 0) {
 			due[r.Test] = inForce
 		}
@@ -87,8 +87,8 @@ func (s *Session) dueForCheck(ctx context.Context) (map[evidence.Test][]route.Qu
 	return due, nil
 }
 
-// rateOf returns that of the rarest failure, which takes the most passes to rule out.
-func rateOf(quarantines []route.Quarantine) float64 {
+// RateOf returns that of the rarest failure, which takes the most passes to rule out.
+func RateOf(quarantines []route.Quarantine) float64 {
 	rate := 0.0
 	for _, q := range quarantines {
 		if q.FlakeRate > 0 && (rate == 0 || q.FlakeRate < rate) {
@@ -98,8 +98,43 @@ func rateOf(quarantines []route.Quarantine) float64 {
 	return rate
 }
 
+// InForce returns the project's quarantines, from the queue and the file.
+func (co *Coordinator) InForce(ctx context.Context, project string) ([]route.Quarantine, error) {
+	approved, filed, err := co.Queue.InForce(ctx, []string{project}, co.readFile(ctx))
+	isOther := func(q route.Quarantine) bool { return q.Project != project }
+	return slices.DeleteFunc(slices.Concat(approved, filed), isOther), err
+}
+
+// ProposeRelease queues the release of all of a test's quarantines, for a reason that is not the main branch's passes.
+func (co *Coordinator) ProposeRelease(
+	ctx context.Context, project string, test evidence.Test, reason string,
+) (route.Proposal, error) {
+	all, err := co.InForce(ctx, project)
+	if err != nil {
+		return route.Proposal{}, err
+	}
+	own := slices.DeleteFunc(all, func(q route.Quarantine) bool { return q.Test != test })
+	if len(own) == 0 {
+		return route.Proposal{}, fmt.Errorf("a quarantine of %s: %w", test, evidence.ErrNotFound)
+	}
+	queued, err := co.Queue.Submit(ctx, redacted(release(own, []string{reason})))
+	if err != nil {
+		return route.Proposal{}, err
+	}
+	return queued[0], nil
+}
+
+func passedOnMain(quarantines []route.Quarantine, passes int) []string {
+	return []string{
+		fmt.Sprintf("The code has changed since the test last failed, and it has passed %s of the main branch since.",
+			text.Count(passes, "run")),
+		fmt.Sprintf("At the rate that was approved, %s of runs, a fix is now 95%% certain.",
+			text.Percent(RateOf(quarantines))),
+	}
+}
+
 // release names no newer run than the quarantines do, so that submitting it again writes nothing.
-func release(quarantines []route.Quarantine, passes int) route.Proposal {
+func release(quarantines []route.Quarantine, reasons []string) route.Proposal {
 	first := quarantines[0]
 	p := route.Proposal{
 		Project: first.Project, Kind: route.KindRelease, Test: first.Test, Owner: first.Owner, Message: first.Message,
@@ -112,11 +147,6 @@ func release(quarantines []route.Quarantine, passes int) route.Proposal {
 	}
 	p.Signatures = slices.Compact(slices.Sorted(slices.Values(p.Signatures)))
 	p.Releases = record.Digest(slices.Compact(slices.Sorted(slices.Values(approvals)))...)
-	p.Evidence = []string{
-		fmt.Sprintf("The code has changed since the test last failed, and it has passed %s of the main branch since.",
-			text.Count(passes, "run")),
-		fmt.Sprintf("This ends its %s. At the rate that was approved, %s of runs, a fix is now 95%% certain.",
-			text.Count(len(p.Signatures), "quarantine"), text.Percent(rateOf(quarantines))),
-	}
+	p.Evidence = append(reasons, fmt.Sprintf("This ends its %s.", text.Count(len(p.Signatures), "quarantine")))
 	return p
 }

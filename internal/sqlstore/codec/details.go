@@ -108,8 +108,15 @@ func (w *detailsWriter) results(results []*evidence.Result) {
 // additions writes what the runs of version 1 end without.
 func (w *detailsWriter) additions(run *evidence.Run, results []*evidence.Result) {
 	hasSource := slices.ContainsFunc(results, func(r *evidence.Result) bool { return len(r.Source) > 0 })
-	w.uint(flags(run.AllowEmpty, run.AddedUp, hasSource))
+	hasExperiments := len(run.Experiments) > 0
+	w.uint(flags(run.AllowEmpty, run.AddedUp, hasSource, run.Seed != "", hasExperiments))
 	w.string(run.RetryNote)
+	if run.Seed != "" {
+		w.string(run.Seed)
+	}
+	if hasExperiments {
+		w.experiments(run.Experiments)
+	}
 	if !hasSource {
 		return
 	}
@@ -156,6 +163,12 @@ func (r *detailsReader) additions(run *evidence.Run) {
 	set := r.uint()
 	run.AllowEmpty, run.AddedUp = set&1 != 0, set&2 != 0
 	run.RetryNote = r.string()
+	if hasSeed := set&8 != 0; hasSeed {
+		run.Seed = r.string()
+	}
+	if hasExperiments := set&16 != 0; hasExperiments {
+		run.Experiments = r.experiments()
+	}
 	if hasSource := set&4 != 0; hasSource {
 		for i := range run.Results {
 			run.Results[i].Source = r.source()

@@ -1,0 +1,273 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/text"
+)
+
+// This file is for failures that come by chance, or with repeating.
+
+const (
+	firstBatch, largestBatch = 20, 100_000
+	// longestBatch is how long a process of repeats may be expected to take.
+	longestBatch = 12 * time.Second
+)
+
+// repeated runs the test a few times in one process. Two come first, since a slow test has time for no more.
+func (s *search) repeated(ctx context.Context) bool {
+	return s.repeat(ctx, 2, firstBatch)
+}
+
+// manyTimes looks for a rare failure.
+func (s *search) manyTimes(ctx context.Context) bool {
+	return s.batch == firstBatch && !s.controlFails() && s.repeat(ctx, 10*firstBatch, largestBatch)
+}
+
+// repeat makes batches of ten times as many attempts each, while they are quick.
+func (s *search) repeat(ctx context.Context, from, upTo int) bool {
+	var last Sample
+	for times := from; !s.control.Whole; times = min(10*times, upTo) {
+		sample := s.run(ctx, Condition{Times: times})
+		if !sample.Ran() {
+			return false
+		}
+		s.batch = times
+		if s.controlFails() && sample.Passes() {
+			for range leastTrials { // It may fail by chance, and often.
+				s.runControl(ctx)
+			}
+			return false
+		}
+		if !s.controlFails() && sample.Fails() {
+			return s.failsInBatch(ctx, sample)
+		}
+		if times == upTo || !canGrow(last, sample) {
+			return false
+		}
+		last = sample
+	}
+	return false
+}
+
+// failsInBatch tells a failure that earlier attempts bring about from one that comes by chance.
+func (s *search) failsInBatch(ctx context.Context, first Sample) bool {
+	at := slices.Index(first.Failed, true)
+	again := s.run(ctx, Condition{Times: s.batch})
+	if at > 0 && at == slices.Index(again.Failed, true) {
+		failsThere := func(sample Sample) bool { return slices.Index(sample.Failed, true) == at }
+		if trial, differs := s.confirm(ctx, Condition{Times: at + 1}, failsThere); differs {
+			s.conclude(evidence.SecondRun, trial)
+			s.preferPolluter(ctx)
+			return true
+		}
+	}
+	s.addBatch(first)
+	s.addBatch(again)
+	s.intermittent(ctx)
+	return true
+}
+
+// preferPolluter looks for another test that breaks this one as it breaks itself. Few commands
+// repeat a test, and any may change the order, so that is the likelier to have failed a build.
+func (s *search) preferPolluter(ctx context.Context) {
+	secondRun := s.found
+	if s.hasty || len(s.Whole.Failed) > 1 {
+		return
+	}
+	if s.likelyOrders(ctx) {
+		s.found.Also = "It breaks itself too. " + secondRun.Reason
+		return
+	}
+	secondRun.Stopped = s.found.Stopped
+	s.found = secondRun
+}
+
+// addBatch counts the attempts of a batch that passed too. One that did not may owe its failures to the process.
+func (s *search) addBatch(sample Sample) {
+	if t := sample.Attempts(); sample.Passes() {
+		s.batches.Runs, s.batches.Failures = s.batches.Runs+t.Runs, s.batches.Failures+t.Failures
+	}
+}
+
+// stress is the most that can be spent on each of a change's tests.
+func (s *search) stress(ctx context.Context) bool {
+	return s.repeat(ctx, 2, 10*firstBatch) || s.processes(ctx, leastTrials)
+}
+
+func (s *search) manyProcesses(ctx context.Context) bool { return s.processes(ctx, 4*leastTrials) }
+
+// processes looks for what is drawn once as a process starts, such as the hash of strings.
+func (s *search) processes(ctx context.Context, most int) bool {
+	const longest = 20 * time.Second
+	for spent := time.Duration(0); s.steady.Runs < most && spent < longest && !s.controlIsMixed(); {
+		sample := s.run(ctx, s.control)
+		if !sample.Ran() {
+			break
+		}
+		s.steady.Add(sample.Fails())
+		spent += sample.Took
+	}
+	return false
+}
+
+// intermittent is for a test that fails now and then with nothing varied. It always ends the search.
+func (s *search) intermittent(ctx context.Context) {
+	s.measure(ctx)
+	if s.settleOnChance(); s.hasty {
+		return
+	}
+	for _, source := range s.Sources {
+		if s.control.Whole || s.stopped() || s.pin(ctx, source) {
+			break
+		}
+	}
+	if s.found.Cause == evidence.Unknown {
+		s.worseUnderLoad(ctx)
+	}
+}
+
+// measure makes larger batches, while they are quick, until enough attempts have failed to tell the rate by.
+func (s *search) measure(ctx context.Context) {
+	const enough, mostBatches = 5, 3
+	var last Sample
+	times := max(s.batch, firstBatch)
+	for range mostBatches {
+		if s.control.Whole || s.batches.Failures >= enough {
+			return
+		}
+		sample := s.run(ctx, Condition{Times: times})
+		if s.addBatch(sample); !sample.Passes() || len(sample.Failed) < 2 {
+			return
+		}
+		s.batch = times
+		if canGrow(last, sample) {
+			times = min(10*times, largestBatch)
+		}
+		last = sample
+	}
+}
+
+// canGrow reports whether a batch of ten times the size would be quick. Starting the process costs the same each time.
+func canGrow(smaller, last Sample) bool {
+	if !smaller.Ran() {
+		return last.Took < longestBatch/2
+	}
+	return 10*(last.Took-smaller.Took) < longestBatch
+}
+
+// rate returns how often one attempt fails, and whether that varies within a process.
+func (s *search) rate() (t evidence.Tally, withinProcess bool) {
+	if s.batches.Failures > 0 {
+		return s.batches, true
+	}
+	return evidence.Tally{Runs: s.steady.Runs + 1, Failures: max(s.steady.Failures, 1)}, false
+}
+
+// settleOnChance gives the line that repeats the test until it is nearly sure to fail.
+func (s *search) settleOnChance() {
+	f := &s.found
+	attempts, withinProcess := s.rate()
+	line, needed := s.control, roundUp(history.RunsToFail(min(attempts.Share(), 0.5), nearlySure))
+	f.Repeat, f.Rate, f.Seen = s.control, history.LeastRate(attempts), attempts
+	if withinProcess {
+		line.Times = needed
+		f.Repeat.Times = history.RunsToFail(f.Rate, 0.5)
+		f.Rate = history.ChanceToFail(f.Rate, f.Repeat.Times)
+		f.Reason = fmt.Sprintf("Left to chance, it failed %d of %s.",
+			attempts.Failures, text.Count(attempts.Runs, "attempt"))
+	} else {
+		line.Processes = needed
+		f.Reason = fmt.Sprintf("Left to chance, it failed %s.", comparison{Condition: s.control, Tally: s.steady})
+	}
+	f.Lines = []Condition{line}
+}
+
+// roundUp returns the next of 1, 2, 5, 10, 20 and so on.
+func roundUp(n int) int {
+	for unit := 1; ; unit *= 10 {
+		for _, round := range []int{unit, 2 * unit, 5 * unit} {
+			if round >= n {
+				return round
+			}
+		}
+	}
+}
+
+// pin reports whether the source decides the outcome: the test always fails with one seed, and never with another.
+func (s *search) pin(ctx context.Context, source evidence.Cause) bool {
+	attempts, withinProcess := s.rate()
+	seeds := history.RunsToFail(min(attempts.Share(), 1-attempts.Share(), 0.3), 0.99)
+	if s.batch > 0 && s.sweepAttempts(ctx, source, min(max(seeds, min(s.batch, 10*firstBatch)), largestBatch)) {
+		return true
+	}
+	return !withinProcess && s.sweepProcesses(ctx, source, min(seeds, mostTrials))
+}
+
+// sweepAttempts tries many seeds in one process.
+func (s *search) sweepAttempts(ctx context.Context, source evidence.Cause, seeds int) bool {
+	seeded := func(seed, times int) Condition { return Condition{Pin: source, Seed: seed, Times: times} }
+	sweep := s.run(ctx, seeded(1, seeds))
+	if len(sweep.Failed) < 2 {
+		return false
+	}
+	// The first attempt in a process may draw values that later ones do not, so a seed is tried in both places.
+	bad, good := 2+slices.Index(sweep.Failed[1:], true), 2+slices.Index(sweep.Failed[1:], false)
+	return bad >= 2 && good >= 2 &&
+		(s.decides(ctx, seeded(bad, 0), seeded(good, 0)) || s.decides(ctx, seeded(bad-1, 2), seeded(good-1, 2)))
+}
+
+// sweepProcesses tries a process for each seed, until one has failed and one has passed.
+func (s *search) sweepProcesses(ctx context.Context, source evidence.Cause, seeds int) bool {
+	byOutcome := map[bool]Condition{}
+	for seed := 1; seed <= seeds && len(byOutcome) < 2; seed++ {
+		c := Condition{Pin: source, Seed: seed}
+		sample := s.run(ctx, c)
+		if !sample.Ran() {
+			break
+		}
+		byOutcome[sample.Fails()] = c
+	}
+	return len(byOutcome) == 2 && s.decides(ctx, byOutcome[true], byOutcome[false])
+}
+
+// decides runs two seeds in turn, and gives up at the first run that is not as expected.
+func (s *search) decides(ctx context.Context, failing, passing Condition) bool {
+	bad, good := comparison{Condition: failing}, comparison{Condition: passing}
+	for !history.FailsMore(bad.Tally, good.Tally) {
+		next := &bad
+		if good.Runs < bad.Runs {
+			next = &good
+		}
+		sample := s.run(ctx, next.Condition)
+		if !sample.Ran() || sample.Failed[len(sample.Failed)-1] != (next == &bad) {
+			return false
+		}
+		next.Add(next == &bad)
+		next.failure = sample.Failure
+	}
+	f := &s.found
+	f.Cause, f.Failure, f.Lines = failing.Pin, bad.failure, append([]Condition{failing}, f.Lines...)
+	f.Reason = fmt.Sprintf("It failed %s, and none of %d with seed %d. %s", bad, good.Runs, good.Seed, f.Reason)
+	return true
+}
+
+// worseUnderLoad compares batches so small that few of them fail on an idle machine.
+func (s *search) worseUnderLoad(ctx context.Context) {
+	const seldom = 0.1
+	if attempts, withinProcess := s.rate(); withinProcess && attempts.Share() < seldom/2 {
+		s.control.Times, s.steady = int(seldom/attempts.Share()), evidence.Tally{}
+	}
+	for _, busy := range []bool{false, true} {
+		c := s.vary(func(c *Condition) { c.OneCPU, c.Busy = true, busy })
+		if trial, differs := s.confirm(ctx, c, Sample.Fails); differs && trial.Share() > s.steady.Share() {
+			s.conclude(evidence.Load, trial)
+			return
+		}
+	}
+}

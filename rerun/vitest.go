@@ -1,0 +1,56 @@
+package rerun
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+)
+
+// vitest drives Vitest, through its JUnit report. Every rerun is of the whole command.
+type vitest struct {
+	commandLine
+	parsed nodeArgs
+}
+
+var vitestSwitches = strings.Fields(`run globals dom u update w watch ui coverage isolate silent passwithnotests
+	allowonly logheapusage fileparallelism sequence.shuffle sequence.shuffle.tests sequence.shuffle.files
+	sequence.concurrent typecheck`)
+
+// vitestRepeats is the file in which an experiment notes how each repeat of a test ended.
+const vitestRepeats = "repeats"
+
+func newVitest(line commandLine) (Runner, error) {
+	args := line.args
+	if len(args) > 0 && slices.Contains([]string{"bench", "list", "init", "related", "watch", "dev"}, args[0]) {
+		return nil, ErrUnknownRunner
+	} else if len(args) > 0 && args[0] == "run" {
+		args = args[1:]
+	}
+	return vitest{commandLine: line, parsed: parseNodeArgs(args, vitestSwitches, nil)}, nil
+}
+
+func (v vitest) Command(_ context.Context, job Job) (Command, error) {
+	args, report := v.parsed.without("bail"), job.Scratch+"/vitest.xml"
+	flags := []string{"--bail=0"}
+	if _, given := args.value("reporter"); !given {
+		flags = append(flags, "--reporter=default")
+	}
+	if _, seeded := args.value("sequence.seed"); !seeded && job.repeatsOrder() && job.first.shuffle != "" {
+		flags = append(flags, "--sequence.seed="+job.first.shuffle)
+	}
+	c := v.command(append([]string{"run"}, args.with(append(flags, "--reporter=junit", "--outputFile.junit="+report)...)...))
+	c.Reports, c.whole, c.mayReorder = []string{report}, true, true
+	return c, nil
+}
+
+func (vitest) Read(ctx context.Context, job Job, out Output) Report {
+	r := readReports(ctx, out)
+	r.Redo, r.seeds = All, announcedSeeds(out.Log)
+	r.shuffle = firstSeed(r.seeds)
+	marks, _ := os.ReadFile(job.Scratch + "/" + vitestRepeats) // Only an experiment has it.
+	for _, mark := range marks {
+		r.repeats = append(r.repeats, mark == 'F')
+	}
+	return r
+}
