@@ -42,9 +42,9 @@ func (t Test) String() string {
 }
 
 // IsNamed reports whether a person could mean the test by that name: in full, without
-// its variant or suite, or as its framework writes it, such as Class#method or file.py::test.
+// its variant, suite or enclosing blocks, or as its framework writes it, such as Class#method or file.py::test.
 func (t Test) IsNamed(name string) bool {
-	if name == t.String() || name == t.Name || name == t.Name+" ["+t.Variant+"]" {
+	if name == t.String() || name == t.Name+" ["+t.Variant+"]" || strings.HasSuffix(" "+t.Name, " "+name) {
 		return true
 	}
 	place, named := strings.CutSuffix(name, t.Name)

@@ -206,11 +206,19 @@ func (x *executor) runWhole(ctx context.Context) (*outcome, error) {
 	return (&bench{executor: *x}).runUnder(ctx, experiment.Condition{Whole: true})
 }
 
-// find returns the one test of the execution that has the name.
+// find returns the one test of the execution that has the name, or else has it before its parameters.
 func (o *outcome) find(name string) (evidence.Test, error) {
-	found := slices.DeleteFunc(slices.Clone(o.begun), func(test evidence.Test) bool {
-		return test.Name == "" || !test.IsNamed(name)
-	})
+	var found []evidence.Test
+	for _, fits := range []func(evidence.Test) bool{
+		func(t evidence.Test) bool { return t.Name == name || t.String() == name },
+		func(t evidence.Test) bool { return t.IsNamed(name) },
+		func(t evidence.Test) bool { return strings.HasPrefix(t.Name, name+"[") || strings.HasPrefix(t.Name, name+"(") },
+	} {
+		found = slices.DeleteFunc(slices.Clone(o.begun), func(t evidence.Test) bool { return t.Name == "" || !fits(t) })
+		if len(found) > 0 {
+			break
+		}
+	}
 	switch {
 	case len(found) > 1:
 		return evidence.Test{}, fmt.Errorf("%q names %d tests; give one in full, such as %q", name, len(found), found[0])

@@ -38,10 +38,6 @@ func (h Harness) Diagnose(ctx context.Context, name string) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	last, err := insight.FindLastFailure(ctx, h.Engine.Store(), h.Run.Project, h.Run.Variant, name)
-	if err != nil {
-		return Diagnosis{}, err
-	}
 	budget := cmp.Or(x.Budget, diagnosisBudget)
 	limited, cancel := withBudget(ctx, time.Now().Add(budget))
 	defer cancel()
@@ -49,8 +45,12 @@ func (h Harness) Diagnose(ctx context.Context, name string) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
+	last, err := insight.FindLastFailure(ctx, h.Engine.Store(), h.Run.Project, h.Run.Variant, b.test.String())
+	if err != nil {
+		return Diagnosis{}, err
+	}
 	subject := b.subject(h.Now())
-	if last != nil && last.Test == b.test {
+	if last != nil {
 		if subject.AsItFailed, err = h.asItFailed(ctx, b, last); err != nil {
 			return Diagnosis{}, err
 		}
@@ -175,6 +175,9 @@ func (b *bench) diagnosis(ctx context.Context, found experiment.Finding) evidenc
 	}
 	if found.Stopped != nil {
 		d.Reasons = append(d.Reasons, fmt.Sprintf("The experiments did not come to their end: %v.", found.Stopped))
+	}
+	if found.Missed > 0 {
+		d.Reasons = append(d.Reasons, fmt.Sprintf("In %s, it did not run at all.", text.Count(found.Missed, "other try")))
 	}
 	if len(found.Untried) > 0 {
 		untried := strings.ReplaceAll(strings.Join(found.Untried, "; "), ": "+experiment.ErrUnsupported.Error(), "")

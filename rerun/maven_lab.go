@@ -16,10 +16,11 @@ import (
 // junit4Sorter stands in for the class by which JUnit 4 orders a class's methods, which no setting reaches.
 // It is one line, so that a printed command can hold it. It puts the named methods last, in their order.
 const junit4Sorter = `package org.junit.internal; import java.lang.reflect.Method; import java.util.*; ` +
-	`public class MethodSorter { public static Comparator<Method> DEFAULT, NAME_ASCENDING; ` +
+	`public class MethodSorter { public static Comparator<Method> ` +
+	`NAME_ASCENDING = Comparator.comparing(Method::getName), DEFAULT = NAME_ASCENDING; ` +
 	`public static Method[] getDeclaredMethods(Class<?> c) { Method[] all = c.getDeclaredMethods(); ` +
 	`Arrays.sort(all, Comparator.comparing((Method m) -> %q.indexOf(" " + m.getName() + " "))` +
-	`.thenComparing(Method::getName)); return all; } }`
+	`.thenComparing(DEFAULT)); return all; } }`
 
 var usesJupiter = regexp.MustCompile(`org\.junit\.jupiter`)
 

@@ -22,8 +22,8 @@ const (
 	nodeFind = `const find = (list, path) => list.some((t, i) => { ` +
 		`const hit = t.%[1]s ? find(t.%[1]s, path + t.name + %[2]q) : path + t.name == %[3]s; ` +
 		`if (hit) { %[4]s } return hit }); `
-	nodeSeed = `let seed = %d, x; const reseed = () => { x = seed * 1327217885 %% 2147483647 }; reseed(); ` +
-		`Math.random = () => (x = x * 48271 %% 2147483647) / 2147483647; beforeEach(() => { reseed(); seed++ }); `
+	nodeSeed = `let seed = %d, x = seed * 1e6; Math.random = () => Math.abs(Math.sin(++x) * 1e6) %% 1; ` +
+		`beforeEach(() => { x = seed++ * 1e6 }); `
 	nodeClock = `const now = Date.now, shift = Date.parse(%q) - now(); Date.now = () => now() + shift; ` +
 		`globalThis.Date = new Proxy(Date, { construct: (D, a, N) => Reflect.construct(D, a.length ? a : [D.now()], N) }); `
 )

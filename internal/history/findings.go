@@ -118,6 +118,12 @@ func ExperimentOn(c *evidence.Case, kind evidence.ExperimentKind) (evidence.Expe
 	return evidence.Experiment{}, false
 }
 
+// OrderIsOld reports whether an experiment showed that the run's order fails the test without the change too.
+func OrderIsOld(c *evidence.Case) bool {
+	e, _ := ExperimentOn(c, evidence.OrderAtBase)
+	return e.AtBase.Failures > 0
+}
+
 // addStressed adds the tests that failed only under stress, each with that failure as its one attempt.
 func addStressed(
 	run *evidence.Run, failed []evidence.Test, attempts map[evidence.Test][]evidence.Result,

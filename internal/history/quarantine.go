@@ -57,7 +57,7 @@ func TurnedSteady(c *evidence.Case, h evidence.History, approval Approval) (how 
 	if how := among(steadyRuns, func(string) bool { return true }); how != "" {
 		return how + " across branches", false
 	}
-	if s.FailedAttempts >= steadyAttempts && !s.Passed {
+	if s.FailedAttempts >= steadyAttempts && !s.Passed && !OrderIsOld(c) { // Retries repeat the order.
 		return fmt.Sprintf("all %d attempts in this run failed", s.FailedAttempts), false
 	}
 	return "", false

@@ -37,7 +37,7 @@ func flakesAtBase(c *evidence.Case) bool {
 
 // oldOrder: an order that fails the test without the change too is an old flake, which a seed brought out.
 func oldOrder(f *Failure) ruling {
-	if !orderIsOld(f.Case) {
+	if !history.OrderIsOld(f.Case) {
 		return ruling{}
 	}
 	e, _ := history.ExperimentOn(f.Case, evidence.OrderAtBase)
@@ -49,11 +49,6 @@ func oldOrder(f *Failure) ruling {
 		r.next = "Run the job again, with another seed."
 	}
 	return r
-}
-
-func orderIsOld(c *evidence.Case) bool {
-	e, _ := history.ExperimentOn(c, evidence.OrderAtBase)
-	return e.AtBase.Failures > 0
 }
 
 func compareRates(e evidence.Experiment) string {

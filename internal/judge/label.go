@@ -109,7 +109,7 @@ func signOfProduct(failure evidence.Result) string {
 // passedAlone: a test that passes only without its neighbours fails every real run.
 func passedAlone(f *Failure) ruling {
 	s := f.Case.Summary
-	if !s.PassedAlone || orderIsOld(f.Case) {
+	if !s.PassedAlone || history.OrderIsOld(f.Case) {
 		return ruling{}
 	}
 	return defect(evidence.SharedState, fmt.Sprintf("It failed all %s among the other tests and passed only alone "+
@@ -209,7 +209,7 @@ func selfExcuse(f *Failure, r ruling) ruling {
 	}
 	agrees := func(p evidence.Precedent) bool { return p.By != "" && p.Label == r.Label }
 	fromHistory := s.Passed || s.CommitPasses > 0 || s.Alike > 0 || s.Familiar
-	fromOthers := orderIsOld(c) || c.Testimony != nil || f.Cover.ID != ""
+	fromOthers := history.OrderIsOld(c) || c.Testimony != nil || f.Cover.ID != ""
 	if fromHistory || fromOthers || slices.ContainsFunc(c.Precedents, agrees) {
 		return ruling{}
 	}

@@ -185,7 +185,9 @@ func (s *search) settleOnChance() {
 		line.Processes = needed
 		f.Reason = fmt.Sprintf("Left to chance, it failed %s.", comparison{Condition: s.control, Tally: s.steady})
 	}
-	f.Lines = []Condition{line}
+	longer := line // The rate may be lower than it seemed.
+	longer.Times, longer.Processes = 5*line.Times, 5*line.Processes
+	f.Lines = []Condition{line, longer}
 }
 
 // roundUp returns the next of 1, 2, 5, 10, 20 and so on.
@@ -202,7 +204,8 @@ func roundUp(n int) int {
 // pin reports whether the source decides the outcome: the test always fails with one seed, and never with another.
 func (s *search) pin(ctx context.Context, source evidence.Cause) bool {
 	attempts, withinProcess := s.rate()
-	seeds := history.RunsToFail(min(attempts.Share(), 1-attempts.Share(), 0.3), 0.99)
+	passes := evidence.Tally{Runs: attempts.Runs + 1, Failures: attempts.Runs + 1 - attempts.Failures}
+	seeds := history.RunsToFail(min(history.LeastRate(attempts), history.LeastRate(passes), 0.2), 0.99)
 	if s.batch > 0 && s.sweepAttempts(ctx, source, min(max(seeds, min(s.batch, 10*firstBatch)), largestBatch)) {
 		return true
 	}

@@ -31,6 +31,8 @@ type Finding struct {
 
 	// Untried names the conditions that the bench could not bring about.
 	Untried []string
+	// Missed counts the processes in which the test did not run.
+	Missed int
 	// Stopped is the error that ended the search before its end, if one did.
 	Stopped error
 }
@@ -78,7 +80,11 @@ func (s *search) run(ctx context.Context, c Condition) Sample {
 		s.found.Stopped = err
 		return Sample{}
 	}
-	s.runs++
+	if sample.Ran() {
+		s.runs++
+	} else {
+		s.found.Missed++
+	}
 	s.note(c, sample)
 	s.sayf("%s: %s", c, outcome(sample))
 	return sample
