@@ -61,8 +61,14 @@ func (b *bench) remember(question string, ask func() ([]string, error)) (answer 
 
 // Run implements [experiment.Bench].
 func (b *bench) Run(ctx context.Context, c experiment.Condition) (experiment.Sample, error) {
-	out, err := b.runUnder(ctx, c)
-	if err != nil {
+	// A condition may make some test hang. The least limit has room to build Go's standard library.
+	const least, slowdown = 2 * time.Minute, 20
+	limited, cancel := context.WithTimeout(ctx, max(least, slowdown*b.whole.took))
+	defer cancel()
+	out, err := b.runUnder(limited, c)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return experiment.Sample{}, nil
+	} else if err != nil {
 		return experiment.Sample{}, err
 	}
 	return b.sampleOf(out), nil

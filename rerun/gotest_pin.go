@@ -3,6 +3,7 @@ package rerun
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -80,8 +81,25 @@ func pinnedClock(sec int64, nsec int32) (int64, int32) {
 }
 `
 
-// goEdit replaces text in a file of the standard library.
+// goEdit replaces text in the files of the standard library that a pattern matches.
 type goEdit struct{ file, old, new string }
+
+// apply reports whether any of the files had the text.
+func (e goEdit) apply(library string, overlay goOverlay) (found bool) {
+	files, _ := fs.Glob(os.DirFS(library), e.file) // The patterns are sound.
+	for _, file := range files {
+		place := filepath.Join(library, file)
+		source, edited := overlay[place]
+		if !edited {
+			data, _ := os.ReadFile(place) // What cannot be read lacks the text.
+			source = string(data)
+		}
+		if strings.Contains(source, e.old) && !strings.HasSuffix(file, "_test.go") {
+			overlay[place], found = strings.ReplaceAll(source, e.old, e.new), true
+		}
+	}
+	return found
+}
 
 func goPinEdits() []goEdit {
 	after := func(file, text, added string) goEdit { return goEdit{file, text, text + added} }
@@ -91,6 +109,8 @@ func goPinEdits() []goEdit {
 		after("runtime/rand.go", "func maps_rand() uint64 {",
 			` if v, ok := PinnedDraw("unordered"); ok { return v };`),
 		{"runtime/alg.go", "bootstrapRand()", "(uint64(i+1) * 0x9e3779b97f4a7c15)"},
+		// The compiler gives a map on the stack its own seed, from a source that the runtime needs for other things.
+		{"internal/runtime/maps/*.go", ", m.seed)", ", 0)"},
 		after("math/rand/rand.go", "func (*runtimeSource) Int63() int64 {",
 			" if v, ok := pinnedDraw(); ok { return int64(v & rngMask) };"),
 		after("math/rand/rand.go", "func (*runtimeSource) Uint64() uint64 {", draw),
@@ -114,15 +134,9 @@ func (g *goTest) pinSource(ctx context.Context, job Job, c *Command, overlay goO
 	}
 	place := func(file string) string { return filepath.Join(root, "src", filepath.FromSlash(file)) }
 	for _, edit := range goPinEdits() {
-		source, edited := overlay[place(edit.file)]
-		if !edited {
-			data, _ := os.ReadFile(place(edit.file)) // A file that is not there lacks the text too.
-			source = string(data)
-		}
-		if !strings.Contains(source, edit.old) {
+		if !edit.apply(filepath.Join(root, "src"), overlay) {
 			return unsupported("seeds for maps, random values and the clock, in this version of Go")
 		}
-		overlay[place(edit.file)] = strings.ReplaceAll(source, edit.old, edit.new)
 	}
 	overlay[place("runtime/pinned.go")], overlay[place("time/pinned.go")] = pinnedRuntime, pinnedClock
 	for _, folder := range []string{"math/rand", "math/rand/v2", "crypto/internal/sysrand"} {

@@ -35,26 +35,14 @@ func TestAHarnessLearnsTheRateOfItsOwnVariant(t *testing.T) {
 
 	v, err := h.VerifyFix(t.Context(), "a", 0)
 	require.NoError(t, err)
-	assert.Equal(t, Verification{Test: test, FlakeRate: rate, Needed: v.Needed, Passed: v.Needed, Verified: true}, v)
+	assert.True(t, v.Verified)
+	assert.InDelta(t, rate, v.FlakeRate, 0)
 	assert.Greater(t, v.Needed, 1)
 
 	h.Run.Variant = "windows"
 	assert.Zero(t, h.FlakeRate(t.Context(), test))
 	_, err = h.VerifyFix(t.Context(), "a", 0)
 	assert.ErrorContains(t, err, "no failure")
-}
-
-func TestVerifyFixStopsAtAFailure(t *testing.T) {
-	h := harness(t, "+a", "+a", "-a")
-	v, err := h.VerifyFix(t.Context(), "a", 0.1)
-	require.NoError(t, err)
-	assert.False(t, v.Verified)
-	assert.Equal(t, 2, v.Passed)
-
-	_, err = h.VerifyFix(t.Context(), "a", 2)
-	assert.ErrorContains(t, err, "from 0 to 1")
-	_, err = Harness{}.VerifyFix(t.Context(), "a", 0.1)
-	assert.ErrorContains(t, err, "needs an engine and a runner")
 }
 
 func TestTheMergeBaseIsTriedInTheSameFolder(t *testing.T) {

@@ -63,7 +63,7 @@ func (m maven) recipe(_ context.Context, b *bench, c experiment.Condition, dir s
 		// JUnit 5 takes only a seed, by which each companion comes first in half of the orders.
 		r.args = append(r.args,
 			"-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random",
-			"-Djunit.jupiter.execution.order.random.seed="+strconv.FormatInt(c.Shuffle, 10))
+			"-Djunit.jupiter.execution.order.random.seed="+strconv.FormatInt(javaSeed(c.Shuffle), 10))
 	default:
 		order := append(methods, own)
 		if c.Leads {
@@ -74,6 +74,15 @@ func (m maven) recipe(_ context.Context, b *bench, c experiment.Condition, dir s
 		r.env = append(r.env, "JAVA_TOOL_OPTIONS="+strings.TrimSpace(m.getenv("JAVA_TOOL_OPTIONS")+" -Xbootclasspath/a:"+dir))
 	}
 	return r, nil
+}
+
+// javaSeed spreads the small seeds of a search, since Java's generator starts them all alike.
+func javaSeed(seed int64) int64 {
+	const small, stride = 100, 6_700_417
+	if seed < small {
+		return seed * stride
+	}
+	return seed
 }
 
 // pick returns the options that select the tests, for the plugin that reported on the bench's own.

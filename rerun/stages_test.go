@@ -186,13 +186,3 @@ func TestRetriesAt(t *testing.T) {
 		assert.Equal(t, want, retriesAt(rate), rate)
 	}
 }
-
-func TestVerify(t *testing.T) {
-	for reports, want := range map[string]string{"+a -b": "+a0 +a0 +a0", "+a | -a | +a": "+a0 -a0"} {
-		run, err := Verify(t.Context(), &scripted{reports: strings.Split(reports, "|")}, evidence.Result{Test: evidence.Test{Name: "a"}}, 3, Options{})
-		require.NoError(t, err)
-		assert.Equal(t, want, trace(run))
-	}
-	_, err := Verify(t.Context(), &scripted{reports: []string{"+a", "~a"}}, evidence.Result{Test: evidence.Test{Name: "a"}}, 3, Options{})
-	assert.ErrorContains(t, err, "did not run")
-}

@@ -27,3 +27,10 @@ if ! cmp -s eval/lab/testdata/pom.xml "$TOOLS/maven/installed.xml"; then
     test failsafe:integration-test -Dit.test=FetchTest
   cp eval/lab/testdata/pom.xml "$TOOLS/maven/installed.xml"
 fi
+if ! cmp -s rerun/testdata/junit4.xml "$TOOLS/maven/junit4.xml"; then
+  mkdir -p "$SCRATCH/junit4/src/test/java"
+  cp rerun/testdata/junit4.xml "$SCRATCH/junit4/pom.xml"
+  echo 'public class FetchTest { @org.junit.Test public void passes() {} }' >"$SCRATCH/junit4/src/test/java/FetchTest.java"
+  mvn --batch-mode --quiet -f "$SCRATCH/junit4" -Dmaven.repo.local="$TOOLS/maven" test
+  cp rerun/testdata/junit4.xml "$TOOLS/maven/junit4.xml"
+fi

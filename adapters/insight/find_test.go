@@ -85,18 +85,18 @@ func TestFindFailure(t *testing.T) {
 	}
 }
 
-func TestLastAttemptHasTheNameThatTheRunnerKnowsToday(t *testing.T) {
+func TestTheLastFailureHasTheNameThatTheRunnerKnowsToday(t *testing.T) {
 	onLinux := run(fail("cart", "TestPay"))
 	onLinux.Variant = "linux"
 	e := recorded(t, onLinux)
 	renamed := evidence.Test{Suite: "cart", Name: "TestCheckout"}
 	require.NoError(t, e.Rename(t.Context(), "", evidence.Test{Suite: "cart", Name: "TestPay"}, renamed))
 
-	last, found, err := insight.LastAttempt(t.Context(), e.Store(), "", "linux", "TestCheckout")
+	last, err := insight.FindLastFailure(t.Context(), e.Store(), "", "linux", "TestCheckout")
 	require.NoError(t, err)
-	assert.True(t, found)
+	require.NotNil(t, last)
 	assert.Equal(t, renamed, last.Test)
-	_, found, err = insight.LastAttempt(t.Context(), e.Store(), "", "windows", "TestCheckout")
+	last, err = insight.FindLastFailure(t.Context(), e.Store(), "", "windows", "TestCheckout")
 	require.NoError(t, err)
-	assert.False(t, found)
+	assert.Nil(t, last)
 }

@@ -322,7 +322,7 @@ func TestOneReleaseEndsAllOfATestsQuarantines(t *testing.T) {
 	g.passes(29)
 	g.onlyPending()
 	require.NoError(t, g.Record(g.ctx, g.next("fix", knownFlake)))
-	assert.Empty(t, g.proposals(route.Pending), "it failed in a run that was only recorded, as verify's are")
+	assert.Empty(t, g.proposals(route.Pending), "it failed in a run that was only recorded")
 
 	g.passes(29)
 	g.decide(g.onlyPending(), route.Approved)

@@ -43,6 +43,12 @@ func changed(r evidence.Result, change func(*evidence.Result)) evidence.Result {
 	return r
 }
 
+func withExperiment(run evidence.Run, e evidence.Experiment) evidence.Run {
+	e.Test = total
+	run.Experiments = []evidence.Experiment{e}
+	return run
+}
+
 // withOthers adds failures of that many other tests.
 func withOthers(run evidence.Run, n int) evidence.Run {
 	for i := range n {
@@ -92,10 +98,38 @@ var ruleTests = map[string]ruleTest{
 		},
 		guardedDefect, excusedFlake, `"#pay" selected at the last pass is gone`,
 	},
+	"failed-stress": {
+		situation{
+			run: withExperiment(retried, evidence.Experiment{
+				Kind: evidence.Stress, Diagnosis: &evidence.Diagnosis{Reasons: []string{"It failed 4 of 4 runs alone."}},
+			}),
+			scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "under stress. It failed 4 of 4 runs alone.",
+	},
+	"rate-rose": {
+		situation{
+			run: withExperiment(retried, evidence.Experiment{
+				Kind: evidence.RateAtBase, Base: "b",
+				Here: evidence.Tally{Runs: 16, Failures: 8}, AtBase: evidence.Tally{Runs: 16},
+			}),
+			scorer: flaky,
+		},
+		guardedDefect, excusedFlake, "failed 8 of 16 runs here, and 0 of 16 at b",
+	},
+	"old-order": {
+		situation{
+			run: withExperiment(outright, evidence.Experiment{
+				Kind: evidence.OrderAtBase, Base: "b", AtBase: evidence.Tally{Runs: 1, Failures: 1},
+			}),
+			scorer: realDefect,
+		},
+		"flaky by guard, blocks, retryable", "real_defect by scorer, blocks, red", "in the same way at b",
+	},
 	"new-intermittent": {
 		situation{
 			run:     evidence.Run{Results: results(fail(nilMap), pass), ChangedFiles: []string{"cart/add.go"}},
-			history: runs("main", slices.Repeat(results(pass), longSound)...), scorer: flaky,
+			history: runs("main", slices.Repeat(results(pass), 10)...), scorer: flaky,
 		},
 		guardedDefect, excusedFlake, "new after 10 steady runs",
 	},

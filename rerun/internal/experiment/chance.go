@@ -90,8 +90,8 @@ func (s *search) preferPolluter(ctx context.Context) {
 
 // addBatch counts the attempts of a batch that passed too. One that did not may owe its failures to the process.
 func (s *search) addBatch(sample Sample) {
-	if t := sample.Attempts(); sample.Passes() {
-		s.batches.Runs, s.batches.Failures = s.batches.Runs+t.Runs, s.batches.Failures+t.Failures
+	if sample.Passes() {
+		s.batches = sum(s.batches, sample.Attempts())
 	}
 }
 

@@ -145,8 +145,28 @@ type comparison struct {
 	failure evidence.Result
 }
 
-// confirm runs a condition and the control until their rates are known to differ, or that is not to be expected.
+// confirm reports whether a condition's rate differs from the control's. A search makes many comparisons,
+// and looks at each many times, so a difference that is not all against none has to show twice.
 func (s *search) confirm(ctx context.Context, c Condition, failed func(Sample) bool) (comparison, bool) {
+	first, differs := s.compare(ctx, c, failed)
+	if !differs || !s.controlIsMixed() && (first.Failures == 0 || first.Failures == first.Runs) {
+		return first, differs
+	}
+	earlier := s.steady
+	s.steady = evidence.Tally{}
+	second, differs := s.compare(ctx, c, failed)
+	differs = differs && (first.Share() > earlier.Share()) == (second.Share() > s.steady.Share())
+	s.steady = sum(s.steady, earlier)
+	first.Tally = sum(first.Tally, second.Tally)
+	return first, differs
+}
+
+func sum(a, b evidence.Tally) evidence.Tally {
+	return evidence.Tally{Runs: a.Runs + b.Runs, Failures: a.Failures + b.Failures}
+}
+
+// compare runs a condition and the control until their rates are known to differ, or that is not to be expected.
+func (s *search) compare(ctx context.Context, c Condition, failed func(Sample) bool) (comparison, bool) {
 	trial := comparison{Condition: c}
 	for range 2 * mostTrials {
 		if history.FailsMore(trial.Tally, s.steady) || history.FailsMore(s.steady, trial.Tally) {
