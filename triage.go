@@ -141,6 +141,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run, source SourceRe
 	if len(whole.Results) == len(run.Results) { // It is all there is, and its order is known whatever the store keeps.
 		whole.Results, whole.Ordered = run.Results, true
 	}
+	if len(whole.Experiments) == 0 { // A store need not keep them, and a verdict must not miss them.
+		whole.Experiments = run.Experiments
+	}
 	whole = intake.WithAttachments(whole, &run)
 	r := recorded{run: &whole, datedNow: given.Time.IsZero() && whole.Time.Equal(run.Time)}
 	r.review = e.coordinator().Begin(r.run)

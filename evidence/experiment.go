@@ -58,7 +58,7 @@ type Origin struct {
 	// Author is an email address.
 	Author  string    `json:"author"`
 	Subject string    `json:"subject"`
-	Time    time.Time `json:"time"`
+	Time    time.Time `json:"time,omitzero"`
 }
 
 // ExperimentKind is the question that an [Experiment] asked.

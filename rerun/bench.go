@@ -1,6 +1,7 @@
 package rerun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func (b *bench) runUnder(ctx context.Context, c experiment.Condition) (*outcome,
 	x.runner = &trial{bench: b, condition: c}
 	job := Job{Stage: evidence.StageRetry, Scope: All, pin: c.Pin, seed: c.Seed, freshTemp: !c.Whole}
 	if !c.At.IsZero() {
-		job.Shift = time.Until(c.At).Round(time.Second)
+		job.Shift = cmp.Or(time.Until(c.At).Round(time.Second), time.Second) // Zero would leave the clock alone.
 	}
 	out, err := x.execute(ctx, job)
 	if errors.Is(err, errFixedClock) {
@@ -218,7 +219,9 @@ func (o *outcome) find(name string) (evidence.Test, error) {
 	for _, fits := range []func(evidence.Test) bool{
 		func(t evidence.Test) bool { return t.Name == name || t.String() == name },
 		func(t evidence.Test) bool { return t.IsNamed(name) },
-		func(t evidence.Test) bool { return strings.HasPrefix(t.Name, name+"[") || strings.HasPrefix(t.Name, name+"(") },
+		func(t evidence.Test) bool {
+			return strings.HasPrefix(t.Name, name+"[") || strings.HasPrefix(t.Name, name+"(")
+		},
 	} {
 		found = slices.DeleteFunc(slices.Clone(o.begun), func(t evidence.Test) bool { return t.Name == "" || !fits(t) })
 		if len(found) > 0 {

@@ -150,7 +150,7 @@ func (b *Bisection) describe(commit git.Commit, blame experiment.Blame) {
 	switch {
 	case blame.Failures == 0:
 		b.Confidence = 0
-		b.Reason = fmt.Sprintf(`It passed all %s at the bad revision. "flakewarden diagnose" may find what makes it fail.`, runs)
+		b.Reason = fmt.Sprintf(`It passed all %s at the bad revision. "flakewarden diagnose" may make it fail.`, runs)
 	case blame.Commit == 0:
 		b.Confidence = 0
 		b.Reason = fmt.Sprintf("It seems to fail at the good revision too (%s sure). Give an older one.",

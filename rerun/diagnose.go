@@ -39,7 +39,7 @@ func (h Harness) Diagnose(ctx context.Context, name string) (Diagnosis, error) {
 		return Diagnosis{}, err
 	}
 	budget := cmp.Or(x.Budget, diagnosisBudget)
-	limited, cancel := withBudget(ctx, time.Now().Add(budget))
+	limited, cancel := withBudget(ctx, time.Now().Add(budget-budget/40)) // Stopping the tests takes time too.
 	defer cancel()
 	b, err := x.benchFor(limited, name)
 	if err != nil {
@@ -98,7 +98,7 @@ func (x *executor) benchFor(ctx context.Context, name string) (*bench, error) {
 	x.sayf("running the whole command, to find %s", name)
 	whole, err := x.runWhole(ctx)
 	if errors.Is(err, errBudget) {
-		return nil, fmt.Errorf("%w before the command had run once; give a larger --budget, or a command with fewer tests", err)
+		return nil, fmt.Errorf("%w before the command had run once; give a larger --budget, or fewer tests", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,8 @@ func (h Harness) asItFailed(ctx context.Context, b *bench, last *insight.LastFai
 
 // ranBefore returns the tests that ran before a recorded failure, as their runner names them.
 func (h Harness) ranBefore(ctx context.Context, last *insight.LastFailure) (before []evidence.Test, err error) {
-	for run, err := range h.Engine.Store().Runs(ctx, evidence.RunQuery{Projects: []string{h.Run.Project}, ID: last.Run.ID}) {
+	q := evidence.RunQuery{Projects: []string{h.Run.Project}, ID: last.Run.ID}
+	for run, err := range h.Engine.Store().Runs(ctx, q) {
 		if err != nil {
 			return nil, err
 		}

@@ -149,6 +149,7 @@ class Journal:
             "paths": options.get("file_or_dir") or [],
             "root": os.path.relpath(str(getattr(self.config, "rootpath", None) or self.config.rootdir), START),
             "parallel": bool(options.get("numprocesses")),
+            "retries": bool(options.get("reruns")),
             "shuffled": shuffle_seed(options),
         }
         self.write("collected", order={"seeds": seeds, "tests": nodeids, **session})

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -142,6 +141,6 @@ func (g *goTest) pinSource(ctx context.Context, job Job, c *Command, overlay goO
 	for _, folder := range []string{"math/rand", "math/rand/v2", "crypto/internal/sysrand"} {
 		overlay[place(folder+"/pinned.go")] = fmt.Sprintf(pinnedRandom, path.Base(strings.TrimSuffix(folder, "/v2")))
 	}
-	c.Env = slices.Concat(c.Env, []string{"FLAKEWARDEN_PIN=" + string(job.pin), "FLAKEWARDEN_SEED=" + strconv.Itoa(job.seed)})
+	c.Env = append(c.Env, "FLAKEWARDEN_PIN="+string(job.pin), "FLAKEWARDEN_SEED="+strconv.Itoa(job.seed))
 	return nil
 }

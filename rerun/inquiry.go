@@ -18,6 +18,7 @@ import (
 type inquiry struct {
 	Harness
 	x      *executor
+	run    evidence.Run
 	result Result
 	trees  *workTrees
 	found  []evidence.Experiment
@@ -25,8 +26,7 @@ type inquiry struct {
 
 // experiments returns what they show, within what is left of the budget. What cannot be tried is only told of.
 func (h Harness) experiments(ctx context.Context, run evidence.Run, result Result) ([]evidence.Experiment, error) {
-	failed := run.Failed()
-	if len(failed) == 0 && !h.StressNew {
+	if run.Counts().Failed == 0 && !h.StressNew {
 		return nil, nil
 	}
 	_, x, err := h.beginExperiments()
@@ -40,11 +40,9 @@ func (h Harness) experiments(ctx context.Context, run evidence.Run, result Resul
 	defer trees.remove()
 	limited, cancel := withBudget(ctx, result.end)
 	defer cancel()
-	q := &inquiry{Harness: h, x: x, result: result, trees: trees}
+	q := &inquiry{Harness: h, x: x, run: run, result: result, trees: trees}
 
-	steps := []func(context.Context) error{
-		q.tryOrders, func(ctx context.Context) error { return q.compareRates(ctx, run, failed) },
-	}
+	steps := []func(context.Context) error{q.tryOrders, q.compareRates}
 	if len(result.Failing) > h.Options.MaxFailures {
 		steps = nil
 	} else if h.StressNew {
@@ -130,12 +128,13 @@ func (q *inquiry) tryAtBase(ctx context.Context, b *bench, found experiment.Find
 }
 
 // compareRates is for each steady test that failed in a new way, and passed on retry.
-func (q *inquiry) compareRates(ctx context.Context, run evidence.Run, failed []evidence.Test) error {
-	if len(failed) == len(q.result.Failing) {
+func (q *inquiry) compareRates(ctx context.Context) error {
+	tests := q.run.Failed()
+	if len(tests) == len(q.result.Failing) {
 		return nil
 	}
-	cases, err := q.Engine.Cases(ctx, run)
-	if err != nil || len(cases) != len(failed) {
+	cases, err := q.Engine.Cases(ctx, q.run)
+	if err != nil || len(cases) != len(tests) {
 		return err
 	}
 	for i, c := range cases {
@@ -147,10 +146,10 @@ func (q *inquiry) compareRates(ctx context.Context, run evidence.Run, failed []e
 		if c.Summary.LastMainPass != nil {
 			lastTested = c.Summary.LastMainPass.Commit
 		}
-		failure := slices.IndexFunc(run.Results, func(r evidence.Result) bool { return r.Test == failed[i] && r.Outcome == evidence.Fail })
-		err := q.compareRate(ctx, run.Results[failure], lastTested)
+		attempts := history.Attempts(&q.run, tests[i:i+1])[tests[i]]
+		err := q.compareRate(ctx, attempts[slices.IndexFunc(attempts, failed)], lastTested)
 		if errors.Is(err, experiment.ErrAbsent) || errors.Is(err, experiment.ErrUntestable) {
-			q.x.sayf("experiment: no rate of %s at the base: %v", failed[i], err)
+			q.x.sayf("experiment: no rate of %s at the base: %v", tests[i], err)
 		} else if err != nil {
 			return err
 		}

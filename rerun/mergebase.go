@@ -65,7 +65,9 @@ func mergeBase(ctx context.Context, repo *git.Repo, mainBranch string) (branch, 
 // branch itself, the one that was last tested there, or else its parent.
 func (h Harness) baseOfChange(ctx context.Context, repo *git.Repo, lastTested string) (string, error) {
 	_, base, err := mergeBase(ctx, repo, h.MainBranch)
-	if err != nil {
+	if _, parents, _ := repo.Head(ctx); err != nil && len(parents) == 2 && repo.Branch(ctx) == "" {
+		return repo.Resolve(ctx, parents[0]) // CI has merged a pull request into its base, and fetched no branch.
+	} else if err != nil {
 		return "", err
 	}
 	status, err := repo.Status(ctx, true)
@@ -81,7 +83,8 @@ func (h Harness) baseOfChange(ctx context.Context, repo *git.Repo, lastTested st
 	return "", errors.New("the commit before this one is not in the clone")
 }
 
-// changesSince returns the files that differ from a commit, each with its path there or "". New source need not be tracked.
+// changesSince returns the files that differ from a commit, each with its path there or "".
+// New source need not be tracked.
 func changesSince(ctx context.Context, repo *git.Repo, base string) (map[string]string, error) {
 	changes, err := repo.ChangesSince(ctx, base)
 	if err != nil {

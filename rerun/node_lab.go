@@ -91,7 +91,8 @@ func fileOrder(test evidence.Test, c experiment.Condition, path string) string {
 	if c.Leads {
 		order = "b.%[1]s.endsWith(%[2]s) - a.%[1]s.endsWith(%[2]s)"
 	}
-	return "files.sort((a, b) => " + fmt.Sprintf(order, path, jsString("/"+strings.ReplaceAll(test.Suite, "../", ""))) + ")"
+	own := jsString("/" + strings.ReplaceAll(test.Suite, "../", ""))
+	return "files.sort((a, b) => " + fmt.Sprintf(order, path, own) + ")"
 }
 
 func (jest) sources() []evidence.Cause { return []evidence.Cause{evidence.Random} }
@@ -173,12 +174,13 @@ func (vitest) sources() []evidence.Cause { return []evidence.Cause{evidence.Rand
 func (vitest) canAccompany(_, _ evidence.Test) bool { return true }
 
 // vitestTally writes the outcome of each repeat, since Vitest reports them as one.
-const vitestTally = `let seen = 0; afterEach(({ task }) => { const n = task.result.errors?.length ?? 0; ` +
+const vitestTally = `import { appendFileSync } from "node:fs"; ` +
+	`let seen = 0; afterEach(({ task }) => { const n = task.result.errors?.length ?? 0; ` +
 	`appendFileSync(%s, n > seen ? "F" : "."); seen = n }); `
 
 func (v vitest) recipe(_ context.Context, b *bench, c experiment.Condition, dir string) (recipe, error) {
 	dialect := nodeDialect{
-		children: "tasks", between: " > ", repeat: "t.repeats = %d - 1",
+		children: "tasks", between: " > ", repeat: "Object.assign(t, { repeats: %d - 1, retry: 0 })",
 		start: `beforeAll(function () { find([...arguments].at(-1).tasks, "") }); `,
 	}
 	r := recipe{env: v.env, files: map[string]string{}, setsClock: true}
@@ -200,7 +202,7 @@ func (v vitest) recipe(_ context.Context, b *bench, c experiment.Condition, dir 
 	}
 	if source := dialect.setupFile(b.test, c); source != "" {
 		if c.Times > 1 && dir != lineDir {
-			source = `import { appendFileSync } from "node:fs"; ` + fmt.Sprintf(vitestTally, jsString(dir+"/"+vitestRepeats)) + source
+			source = fmt.Sprintf(vitestTally, jsString(dir+"/"+vitestRepeats)) + source
 		}
 		r.files["setup.mjs"] = `import { afterEach, beforeAll, beforeEach } from "vitest"; ` + source
 		changes += `for (const p of v.projects) p.config.setupFiles.push(import.meta.dirname + "/setup.mjs")`

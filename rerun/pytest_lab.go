@@ -19,10 +19,11 @@ type pytestSession struct {
 	// Paths are the arguments that chose the tests, and Root is the folder that their IDs start at.
 	Paths []string `json:"paths"`
 	Root  string   `json:"root"`
-	// Seeds are those of plugins, by option. Shuffled is whether one of them ordered the tests.
+	// Seeds are those of plugins, by option. Shuffled is the one that ordered the tests, if any did.
 	Seeds    map[string]any `json:"seeds"`
 	Shuffled string         `json:"shuffled"`
 	Parallel bool           `json:"parallel"`
+	Retries  bool           `json:"retries"`
 }
 
 func readPytestSession(replay json.RawMessage) (session pytestSession) {
@@ -105,6 +106,9 @@ func withoutPaths(args, paths []string) []string {
 func (s pytestSession) options(c experiment.Condition) (options []string) {
 	if s.Parallel {
 		options = append(options, "-n0")
+	}
+	if s.Retries {
+		options = append(options, "--reruns=0")
 	}
 	if _, shuffles := s.Seeds["randomly_seed"]; shuffles {
 		options = append(options, "--randomly-dont-reorganize")

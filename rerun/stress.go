@@ -98,7 +98,8 @@ func (q *inquiry) addIfNew(ctx context.Context, b *bench, found experiment.Findi
 	return err
 }
 
-// newTests returns those that passed, and whose source the base does not have. Of several with one source, it takes the first.
+// newTests returns those that passed, and whose source the base does not have.
+// Of several with one source, it takes the first.
 func (q *inquiry) newTests(ctx context.Context, whole *outcome) (tests []evidence.Test, err error) {
 	repo := q.trees.repo
 	base, err := q.baseOfChange(ctx, repo, "")
@@ -116,7 +117,8 @@ func (q *inquiry) newTests(ctx context.Context, whole *outcome) (tests []evidenc
 	seen, before := map[testsource.Place]bool{}, map[string][]byte{}
 	for _, test := range whole.order {
 		stands := func(r evidence.Result) bool { return r.Test == test }
-		if test.Name == "" || whole.isSubtest(test) || !whole.ranToEnd(test) || slices.ContainsFunc(q.result.Failing, stands) {
+		passes := whole.ranToEnd(test) && !slices.ContainsFunc(q.result.Failing, stands)
+		if test.Name == "" || whole.isSubtest(test) || !passes {
 			continue
 		}
 		place, found := index.Find(whole.byTest[test][0])

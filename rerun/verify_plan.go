@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -58,7 +59,8 @@ func (h Harness) findFixes(ctx context.Context, names []string, rate float64) (f
 	}
 	for _, name := range names {
 		f := &fix{name: name, rate: rate, given: rate > 0}
-		f.quarantines = slices.DeleteFunc(slices.Clone(quarantines), func(q route.Quarantine) bool { return !q.IsNamed(name) })
+		isOther := func(q route.Quarantine) bool { return !q.IsNamed(name) }
+		f.quarantines = slices.DeleteFunc(slices.Clone(quarantines), isOther)
 		for test, findings := range notebook {
 			if test.IsNamed(name) && findings.Condition != nil {
 				f.findings = findings
@@ -115,11 +117,12 @@ func (h Harness) touched(ctx context.Context, quarantines []route.Quarantine) (n
 	}
 	for _, q := range quarantines {
 		place, found := index.Find(evidence.Result{Test: q.Test})
-		for file := range changes {
-			samePackage := path.Ext(file) == ".go" && path.Dir(file) == path.Dir(place.File)
-			if name := withoutVariant(q.Test).String(); found && (file == place.File || samePackage) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+		touches := func(file string) bool {
+			return file == place.File || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(place.File)
+		}
+		name := withoutVariant(q.Test).String()
+		if found && slices.ContainsFunc(slices.Collect(maps.Keys(changes)), touches) && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	return names, nil
@@ -166,7 +169,10 @@ func (h Harness) planDiagnosed(ctx context.Context, f *fix) (explained bool, err
 	}
 	c.With = f.bench.companions(c.With) // The fix may have been to delete one.
 	f.own = append(f.own, checkOf(c, f.findings.Rate))
-	explained = f.last == nil && len(f.quarantines) == 0 || f.last != nil && history.WayOf(f.last.Result) == f.findings.Failure
+	explained = len(f.quarantines) == 0
+	if f.last != nil {
+		explained = history.WayOf(f.last.Result) == f.findings.Failure
+	}
 	if explained && !f.given {
 		f.whole.rate, f.whole.needed, f.rate = 0, 1, cmp.Or(f.rate, f.findings.Rate)
 	}

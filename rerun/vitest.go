@@ -39,7 +39,8 @@ func (v vitest) Command(_ context.Context, job Job) (Command, error) {
 	if _, seeded := args.value("sequence.seed"); !seeded && job.repeatsOrder() && job.first.shuffle != "" {
 		flags = append(flags, "--sequence.seed="+job.first.shuffle)
 	}
-	c := v.command(append([]string{"run"}, args.with(append(flags, "--reporter=junit", "--outputFile.junit="+report)...)...))
+	flags = append(flags, "--reporter=junit", "--outputFile.junit="+report)
+	c := v.command(append([]string{"run"}, args.with(flags...)...))
 	c.Reports, c.whole, c.mayReorder = []string{report}, true, true
 	return c, nil
 }

@@ -36,8 +36,9 @@ func TestRead(t *testing.T) {
 
 func TestKeepsWhatTellsATrueRetryAndAWholeRun(t *testing.T) {
 	want := evidence.Run{
-		ID: "7", AllowEmpty: true, AddedUp: true, RetryNote: "There was no time.",
-		Results: []evidence.Result{{Outcome: evidence.Pass, Repeat: evidence.Narrowed}},
+		ID: "7", AllowEmpty: true, AddedUp: true, RetryNote: "There was no time.", Seed: "12",
+		Experiments: []evidence.Experiment{{Kind: evidence.RateAtBase, Here: evidence.Tally{Runs: 8, Failures: 4}}},
+		Results:     []evidence.Result{{Outcome: evidence.Pass, Repeat: evidence.Narrowed}},
 	}
 	var written strings.Builder
 	require.NoError(t, runfile.Write(&written, want))

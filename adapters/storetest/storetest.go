@@ -105,6 +105,13 @@ func (s subject) historyIDs(q evidence.HistoryQuery) [][]string {
 // kept returns what every store keeps of the run, with its tests in one order.
 func kept(run evidence.Run) evidence.Run {
 	run.Results, run.Ordered = slices.Clone(run.Results), false
+	run.Experiments = slices.Clone(run.Experiments)
+	for i, e := range run.Experiments {
+		if e.Failure != nil {
+			run.Experiments[i].Failure = new(*e.Failure)
+			run.Experiments[i].Failure.Attachments = nil
+		}
+	}
 	for i, r := range run.Results {
 		if r.Attachments = nil; r.Outcome != evidence.Fail {
 			r = evidence.Result{

@@ -70,6 +70,7 @@ func (p *page) diagnosis(d evidence.Diagnosis) {
 		row("fix", escape.Line(d.Fix))
 	}
 	if d.Command != "" { // It has a line to itself, with its spaces as they are, so that it can be copied.
-		fmt.Fprintf(p, "\nThis failed %s of its runs:\n  %s\n", text.Percent(d.Rate), escape.Inert(escape.SpelledOut(d.Command)))
+		command := escape.Inert(escape.SpelledOut(d.Command))
+		fmt.Fprintf(p, "\nThis failed %s of its runs:\n  %s\n", text.Percent(d.Rate), command)
 	}
 }

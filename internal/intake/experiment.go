@@ -33,7 +33,7 @@ func prepareExperiments(run *evidence.Run, source *sources) error {
 		results := []evidence.Result{{Outcome: evidence.Skip}}
 		if e.Failure != nil {
 			results[0] = *e.Failure
-			results[0].Outcome, e.Failure = evidence.Fail, &results[0]
+			results[0].Outcome, results[0].Attachments, e.Failure = evidence.Fail, nil, &results[0]
 		}
 		results[0].Test = e.Test
 		if err := prepareResults(results, run.Variant, false, source); err != nil {

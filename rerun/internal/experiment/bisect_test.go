@@ -11,7 +11,9 @@ import (
 
 // flakyFrom returns a test that fails at that rate from one commit on.
 func flakyFrom(first int, rate float64, dice *rand.Rand) func(context.Context, int) (bool, error) {
-	return func(_ context.Context, commit int) (bool, error) { return commit >= first && dice.Float64() < rate, nil }
+	return func(_ context.Context, commit int) (bool, error) {
+		return commit >= first && dice.Float64() < rate, nil
+	}
 }
 
 func TestBisectIsRightAsOftenAsItClaims(t *testing.T) {

@@ -39,9 +39,7 @@ func (s *search) repeat(ctx context.Context, from, upTo int) bool {
 		}
 		s.batch = times
 		if s.controlFails() && sample.Passes() {
-			for range leastTrials { // It may fail by chance, and often.
-				s.runControl(ctx)
-			}
+			s.runControlUpTo(ctx, s.steady.Runs+leastTrials) // It may fail by chance, and often.
 			return false
 		}
 		if !s.controlFails() && sample.Fails() {
@@ -59,18 +57,29 @@ func (s *search) repeat(ctx context.Context, from, upTo int) bool {
 func (s *search) failsInBatch(ctx context.Context, first Sample) bool {
 	at := slices.Index(first.Failed, true)
 	again := s.run(ctx, Condition{Times: s.batch})
-	if at > 0 && at == slices.Index(again.Failed, true) {
-		failsThere := func(sample Sample) bool { return slices.Index(sample.Failed, true) == at }
-		if trial, differs := s.confirm(ctx, Condition{Times: at + 1}, failsThere); differs {
-			s.conclude(evidence.SecondRun, trial)
-			s.preferPolluter(ctx)
-			return true
-		}
+	sameAgain := at > 0 && at == slices.Index(again.Failed, true)
+	// One that passes again may draw from a generator with a fixed seed, which the attempts before it move on.
+	recovers := slices.Contains(first.Failed[at:], false)
+	if sameAgain && !recovers && s.secondRun(ctx, at) {
+		return true
 	}
 	s.addBatch(first)
 	s.addBatch(again)
-	s.intermittent(ctx)
+	if !s.bySource(ctx) && (!sameAgain || !recovers || !s.secondRun(ctx, at)) {
+		s.worseUnderLoad(ctx)
+	}
 	return true
+}
+
+// secondRun reports whether so many earlier attempts in its process make the test fail.
+func (s *search) secondRun(ctx context.Context, earlier int) bool {
+	failsThere := func(sample Sample) bool { return slices.Index(sample.Failed, true) == earlier }
+	trial, differs := s.confirm(ctx, Condition{Times: earlier + 1}, failsThere)
+	if differs {
+		s.conclude(evidence.SecondRun, trial)
+		s.preferPolluter(ctx)
+	}
+	return differs
 }
 
 // preferPolluter looks for another test that breaks this one as it breaks itself. Few commands
@@ -116,20 +125,13 @@ func (s *search) processes(ctx context.Context, most int) bool {
 	return false
 }
 
-// intermittent is for a test that fails now and then with nothing varied. It always ends the search.
-func (s *search) intermittent(ctx context.Context) {
+// bySource is for a test that fails now and then with nothing varied. It reports whether
+// the search is over, as when a source of chance is found to decide it.
+func (s *search) bySource(ctx context.Context) bool {
 	s.measure(ctx)
-	if s.settleOnChance(); s.hasty {
-		return
-	}
-	for _, source := range s.Sources {
-		if s.control.Whole || s.stopped() || s.pin(ctx, source) {
-			break
-		}
-	}
-	if s.found.Cause == evidence.Unknown {
-		s.worseUnderLoad(ctx)
-	}
+	s.settleOnChance()
+	pins := func(source evidence.Cause) bool { return s.pin(ctx, source) }
+	return s.hasty || !s.control.Whole && slices.ContainsFunc(s.Sources, pins)
 }
 
 // measure makes larger batches, while they are quick, until enough attempts have failed to tell the rate by.

@@ -18,7 +18,8 @@ type step func(*search, context.Context) bool
 func Diagnose(ctx context.Context, bench Bench, subject Subject, sayf func(string, ...any)) Finding {
 	return newSearch(bench, subject, sayf).take(ctx,
 		(*search).asItFailed, (*search).repeated, (*search).likelyOrders, (*search).zones, (*search).manyTimes,
-		(*search).manyProcesses, (*search).dates, (*search).load, (*search).otherOrders, (*search).wholeCommand,
+		(*search).someOrders, (*search).manyProcesses, (*search).dates, (*search).load, (*search).moreOrders,
+		(*search).wholeCommand,
 	)
 }
 
@@ -44,8 +45,7 @@ func (s *search) take(ctx context.Context, steps ...step) Finding {
 	if !s.runControl(ctx) && !s.stopped() {
 		s.control = Condition{Whole: true} // It cannot be picked out.
 	}
-	for s.steady.Runs < firstControls && s.runControl(ctx) {
-	}
+	s.runControlUpTo(ctx, firstControls)
 	for _, step := range steps {
 		if s.steady.Runs == 0 || s.controlIsMixed() {
 			break
@@ -60,12 +60,15 @@ func (s *search) take(ctx context.Context, steps ...step) Finding {
 
 func (s *search) concludeWithoutCause(ctx context.Context) {
 	const leastForAlways = 5
-	for s.steady.Runs < leastForAlways && s.steady.Failures > 0 && s.runControl(ctx) {
+	if s.steady.Failures > 0 {
+		s.runControlUpTo(ctx, leastForAlways)
 	}
 	control := comparison{Condition: s.control, Tally: s.steady, failure: s.found.Failure}
 	switch {
 	case s.controlIsMixed():
-		s.intermittent(ctx)
+		if !s.bySource(ctx) {
+			s.worseUnderLoad(ctx)
+		}
 	case s.steady.Failures >= leastForAlways && !s.passed && !s.stopped():
 		s.settle(evidence.Always, control)
 		s.found.Reason = fmt.Sprintf("It failed all %s, whatever was varied.", text.Count(s.runs, "run"))
@@ -81,9 +84,11 @@ func (s *search) concludeWithoutCause(ctx context.Context) {
 
 // try runs a condition and, if the outcome is not the control's, puts that to the test.
 func (s *search) try(ctx context.Context, cause evidence.Cause, c Condition) bool {
-	if s.controlIsMixed() || !s.differs(s.run(ctx, c)) {
-		return false
-	}
+	return !s.controlIsMixed() && s.differs(s.run(ctx, c)) && s.claim(ctx, cause, c)
+}
+
+// claim gives the cause, if a control bears it out.
+func (s *search) claim(ctx context.Context, cause evidence.Cause, c Condition) bool {
 	trial, differs := s.confirm(ctx, c, Sample.Fails)
 	if differs {
 		s.conclude(cause, trial)
@@ -121,7 +126,16 @@ func (s *search) dates(ctx context.Context) bool {
 }
 
 func (s *search) tryDate(ctx context.Context, at time.Time) bool {
-	return s.try(ctx, evidence.Clock, s.vary(func(c *Condition) { c.At = at }))
+	on := func(at time.Time) Condition { return s.vary(func(c *Condition) { c.At = at }) }
+	if s.clockHarms || s.controlIsMixed() || !s.differs(s.run(ctx, on(at))) {
+		return false
+	}
+	// What moves the clock can break a test by itself, so it is tried with the true time too.
+	if s.clockHarms = s.differs(s.run(ctx, on(s.Now))); s.clockHarms {
+		s.found.Untried = append(s.found.Untried, "other dates, since any moving of the clock changes its outcome")
+		return false
+	}
+	return s.claim(ctx, evidence.Clock, on(at))
 }
 
 // awkwardDates returns moments that between them cover each part of a day, a week and a

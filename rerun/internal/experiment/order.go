@@ -48,13 +48,17 @@ func (s *search) circles() [][]evidence.Test {
 	return [][]evidence.Test{near, s.Others}
 }
 
+func (s *search) someOrders(ctx context.Context) bool { return s.otherOrders(ctx, 0, 4) }
+
+func (s *search) moreOrders(ctx context.Context) bool { return s.otherOrders(ctx, 4, 16) }
+
 // otherOrders finds a polluter whose mess some later test clears up. Each round leaves out
 // about half of the tests, so that one in four has the polluter without the cleaner.
-func (s *search) otherOrders(ctx context.Context) bool {
-	const rounds, fewest = 16, 4
-	dice := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The same orders each time make a diagnosis repeatable.
+func (s *search) otherOrders(ctx context.Context, from, to int) bool {
+	const fewest = 4
+	dice := rand.New(rand.NewPCG(uint64(from), 1)) //nolint:gosec // The same orders make a diagnosis repeatable.
 	for _, tests := range s.circles() {
-		for round := range rounds {
+		for round := from; round < to; round++ {
 			var some []evidence.Test
 			if len(tests) > fewest {
 				some = slices.DeleteFunc(slices.Clone(tests), func(evidence.Test) bool { return dice.IntN(2) == 0 })

@@ -48,12 +48,13 @@ type search struct {
 	control Condition
 	steady  evidence.Tally
 	// batch is how many attempts to make in one process, once that is known to work, and batches counts those attempts.
-	batch   int
-	batches evidence.Tally
-	runs    int
-	hasty   bool // it seeks no cause of a failure that comes by chance
-	passed  bool // under any condition
-	found   Finding
+	batch      int
+	batches    evidence.Tally
+	runs       int
+	clockHarms bool // moving the clock at all changes the outcome
+	hasty      bool // it seeks no cause of a failure that comes by chance
+	passed     bool // under any condition
+	found      Finding
 }
 
 func newSearch(bench Bench, subject Subject, sayf func(string, ...any)) *search {
@@ -124,6 +125,12 @@ func (s *search) runControl(ctx context.Context) bool {
 		s.steady.Add(sample.Fails())
 	}
 	return sample.Ran()
+}
+
+func (s *search) runControlUpTo(ctx context.Context, runs int) {
+	for ran := true; ran && s.steady.Runs < runs; {
+		ran = s.runControl(ctx)
+	}
 }
 
 func (s *search) controlFails() bool { return s.steady.Failures == s.steady.Runs }
