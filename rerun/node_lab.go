@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -95,6 +96,9 @@ func fileOrder(test evidence.Test, c experiment.Condition, path string) string {
 	return "files.sort((a, b) => " + fmt.Sprintf(order, path, own) + ")"
 }
 
+// plainPath matches a path that Jest can take for a pattern.
+var plainPath = regexp.MustCompile(`^\./\w[\w./-]*$`)
+
 func (jest) sources() []evidence.Cause { return []evidence.Cause{evidence.Random} }
 
 func (jest) canAccompany(_, _ evidence.Test) bool { return true }
@@ -112,12 +116,14 @@ func (j jest) recipe(ctx context.Context, b *bench, c experiment.Condition, dir 
 	if !c.Whole {
 		args = args.without(jestSelection...).without("", "t", "testnamepattern", "randomize", "seed", "coverage")
 		files, flags = dialect.selection(b.test, c)
-		files = append([]string{"--runTestsByPath"}, files...)
+		if slices.ContainsFunc(files, func(file string) bool { return !plainPath.MatchString(file) }) {
+			flags = append(flags, "--runTestsByPath")
+		}
 		if b.whole.shuffle != "" {
 			flags = append(flags, "--no-randomize")
 		}
 	}
-	if len(files) > 2 {
+	if len(files) > 1 {
 		r.files["order.cjs"] = "module.exports = class { sort(files) { return " + fileOrder(b.test, c, "path") +
 			" } cacheResults() {} }"
 		args = args.without("testsequencer", "w", "maxworkers")
