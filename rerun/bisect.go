@@ -68,7 +68,7 @@ func (h Harness) Bisect(ctx context.Context, name, good, bad string) (Bisection,
 	if found.Commit != "" && found.Confidence >= leastToOwn && !h.Run.Untrusted {
 		keep := func(f *history.Findings) { f.Origin = &found.Origin }
 		store, lasting := h.Engine.Store(), context.WithoutCancel(ctx)
-		err = cmp.Or(history.UpdateFindings(lasting, store, h.Run.Project, b.test, h.Now(), keep), err)
+		err = cmp.Or(history.UpdateFindings(lasting, store, h.Run.Project, storedName(b.test), h.Now(), keep), err)
 	}
 	if errors.Is(err, errBudget) {
 		found.Reason, err = found.Reason+" The budget ran out.", nil
@@ -98,18 +98,16 @@ func (h Harness) conditionToBisect(ctx context.Context, b *bench) (c experiment.
 	if err != nil {
 		return c, "", err
 	}
-	if known := notebook[withoutVariant(b.test)]; known.Condition != nil {
-		return c, known.Failure, json.Unmarshal(known.Condition, &c)
+	if known := notebook[storedName(b.test)]; known.Condition != nil {
+		err = json.Unmarshal(known.Condition, &c)
+		c.With = b.companions(c.With)
+		return c, known.Failure, err
 	}
 	found := experiment.Reproduce(ctx, b, b.subject(h.Now()), b.sayf)
 	if !found.Reproduced {
 		return experiment.Condition{Whole: true}, "", found.Stopped
 	}
 	return found.Repeat, history.WayOf(found.Failure), found.Stopped
-}
-
-func withoutVariant(test evidence.Test) evidence.Test {
-	return evidence.Test{Suite: test.Suite, Name: test.Name}
 }
 
 // bisector runs one test at many commits.
@@ -132,7 +130,7 @@ func (s bisector) search(ctx context.Context, commits []git.Commit) (found Bisec
 			return found, err // The merge stands.
 		}
 		commit := commits[blame.Commit]
-		found.describe(commit, blame)
+		found.describe(commit, blame, s.condition)
 		if err != nil || found.Commit == "" || len(commit.Parents) < 2 || found.Confidence < leastToOwn {
 			return found, err
 		}
@@ -145,12 +143,12 @@ func (s bisector) search(ctx context.Context, commits []git.Commit) (found Bisec
 	}
 }
 
-func (b *Bisection) describe(commit git.Commit, blame experiment.Blame) {
-	runs := text.Count(b.Runs, "run")
+func (b *Bisection) describe(commit git.Commit, blame experiment.Blame, c experiment.Condition) {
+	runs := text.Count(b.Runs, "run") + " " + c.String()
 	switch {
 	case blame.Failures == 0:
 		b.Confidence = 0
-		b.Reason = fmt.Sprintf(`It passed all %s at the bad revision. "flakewarden diagnose" may make it fail.`, runs)
+		b.Reason = fmt.Sprintf(`At the bad revision it passed all %s. "flakewarden diagnose" may make it fail.`, runs)
 	case blame.Commit == 0:
 		b.Confidence = 0
 		b.Reason = fmt.Sprintf("It seems to fail at the good revision too (%s sure). Give an older one.",
@@ -161,7 +159,7 @@ func (b *Bisection) describe(commit git.Commit, blame experiment.Blame) {
 			Commit: commit.Hash, Confidence: b.Confidence * blame.Confidence,
 			Author: intake.Detail(commit.Email), Subject: intake.Detail(subject), Time: commit.Time,
 		}
-		b.Reason = fmt.Sprintf("It failed %d of %s. From this commit on, about %s of runs fail.",
+		b.Reason = fmt.Sprintf("It failed %d of %s. From this commit on, about %s of such runs fail.",
 			b.Failures, runs, text.Percent(blame.Rate))
 	}
 }

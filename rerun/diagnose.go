@@ -140,12 +140,16 @@ func (h Harness) keep(ctx context.Context, d Diagnosis, found experiment.Finding
 	if !d.Reproduced || h.Run.Untrusted {
 		return nil
 	}
+	found.Repeat.With = slices.Clone(found.Repeat.With)
+	for i, test := range found.Repeat.With {
+		found.Repeat.With[i] = intake.Test(test)
+	}
 	condition, err := json.Marshal(found.Repeat)
 	if err != nil {
 		return err
 	}
-	err = history.UpdateFindings(ctx, h.Engine.Store(), h.Run.Project, d.Test, h.Now(), func(f *history.Findings) {
-		way := history.WayOf(found.Failure)
+	test, way := storedName(d.Test), history.WayOf(found.Failure)
+	err = history.UpdateFindings(ctx, h.Engine.Store(), h.Run.Project, test, h.Now(), func(f *history.Findings) {
 		if f.Diagnosis == nil || d.Cause != evidence.Unknown || f.Diagnosis.Cause == evidence.Unknown || f.Failure != way {
 			f.Diagnosis, f.Failure, f.Condition, f.Rate = intake.Diagnosis(d.Diagnosis), way, condition, found.Rate
 		}
@@ -154,6 +158,11 @@ func (h Harness) keep(ctx context.Context, d Diagnosis, found experiment.Finding
 		return fmt.Errorf("store the diagnosis: %w", err)
 	}
 	return nil
+}
+
+// storedName returns the name under which a test's findings are kept.
+func storedName(test evidence.Test) evidence.Test {
+	return intake.Test(evidence.Test{Suite: test.Suite, Name: test.Name})
 }
 
 // diagnosis puts a finding into words, with the shortest of its lines that fails.

@@ -123,6 +123,11 @@ func TestADiagnosisReachesLaterVerdictsAndGuidesVerify(t *testing.T) {
 	_, err = s.harness("-run=TestVictim").VerifyFix(t.Context(), "TestVictim", 0)
 	assert.ErrorContains(t, err, "leaves out 1 test that ran before m TestVictim failed, such as m TestPolluter")
 
+	s.branch("rename", map[string]string{"m_test.go": shopHead + victim + strings.Replace(polluter, "Polluter", "Limit", 1)})
+	v, err = s.harness().VerifyFix(t.Context(), "TestVictim", 0)
+	require.NoError(t, err)
+	assert.True(t, v.Failed, "the polluter has only another name")
+
 	s.branch("reorder", map[string]string{"m_test.go": shopHead + polluter + victim})
 	verdict := s.judge(s.harness()).Verdicts[0]
 	assert.Equal(t, d.Command, verdict.Reproduce)

@@ -3,6 +3,7 @@ package rerun
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -157,6 +158,9 @@ func (q *inquiry) compareRates(ctx context.Context) error {
 	return nil
 }
 
+// fewestToCompare is how many runs it takes at the least to show that two rates differ.
+const fewestToCompare = 9
+
 func (q *inquiry) compareRate(ctx context.Context, failure evidence.Result, lastTested string) error {
 	b := newBench(q.x, q.result.first, failure.Test)
 	base, err := q.baseOfChange(ctx, q.trees.repo, lastTested)
@@ -172,11 +176,19 @@ func (q *inquiry) compareRate(ctx context.Context, failure evidence.Result, last
 	if err != nil {
 		return err
 	}
+	took := time.Duration(0)
+	if c.Whole {
+		took = b.whole.took
+	}
 	var there *bench
 	e := evidence.Experiment{Test: b.test, Kind: evidence.RateAtBase, Base: base}
 	e.Here, e.AtBase, err = experiment.CompareRates(ctx,
 		func(ctx context.Context) (bool, error) {
+			if time.Until(q.result.end) < fewestToCompare*took {
+				return false, fmt.Errorf("the budget has no room to compare the rates of %s", b.test)
+			}
 			sample, err := b.Run(ctx, c)
+			took = sample.Took
 			return sample.Fails() && history.WayOf(sample.Failure) == way, err
 		},
 		func(ctx context.Context) (failed bool, err error) {

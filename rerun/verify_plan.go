@@ -120,7 +120,7 @@ func (h Harness) touched(ctx context.Context, quarantines []route.Quarantine) (n
 		touches := func(file string) bool {
 			return file == place.File || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(place.File)
 		}
-		name := withoutVariant(q.Test).String()
+		name := storedName(q.Test).String()
 		if found && slices.ContainsFunc(slices.Collect(maps.Keys(changes)), touches) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -152,6 +152,7 @@ func (h Harness) plan(ctx context.Context, f *fix, x *executor, whole *outcome) 
 }
 
 func checkOf(c experiment.Condition, rate float64) check {
+	rate = cmp.Or(rate, history.UnknownRate)
 	return check{Condition: c, rate: rate, needed: history.PassesNeeded(rate)}
 }
 
@@ -159,7 +160,7 @@ func checkOf(c experiment.Condition, rate float64) check {
 // one run of the whole command is enough.
 func (h Harness) planDiagnosed(ctx context.Context, f *fix) (explained bool, err error) {
 	var c experiment.Condition
-	if f.findings.Rate == 0 || f.findings.Test != withoutVariant(f.bench.test) {
+	if f.findings.Rate == 0 || f.findings.Test != storedName(f.bench.test) {
 		return false, nil
 	} else if err := json.Unmarshal(f.findings.Condition, &c); err != nil {
 		return false, fmt.Errorf("the diagnosis of %s is damaged: %w", f.bench.test, err)
@@ -167,7 +168,9 @@ func (h Harness) planDiagnosed(ctx context.Context, f *fix) (explained bool, err
 	if err := h.checkNeighbours(ctx, f.bench, c.With); err != nil {
 		return false, err
 	}
-	c.With = f.bench.companions(c.With) // The fix may have been to delete one.
+	if len(f.bench.companions(c.With)) < len(c.With) { // One is gone, or has another name now.
+		c.With = f.bench.companions(f.bench.whole.begun)
+	}
 	f.own = append(f.own, checkOf(c, f.findings.Rate))
 	explained = len(f.quarantines) == 0
 	if f.last != nil {

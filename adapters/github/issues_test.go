@@ -55,6 +55,17 @@ func TestTheThresholdAndTheLimit(t *testing.T) {
 	}
 }
 
+func TestAnIssueCarriesTheDiagnosis(t *testing.T) {
+	w, flake := newWorld(t), flakeOf(9, "a")
+	flake.Diagnosis = &evidence.Diagnosis{
+		Cause: evidence.Polluter, Command: "go test -run '^```$'", Reasons: []string{"It failed after @all."},
+	}
+	w.file(github.IssueOptions{}, flake)
+	assert.Contains(t, w.Issues[0].Body, "**Cause:** `polluter`")
+	assert.Contains(t, w.Issues[0].Body, "- It failed after `@all")
+	assert.Contains(t, w.Issues[0].Body, "\n````sh\ngo test -run '^```$'\n````")
+}
+
 func TestNeverADuplicate(t *testing.T) {
 	w := newWorld(t)
 	w.file(github.IssueOptions{}, flakeOf(9, "a", "b"), flakeOf(8, "b"))

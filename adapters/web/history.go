@@ -65,6 +65,8 @@ func (d *Dashboard) test(r *request) (any, error) {
 	story, err := insight.Explain(r.Context(), d.engine.Store(), project, test, options)
 	if err != nil {
 		return nil, err
+	} else if story.Runs == 0 { // Only an experiment knows it.
+		return nil, evidence.ErrNotFound
 	}
 	proposals, err := d.engine.Queue().List(r.Context(), route.Filter{Projects: []string{project}})
 	if err != nil {

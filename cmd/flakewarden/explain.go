@@ -116,8 +116,10 @@ func (p *page) section(heading string, rows [][]string, total int) {
 
 func storyFacts(s *insight.Story) [][]string {
 	record := fmt.Sprintf("failed in %d of %s (%s)",
-		s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(max(s.Runs, 1))))
-	if s.Failures > 0 {
+		s.Failures, text.Count(s.Runs, "run"), percent(float64(s.Failures)/float64(s.Runs)))
+	if s.Runs == 0 {
+		record = "no run is recorded"
+	} else if s.Failures > 0 {
 		record += fmt.Sprintf(", %d of them as a flake", s.Flakes)
 	}
 	facts := [][]string{{"record", record}}
