@@ -187,7 +187,7 @@ func (b *bench) diagnosis(ctx context.Context, found experiment.Finding) evidenc
 		d.Reasons = append(d.Reasons, fmt.Sprintf("The experiments did not come to their end: %v.", found.Stopped))
 	}
 	if found.Missed > 0 {
-		d.Reasons = append(d.Reasons, fmt.Sprintf("In %s, it did not run at all.", text.Count(found.Missed, "other try")))
+		d.Reasons = append(d.Reasons, fmt.Sprintf("In %s, it did not run at all.", text.Count(found.Missed, "other run")))
 	}
 	if len(found.Untried) > 0 {
 		untried := strings.ReplaceAll(strings.Join(found.Untried, "; "), ": "+experiment.ErrUnsupported.Error(), "")

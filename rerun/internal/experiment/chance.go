@@ -15,42 +15,56 @@ import (
 
 const (
 	firstBatch, largestBatch = 20, 100_000
-	// longestBatch is how long a process of repeats may be expected to take.
-	longestBatch = 12 * time.Second
+	// longestBatch is how long the attempts of one process may be expected to take.
+	longestBatch = 5 * time.Second
 )
 
 // repeated runs the test a few times in one process. Two come first, since a slow test has time for no more.
-func (s *search) repeated(ctx context.Context) bool {
-	return s.repeat(ctx, 2, firstBatch)
-}
+func (s *search) repeated(ctx context.Context) bool { return s.repeat(ctx, firstBatch) }
 
 // manyTimes looks for a rare failure.
 func (s *search) manyTimes(ctx context.Context) bool {
-	return s.batch == firstBatch && !s.controlFails() && s.repeat(ctx, 10*firstBatch, largestBatch)
+	return s.batch > 0 && !s.controlFails() && s.repeat(ctx, largestBatch)
 }
 
 // repeat makes batches of ten times as many attempts each, while they are quick.
-func (s *search) repeat(ctx context.Context, from, upTo int) bool {
-	var last Sample
-	for times := from; !s.control.Whole; times = min(10*times, upTo) {
+func (s *search) repeat(ctx context.Context, upTo int) bool {
+	for !s.control.Whole {
+		times := max(s.affordable(min(10*s.batch, upTo)), 2)
+		if times < 2*s.batch {
+			break
+		}
 		sample := s.run(ctx, Condition{Times: times})
 		if !sample.Ran() {
-			return false
+			break
 		}
 		s.batch = times
 		if s.controlFails() && sample.Passes() {
 			s.runControlUpTo(ctx, s.steady.Runs+leastTrials) // It may fail by chance, and often.
-			return false
+			break
 		}
 		if !s.controlFails() && sample.Fails() {
 			return s.failsInBatch(ctx, sample)
 		}
-		if times == upTo || !canGrow(last, sample) {
-			return false
-		}
-		last = sample
 	}
 	return false
+}
+
+// affordable returns so many attempts, or as many as one process has time for.
+func (s *search) affordable(times int) int {
+	return min(times, largestBatch, max(int(longestBatch/max(s.perAttempt, 1)), 1))
+}
+
+// clock learns how long an attempt takes, apart from the start of its process.
+func (s *search) clock(c Condition, sample Sample) {
+	if !sample.Ran() || c.Pin != "" || c.OneCPU || c.Busy || c.Whole || len(c.With) > 0 {
+		return
+	}
+	if n := len(sample.Failed); n > 1 {
+		s.perAttempt = (sample.Took - s.fastest) / time.Duration(n-1)
+	} else if s.fastest == 0 || sample.Took < s.fastest {
+		s.fastest = sample.Took
+	}
 }
 
 // failsInBatch tells a failure that earlier attempts bring about from one that comes by chance.
@@ -99,6 +113,9 @@ func (s *search) preferPolluter(ctx context.Context) {
 
 // addBatch counts the attempts of a batch that passed too. One that did not may owe its failures to the process.
 func (s *search) addBatch(sample Sample) {
+	if sample.Ran() {
+		s.steady.Add(sample.Failed[0]) // The first is as a run of the control.
+	}
 	if sample.Passes() {
 		s.batches = sum(s.batches, sample.Attempts())
 	}
@@ -106,7 +123,7 @@ func (s *search) addBatch(sample Sample) {
 
 // stress is the most that can be spent on each of a change's tests.
 func (s *search) stress(ctx context.Context) bool {
-	return s.repeat(ctx, 2, 10*firstBatch) || s.processes(ctx, leastTrials)
+	return s.repeat(ctx, 10*firstBatch) || s.processes(ctx, leastTrials)
 }
 
 func (s *search) manyProcesses(ctx context.Context) bool { return s.processes(ctx, 4*leastTrials) }
@@ -137,30 +154,18 @@ func (s *search) bySource(ctx context.Context) bool {
 // measure makes larger batches, while they are quick, until enough attempts have failed to tell the rate by.
 func (s *search) measure(ctx context.Context) {
 	const enough, mostBatches = 5, 3
-	var last Sample
-	times := max(s.batch, firstBatch)
 	for range mostBatches {
-		if s.control.Whole || s.batches.Failures >= enough {
+		drawnOnce := s.batches.Failures == 0 && history.FailsMore(s.steady, s.batches)
+		if s.control.Whole || s.batches.Failures >= enough || drawnOnce {
 			return
 		}
+		times := max(s.affordable(max(10*s.batches.Runs, firstBatch)), 2)
 		sample := s.run(ctx, Condition{Times: times})
 		if s.addBatch(sample); !sample.Passes() || len(sample.Failed) < 2 {
 			return
 		}
-		s.batch = times
-		if canGrow(last, sample) {
-			times = min(10*times, largestBatch)
-		}
-		last = sample
+		s.batch = max(s.batch, times)
 	}
-}
-
-// canGrow reports whether a batch of ten times the size would be quick. Starting the process costs the same each time.
-func canGrow(smaller, last Sample) bool {
-	if !smaller.Ran() {
-		return last.Took < longestBatch/2
-	}
-	return 10*(last.Took-smaller.Took) < longestBatch
 }
 
 // rate returns how often one attempt fails, and whether that varies within a process.
@@ -168,7 +173,7 @@ func (s *search) rate() (t evidence.Tally, withinProcess bool) {
 	if s.batches.Failures > 0 {
 		return s.batches, true
 	}
-	return evidence.Tally{Runs: s.steady.Runs + 1, Failures: max(s.steady.Failures, 1)}, false
+	return s.steady, false
 }
 
 // settleOnChance gives the line that repeats the test until it is nearly sure to fail.
@@ -208,7 +213,11 @@ func (s *search) pin(ctx context.Context, source evidence.Cause) bool {
 	attempts, withinProcess := s.rate()
 	passes := evidence.Tally{Runs: attempts.Runs + 1, Failures: attempts.Runs + 1 - attempts.Failures}
 	seeds := history.RunsToFail(min(history.LeastRate(attempts), history.LeastRate(passes), 0.2), 0.99)
-	if s.batch > 0 && s.sweepAttempts(ctx, source, min(max(seeds, min(s.batch, 10*firstBatch)), largestBatch)) {
+	inOne := s.affordable(max(seeds, 10*firstBatch))
+	if withinProcess {
+		inOne = min(max(inOne, seeds), largestBatch)
+	}
+	if s.batch > 0 && s.sweepAttempts(ctx, source, inOne) {
 		return true
 	}
 	return !withinProcess && s.sweepProcesses(ctx, source, min(seeds, mostTrials))

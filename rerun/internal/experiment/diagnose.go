@@ -164,13 +164,20 @@ func awkwardDates(now, failedAt time.Time) (dates []time.Time) {
 	return append(dates, now.AddDate(0, -13, -3).Truncate(time.Hour))
 }
 
+// load seldom fails a test every time, so each run is a batch if the test can be repeated.
 func (s *search) load(ctx context.Context) bool {
-	const tries = 3
-	if s.try(ctx, evidence.Load, s.vary(func(c *Condition) { c.OneCPU = true })) {
-		return true
+	const slowdown = 4
+	if s.batch > 0 && !s.controlFails() {
+		control, steady := s.control, s.steady
+		defer func() { s.control, s.steady = control, steady }()
+		s.control.Times, s.steady = min(s.batch, s.affordable(largestBatch)/slowdown, 5*firstBatch), evidence.Tally{}
+		if !s.runControl(ctx) || s.controlFails() {
+			return false
+		}
 	}
-	for i := range tries {
-		if !s.controlFails() && s.try(ctx, evidence.Load, s.vary(func(c *Condition) { c.OneCPU, c.Busy = i > 0, true })) {
+	for _, c := range []struct{ oneCPU, busy bool }{{true, false}, {false, true}, {true, true}, {true, true}} {
+		loaded := s.vary(func(v *Condition) { v.OneCPU, v.Busy = c.oneCPU, c.busy })
+		if (!c.busy || !s.controlFails()) && s.try(ctx, evidence.Load, loaded) {
 			return true
 		}
 	}

@@ -33,8 +33,9 @@ func (a attempt) after(name string) bool {
 
 // model is a bench whose test fails when a function says so. It comes in the middle of 60 others.
 type model struct {
-	fails func(attempt) bool
-	dice  *rand.Rand
+	fails   func(attempt) bool
+	dice    *rand.Rand
+	attempt time.Duration
 	// left counts the runs down to an error, if it is above zero.
 	left int
 }
@@ -59,7 +60,7 @@ func (m *model) Run(_ context.Context, c Condition) (s Sample, err error) {
 	for a.n = 0; a.n < max(c.Times, 1); a.n++ {
 		s.Failed = append(s.Failed, m.fails(a))
 	}
-	s.Took = 300*time.Millisecond + time.Duration(a.n)*time.Millisecond
+	s.Took = 300*time.Millisecond + time.Duration(a.n)*max(m.attempt, 100*time.Microsecond)
 	return s, nil
 }
 
@@ -106,6 +107,7 @@ func TestEachCauseIsFoundAndNoOtherIsClaimed(t *testing.T) {
 		"since last year":   {func(a attempt) bool { return a.At.IsZero() || a.At.Year() > 2025 }, evidence.Clock, "[]"},
 		"any moved clock":   {func(a attempt) bool { return !a.At.IsZero() }, evidence.Unknown, "[]"},
 		"under load":        {func(a attempt) bool { return a.Busy && a.draw(other) < 0.8 }, evidence.Load, "[]"},
+		"seldom under load": {func(a attempt) bool { return a.Busy && a.draw(other) < 0.05 }, evidence.Load, "[]"},
 		"always":            {func(attempt) bool { return true }, evidence.Always, "[]"},
 		"a race":            {func(a attempt) bool { return a.draw(other) < 0.3 }, evidence.Unknown, "[]"},
 		"a rare race":       {func(a attempt) bool { return a.draw(other) < 0.02 }, evidence.Unknown, "[]"},
@@ -126,6 +128,16 @@ func TestEachCauseIsFoundAndNoOtherIsClaimed(t *testing.T) {
 			assert.LessOrEqual(t, wrong, tries/20)
 		})
 	}
+}
+
+func TestASlowTestIsRepeatedOnlyAsOftenAsThereIsTimeFor(t *testing.T) {
+	most := 0
+	m := &model{dice: rand.New(rand.NewPCG(1, 1)), attempt: 100 * time.Millisecond, fails: func(a attempt) bool {
+		most = max(most, a.Times)
+		return a.perProcess < 0.1
+	}}
+	assert.Equal(t, evidence.Unordered, m.diagnose(t).Cause)
+	assert.LessOrEqual(t, most, 50)
 }
 
 func TestASoundTestHasNoCause(t *testing.T) {

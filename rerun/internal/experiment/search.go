@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
@@ -48,8 +49,11 @@ type search struct {
 	control Condition
 	steady  evidence.Tally
 	// batch is how many attempts to make in one process, once that is known to work, and batches counts those attempts.
-	batch      int
-	batches    evidence.Tally
+	batch   int
+	batches evidence.Tally
+	// fastest is the least time that one attempt and its process have taken, and perAttempt that of each further one.
+	fastest, perAttempt time.Duration
+
 	runs       int
 	clockHarms bool // moving the clock at all changes the outcome
 	hasty      bool // it seeks no cause of a failure that comes by chance
@@ -87,6 +91,7 @@ func (s *search) run(ctx context.Context, c Condition) Sample {
 		s.found.Missed++
 	}
 	s.note(c, sample)
+	s.clock(c, sample)
 	s.sayf("%s: %s", c, outcome(sample))
 	return sample
 }
