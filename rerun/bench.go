@@ -28,6 +28,8 @@ type bench struct {
 	home string
 	// answers holds what the framework was asked about this folder, by the question.
 	answers map[string][]string
+	// inBuild is set within a build, whose reports a line would overwrite if it were run as it is.
+	inBuild bool
 }
 
 func newBench(x *executor, whole *outcome, test evidence.Test) *bench {

@@ -229,11 +229,14 @@ func (b *bench) shortestLine(ctx context.Context, found experiment.Finding) (bes
 func (b *bench) measure(ctx context.Context, line string, c experiment.Condition) (t evidence.Tally) {
 	const most, longest = 5, 4 * time.Second
 	if c.Plain { // Some other test of the line may fail, so a report has to show that this one does.
-		if sample, err := b.Run(ctx, c); err != nil || !sample.Fails() && c.Processes == 0 {
+		sample, err := b.Run(ctx, c)
+		if err != nil || !sample.Fails() && c.Processes == 0 {
 			return t
+		} else if b.inBuild {
+			t.Add(sample.Fails())
 		}
 	}
-	for start := time.Now(); t.Runs < most && (t.Runs == 0 || time.Since(start) < longest); {
+	for start := time.Now(); !b.inBuild && t.Runs < most && (t.Runs == 0 || time.Since(start) < longest); {
 		failed, err := b.runLine(ctx, line)
 		if err != nil {
 			break

@@ -319,3 +319,16 @@ func TestVerifyGoesBackToTheTimeOfAFailureThatPassedLater(t *testing.T) {
 	assert.True(t, v.Failed)
 	assert.WithinDuration(t, leapDay, time.Now().Add(h.Runner.(*scripted).jobs[5].Shift), time.Hour)
 }
+
+func TestExperimentsLeaveTheBuildsReportAlone(t *testing.T) {
+	s := newShop(t, "")
+	s.Commit("a@example.com", "Add a test", map[string]string{"test_a.py": "import os\ndef test_a(): assert 'X' not in os.environ\n"})
+	s.branch("topic", map[string]string{"test_b.py": "import os\ndef test_b(): os.environ['X'] = '1'\n"})
+	h := s.harness()
+	var err error
+	h.Runner, err = New([]string{python(t), "-m", "pytest", "--junitxml=report.xml"})
+	require.NoError(t, err)
+	h.StressNew = true
+	assert.Contains(t, s.judge(h).Verdicts[0].Reproduce, "test_b.py::test_b test_a.py::test_a")
+	assert.NotContains(t, read(t, s.Dir, "report.xml"), "<failure")
+}

@@ -108,7 +108,7 @@ func (q *inquiry) tryOrders(ctx context.Context) error {
 func (q *inquiry) tryAtBase(ctx context.Context, b *bench, found experiment.Finding) (evidence.Experiment, error) {
 	const mostRuns = 20
 	silent := *b
-	silent.Progress = nil
+	silent.Progress, silent.inBuild = nil, true
 	e := evidence.Experiment{Test: b.test, Here: found.Seen, Diagnosis: new(silent.diagnosis(ctx, found))}
 	there, base, err := q.atBase(ctx, b, "")
 	if err != nil {

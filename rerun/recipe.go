@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
@@ -62,7 +63,7 @@ func (r *recipe) setMachine(c experiment.Condition) error {
 		if _, err := exec.LookPath("taskset"); err != nil {
 			return unsupported("one CPU, without taskset on PATH")
 		}
-		r.wrapper, cpus = append(r.wrapper, "taskset", "-c", "0"), 1
+		r.wrapper, cpus = append(r.wrapper, "taskset", "-c", firstCPU()), 1
 	}
 	if c.Busy {
 		r.wrapper = append(r.wrapper, "sh", "-c", fmt.Sprintf(busyScript, burnersPerCPU*cpus), "sh")
@@ -71,6 +72,17 @@ func (r *recipe) setMachine(c experiment.Condition) error {
 		return unsupported(c.String() + ", without sh on PATH")
 	}
 	return nil
+}
+
+var allowedCPUs = regexp.MustCompile(`Cpus_allowed_list:\s*(\d+)`)
+
+// firstCPU returns one that this process may use. In a container, that need not be the machine's first.
+func firstCPU() string {
+	status, _ := os.ReadFile("/proc/self/status") // Without it, the first will have to do.
+	if found := allowedCPUs.FindSubmatch(status); found != nil {
+		return string(found[1])
+	}
+	return "0"
 }
 
 // setClock is for a line. An experiment has [Job.Shift].

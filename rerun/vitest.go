@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/evidence"
 )
 
 // vitest drives Vitest, through its JUnit report. Every rerun is of the whole command.
@@ -31,18 +33,49 @@ func newVitest(line commandLine) (Runner, error) {
 }
 
 func (v vitest) Command(_ context.Context, job Job) (Command, error) {
-	args, report := v.parsed.without("bail"), job.Scratch+"/vitest.xml"
+	args := withNamedOutputs(v.parsed.without("bail"))
 	flags := []string{"--bail=0"}
 	if _, given := args.value("reporter"); !given {
 		flags = append(flags, "--reporter=default")
 	}
+	if !slices.Contains(vitestReporters(args), "junit") {
+		flags = append(flags, "--reporter=junit")
+	}
+	report, own := args.value("outputfile.junit")
+	if !own || job.Stage != evidence.StageFirst {
+		args, report = args.without("outputfile.junit"), job.Scratch+"/vitest.xml"
+		flags = append(flags, "--outputFile.junit="+report)
+	}
 	if _, seeded := args.value("sequence.seed"); !seeded && job.repeatsOrder() && job.first.shuffle != "" {
 		flags = append(flags, "--sequence.seed="+job.first.shuffle)
 	}
-	flags = append(flags, "--reporter=junit", "--outputFile.junit="+report)
 	c := v.command(append([]string{"run"}, args.with(flags...)...))
 	c.Reports, c.whole, c.mayReorder = []string{report}, true, true
+	if json, given := args.value("outputfile.json"); given {
+		c.Keep = []string{json}
+	}
 	return c, nil
+}
+
+func vitestReporters(args nodeArgs) (names []string) {
+	for i := range args {
+		if name, given := args[i : i+1].value("reporter"); given {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// withNamedOutputs gives a plain --outputFile to the user's own reporters, so that one more can have its own.
+func withNamedOutputs(args nodeArgs) nodeArgs {
+	file, given := args.value("outputfile")
+	named := args.without("outputfile")
+	for _, reporter := range vitestReporters(args) {
+		if given && slices.Contains([]string{"json", "junit", "html", "blob"}, reporter) {
+			named = slices.Insert(named, 0, []string{"--outputFile." + reporter + "=" + file})
+		}
+	}
+	return named
 }
 
 func (vitest) Read(ctx context.Context, job Job, out Output) Report {
