@@ -39,12 +39,6 @@ func newBench(x *executor, whole *outcome, test evidence.Test) *bench {
 	return &bench{executor: *x, whole: whole, test: test, home: x.Dir, answers: map[string][]string{}}
 }
 
-// in returns the bench for the same folder of another work tree.
-func (b bench) in(dir string) *bench {
-	b.Dir, b.answers = dir, map[string][]string{}
-	return &b
-}
-
 // of returns the bench for another test.
 func (b bench) of(test evidence.Test) *bench {
 	b.test = test

@@ -167,11 +167,10 @@ func (b *Bisection) describe(commit git.Commit, blame experiment.Blame, c experi
 func (s bisector) runAt(ctx context.Context, commit git.Commit) (bool, error) {
 	b := s.benches[commit.Hash]
 	if b == nil {
-		dir, err := s.trees.at(ctx, commit.Hash)
-		if err != nil {
+		var err error
+		if b, err = s.trees.bench(ctx, s.bench, commit.Hash); err != nil {
 			return false, err
 		}
-		b = s.bench.in(dir)
 		s.benches[commit.Hash] = b
 	}
 	failed, err := b.flakes(ctx, s.condition, s.way)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path"
 	"regexp"
 	"slices"
@@ -92,6 +93,14 @@ func (c commandLine) command(args []string, env ...string) Command {
 
 func (c commandLine) asGiven(string) recipe {
 	return recipe{env: c.env, args: slices.Concat(c.head, c.args)}
+}
+
+// output runs another command with this one's settings, and returns what it prints.
+func (c commandLine) output(ctx context.Context, dir string, args []string) (string, error) {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), c.env...)
+	printed, err := cmd.Output()
+	return strings.TrimSpace(string(printed)), err
 }
 
 func (c commandLine) getenv(name string) string {

@@ -51,10 +51,11 @@ func (h Harness) Diagnose(ctx context.Context, name string) (Diagnosis, error) {
 	}
 	subject := b.subject(h.Now())
 	if last != nil {
-		if subject.AsItFailed, err = h.asItFailed(ctx, b, last); err != nil {
+		before, err := h.ranBefore(ctx, last)
+		if err != nil {
 			return Diagnosis{}, err
 		}
-		subject.FailedAt = last.Run.Time
+		subject.AsItFailed, subject.FailedAt = b.asItFailed(last, before), last.Run.Time
 	}
 
 	// The last of the budget is for running the line.
@@ -107,13 +108,12 @@ func (x *executor) benchFor(ctx context.Context, name string) (*bench, error) {
 }
 
 // asItFailed returns the order of a recorded failure and, if it passed only under another clock, its time.
-func (h Harness) asItFailed(ctx context.Context, b *bench, last *insight.LastFailure) (experiment.Condition, error) {
-	before, err := h.ranBefore(ctx, last)
+func (b *bench) asItFailed(last *insight.LastFailure, before []evidence.Test) experiment.Condition {
 	c := experiment.Condition{With: b.companions(before), Shuffle: parseSeed(last.Run.Seed)}
 	if history.PassedOnlyLater(history.Observe(last.Attempts)) {
 		c.At = last.Run.Time
 	}
-	return c, err
+	return c
 }
 
 // ranBefore returns the tests that ran before a recorded failure, as their runner names them.

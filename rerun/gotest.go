@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -248,9 +247,14 @@ func (g *goTest) failsFast(job Job) bool {
 
 // ask returns what another subcommand of the same go prints.
 func (g *goTest) ask(ctx context.Context, job Job, subcommand ...string) (string, error) {
-	args := slices.Concat(g.head[:len(g.head)-1], subcommand)
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env = job.Dir, append(os.Environ(), g.env...)
-	value, err := cmd.Output()
-	return strings.TrimSpace(string(value)), err
+	return g.output(ctx, job.Dir, slices.Concat(g.head[:len(g.head)-1], subcommand))
+}
+
+// askList returns what go list prints, under the command's own folder and build tags.
+func (g *goTest) askList(ctx context.Context, job Job, args ...string) (string, error) {
+	list := []string{"list", "-e", "-tags=" + g.values["tags"]}
+	if dir := g.values["C"]; dir != "" {
+		list = slices.Insert(list, 1, "-C", dir)
+	}
+	return g.ask(ctx, job, append(list, args...)...)
 }

@@ -47,11 +47,8 @@ func (g *goTest) keepGinkgoSeeds(ctx context.Context, job Job, overlay goOverlay
 	if len(seeds) == 0 {
 		return nil
 	}
-	args := []string{"list", "-e", "-find", "-tags=" + g.values["tags"], "-f={{.ImportPath}} {{.Name}} {{.Dir}}"}
-	if dir := g.values["C"]; dir != "" {
-		args = slices.Insert(args, 1, "-C", dir)
-	}
-	listed, err := g.ask(ctx, job, append(args, g.packages...)...)
+	args := append([]string{"-find", "-f={{.ImportPath}} {{.Name}} {{.Dir}}"}, g.packages...)
+	listed, err := g.askList(ctx, job, args...)
 	if err != nil {
 		return fmt.Errorf("find the packages that use Ginkgo: %w", err)
 	}

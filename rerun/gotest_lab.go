@@ -151,11 +151,8 @@ func goClockSetup(at time.Time) []string {
 // canReach reports whether a change to these files, by their absolute paths, can alter what the test does.
 // Any file but Go's source may be read by it.
 func (g *goTest) canReach(ctx context.Context, b *bench, changed []string) bool {
-	args := []string{"list", "-e", "-deps", "-test", "-tags=" + g.values["tags"], "-f={{.Dir}}"}
-	if dir := g.values["C"]; dir != "" {
-		args = slices.Insert(args, 1, "-C", dir)
-	}
-	listed, err := g.ask(ctx, Job{Dir: b.Dir}, append(args, g.packageOf(b.test)...)...)
+	args := append([]string{"-deps", "-test", "-f={{.Dir}}"}, g.packageOf(b.test)...)
+	listed, err := g.askList(ctx, Job{Dir: b.Dir}, args...)
 	if err != nil {
 		return true
 	}

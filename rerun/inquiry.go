@@ -60,16 +60,6 @@ func (h Harness) experiments(ctx context.Context, run evidence.Run, result Resul
 // quiet is for the steps of a search, which are too many to tell of in a build's log.
 func quiet(string, ...any) {}
 
-// atBase returns the bench without the change, and that commit.
-func (q *inquiry) atBase(ctx context.Context, b *bench, lastTested string) (*bench, string, error) {
-	base, err := q.baseOfChange(ctx, q.trees.repo, lastTested)
-	if err != nil {
-		return nil, "", err
-	}
-	dir, err := q.trees.at(ctx, base)
-	return b.in(dir), base, err
-}
-
 // tryOrders looks for the culprit of each failure that stands under a random order, and tries the two at the base.
 func (q *inquiry) tryOrders(ctx context.Context) error {
 	if q.result.first.shuffle == "" {
@@ -110,7 +100,11 @@ func (q *inquiry) tryAtBase(ctx context.Context, b *bench, found experiment.Find
 	silent := *b
 	silent.Progress, silent.inBuild = nil, true
 	e := evidence.Experiment{Test: b.test, Here: found.Seen, Diagnosis: new(silent.diagnosis(ctx, found))}
-	there, base, err := q.atBase(ctx, b, "")
+	base, err := q.baseOfChange(ctx, q.trees.repo, "")
+	if err != nil {
+		return e, err
+	}
+	there, err := q.trees.bench(ctx, b, base)
 	if err != nil {
 		return e, err
 	}
@@ -120,7 +114,7 @@ func (q *inquiry) tryAtBase(ctx context.Context, b *bench, found experiment.Find
 		if err != nil || !sample.Ran() {
 			return e, err
 		}
-		e.AtBase.Add(sample.Fails() && history.WayOf(sample.Failure) == history.WayOf(found.Failure))
+		e.AtBase.Add(sample.FailsAs(history.WayOf(found.Failure)))
 		if e.AtBase.Failures > 0 {
 			break
 		}
@@ -189,11 +183,11 @@ func (q *inquiry) compareRate(ctx context.Context, failure evidence.Result, last
 			}
 			sample, err := b.Run(ctx, c)
 			took = sample.Took
-			return sample.Fails() && history.WayOf(sample.Failure) == way, err
+			return sample.FailsAs(way), err
 		},
 		func(ctx context.Context) (failed bool, err error) {
 			if there == nil {
-				if there, _, err = q.atBase(ctx, b, lastTested); err != nil {
+				if there, err = q.trees.bench(ctx, b, base); err != nil {
 					return false, err
 				}
 			}
@@ -222,7 +216,7 @@ func (b *bench) conditionToCompare(ctx context.Context, way string) (experiment.
 	if errors.Is(err, experiment.ErrUnsupported) {
 		return asItRan, nil
 	}
-	if rate := sample.Attempts().Share(); rate > 0 && rate < rare && history.WayOf(sample.Failure) == way {
+	if rate := sample.Attempts().Share(); rate < rare && sample.FailsAs(way) {
 		return experiment.Condition{Times: history.RunsToFail(rate, 0.7)}, nil
 	}
 	return asItRan, err

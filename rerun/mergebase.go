@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
+	"github.com/flakewarden/flakewarden/internal/testsource"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -65,9 +66,10 @@ func mergeBase(ctx context.Context, repo *git.Repo, mainBranch string) (branch, 
 // branch itself, the one that was last tested there, or else its parent.
 func (h Harness) baseOfChange(ctx context.Context, repo *git.Repo, lastTested string) (string, error) {
 	_, base, err := mergeBase(ctx, repo, h.MainBranch)
-	if _, parents, _ := repo.Head(ctx); err != nil && len(parents) == 2 && repo.Branch(ctx) == "" {
-		return repo.Resolve(ctx, parents[0]) // CI has merged a pull request into its base, and fetched no branch.
-	} else if err != nil {
+	if err != nil {
+		if _, parents, _ := repo.Head(ctx); len(parents) == 2 && repo.Branch(ctx) == "" {
+			return repo.Resolve(ctx, parents[0]) // CI has merged a pull request into its base, and fetched no branch.
+		}
 		return "", err
 	}
 	status, err := repo.Status(ctx, true)
@@ -97,4 +99,24 @@ func changesSince(ctx context.Context, repo *git.Repo, base string) (map[string]
 		}
 	}
 	return changes, err
+}
+
+// changedSource returns the files that differ from a commit, and the index that tells which tests are in them.
+func changedSource(ctx context.Context, repo *git.Repo, base string) (map[string]string, *testsource.Index, error) {
+	changes, err := changesSince(ctx, repo, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	index, err := sourceIndex(ctx, repo)
+	return changes, index, err
+}
+
+// sourceIndex finds tests among the work tree's files, tracked or not.
+func sourceIndex(ctx context.Context, repo *git.Repo) (*testsource.Index, error) {
+	tracked, err := repo.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := repo.Untracked(ctx)
+	return testsource.NewIndex(testsource.Dir(repo.Root()), append(tracked, untracked...)), err
 }

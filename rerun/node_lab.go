@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -144,10 +142,7 @@ func (j jest) recipe(ctx context.Context, b *bench, c experiment.Condition, dir 
 
 // setupFiles returns those of the test's project, which the flag for one more would replace.
 func (j jest) setupFiles(ctx context.Context, b *bench) (files []string, err error) {
-	args := slices.Concat(j.head, j.parsed.with("--showConfig"))
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env = b.Dir, append(os.Environ(), j.env...)
-	shown, err := cmd.Output()
+	shown, err := j.output(ctx, b.Dir, slices.Concat(j.head, j.parsed.with("--showConfig")))
 	var doc struct {
 		Configs []struct {
 			RootDir            string
@@ -155,7 +150,7 @@ func (j jest) setupFiles(ctx context.Context, b *bench) (files []string, err err
 		}
 	}
 	if err == nil { // A launcher may print first.
-		_, settings, _ := strings.Cut(string(shown), "{")
+		_, settings, _ := strings.Cut(shown, "{")
 		err = json.NewDecoder(strings.NewReader("{" + settings)).Decode(&doc)
 	}
 	if err != nil {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
@@ -152,7 +152,8 @@ func retriesAt(rate float64) int {
 	if !(rate > 0) {
 		return 0
 	}
-	return int(min(math.Ceil(math.Log(tolerableMiss)/math.Log(min(rate, 0.99))-1e-9), mostRetries))
+	// A pass is what is waited for here, so its rate takes the place of a failure's.
+	return min(history.RunsToFail(1-min(rate, 0.99), 1-tolerableMiss), mostRetries)
 }
 
 // later is stage 2.

@@ -106,11 +106,7 @@ func (q *inquiry) newTests(ctx context.Context, whole *outcome) (tests []evidenc
 	if err != nil {
 		return nil, err
 	}
-	changes, err := changesSince(ctx, repo, base)
-	if err != nil {
-		return nil, err
-	}
-	index, err := sourceIndex(ctx, repo)
+	changes, index, err := changedSource(ctx, repo, base)
 	if err != nil {
 		return nil, err
 	}
@@ -140,13 +136,3 @@ func (q *inquiry) newTests(ctx context.Context, whole *outcome) (tests []evidenc
 }
 
 func withoutSpace(source []byte) []byte { return bytes.Join(bytes.Fields(source), nil) }
-
-// sourceIndex finds tests among the work tree's files, tracked or not.
-func sourceIndex(ctx context.Context, repo *git.Repo) (*testsource.Index, error) {
-	tracked, err := repo.Files(ctx)
-	if err != nil {
-		return nil, err
-	}
-	untracked, err := repo.Untracked(ctx)
-	return testsource.NewIndex(testsource.Dir(repo.Root()), append(tracked, untracked...)), err
-}

@@ -107,21 +107,18 @@ func (h Harness) touched(ctx context.Context, quarantines []route.Quarantine) (n
 	if err != nil {
 		return nil, fmt.Errorf("name the tests to verify, since the branch's changes are unknown: %w", err)
 	}
-	changes, err := changesSince(ctx, repo, base)
+	changes, index, err := changedSource(ctx, repo, base)
 	if err != nil {
 		return nil, err
 	}
-	index, err := sourceIndex(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
+	files := slices.Collect(maps.Keys(changes))
 	for _, q := range quarantines {
 		place, found := index.Find(evidence.Result{Test: q.Test})
 		touches := func(file string) bool {
 			return file == place.File || path.Ext(file) == ".go" && path.Dir(file) == path.Dir(place.File)
 		}
 		name := storedName(q.Test).String()
-		if found && slices.ContainsFunc(slices.Collect(maps.Keys(changes)), touches) && !slices.Contains(names, name) {
+		if found && slices.ContainsFunc(files, touches) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -194,7 +191,7 @@ func (h Harness) planAsItFailed(ctx context.Context, f *fix) error {
 	if err := h.checkNeighbours(ctx, f.bench, before); err != nil {
 		return err
 	}
-	c, err := h.asItFailed(ctx, f.bench, f.last)
+	c := f.bench.asItFailed(f.last, before)
 	if f.last.Run.Seed != "" && len(c.With) > 0 {
 		f.own = append(f.own, checkOf(experiment.Condition{With: c.With, Shuffle: c.Shuffle}, 1))
 	} else if _, canOrder := h.Runner.(lab); f.last.Run.Seed != "" && canOrder {
@@ -203,7 +200,7 @@ func (h Harness) planAsItFailed(ctx context.Context, f *fix) error {
 	if !c.At.IsZero() {
 		f.own = append(f.own, checkOf(experiment.Condition{Whole: true, At: c.At}, 1))
 	}
-	return err
+	return nil
 }
 
 var declaredName = regexp.MustCompile(`^[^/\[(]*`)
@@ -219,7 +216,10 @@ func (h Harness) checkNeighbours(ctx context.Context, b *bench, before []evidenc
 		_, isSubtest := t.Parent()
 		return t.Name == "" || isSubtest || b.whole.byTest[t] != nil || isolates && t.Suite != b.test.Suite
 	})
-	if repo, err := git.Open(ctx, b.Dir); err == nil && len(missing) > 0 {
+	if len(missing) == 0 {
+		return nil
+	}
+	if repo, err := git.Open(ctx, b.Dir); err == nil {
 		index, err := sourceIndex(ctx, repo)
 		if err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"regexp"
 
 	"github.com/flakewarden/flakewarden/internal/git"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/rerun/internal/experiment"
 )
 
@@ -52,6 +51,17 @@ func (w *workTrees) at(ctx context.Context, commit string) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700) // An old commit may lack it.
 }
 
+// bench returns the bench for the same folder at a commit.
+func (w *workTrees) bench(ctx context.Context, b *bench, commit string) (*bench, error) {
+	dir, err := w.at(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	there := *b
+	there.Dir, there.answers = dir, map[string][]string{}
+	return &there, nil
+}
+
 func (w *workTrees) remove() {
 	for _, remove := range w.removals {
 		_ = remove() // It is in the temporary folder.
@@ -72,7 +82,7 @@ func (b *bench) flakes(ctx context.Context, c experiment.Condition, way string) 
 			return false, err
 		}
 		switch sample := b.sampleOf(out); {
-		case sample.Fails() && (way == "" || history.WayOf(sample.Failure) == way):
+		case sample.FailsAs(way), way == "" && sample.Fails():
 			return true, nil
 		case sample.Passes(): // A failure in other words that comes and goes may be this one, reworded since.
 			return sample.Fails() || unlike > 0, nil

@@ -52,7 +52,11 @@ func UpdateFindings(
 
 // Examined returns the findings of the projects, or of all if nil.
 func Examined(ctx context.Context, store evidence.Records, projects []string) ([]Findings, error) {
-	all, err := record.List[Findings](ctx, store, record.Key(record.Findings))
+	prefix := record.Key(record.Findings)
+	if len(projects) == 1 { // A triage reads its own project's alone.
+		prefix = record.Key(record.Findings, projects[0])
+	}
+	all, err := record.List[Findings](ctx, store, prefix)
 	if err != nil {
 		return nil, fmt.Errorf("read what experiments found: %w", err)
 	}

@@ -38,7 +38,7 @@ func Bisect(ctx context.Context, last int, run func(ctx context.Context, commit 
 	b := newBelief(last)
 	var blame Blame
 	for !b.isSure() && blame.Runs < mostRuns && (blame.Failures > 0 || blame.Runs < mostDryRuns) {
-		commit, found := last, !b.untestable[last] // Nothing can be learnt before the test is seen to fail.
+		commit, found := last, true // Nothing can be learnt before the test is seen to fail.
 		if blame.Failures > 0 {
 			commit, found = b.mostTelling()
 		}

@@ -32,9 +32,9 @@ func CompareRates(ctx context.Context, here, atBase Trial) (with, without eviden
 		for err == nil && with.Failures > 0 && without.Runs < with.Runs {
 			err = runBlock(atBase, &without)
 		}
-		seldom := with.Failures*mostDry < with.Runs || with.Failures == 0 && with.Runs >= mostDry
+		seldom := with.Runs >= mostDry && with.Failures*mostDry < with.Runs
 		asOften := without.Failures >= 2 && 2*without.Failures >= with.Failures
-		if history.FailsMore(with, without) || seldom && with.Runs >= mostDry || asOften {
+		if history.FailsMore(with, without) || seldom || asOften {
 			break
 		}
 	}

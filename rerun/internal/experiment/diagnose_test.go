@@ -173,7 +173,7 @@ func TestShrinkLeavesJustWhatIsNeeded(t *testing.T) {
 	for range 200 {
 		items := dice.Perm(1 + dice.IntN(50))
 		needed := slices.DeleteFunc(slices.Clone(items), func(n int) bool { return n > dice.IntN(4) && n != 0 })
-		got := Shrink(items, func(some []int) bool {
+		got := shrink(items, func(some []int) bool {
 			return !slices.ContainsFunc(needed, func(n int) bool { return !slices.Contains(some, n) })
 		})
 		assert.Equal(t, needed, got)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -96,6 +97,9 @@ func (s Sample) Ran() bool { return len(s.Failed) > 0 }
 
 // Fails reports whether any attempt failed.
 func (s Sample) Fails() bool { return slices.Contains(s.Failed, true) }
+
+// FailsAs reports whether it failed in that way, as [history.WayOf] has it.
+func (s Sample) FailsAs(way string) bool { return s.Fails() && history.WayOf(s.Failure) == way }
 
 // Passes reports whether any attempt passed.
 func (s Sample) Passes() bool { return slices.Contains(s.Failed, false) }

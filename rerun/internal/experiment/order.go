@@ -89,9 +89,9 @@ func (s *search) tryOrder(ctx context.Context, c Condition) bool {
 		if !differs {
 			return false
 		}
-		tries = history.RunsToFail(max(trial.Share()-s.steady.Share(), s.steady.Share()-trial.Share()), 0.95)
+		tries = history.RunsToFail(s.gap(trial), 0.95)
 	}
-	c.With = Shrink(c.With, func(some []evidence.Test) bool {
+	c.With = shrink(c.With, func(some []evidence.Test) bool {
 		for range tries {
 			if _, sample := s.runAfter(ctx, Condition{With: some, Shuffle: c.Shuffle}); s.differs(sample) {
 				return true
@@ -133,9 +133,9 @@ func (s *search) runAfter(ctx context.Context, c Condition) (Condition, Sample) 
 	return c, sample
 }
 
-// Shrink returns a part of the items, in their order, that still has the effect and loses it
+// shrink returns a part of the items, in their order, that still has the effect and loses it
 // without any one of them. It is Zeller's delta debugging. Later items are tried first: they are the nearer.
-func Shrink[T any](items []T, hasEffect func([]T) bool) []T {
+func shrink[T any](items []T, hasEffect func([]T) bool) []T {
 	for parts := 2; len(items) > 1; {
 		size := (len(items) + parts - 1) / parts
 		chunks := slices.Collect(slices.Chunk(items, size))

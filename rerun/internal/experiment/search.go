@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -173,6 +174,9 @@ func (s *search) confirm(ctx context.Context, c Condition, failed func(Sample) b
 	return first, differs
 }
 
+// gap returns how far a comparison's rate is from the control's.
+func (s *search) gap(trial comparison) float64 { return math.Abs(trial.Share() - s.steady.Share()) }
+
 func sum(a, b evidence.Tally) evidence.Tally {
 	return evidence.Tally{Runs: a.Runs + b.Runs, Failures: a.Failures + b.Failures}
 }
@@ -184,8 +188,7 @@ func (s *search) compare(ctx context.Context, c Condition, failed func(Sample) b
 		if history.FailsMore(trial.Tally, s.steady) || history.FailsMore(s.steady, trial.Tally) {
 			return trial, true
 		}
-		gap := max(trial.Share()-s.steady.Share(), s.steady.Share()-trial.Share())
-		if trial.Runs >= leastTrials && gap*mostTrials < leastTrials {
+		if trial.Runs >= leastTrials && s.gap(trial)*mostTrials < leastTrials {
 			break
 		}
 		if s.steady.Runs <= trial.Runs && s.runControl(ctx) {
