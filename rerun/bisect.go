@@ -51,6 +51,7 @@ func (h Harness) Bisect(ctx context.Context, name, good, bad string) (Bisection,
 	}
 	limited, cancel := withBudget(ctx, time.Now().Add(cmp.Or(x.Budget, time.Hour)))
 	defer cancel()
+	x.inScratchTree = true
 	if x.Dir, err = trees.at(limited, commits[len(commits)-1].Hash); err != nil {
 		return Bisection{}, err
 	}

@@ -32,6 +32,8 @@ type executor struct {
 	jobs   int
 	// atFirst is what the order caches held before the first run.
 	atFirst memory
+	// inScratchTree is set if Dir is in a work tree that is not the user's.
+	inScratchTree bool
 }
 
 func newExecutor(runner Runner, o Options) (*executor, error) {

@@ -332,3 +332,27 @@ func TestExperimentsLeaveTheBuildsReportAlone(t *testing.T) {
 	assert.Contains(t, s.judge(h).Verdicts[0].Reproduce, "test_b.py::test_b test_a.py::test_a")
 	assert.NotContains(t, read(t, s.Dir, "report.xml"), "<failure")
 }
+
+func TestPythonImportsFromAScratchTreeOnlyThere(t *testing.T) {
+	s := newShop(t, "")
+	good := s.Commit("a@example.com", "Add a test", map[string]string{
+		"src/shop.py": "total = 3\n", "test_a.py": "import shop\ndef test_a(): assert shop.total == 3\n",
+	})
+	bad := s.Commit("b@example.com", "Break it", map[string]string{"src/shop.py": "total = 22\n"})
+	// The installed package is sound, as one is that points at a work tree with the fix in it.
+	installed := folder(t, map[string]string{"shop.py": "total = 3\n"})
+	s.Write(map[string]string{"conftest.py": fmt.Sprintf("import sys\nsys.path.append(%q)\n", installed)})
+	s.Commit("a@example.com", "Install", nil)
+	h := s.harness()
+	var err error
+	h.Runner, err = New([]string{python(t), "-m", "pytest"})
+	require.NoError(t, err)
+
+	v, err := h.VerifyFix(t.Context(), "test_a", 0.5)
+	require.NoError(t, err)
+	assert.True(t, v.Verified, "the user's own command finds the installed package, and not src")
+
+	b, err := h.Bisect(t.Context(), "test_a", good, "")
+	require.NoError(t, err)
+	assert.Equal(t, bad, b.Commit)
+}

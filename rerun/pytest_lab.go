@@ -51,7 +51,7 @@ func (pytest) canAccompany(_, _ evidence.Test) bool { return true }
 func (p pytest) recipe(_ context.Context, b *bench, c experiment.Condition, dir string) (recipe, error) {
 	r := recipe{env: slices.Clone(p.env), args: slices.Concat(p.head, p.args), files: map[string]string{}}
 	var importPath []string
-	if b.Dir != b.home { // A package that was installed for editing points at the user's own tree.
+	if b.inScratchTree { // A package that was installed for editing points at the user's own tree.
 		importPath = []string{filepath.Join(b.Dir, "src"), b.Dir}
 	}
 	if !c.Whole {

@@ -58,7 +58,7 @@ func (w *workTrees) bench(ctx context.Context, b *bench, commit string) (*bench,
 		return nil, err
 	}
 	there := *b
-	there.Dir, there.answers = dir, map[string][]string{}
+	there.Dir, there.inScratchTree, there.answers = dir, true, map[string][]string{}
 	return &there, nil
 }
 
