@@ -2,20 +2,16 @@ package llm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"time"
 
-	"github.com/tmc/langchaingo/embeddings"
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/anthropic"
 	"github.com/tmc/langchaingo/llms/ollama"
 	"github.com/tmc/langchaingo/llms/openai"
 
-	"github.com/flakewarden/flakewarden/evidence/retrieval"
 	"github.com/flakewarden/flakewarden/internal/httpretry"
 )
 
@@ -61,33 +57,6 @@ func Open(p Provider) (llms.Model, error) {
 		return ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(server), ollama.WithHTTPClient(client))
 	}
 	return nil, fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
-}
-
-// embedTimeout bounds one call of an embedder.
-const embedTimeout = 30 * time.Second
-
-// OpenEmbedder returns the provider's embedding model, for flakewarden.WithEmbedder.
-// The EmbedQuery method of any other langchaingo embedder fits there too.
-func OpenEmbedder(p Provider) (retrieval.Embedder, error) {
-	model, err := Open(p)
-	if err != nil {
-		return nil, err
-	}
-	client, ok := model.(embeddings.EmbedderClient)
-	if !ok {
-		return nil, fmt.Errorf("the provider %s has no embedding models; use openai or ollama", p.Name)
-	}
-	return func(ctx context.Context, text string) ([]float32, error) {
-		ctx, cancel := context.WithTimeout(ctx, embedTimeout)
-		defer cancel()
-		vectors, err := client.CreateEmbedding(ctx, []string{text})
-		if err != nil {
-			return nil, fmt.Errorf("ask the embedding model: %w", err)
-		} else if len(vectors) != 1 {
-			return nil, fmt.Errorf("the embedding model returned %d vectors for one text", len(vectors))
-		}
-		return vectors[0], nil
-	}, nil
 }
 
 // maxTries lets a rate limit be waited out twice, within the call's time-out.
