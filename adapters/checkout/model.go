@@ -42,8 +42,13 @@ func (c *Checkout) openModel() (*llm.Classifier, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--model: %w", err)
 	}
-	limits := llm.Options{MaxCalls: s.MaxCalls, MaxTokens: s.MaxTokens, Timeout: s.Timeout, Now: c.options.Now}
-	model, err := llm.New(client, limits)
+	model, err := llm.New(client, llm.Options{
+		MaxCalls:    s.MaxCalls,
+		MaxTokens:   s.MaxTokens,
+		ReplyTokens: s.ReplyTokens,
+		Timeout:     s.Timeout,
+		Now:         c.options.Now,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("--model: %w", err)
 	}

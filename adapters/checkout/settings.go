@@ -75,6 +75,8 @@ type ModelSettings struct {
 	MaxCalls  int           `yaml:"max_calls"`
 	MaxTokens int           `yaml:"max_tokens"`
 	Timeout   time.Duration `yaml:"timeout"`
+	// ReplyTokens is the longest reply, with the thinking that comes before it.
+	ReplyTokens int `yaml:"reply_tokens"`
 	// Repairs lets the model draft fixes, and so sends it test source.
 	Repairs bool `yaml:"repairs"`
 }

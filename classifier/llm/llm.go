@@ -26,6 +26,8 @@ type Options struct {
 	MaxCalls int
 	// MaxTokens is the budget of tokens, sent and received, for an hour. The default is 100,000.
 	MaxTokens int
+	// ReplyTokens is the longest reply, with the thinking that comes before it. The default is 4,096.
+	ReplyTokens int
 	// Timeout bounds one call. The default is a minute.
 	Timeout time.Duration
 	// Now is the clock. The default is [time.Now].
@@ -59,10 +61,11 @@ func New(model llms.Model, options Options) (*Classifier, error) {
 	if model == nil {
 		return nil, errors.New("the model is nil: pass one from Open, or any llms.Model")
 	}
-	if options.MaxCalls < 0 || options.MaxTokens < 0 || options.Timeout < 0 {
-		return nil, errors.New("a model's budget and time-out cannot be negative")
+	if options.MaxCalls < 0 || options.MaxTokens < 0 || options.ReplyTokens < 0 || options.Timeout < 0 {
+		return nil, errors.New("a model's budget, reply length and time-out cannot be negative")
 	}
 	options.MaxCalls, options.MaxTokens = cmp.Or(options.MaxCalls, 20), cmp.Or(options.MaxTokens, 100_000)
+	options.ReplyTokens = cmp.Or(options.ReplyTokens, 4096)
 	options.Timeout = cmp.Or(options.Timeout, time.Minute)
 	if options.Now == nil {
 		options.Now = time.Now
@@ -72,8 +75,6 @@ func New(model llms.Model, options Options) (*Classifier, error) {
 
 const (
 	evidenceBytes = 9000
-	verdictTokens = 400
-	draftTokens   = 2000
 	// bytesPerToken errs low, as stack traces and JSON do.
 	bytesPerToken = 3
 )
@@ -88,7 +89,7 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 	if a == nil {
 		a = &answer{c.Test, sync.OnceValues(func() (string, error) {
 			messages := []string{grounding.Instructions, grounding.Evidence(c, evidenceBytes, nil)}
-			return m.ask(ctx, verdictTokens, messages, llms.WithJSONMode())
+			return m.ask(ctx, m.options.ReplyTokens, messages, llms.WithJSONMode())
 		})}
 		m.replies[q] = a
 	}
@@ -108,7 +109,7 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 // Complete returns the model's reply to a prompt of the caller's own, within the
 // same budget. It suits the Model option of route/repair.
 func (m *Classifier) Complete(ctx context.Context, prompt string) (string, error) {
-	return m.ask(ctx, draftTokens, []string{redact.Secrets(prompt)})
+	return m.ask(ctx, m.options.ReplyTokens, []string{redact.Secrets(prompt)})
 }
 
 // ask sends the messages, of which the last is the user's and any before it the system's.

@@ -170,7 +170,7 @@ func TestOneCallForASignatureAndNoneForAClearCase(t *testing.T) {
 }
 
 func TestTheBudgetHoldsAndRenews(t *testing.T) {
-	for _, options := range []llm.Options{{MaxCalls: 1}, {MaxTokens: 1500}} {
+	for _, options := range []llm.Options{{MaxCalls: 1}, {MaxTokens: 1500, ReplyTokens: 400}} {
 		now := time.Now()
 		options.Now = func() time.Time { return now }
 		f := &fake{reply: grounded}
