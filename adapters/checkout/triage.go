@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -29,6 +30,8 @@ type Job struct {
 	ExpectedReports int
 	// History is a run file to import first.
 	History string
+	// JUnitOut is a file to write the judged run to, as a [render.JUnitFile]. With no verdict, it gets the error.
+	JUnitOut string
 	// Run is what the caller knows of the run, such as its ID, variant or AllowEmpty.
 	// The rest comes from [Checkout.Describe], and the results from Reports.
 	Run evidence.Run
@@ -39,7 +42,27 @@ type Job struct {
 // A report that is missing or cut off is an error, unless the job has prepared for
 // it: with a Log or, for a missing one, with ExpectedReports. The run is then judged
 // as incomplete. An error means that there is no verdict, and never that the run is green.
-func (c *Checkout) Triage(ctx context.Context, job Job) (_ *flakewarden.Assessment, err error) {
+func (c *Checkout) Triage(ctx context.Context, job Job) (*flakewarden.Assessment, error) {
+	if job.JUnitOut == "" {
+		return c.triage(ctx, job, nil)
+	}
+	out, err := render.NewJUnitFile(ctx, job.JUnitOut, slices.Concat(job.Reports, []string{job.Log, job.History})...)
+	if err != nil {
+		return nil, err
+	}
+	// A shell's glob may have found what the last triage wrote there.
+	if others := slices.DeleteFunc(slices.Clone(job.Reports), out.IsNamed); len(others) > 0 {
+		job.Reports = others
+	}
+	a, err := c.triage(ctx, job, out)
+	if err != nil {
+		_ = out.WriteError(err) // Failing that, there is no file, and so no green one.
+		return nil, err
+	}
+	return a, nil
+}
+
+func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (_ *flakewarden.Assessment, err error) {
 	switch {
 	case len(job.Reports) == 0 && job.Log == "":
 		return nil, errors.New("there is nothing to triage: name a report or a log")
@@ -66,9 +89,16 @@ func (c *Checkout) Triage(ctx context.Context, job Job) (_ *flakewarden.Assessme
 			return nil, err
 		}
 	}
-	// The engine works on a copy. Nothing here may keep the run past this call, by a
-	// pointer or a closure, or a large one would hold twice the memory.
-	return e.Triage(ctx, run)
+	if out == nil {
+		// The engine works on a copy. Nothing here may keep the run past this call, by a
+		// pointer or a closure, or a large one would hold twice the memory.
+		return e.Triage(ctx, run)
+	}
+	a, err := e.Triage(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return a, out.Write(ctx, e.Store(), run, a)
 }
 
 // readRun returns the job's run, all but its log.

@@ -5,6 +5,7 @@ package junit
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"regexp"
 
@@ -14,10 +15,11 @@ import (
 
 // Read returns every attempt in the report, those of one test in the order in
 // which they ran. With an error, the run holds what was read before it and is
-// marked incomplete.
+// marked incomplete. The JUnit XML that flakewarden itself writes is refused.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r)}
-	err := p.xml.Read("JUnit XML", []string{"testsuites", "testsuite"}, func([]byte) { p.readSuite(&suite{}) })
+	err := p.xml.Read("JUnit XML", []string{"testsuites", "testsuite"}, p.readRoot)
+	err = cmp.Or(p.refusal(), err)
 	results := p.Results()
 	if results != nil {
 		p.settle(results)
@@ -37,6 +39,7 @@ type parser struct {
 	unreached     int    // files of Vitest
 	faults        int    // elements that stand for a failed attempt, and totals already found to lack one
 	goVersion     string // of the last suite that gave one
+	roots, judged int    // root elements: all, and those that flakewarden wrote
 }
 
 // suite is a testsuite or testsuites element, with the marks of its producer.
@@ -58,6 +61,29 @@ type suite struct {
 type span struct{ first, last int32 }
 
 var script = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+
+func (p *parser) readRoot([]byte) {
+	p.roots++
+	if string(p.xml.AttrBytes("name")) == parse.JudgedName {
+		p.judged++
+		return
+	}
+	p.readSuite(&suite{})
+}
+
+var errMerged = fmt.Errorf("%w: it has suites that flakewarden wrote, for a run that is judged already; "+
+	"merge only the reports that the tests wrote", parse.ErrFormat)
+
+// refusal returns the error for a file that holds flakewarden's own output, or nil.
+func (p *parser) refusal() error {
+	switch p.judged {
+	case 0:
+		return nil
+	case p.roots:
+		return parse.ErrJudged
+	}
+	return errMerged
+}
 
 func (p *parser) readSuite(parent *suite) {
 	x := p.xml
@@ -132,7 +158,10 @@ func (p *parser) readStray(s *suite, name []byte) {
 func (p *parser) readProperties(s *suite) {
 	p.xml.Children(func([]byte) {
 		s.properties++
-		if string(p.xml.AttrBytes("name")) == "go.version" {
+		switch string(p.xml.AttrBytes("name")) {
+		case parse.JudgedProperty:
+			p.xml.Stop(errMerged)
+		case "go.version":
 			s.goVersion = cmp.Or(p.xml.Attr("value"), "unknown")
 			p.goVersion = s.goVersion
 		}

@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"os"
@@ -57,4 +58,32 @@ func ExampleMarkdown() {
 	// - It passed on a plain retry.
 	//
 	// **Next:** Nothing for this build.
+}
+
+func ExampleJUnit() {
+	ctx := context.Background()
+	engine, err := flakewarden.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	run := evidence.Run{ID: "4711", Results: []evidence.Result{
+		{Test: evidence.Test{Suite: "shop", Name: "TestCheckout"}, Outcome: evidence.Pass, Seconds: 1.5},
+	}}
+	assessment, err := engine.Triage(ctx, run)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := render.JUnit(ctx, os.Stdout, engine.Store(), run, assessment); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// <?xml version="1.0" encoding="UTF-8"?>
+	// <testsuites name="flakewarden verdicts" tests="1" failures="0" errors="0" time="1.500">
+	//   <testsuite name="shop" tests="1" failures="0" errors="0" time="1.500" skipped="0">
+	//     <properties>
+	//       <property name="flakewarden.run" value="4711"></property>
+	//     </properties>
+	//     <testcase classname="shop" name="TestCheckout" time="1.500"></testcase>
+	//   </testsuite>
+	// </testsuites>
 }

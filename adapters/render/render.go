@@ -1,5 +1,5 @@
-// Package render shows an assessment as text, Markdown or JSON, exactly as the
-// command does.
+// Package render shows an assessment as text, Markdown, JSON or JUnit XML,
+// exactly as the command does.
 //
 // Test names, messages and reasons are untrusted. In every format they stay
 // text: no terminal, CI runner or Markdown reader takes them for more.

@@ -16,6 +16,7 @@ type runDetails struct {
 	time   string
 	log    string
 	format *string
+	junit  junitOut
 }
 
 // runFlags adds the flags that describe a run, with those of the store and the format.

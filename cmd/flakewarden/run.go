@@ -65,6 +65,9 @@ Maven, Jest, Vitest and Playwright. For any other command, say where it reports.
 		if err != nil {
 			return err
 		}
+		if err := details.junit.prepare(cmd.Context(), args); err != nil {
+			return err
+		}
 		h := rerun.Harness{Runner: runner, Run: given, Options: o, MergeBase: *atBase, StressNew: *stress}
 		return a.withHarness(cmd, *details.format, h, func(ctx context.Context, h rerun.Harness) error {
 			run, err := h.Gather(ctx)
@@ -81,13 +84,14 @@ Maven, Jest, Vitest and Playwright. For any other command, say where it reports.
 					return err
 				}
 			}
-			assessment, err := h.Engine.Triage(ctx, run)
+			assessment, err := details.junit.triage(ctx, h.Engine, run)
 			if err != nil {
 				return err
 			}
 			return a.show(*details.format, assessment)
 		})
 	}
+	a.junitFlag(cmd, &details.junit, func([]string) []string { return append(template.reports, details.log) })
 	return cmd
 }
 

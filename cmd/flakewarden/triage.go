@@ -45,12 +45,13 @@ A job that died before it wrote a report is judged by its --log alone.`,
 		}
 		assessment, err := a.repo.Triage(cmd.Context(), checkout.Job{
 			Reports: args, Log: details.log, ExitCode: *status, ExitCodeKnown: cmd.Flags().Changed("exit-code"),
-			ExpectedReports: int(*expected), History: *history, Run: run,
+			ExpectedReports: int(*expected), History: *history, Run: run, JUnitOut: details.junit.path,
 		})
 		if err != nil {
 			return err
 		}
 		return a.show(*details.format, assessment)
 	}
+	a.junitFlag(cmd, &details.junit, func(args []string) []string { return append(args, details.log, *history) })
 	return cmd
 }
