@@ -145,7 +145,7 @@ func (s *stream) handle(e *parse.GoEvent) {
 	case "build-fail":
 		s.build(e.ImportPath).failed = true
 	case "attr":
-		if e.Key == retriedKey && len(e.Test) > 0 {
+		if parse.IsGoRetried(e.Key) && len(e.Test) > 0 {
 			s.addRetried(s.packageRun(e.Package), e)
 		}
 	case "pause", "cont":

@@ -3,7 +3,6 @@ package gotest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -124,20 +123,9 @@ func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, secon
 	s.release(p, t)
 }
 
-// retriedKey is the attribute by which a test reports a failed attempt that it retried itself.
-const retriedKey = "flakewarden.retried"
-
+// addRetried adds a failed attempt that the test retried itself.
 func (s *stream) addRetried(p *packageRun, e *parse.GoEvent) {
-	var attempt struct {
-		Message, Stack string
-		Seconds        float64
-	}
-	if json.Unmarshal([]byte(e.Value), &attempt) != nil {
-		attempt.Message = e.Value
-	}
-	res := &evidence.Result{Outcome: evidence.Fail, Retried: true, Seconds: max(attempt.Seconds, 0)}
-	res.Suite, res.Name = p.name, parse.Name(string(e.Test))
-	parse.Explain(res, attempt.Message, attempt.Stack)
+	res := parse.GoRetried(evidence.Test{Suite: p.name, Name: parse.Name(string(e.Test))}, e.Value)
 	p.attempts = append(p.attempts, int32(s.Len()))
 	s.Add(res)
 }

@@ -22,7 +22,12 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	err = cmp.Or(p.refusal(), err)
 	results := p.Results()
 	if results != nil {
+		p.retriesBefore = map[int32][]*evidence.Result{}
+		for _, s := range p.retrying {
+			p.placeGoRetries(s, results) // Settling takes the names from tests that were lost.
+		}
 		p.settle(results)
+		results = p.withGoRetries(results)
 	}
 	return p.Run(results, err)
 }
@@ -40,6 +45,10 @@ type parser struct {
 	faults        int    // elements that stand for a failed attempt, and totals already found to lack one
 	goVersion     string // of the last suite that gave one
 	roots, judged int    // root elements: all, and those that flakewarden wrote
+
+	retrying      []*suite // those in which a Go test retried itself
+	retriesSize   parse.Size
+	retriesBefore map[int32][]*evidence.Result // by the index of the testcase's own attempt
 }
 
 // suite is a testsuite or testsuites element, with the marks of its producer.
@@ -47,6 +56,7 @@ type suite struct {
 	name, file, variant string
 	cases               []span
 	failed              []*failedCase
+	retries             []goRetry
 	log                 string
 
 	hasID, hasHost  bool
@@ -114,6 +124,9 @@ func (p *parser) readSuite(parent *suite) {
 		}
 	}
 	p.checkTotal(s, failures+errors, p.faults-before)
+	if len(s.retries) > 0 {
+		p.retrying = append(p.retrying, s)
+	}
 	if len(s.failed) > 0 {
 		s.log = log.String()
 	}
@@ -130,12 +143,12 @@ func (p *parser) readSuiteChild(s *suite, name []byte, log *parse.Output) {
 		p.readSuite(s)
 	case "error", "failure":
 		c := testcase{Test: evidence.Test{Suite: s.name, Variant: s.variant}, file: s.file, ofSuite: true}
-		c.faults = []fault{p.readFault()}
+		c.faults = []fault{p.readFault(s)}
 		p.addCase(s, &c)
 	case "properties":
 		p.readProperties(s)
 	case "system-out", "system-err":
-		p.xml.Content(log.Add, nil)
+		p.xml.Content(func(piece []byte) { log.Add(p.cutGoRetries(s, piece)) }, nil)
 	default:
 		p.xml.Children(func(name []byte) { p.readStray(s, name) })
 	}

@@ -94,22 +94,25 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 	switch string(name) {
 	case "failure", "error":
 		if len(c.faults) < maxFaults {
-			c.faults = append(c.faults, p.readFault())
+			c.faults = append(c.faults, p.readFault(s))
 		} else {
 			p.faults++
 		}
 	case "flakyFailure", "flakyError":
-		c.flaky = append(c.flaky, p.readRetry(c))
+		c.flaky = append(c.flaky, p.readRetry(s, c))
 	case "rerunFailure", "rerunError":
-		c.reruns = append(c.reruns, p.readRetry(c))
+		c.reruns = append(c.reruns, p.readRetry(s, c))
 	case "skipped":
 		c.skipped = true
 		// CTest gives a test that skipped itself the property that says so, and any other the obstacle.
 		if why := p.xml.Attr("message"); c.notRun && c.Name == c.Suite && !deliberateSkip.MatchString(why) {
 			c.notStarted = text.Line(why, 120)
 		}
+		p.xml.Content(func(piece []byte) { p.cutGoRetries(s, piece) }, nil)
+	case "properties":
+		p.readCaseProperties(s, c)
 	case "system-out", "system-err":
-		c.attachments = p.readOutput(&p.output, c.attachments)
+		c.attachments = p.readOutput(s, &p.output, c.attachments)
 	default:
 		p.readStray(s, name)
 	}
@@ -120,8 +123,8 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 }
 
 // readRetry counts the attempt at once, since one testcase can hold any number.
-func (p *parser) readRetry(c *testcase) fault {
-	f := p.readFault()
+func (p *parser) readRetry(s *suite, c *testcase) fault {
+	f := p.readFault(s)
 	c.retries.Count(&evidence.Result{Message: f.message, Stack: f.trace})
 	c.retries.Hold(f.output)
 	return f
@@ -153,14 +156,15 @@ func (c *testcase) place(file, line string, s *suite) {
 // spelledEscape is how Surefire and pytest write the ESC of a colour code.
 var spelledEscape = regexp.MustCompile(`(?:&#27;|&?#x1[Bb];?)\[[0-9;]*m`)
 
-func (p *parser) readFault() fault {
+func (p *parser) readFault(s *suite) fault {
 	x := p.xml
 	p.faults++
 	f := fault{message: x.Attr("message"), kind: parse.Name(x.Attr("type")), seconds: parse.Seconds(x.Attr("time"))}
 	var trace, output parse.Output
-	x.Content(trace.Add, func(name []byte) {
+	addOwn := func(piece []byte) { trace.Add(p.cutGoRetries(s, piece)) }
+	x.Content(addOwn, func(name []byte) {
 		if strings.HasPrefix(string(name), "system-") {
-			f.attachments = p.readOutput(&output, f.attachments)
+			f.attachments = p.readOutput(s, &output, f.attachments)
 		} else {
 			x.Content(trace.Add, nil)
 		}
@@ -180,9 +184,9 @@ func uncolour(s string) string {
 var attachmentMark = regexp.MustCompile(`\[\[ATTACHMENT\|([^\n|]+?)(?:\|[^\n]*?)?\]\]`)
 
 // readOutput reads a system-out or system-err, and appends the files that it names.
-func (p *parser) readOutput(out *parse.Output, files []evidence.Attachment) []evidence.Attachment {
+func (p *parser) readOutput(s *suite, out *parse.Output, files []evidence.Attachment) []evidence.Attachment {
 	p.xml.Content(func(piece []byte) {
-		out.Add(piece)
+		out.Add(p.cutGoRetries(s, piece))
 		for _, m := range attachmentMark.FindAllSubmatch(piece, parse.MaxAttachments) {
 			files = parse.Attach(files, "", string(m[1]))
 		}

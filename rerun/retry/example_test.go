@@ -14,7 +14,7 @@ type exampleT struct{ testing.TB }
 func (exampleT) Helper()                  {}
 func (exampleT) Logf(string, ...any)      {}
 func (exampleT) Context() context.Context { return context.Background() }
-func (exampleT) Attr(key, _ string)       { fmt.Println("recorded as", key) }
+func (exampleT) Attr(string, string)      { fmt.Println("recorded") }
 
 // The test passes, and its failed attempt is on record in the output of go test -json.
 func ExampleRun() {
@@ -28,6 +28,6 @@ func ExampleRun() {
 	})
 	// Output:
 	// attempt 1
-	// recorded as flakewarden.retried
+	// recorded
 	// attempt 2
 }

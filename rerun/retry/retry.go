@@ -1,6 +1,7 @@
 // Package retry runs the body of a Go test again, in the same process, when it
-// fails. Each failed attempt is written into the output of `go test -json`, where
-// flakewarden reads it, so that the flake is on record although the test passes.
+// fails. Each failed attempt is written into the output of `go test -json` or -v,
+// and so into the JUnit XML of gotestsum and go-junit-report. flakewarden reads it
+// there, so that the flake is on record although the test passes.
 //
 // It imports only the standard library.
 package retry
@@ -16,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -35,8 +37,9 @@ func Run(t testing.TB, attempts int, body func(t testing.TB)) {
 		case a.panicked != "":
 			t.Fatal(a.panicked)
 		case a.Failed():
-			record(t, a.said(), time.Since(start))
+			// The log comes first: under -v it names the test whose turn it is to print, and an attribute does not.
 			t.Logf("attempt %d of %d failed:\n%s", n, attempts, a.said())
+			record(t, a.said(), time.Since(start))
 			continue
 		case a.Skipped():
 			t.Skip(a.said())
@@ -51,11 +54,15 @@ func Run(t testing.TB, attempts int, body func(t testing.TB)) {
 // maxRecorded keeps an attribute within the longest line that `go test -json` takes whole.
 const maxRecorded = 3000
 
+// recorded numbers the attributes of the process, as one test may call [Run] several times. gotestsum
+// keeps one value for each key, and sorts by key.
+var recorded atomic.Int64
+
 func record(t testing.TB, said string, took time.Duration) {
 	for {
 		value, _ := json.Marshal(map[string]any{"message": said, "seconds": took.Seconds()})
 		if len(value) <= maxRecorded {
-			t.Attr("flakewarden.retried", string(value))
+			t.Attr(fmt.Sprintf("flakewarden.retried.%06d", recorded.Add(1)), string(value))
 			return
 		}
 		said = said[:len(said)/2]
