@@ -80,6 +80,7 @@ func (r Run) mergeDetails(more Run) Run {
 	r.MarkIncomplete(more.Incomplete)
 	r.Untrusted = r.Untrusted || more.Untrusted
 	r.AllowEmpty = r.AllowEmpty || more.AllowEmpty
+	r.RanToEnd = r.RanToEnd && more.RanToEnd
 	r.AddedUp = r.AddedUp || more.AddedUp
 	r.RetryNote = joinDistinct(r.RetryNote, more.RetryNote, " ")
 	r.Seed = cmp.Or(r.Seed, more.Seed)

@@ -225,6 +225,9 @@ type Run struct {
 	ExpectedReports int `json:"expected_reports,omitempty"`
 	// AllowEmpty lets the run be green though no test ran. Any other loss still counts.
 	AllowEmpty bool `json:"allow_empty,omitempty"`
+	// RanToEnd says that the runner is known to have gone on past failures to its last test,
+	// so that tests of earlier runs which are absent were not asked for.
+	RanToEnd bool `json:"ran_to_end,omitempty"`
 	// AddedUp marks a run whose results came in several parts. [Run.Merge] sets it.
 	AddedUp bool `json:"added_up,omitempty"`
 	// RetryNote says, in sentences, why failures got no true retry and what would allow

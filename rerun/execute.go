@@ -120,7 +120,7 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 }
 
 func processIn(dir string, c Command) process.Spec {
-	return process.Spec{Args: c.Args, Env: c.Env, Dir: dir}
+	return process.Spec{Args: c.Args, Env: c.environment(), Dir: dir}
 }
 
 func unsifted(r io.Reader) io.Reader { return r }
@@ -183,7 +183,9 @@ func (x *executor) stream(
 ) (out Output, err error) {
 	log := &transcript{}
 	stdout := log.tee(x.Stdout)
-	spec.Stderr = func(r io.Reader) { _, _ = io.Copy(log.tee(x.Stderr), r) }
+	if !command.oneStream {
+		spec.Stderr = func(r io.Reader) { _, _ = io.Copy(log.tee(x.Stderr), r) }
+	}
 	spec.Stdout = func(r io.Reader) { _, _ = io.Copy(stdout, sift(r)) }
 	var saveErr error
 	if command.Show != nil {

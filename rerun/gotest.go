@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/rerun/internal/goout"
 )
 
 // goTest drives `go test`.
@@ -91,15 +91,20 @@ func pinShuffle(words []string) []string {
 
 // shuffleSeed returns the seed that the command is given, if any.
 func (g *goTest) shuffleSeed() string {
-	seed, words := g.values["shuffle"], slices.Concat(g.flags, g.pinnedRest)
+	seed := goFlagValue(slices.Concat(g.flags, g.pinnedRest), "shuffle")
+	return strings.TrimPrefix(cmp.Or(seed, g.values["shuffle"]), "off")
+}
+
+// goFlagValue returns the last value that the words give a flag which needs one.
+func goFlagValue(words []string, flag string) (last string) {
 	for i, word := range words {
-		if name, value, hasValue := splitGoFlag(word); name == "shuffle" && hasValue {
-			seed = value
-		} else if name == "shuffle" && i+1 < len(words) {
-			seed = words[i+1]
+		if name, value, hasValue := splitGoFlag(word); name == flag && hasValue {
+			last = value
+		} else if name == flag && i+1 < len(words) {
+			last = words[i+1]
 		}
 	}
-	return strings.TrimPrefix(seed, "off")
+	return last
 }
 
 // goFlags returns GOFLAGS, from the environment or else as `go env -w` saved it. Asking go would take longer.
@@ -150,7 +155,7 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 	flags = append(flags, overlayFlags...)
 	c.Args = slices.Concat(c.Args, flags, packages, g.pinnedRest)
 	streams := len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""
-	c.Show = goPrinter{raw: g.on("json"), verbose: g.on("v"), streams: streams}.show
+	c.Show = goout.Printer{Raw: g.on("json"), Verbose: g.on("v"), Streams: streams}.Show
 	return c, nil
 }
 
@@ -195,13 +200,18 @@ func (g *goTest) rerunFlags(job Job) []string {
 		flags = append(flags, "-run="+goPattern(job.Tests[0].Name))
 	}
 	if len(job.Skip) > 0 {
-		patterns := []string{g.values["skip"]}
-		for _, test := range job.Skip {
-			patterns = append(patterns, goPattern(test.Name))
-		}
-		flags = append(flags, "-skip="+strings.TrimPrefix(strings.Join(patterns, "|"), "|"))
+		flags = append(flags, "-skip="+goSkipPattern(g.values["skip"], job.Skip))
 	}
 	return flags
+}
+
+// goSkipPattern adds tests to the user's own pattern, which may be empty.
+func goSkipPattern(own string, tests []evidence.Test) string {
+	patterns := []string{own}
+	for _, test := range tests {
+		patterns = append(patterns, goPattern(test.Name))
+	}
+	return strings.TrimPrefix(strings.Join(patterns, "|"), "|")
 }
 
 // goPattern matches one test exactly: go test matches each level of a name by itself.
@@ -210,36 +220,20 @@ func goPattern(name string) string {
 }
 
 func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
-	r := readReports(ctx, out)
+	r := readGoEvents(ctx, out, g.failsFast(job))
 	r.shuffle = g.shuffleSeed()
 	if out.Status != 0 || job.Stage != evidence.StageFirst {
 		r.seeds = ginkgoSeeds(out.Reports[0])
-	}
-	if out.Status == 0 {
-		return r
-	}
-	r.Redo, r.Final, r.CanSkip = Suites, finalPackages(out.Reports[0]), true
-	for _, name := range r.Final {
-		if r.Run.Incomplete == "" {
-			r.Run.MarkIncomplete(name + " exited with a failing status, and no failed test explains that")
-		}
-	}
-	if g.failsFast(job) {
-		r.Redo = All // It stops other packages too.
-		r.Run.MarkIncomplete("go test stopped at its first failure (-failfast)")
-	}
-	// A race outside any test stands, and a go command that was killed may have lost whole packages unseen.
-	if out.Status != 1 || strings.Contains(r.Run.Incomplete, parse.RaceMarker) {
-		r.Redo = 0
 	}
 	return r
 }
 
 func (g *goTest) failsFast(job Job) bool {
-	if job.Stage == evidence.StageFirst && g.on("failfast") {
-		return true
-	}
-	return slices.ContainsFunc(g.rest, func(word string) bool {
+	return job.Stage == evidence.StageFirst && g.on("failfast") || hasFailFast(g.rest)
+}
+
+func hasFailFast(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
 		name, value, _ := splitGoFlag(word)
 		return name == "failfast" && value != "false"
 	})

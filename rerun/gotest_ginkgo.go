@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/rerun/internal/goout"
 )
 
 // Ginkgo shuffles each package's specs by a new seed in every run. Its flag cannot be given to
@@ -33,7 +35,7 @@ func ginkgoSeeds(path string) (seeds []seed) {
 		return nil // The report's reader has said so.
 	}
 	defer file.Close()
-	goEvents(bufio.NewReader(file), func(e goEvent) {
+	goout.Events(bufio.NewReader(file), func(e goout.Event) {
 		if said := ginkgoSeed.FindStringSubmatch(e.Output); said != nil && e.Package != "" {
 			seeds = append(seeds, seed{e.Package, said[1]})
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/rerun/internal/experiment"
+	"github.com/flakewarden/flakewarden/rerun/internal/goout"
 )
 
 func (*goTest) sources() []evidence.Cause {
@@ -32,6 +33,9 @@ func (g *goTest) recipe(ctx context.Context, b *bench, c experiment.Condition, d
 		return recipe{}, unsupported("a seed in a line of go test")
 	}
 	r := recipe{env: g.env}
+	if dir == lineDir && g.usesFlaketest(ctx, b) { // It would retry or excuse the failure that the line is to show.
+		r.env = append(slices.Clone(r.env), goout.FlaketestOff)
+	}
 	var flags []string
 	if !c.At.IsZero() && dir == lineDir {
 		r.setup, r.setsClock = goClockSetup(c.At), true
@@ -61,6 +65,14 @@ func (g *goTest) recipe(ctx context.Context, b *bench, c experiment.Condition, d
 	own := g.flagsWithout(append([]string{"count", "shuffle", "run", "failfast", "bench"}, goOutputFlags...)...)
 	r.args = slices.Concat(g.head, own, flags, g.packageOf(b.test), g.rest)
 	return r, nil
+}
+
+func (g *goTest) usesFlaketest(ctx context.Context, b *bench) bool {
+	imports, _ := b.remember("imports of "+b.test.Suite, func() ([]string, error) { // On an error there are none.
+		listed, err := g.askList(ctx, Job{Dir: b.Dir}, append([]string{"-deps", "-test"}, g.packageOf(b.test)...)...)
+		return strings.Fields(listed), err
+	})
+	return slices.Contains(imports, "github.com/flakewarden/flakewarden/rerun/flaketest")
 }
 
 // flagsWithout returns the user's own flags, less the named ones.

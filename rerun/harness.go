@@ -82,10 +82,7 @@ func (h Harness) Gather(ctx context.Context) (evidence.Run, error) {
 			h.Options.sayf("no run at the merge base: %v", err)
 		}
 	}
-	run, ran := h.Run, result.Run
-	run.Results, run.Reports, run.ExpectedReports = ran.Results, ran.Reports, ran.ExpectedReports
-	run.Incomplete, run.Log, run.RetryNote, run.AllowEmpty = ran.Incomplete, ran.Log, ran.RetryNote, ran.AllowEmpty
-	run.Seed = ran.Seed
+	run := result.Fill(h.Run)
 	run.Experiments, err = h.experiments(ctx, run, result)
 	return run, err
 }

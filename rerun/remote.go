@@ -111,7 +111,7 @@ func (x *executor) script(job Job, command Command, marker string) string {
 	}
 	// Without the first line, the prefix does not pass standard input on, and its end means nothing.
 	line(`exec 3<&0; { read -r _ && cat && kill -s TERM -- -$$; } <&3 >/dev/null 2>&1 &`)
-	line("env %s </dev/null 3<&-; status=$?", quote(slices.Concat(command.Env, command.Args)...))
+	line("env %s </dev/null 3<&-; status=$?", quote(slices.Concat(command.environment(), command.Args)...))
 	for _, pattern := range command.Reports {
 		line(`find %s -type f -exec sh -c 'for f; do printf "\n%%s\n" "$0"; cat "$f"; done' %s {} + 2>/dev/null`,
 			findArguments(pattern, job.Scratch), marker)

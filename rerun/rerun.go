@@ -54,8 +54,15 @@ type Options struct {
 	// It also caps [Harness.Diagnose] (zero means 5 minutes), [Harness.Bisect] (an hour)
 	// and [Harness.VerifyFixes] (no limit).
 	Budget time.Duration
+	// Deadline, unless it is zero, is when reruns must have ended, whatever the Budget.
+	Deadline time.Time
 	// AllowEmpty lets a command that succeeds without running a test be complete.
 	AllowEmpty bool
+	// SharedCheckout says that other tests run in the checkout meanwhile, as Go's packages do.
+	// Files outside Dir's package are then left in place, and weigh against a retry less readily.
+	SharedCheckout bool
+	// PassOver has the paths of files that change meanwhile and are nothing to the tests, such as a store.
+	PassOver []string
 
 	// Shifts are how far stage 2 moves the clock, one attempt for each. Nil means
 	// two, which between them leave any hour, weekend or turn of the month.
@@ -90,11 +97,14 @@ type Result struct {
 	end   time.Time
 }
 
-// Interrupted is a cause with which to cancel a context. It names the signal
-// to send to the tests. Otherwise they get SIGTERM. Five seconds later they are killed.
-type Interrupted struct{ Signal os.Signal }
-
-func (i Interrupted) Error() string { return "stopped by a signal (" + i.Signal.String() + ")" }
+// Fill returns the run that the caller has described, with the attempts and all else that was gathered.
+func (r Result) Fill(run evidence.Run) evidence.Run {
+	ran := r.Run
+	run.Results, run.Reports, run.ExpectedReports = ran.Results, ran.Reports, ran.ExpectedReports
+	run.Incomplete, run.Log, run.RetryNote, run.AllowEmpty = ran.Incomplete, ran.Log, ran.RetryNote, ran.AllowEmpty
+	run.Seed = ran.Seed
+	return run
+}
 
 // Run runs the tests, and reruns those that fail. Failing tests are no error: an
 // error means that the command could not be started, or that ctx ended.
@@ -104,7 +114,9 @@ func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
 		return Result{}, err
 	}
 	watch := leftover.Start(x.Dir, o.version, o.changed)
+	watch.Shared = x.SharedCheckout
 	watch.PassOver(x.Stdout, x.Stderr, os.Stdout, os.Stderr)
+	watch.PassOverPaths(x.PassOver...)
 	first, err := x.execute(ctx, Job{Scope: All})
 	if err != nil {
 		return Result{}, err
@@ -112,7 +124,7 @@ func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
 	if err := checkFirst(ctx, first, watch); err != nil {
 		return Result{}, cmp.Or(context.Cause(ctx), err)
 	}
-	s := &stages{executor: x, ledger: newLedger(first), watch: watch, budget: newBudget(x.Budget, first)}
+	s := &stages{executor: x, ledger: newLedger(first), watch: watch, budget: newBudget(x.Budget, x.Deadline, first)}
 
 	limited, cancel := context.WithDeadline(ctx, s.budget.end)
 	defer cancel()

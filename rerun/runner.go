@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/rerun/internal/goout"
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
 )
 
@@ -88,7 +90,11 @@ type Command struct {
 	keepsCacheInTemp bool // it would be slow with an empty temporary folder
 	whole            bool // it runs everything, whatever the job's scope
 	mayReorder       bool // its framework may take its order from a cache of what failed
+	oneStream        bool // its standard error goes with its standard output, in order
 }
+
+// environment keeps package flaketest from retrying and recording what is retried and recorded here.
+func (c Command) environment() []string { return append(slices.Clone(c.Env), goout.FlaketestOff) }
 
 // Output is what a command left behind.
 type Output struct {

@@ -69,8 +69,8 @@ func (s *stages) retry(ctx context.Context, job Job) error {
 	out, err := s.repeat(ctx, job)
 	if errors.Is(err, context.DeadlineExceeded) && job.Scope == All {
 		const note = "The budget of %s stopped a retry of the whole command after %s. " +
-			"One that ends would be proof: give a larger --budget."
-		s.note(fmt.Sprintf(note, s.budget.total, rounded(time.Since(start))))
+			"One that ends would be proof: %s."
+		s.note(fmt.Sprintf(note, s.budget.total, rounded(time.Since(start)), s.budget.remedy("a larger --budget")))
 	}
 	if err != nil {
 		return err

@@ -158,7 +158,7 @@ func TestTheDefaultBudgetHasRoomForWholeRetries(t *testing.T) {
 		198 * time.Minute: {took: time.Hour},
 		396 * time.Minute: {took: 70 * time.Minute, Report: Report{Run: evidence.Run{Results: []evidence.Result{cached}}}},
 	} {
-		b := newBudget(0, first)
+		b := newBudget(0, time.Time{}, first)
 		assert.Equal(t, want, b.total)
 		assert.Equal(t, All, b.scope())
 	}
@@ -171,7 +171,7 @@ func TestARetryWithoutRoomIsNarrowedAndSaysWhy(t *testing.T) {
 	first, err := x.execute(t.Context(), Job{Scope: All})
 	require.NoError(t, err)
 	first.took = 2 * time.Hour
-	s := &stages{executor: x, ledger: newLedger(first), watch: leftover.Start(t.TempDir(), "", nil), budget: newBudget(time.Hour, first)}
+	s := &stages{executor: x, ledger: newLedger(first), watch: leftover.Start(t.TempDir(), "", nil), budget: newBudget(time.Hour, time.Time{}, first)}
 	require.NoError(t, s.run(t.Context()))
 
 	run := s.finish()

@@ -28,6 +28,14 @@ func isAddress(location string) bool {
 		strings.HasPrefix(location, "postgres:") || strings.HasPrefix(location, "postgresql:")
 }
 
+// StoreFile returns the path of the checkout's store, or "" if that is on a server.
+func (c *Checkout) StoreFile() string {
+	if isAddress(c.settings.DB) {
+		return ""
+	}
+	return c.location()
+}
+
 // location returns the address or the path of the checkout's own store.
 func (c *Checkout) location() string {
 	if isAddress(c.settings.DB) {

@@ -36,7 +36,7 @@ func TestRead(t *testing.T) {
 
 func TestKeepsWhatTellsATrueRetryAndAWholeRun(t *testing.T) {
 	want := evidence.Run{
-		ID: "7", AllowEmpty: true, AddedUp: true, RetryNote: "There was no time.", Seed: "12",
+		ID: "7", AllowEmpty: true, AddedUp: true, RanToEnd: true, RetryNote: "There was no time.", Seed: "12",
 		Experiments: []evidence.Experiment{{Kind: evidence.RateAtBase, Here: evidence.Tally{Runs: 8, Failures: 4}}},
 		Results:     []evidence.Result{{Outcome: evidence.Pass, Repeat: evidence.Narrowed}},
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/internal/redact"
-	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
@@ -93,9 +92,7 @@ func (a *app) show(format string, assessment *flakewarden.Assessment) error {
 }
 
 // note writes a line of progress or warning to standard error. It may be untrusted.
-func (a *app) note(sentence string) {
-	fmt.Fprintln(a.stderr, "flakewarden: "+escape.Inert(text.Line(redact.Secrets(sentence), 2000)))
-}
+func (a *app) note(sentence string) { fmt.Fprint(a.stderr, render.Note(sentence)) }
 
 func (a *app) notef(format string, args ...any) { a.note(fmt.Sprintf(format, args...)) }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
+	"github.com/flakewarden/flakewarden/rerun"
 )
 
 // exitUnusable is the exit code for bad usage, and for input or a store that cannot be read.
@@ -26,7 +27,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := untilSignal(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := rerun.UntilSignal(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, interrupted: ctx.Done()}

@@ -14,21 +14,6 @@ import (
 	"github.com/flakewarden/flakewarden/rerun"
 )
 
-// untilSignal returns a context that ends with the first of the signals as its cause.
-func untilSignal(parent context.Context, wanted ...os.Signal) (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(parent)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, wanted...)
-	go func() {
-		select {
-		case s := <-signals:
-			cancel(rerun.Interrupted{Signal: s})
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { signal.Stop(signals); cancel(nil) }
-}
-
 // forwardSignals makes the command's context end with the other signals that tests must get too.
 func forwardSignals(cmd *cobra.Command) (stop func()) {
 	wanted := []os.Signal{syscall.SIGQUIT}
@@ -37,7 +22,7 @@ func forwardSignals(cmd *cobra.Command) (stop func()) {
 	}
 	// Without this, a reader that goes away would end flakewarden and leave the tests running.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := untilSignal(cmd.Context(), wanted...)
+	ctx, stop := rerun.UntilSignal(cmd.Context(), wanted...)
 	cmd.SetContext(ctx)
 	return stop
 }

@@ -165,6 +165,9 @@ func mayHaveGoneFirst(c *evidence.Case) bool {
 
 // lost returns the absent tests that the failure accounts for.
 func (g gap) lost() []absentee {
+	if g.c.Run.RanToEnd {
+		return g.behindThat(func(a absentee) bool { return g.isSubtest(a) || g.skippedAfter(a) })
+	}
 	if g.chosen {
 		return g.behindThat(g.isSubtest)
 	}

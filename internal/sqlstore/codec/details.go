@@ -109,7 +109,7 @@ func (w *detailsWriter) results(results []*evidence.Result) {
 func (w *detailsWriter) additions(run *evidence.Run, results []*evidence.Result) {
 	hasSource := slices.ContainsFunc(results, func(r *evidence.Result) bool { return len(r.Source) > 0 })
 	hasExperiments := len(run.Experiments) > 0
-	w.uint(flags(run.AllowEmpty, run.AddedUp, hasSource, run.Seed != "", hasExperiments))
+	w.uint(flags(run.AllowEmpty, run.AddedUp, hasSource, run.Seed != "", hasExperiments, run.RanToEnd))
 	w.string(run.RetryNote)
 	if run.Seed != "" {
 		w.string(run.Seed)
@@ -161,7 +161,7 @@ func (p *Packer) Details(summary *Summary, sealed []byte, gaps Gaps) (*evidence.
 
 func (r *detailsReader) additions(run *evidence.Run) {
 	set := r.uint()
-	run.AllowEmpty, run.AddedUp = set&1 != 0, set&2 != 0
+	run.AllowEmpty, run.AddedUp, run.RanToEnd = set&1 != 0, set&2 != 0, set&32 != 0
 	run.RetryNote = r.string()
 	if hasSeed := set&8 != 0; hasSeed {
 		run.Seed = r.string()

@@ -27,6 +27,7 @@ type File struct {
 	kind                         kind
 	inCheckout, tracked, deleted bool
 	provided                     bool // git ignores it, and it was there at the start
+	mayBeOthers                  bool // it is untracked, and may be the work of whatever else runs in the checkout
 
 	info fs.FileInfo
 	born time.Time
@@ -110,6 +111,8 @@ func (f *File) canHavePrepared(u use, failure string) bool {
 	expected := f.tracked || baselineWord.MatchString(f.Name)
 	named := strings.Contains(failure, path.Base(f.Name))
 	switch {
+	case f.mayBeOthers && !u.mayHaveRead && !named:
+		return false
 	case f.kind == artifact && u.read && !u.changed:
 		return true
 	case f.kind == artifact, f.kind == product:

@@ -22,13 +22,16 @@ import (
 
 // Watch finds what has been written in a folder's checkout since some moment.
 type Watch struct {
+	// Shared says that tests in other folders write in the checkout too, as may whatever started them all.
+	Shared bool
+
 	dir   string
 	start time.Time
 	// version and edited describe a checkout that held uncommitted work at the start.
 	version string
 	edited  map[string]bool
-	// streams are files that get the output of the tests, or ours.
-	streams []fs.FileInfo
+	// passedOver are files that get the output of the tests, or ours.
+	passedOver []fs.FileInfo
 	// named are the base names of what the command's arguments may name.
 	named map[string]bool
 }
@@ -49,8 +52,17 @@ func (w *Watch) PassOver(streams ...io.Writer) {
 	for _, stream := range streams {
 		if file, ok := stream.(*os.File); ok {
 			if info, err := file.Stat(); err == nil {
-				w.streams = append(w.streams, info)
+				w.passedOver = append(w.passedOver, info)
 			}
+		}
+	}
+}
+
+// PassOverPaths leaves out these files, if they are there.
+func (w *Watch) PassOverPaths(paths ...string) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			w.passedOver = append(w.passedOver, info)
 		}
 	}
 }
@@ -113,6 +125,9 @@ func (w *Watch) Find(ctx context.Context) (Files, error) {
 			files = append(files, &File{Name: name, root: tree.root, inCheckout: true, tracked: true, deleted: true})
 		}
 	}
+	if w.Shared {
+		w.markShared(files)
+	}
 	return files.sorted(), nil
 }
 
@@ -140,9 +155,9 @@ func (w *Watch) walk(ctx context.Context, tree *tree) (files Files, err error) {
 
 func (w *Watch) isLeftover(tree *tree, name string, info fs.FileInfo) bool {
 	isFile := info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0
-	isStream := func(stream fs.FileInfo) bool { return os.SameFile(stream, info) }
+	isSame := func(other fs.FileInfo) bool { return os.SameFile(other, info) }
 	switch {
-	case !isFile, !w.wasTouched(info), isToolFile(name), slices.ContainsFunc(w.streams, isStream):
+	case !isFile, !w.wasTouched(info), isToolFile(name), slices.ContainsFunc(w.passedOver, isSame):
 		return false
 	case tree.tracked[name]:
 		return tree.differing[name] // Otherwise it was written as it stood.

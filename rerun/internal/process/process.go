@@ -25,6 +25,7 @@ type Spec struct {
 	Dir   string
 	Stdin io.Reader
 	// Stdout and Stderr consume the output, each in a goroutine of its own.
+	// If Stderr is nil, Stdout gets both streams, in the order in which they were written.
 	Stdout, Stderr func(io.Reader)
 }
 
@@ -45,7 +46,9 @@ func Run(ctx context.Context, spec Spec, stop func() os.Signal) (status int, err
 	if cmd.Stdout, err = output.add(spec.Stdout); err != nil {
 		return 0, err
 	}
-	if cmd.Stderr, err = output.add(spec.Stderr); err != nil {
+	if spec.Stderr == nil {
+		cmd.Stderr = cmd.Stdout
+	} else if cmd.Stderr, err = output.add(spec.Stderr); err != nil {
 		return 0, err
 	}
 	group, err := start(cmd)

@@ -1,75 +1,27 @@
-package rerun
+package goout
 
 import (
 	"bufio"
-	"bytes"
 	"io"
-	"os"
 	"regexp"
 	"strings"
-
-	"github.com/flakewarden/flakewarden/internal/parse"
 )
 
-type goEvent struct{ Action, Package, Test, Output, FailedBuild string }
-
-// goEvents calls handle for each line. One that is no event comes as output of no package.
-func goEvents(in *bufio.Reader, handle func(goEvent)) {
-	var e parse.GoEvent
-	for {
-		line, err := in.ReadBytes('\n')
-		if e.Parse(bytes.TrimRight(line, "\r\n")) {
-			handle(goEvent{
-				Action: string(e.Action), Package: string(e.Package), Test: string(e.Test),
-				Output: string(e.Output), FailedBuild: string(e.FailedBuild),
-			})
-		} else {
-			handle(goEvent{Action: "output", Output: string(line)})
-		}
-		if err != nil {
-			return
-		}
-	}
+// Printer turns the events of `go test -json` back into what go test prints without that flag.
+type Printer struct {
+	Raw, Verbose bool
+	Streams      bool // output of passing packages shows too, as in a run with no package list
 }
 
-var notBuilt = regexp.MustCompile(`^FAIL\s+(\S+)\s+\[(build|setup) failed\]`)
-
-// finalPackages returns those that did not build, and those that failed after all their tests had passed.
-func finalPackages(path string) (final []string) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil // The report's reader has said so.
-	}
-	defer file.Close()
-	allPassed := map[string]bool{}
-	goEvents(bufio.NewReader(file), func(e goEvent) {
-		switch {
-		case e.Test != "":
-		case e.Output == "PASS\n":
-			allPassed[e.Package] = true
-		case e.Action == "fail" && (allPassed[e.Package] || e.FailedBuild != ""):
-			final = append(final, e.Package)
-		case notBuilt.MatchString(e.Output):
-			final = append(final, notBuilt.FindStringSubmatch(e.Output)[1])
-		}
-	})
-	return final
-}
-
-// goPrinter turns the events of `go test -json` back into what go test prints without that flag.
-type goPrinter struct {
-	raw, verbose bool
-	streams      bool // output of passing packages shows too, as in a run with no package list
-}
-
-func (p goPrinter) show(w io.Writer, stdout io.Reader) {
-	if p.raw {
+// Show writes the events as they come.
+func (p Printer) Show(w io.Writer, stdout io.Reader) {
+	if p.Raw {
 		_, _ = io.Copy(w, stdout)
 		return
 	}
 	in, out := bufio.NewReaderSize(stdout, 64<<10), bufio.NewWriter(w)
 	packages, failed := map[string]*printedPackage{}, false
-	goEvents(in, func(e goEvent) {
+	Events(in, func(e Event) {
 		pkg := packages[e.Package]
 		if pkg == nil {
 			pkg = &printedPackage{running: map[string]*printedTest{}}
@@ -81,12 +33,12 @@ func (p goPrinter) show(w io.Writer, stdout io.Reader) {
 		case e.Package == "":
 			_, _ = out.WriteString(e.Output)
 		case ends:
-			pkg.flush(out, e.Action == "fail" || p.streams || p.verbose)
+			pkg.flush(out, e.Action == "fail" || p.Streams || p.Verbose)
 			delete(packages, e.Package)
-		case p.verbose, strings.HasPrefix(e.Test, "Benchmark"), p.streams && strings.HasPrefix(e.Test, "Fuzz"):
+		case p.Verbose, strings.HasPrefix(e.Test, "Benchmark"), p.Streams && strings.HasPrefix(e.Test, "Fuzz"):
 			pkg.addVerbose(out, e, len(packages) == 1)
 		default:
-			pkg.add(e, p.streams)
+			pkg.add(e, p.Streams)
 		}
 		if in.Buffered() == 0 {
 			_ = out.Flush()
@@ -95,7 +47,7 @@ func (p goPrinter) show(w io.Writer, stdout io.Reader) {
 	for _, pkg := range packages {
 		pkg.flush(out, true)
 	}
-	if failed && !p.streams {
+	if failed && !p.Streams {
 		_, _ = out.WriteString("FAIL\n")
 	}
 	_ = out.Flush()
@@ -114,13 +66,13 @@ type printedTest struct {
 }
 
 // addVerbose shows a line at once unless that would mix packages.
-func (p *printedPackage) addVerbose(out *bufio.Writer, e goEvent, only bool) {
+func (p *printedPackage) addVerbose(out *bufio.Writer, e Event, only bool) {
 	if p.lines = append(p.lines, e.Output); only {
 		p.flush(out, true)
 	}
 }
 
-func (p *printedPackage) add(e goEvent, keepPassed bool) {
+func (p *printedPackage) add(e Event, keepPassed bool) {
 	if e.Test == "" {
 		if strings.HasPrefix(e.Output, "FAIL") {
 			p.abandon()
@@ -150,12 +102,12 @@ func (p *printedPackage) add(e goEvent, keepPassed bool) {
 		t.heading = line
 		p.end(t)
 		p.running[e.Test] = t // A panic's trace follows the heading.
-	case line != "" && !goFraming.MatchString(line):
+	case line != "" && !framing.MatchString(line):
 		t.lines = append(t.lines, e.Output)
 	}
 }
 
-var goFraming = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) |--- (PASS|SKIP): )`)
+var framing = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME|ATTR|ARTIFACTS) |--- (PASS|SKIP): )`)
 
 // end moves a failed test's lines under its parent, or else to the package.
 func (p *printedPackage) end(t *printedTest) {
