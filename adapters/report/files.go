@@ -16,9 +16,9 @@ const maxErrors = 10
 // AddFiles reads each pattern: a file, a folder with all below it, or a glob in
 // which ** stands for any number of folders. A file that is named must be a
 // report. Of the files that are found, those that hold no test results are passed
-// over. One that is empty or cut off is an error, and so is one with results in a
-// format that is not read, unless a report that was read has the same. A pattern
-// that yields no report is [ErrNoReport].
+// over, as is the JUnit XML that flakewarden wrote. One that is empty or cut off is
+// an error, and so is one with results in a format that is not read, unless a report
+// that was read has the same. A pattern that yields no report is [ErrNoReport].
 //
 // A bad file does not stop the rest from being read; the errors are joined.
 func (c *Collector) AddFiles(ctx context.Context, patterns ...string) error {
@@ -89,17 +89,20 @@ func (c *Collector) addPattern(ctx context.Context, pattern string) (left leftOv
 }
 
 func (c *Collector) addFound(ctx context.Context, pattern string, files []string) (left leftOver, errs []error) {
+	judged := 0
 	for _, file := range files {
 		switch err := c.addFile(ctx, file, true); {
 		case ctx.Err() != nil:
 			return left, nil
+		case errors.Is(err, parse.ErrJudged): // Its tests are on record, and need no twin.
+			judged++
 		case errors.Is(err, errPassedOver):
 			left.files = append(left.files, file)
 		case err != nil:
 			errs = append(errs, c.fail(file, err))
 		}
 	}
-	left.pattern, left.barren = pattern, len(errs) == 0 && len(left.files) == len(files)
+	left.pattern, left.barren = pattern, len(errs) == 0 && len(left.files)+judged == len(files)
 	return left, errs
 }
 
