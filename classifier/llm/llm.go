@@ -1,4 +1,4 @@
-// Package llm judges open cases with a language model, through langchaingo.
+// Package llm judges open cases with a language model: one from [Open], or any of langchaingo's.
 //
 // The model sees only redacted evidence, fenced as data, and can clear a failure
 // only by citing a fact that the engine established. Anything else, from a
@@ -10,7 +10,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tmc/langchaingo/llms"
@@ -25,6 +27,7 @@ type Options struct {
 	// MaxCalls is the budget of calls for an hour. The default is 20.
 	MaxCalls int
 	// MaxTokens is the budget of tokens, sent and received, for an hour. The default is 100,000.
+	// A call is made if its prompt fits, so the replies under way can exceed it.
 	MaxTokens int
 	// ReplyTokens is the longest reply, with the thinking that comes before it. The default is 4,096.
 	ReplyTokens int
@@ -34,13 +37,12 @@ type Options struct {
 	Now func() time.Time
 }
 
-// ErrBudget means that the hour's calls or tokens are used up.
-var ErrBudget = errors.New("the model's budget is used up")
-
 // Classifier is a flakewarden.Classifier on a language model. It is safe for concurrent use.
 type Classifier struct {
 	model   llms.Model
 	options Options
+	// warm is set once the model has refused a temperature of 0.
+	warm atomic.Bool
 
 	mu            sync.Mutex
 	since         time.Time // the start of the budget's hour
@@ -65,7 +67,7 @@ func New(model llms.Model, options Options) (*Classifier, error) {
 		return nil, errors.New("a model's budget, reply length and time-out cannot be negative")
 	}
 	options.MaxCalls, options.MaxTokens = cmp.Or(options.MaxCalls, 20), cmp.Or(options.MaxTokens, 100_000)
-	options.ReplyTokens = cmp.Or(options.ReplyTokens, 4096)
+	options.ReplyTokens = cmp.Or(options.ReplyTokens, defaultReplyTokens)
 	options.Timeout = cmp.Or(options.Timeout, time.Minute)
 	if options.Now == nil {
 		options.Now = time.Now
@@ -74,9 +76,8 @@ func New(model llms.Model, options Options) (*Classifier, error) {
 }
 
 const (
-	evidenceBytes = 9000
-	// bytesPerToken errs low, as stack traces and JSON do.
-	bytesPerToken = 3
+	evidenceBytes      = 9000
+	defaultReplyTokens = 4096
 )
 
 // Classify implements flakewarden.Classifier. The tests of one run that share a
@@ -89,17 +90,17 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 	if a == nil {
 		a = &answer{c.Test, sync.OnceValues(func() (string, error) {
 			messages := []string{grounding.Instructions, grounding.Evidence(c, evidenceBytes, nil)}
-			return m.ask(ctx, m.options.ReplyTokens, messages, llms.WithJSONMode())
+			return m.ask(grounding.WantSchema(ctx, grounding.SchemaCiting(c.Facts)), messages, llms.WithJSONMode())
 		})}
 		m.replies[q] = a
 	}
 	m.mu.Unlock()
 
-	reply, err := a.reply()
+	said, err := a.reply()
 	if err != nil {
 		return evidence.Judgement{}, err
 	}
-	j, err := grounding.ParseReply(reply, c)
+	j, err := grounding.ParseReply(said, c)
 	if err == nil && a.test != c.Test {
 		j.Reasons = append(j.Reasons, fmt.Sprintf("The model was asked about %s, which failed in the same way.", a.test))
 	}
@@ -109,55 +110,57 @@ func (m *Classifier) Classify(ctx context.Context, c *evidence.Case) (evidence.J
 // Complete returns the model's reply to a prompt of the caller's own, within the
 // same budget. It suits the Model option of route/repair.
 func (m *Classifier) Complete(ctx context.Context, prompt string) (string, error) {
-	return m.ask(ctx, m.options.ReplyTokens, []string{redact.Secrets(prompt)})
+	return m.ask(ctx, []string{redact.Secrets(prompt)})
 }
 
 // ask sends the messages, of which the last is the user's and any before it the system's.
-func (m *Classifier) ask(
-	ctx context.Context, replyTokens int, messages []string, options ...llms.CallOption,
-) (string, error) {
+func (m *Classifier) ask(ctx context.Context, messages []string, options ...llms.CallOption) (string, error) {
 	var content []llms.MessageContent
-	reserved := replyTokens
+	prompt := 0
 	for i, message := range messages {
 		role := llms.ChatMessageTypeSystem
 		if i == len(messages)-1 {
 			role = llms.ChatMessageTypeHuman
 		}
 		content = append(content, llms.TextParts(role, message))
-		reserved += len(message) / bytesPerToken
+		prompt += estimateTokens(message)
 	}
-	if err := m.spend(reserved); err != nil {
+	settle, err := m.spend(prompt)
+	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
-	options = append(options, llms.WithMaxTokens(replyTokens), llms.WithTemperature(0))
-	response, err := m.model.GenerateContent(ctx, content, options...)
+	response, err := m.generate(ctx, content, append(options, llms.WithMaxTokens(m.options.ReplyTokens)))
+	r := replyOf(response)
 	switch {
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("the model did not answer in time: %w", ctx.Err())
-	case err != nil:
-		return "", fmt.Errorf("ask the model: %w", err)
-	case response == nil || len(response.Choices) == 0 || response.Choices[0] == nil:
-		return "", errors.New("the model's reply is empty")
+	case r.tokens > 0:
+		settle(r.tokens)
+	case r.cutOff():
+		settle(prompt + m.options.ReplyTokens)
+	default:
+		settle(prompt + estimateTokens(r.text))
 	}
-	return response.Choices[0].Content, nil
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "", fmt.Errorf("the model did not answer in time; raise model.timeout: %w", ctx.Err())
+	case ctx.Err() != nil || err != nil:
+		return "", fmt.Errorf("ask the model: %w", cmp.Or(ctx.Err(), err))
+	}
+	return r.answer(m.options.ReplyTokens)
 }
 
-// spend charges a call before it is made, as if the reply were as long as allowed.
-func (m *Classifier) spend(tokens int) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.renew()
-	if m.calls >= m.options.MaxCalls || m.tokens+tokens > m.options.MaxTokens {
-		return fmt.Errorf("%w after %d calls and about %d tokens", ErrBudget, m.calls, m.tokens)
+// generate asks at a temperature of 0, so that the same facts tend to get the same answer. langchaingo's
+// clients always send one (tmc/langchaingo#1185), so a model that refuses 0 is sent its default, 1.
+func (m *Classifier) generate(
+	ctx context.Context, content []llms.MessageContent, options []llms.CallOption,
+) (*llms.ContentResponse, error) {
+	if !m.warm.Load() {
+		response, err := m.model.GenerateContent(ctx, content, append(options, llms.WithTemperature(0))...)
+		if err == nil || !strings.Contains(err.Error(), "temperature") {
+			return response, err
+		}
+		m.warm.Store(true)
 	}
-	m.calls, m.tokens = m.calls+1, m.tokens+tokens
-	return nil
-}
-
-func (m *Classifier) renew() {
-	if now := m.options.Now(); m.replies == nil || now.Sub(m.since) >= time.Hour {
-		m.since, m.calls, m.tokens, m.replies = now, 0, 0, map[question]*answer{}
-	}
+	return m.model.GenerateContent(ctx, content, append(options, llms.WithTemperature(1))...)
 }

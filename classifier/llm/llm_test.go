@@ -3,11 +3,8 @@ package llm_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -24,52 +21,6 @@ const (
 	grounded = `{"label": "flaky", "reasons": ["It recovered before."], "citations": ["recoveries"]}`
 	late     = "queue_test.go:9: no reply from the queue"
 )
-
-// fake speaks the chat and embedding APIs of all three providers.
-type fake struct {
-	reply string
-	// before may answer a request itself, given how many came before it.
-	before func(w http.ResponseWriter, r *http.Request, n int) bool
-
-	mu       sync.Mutex
-	requests []string
-}
-
-func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
-	f.mu.Lock()
-	n := len(f.requests)
-	f.requests = append(f.requests, string(body))
-	f.mu.Unlock()
-	if f.before != nil && f.before(w, r, n) {
-		return
-	}
-	reply, _ := json.Marshal(f.reply)
-	shape, known := map[string]string{
-		"/chat/completions": `{"choices": [{"message": {"role": "assistant", "content": REPLY}, "finish_reason": "stop"}]}`,
-		"/messages":         `{"type": "message", "role": "assistant", "content": [{"type": "text", "text": REPLY}], "stop_reason": "end_turn"}`,
-		"/api/chat":         `{"message": {"role": "assistant", "content": REPLY}, "done": true}`,
-		"/embeddings":       `{"data": [{"embedding": [3, 4]}]}`,
-		"/api/embed":        `{"embeddings": [[3, 4]]}`,
-	}[r.URL.Path]
-	if !known {
-		http.NotFound(w, r)
-		return
-	}
-	fmt.Fprintln(w, strings.Replace(shape, "REPLY", string(reply), 1))
-}
-
-func (f *fake) sent() []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.requests
-}
-
-func (f *fake) provider(t *testing.T, name string) llm.Provider {
-	server := httptest.NewServer(f)
-	t.Cleanup(server.Close)
-	return llm.Provider{Name: name, Model: "small", URL: server.URL}
-}
 
 // engine has seen TestA fail once and pass on a branch's next commit, which leaves its next failure open.
 func (f *fake) engine(t *testing.T, provider string, options llm.Options) *flakewarden.Engine {
@@ -96,15 +47,6 @@ func judge(t *testing.T, engine *flakewarden.Engine, log string, results ...evid
 }
 
 func TestEachProvider(t *testing.T) {
-	limited := func(times int) func(http.ResponseWriter, *http.Request, int) bool {
-		return func(w http.ResponseWriter, _ *http.Request, n int) bool {
-			if n < times {
-				w.Header().Set("Retry-After", "0")
-				http.Error(w, `{"error": "slow down"}`, http.StatusTooManyRequests)
-			}
-			return n < times
-		}
-	}
 	silent := func(_ http.ResponseWriter, r *http.Request, _ int) bool { <-r.Context().Done(); return true }
 	hollow := func(w http.ResponseWriter, _ *http.Request, _ int) bool { fmt.Fprintln(w, "{}"); return true }
 	for name, tc := range map[string]struct {
@@ -113,20 +55,32 @@ func TestEachProvider(t *testing.T) {
 		timeout time.Duration
 		refusal string
 	}{
-		"grounded":          {reply: grounded},
-		"fenced":            {reply: "```json\n" + grounded + "\n```"},
-		"briefly limited":   {reply: grounded, before: limited(2)},
-		"limited":           {reply: grounded, before: limited(9), refusal: "ask the model"},
-		"slow":              {before: silent, timeout: time.Millisecond, refusal: "did not answer in time"},
-		"hollow":            {before: hollow, refusal: "The classifier failed"},
-		"prose":             {reply: "It is flaky.", refusal: "not the JSON object"},
-		"two answers":       {reply: grounded + grounded, refusal: "not the JSON object"},
-		"unknown label":     {reply: strings.Replace(grounded, "flaky", "fine", 1), refusal: "is not a label"},
-		"invented citation": {reply: strings.Replace(grounded, `"recoveries"`, `"recoveries", "retry"`, 1), refusal: "was not given"},
-		"wrong grounds":     {reply: strings.Replace(grounded, "flaky", "environment", 1), refusal: "cited nothing that shows"},
-		"no citation":       {reply: strings.Replace(grounded, `"recoveries"`, "", 1), refusal: "cited nothing that shows"},
+		"grounded":                    {reply: grounded},
+		"fenced":                      {reply: "```json\n" + grounded + "\n```"},
+		"thought aloud":               {reply: "<think>Is it {flaky}?</think>\n" + grounded},
+		"thought, no opening tag":     {reply: "Is it {flaky}?\n</think>\n" + grounded},
+		"quotes a tag":                {reply: strings.Replace(grounded, "before", "</think>", 1)},
+		"only thought":                {reply: "<think>" + grounded, refusal: "no answer in it"},
+		"briefly limited":             {reply: grounded, before: failing(2, 429, "slow down")},
+		"briefly overloaded":          {reply: grounded, before: failing(2, 529, "busy")},
+		"briefly unavailable":         {reply: grounded, before: failing(2, 503, "loading the model")},
+		"overloaded behind a gateway": {reply: grounded, before: failing(2, 502, "Overloaded")},
+		"limited":                     {reply: grounded, before: failing(3, 429, "slow down"), refusal: `429: "slow down"`},
+		"broken":                      {reply: grounded, before: failing(1, 500, "oops"), refusal: `500: "oops"`},
+		"error as a success":          {reply: grounded, before: failing(1, 200, "no capacity"), refusal: "no capacity"},
+		"wrong key":                   {reply: grounded, before: failing(1, 401, "who?"), refusal: "check the key"},
+		"wrong name":                  {reply: grounded, before: failing(1, 404, "no such model"), refusal: "check the model's name"},
+		"limit too high":              {reply: grounded, before: failing(9, 400, "max_tokens is too large"), refusal: "lower model.reply_tokens"},
+		"slow":                        {before: silent, timeout: time.Millisecond, refusal: "did not answer in time; raise model.timeout"},
+		"hollow":                      {before: hollow, refusal: "The classifier failed"},
+		"prose":                       {reply: "It is flaky.", refusal: "not the JSON object"},
+		"two answers":                 {reply: grounded + grounded, refusal: "not the JSON object"},
+		"unknown label":               {reply: strings.Replace(grounded, "flaky", "fine", 1), refusal: "is not a label"},
+		"invented citation":           {reply: strings.Replace(grounded, `"recoveries"`, `"recoveries", "retry"`, 1), refusal: "was not given"},
+		"wrong grounds":               {reply: strings.Replace(grounded, "flaky", "environment", 1), refusal: "cited nothing that shows"},
+		"no citation":                 {reply: strings.Replace(grounded, `"recoveries"`, "", 1), refusal: "cited nothing that shows"},
 	} {
-		for _, provider := range []string{"openai", "anthropic", "ollama"} {
+		for _, provider := range providers {
 			t.Run(provider+"/"+name, func(t *testing.T) {
 				f := &fake{reply: tc.reply, before: tc.before}
 				v := judge(t, f.engine(t, provider, llm.Options{Timeout: tc.timeout}), "", failure("TestA", late))[0]
@@ -167,20 +121,6 @@ func TestOneCallForASignatureAndNoneForAClearCase(t *testing.T) {
 	}
 	assert.Len(t, f.sent(), 1)
 	assert.Equal(t, map[string]evidence.Label{"TestA": evidence.Flaky, "TestB": evidence.RealDefect, "TestC": evidence.Flaky}, labels, "TestB never recovered")
-}
-
-func TestTheBudgetHoldsAndRenews(t *testing.T) {
-	for _, options := range []llm.Options{{MaxCalls: 1}, {MaxTokens: 1500, ReplyTokens: 400}} {
-		now := time.Now()
-		options.Now = func() time.Time { return now }
-		f := &fake{reply: grounded}
-		engine := f.engine(t, "openai", options)
-		assert.Equal(t, evidence.Flaky, judge(t, engine, "", failure("TestA", late))[0].Label)
-		assert.Contains(t, judge(t, engine, "", failure("TestA", late))[0].Reasons[0], "budget is used up")
-		now = now.Add(time.Hour)
-		assert.Equal(t, evidence.Flaky, judge(t, engine, "", failure("TestA", late))[0].Label)
-		assert.Len(t, f.sent(), 2)
-	}
 }
 
 func TestEmbedders(t *testing.T) {

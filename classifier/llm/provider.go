@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/tmc/langchaingo/embeddings"
 	"github.com/tmc/langchaingo/llms"
-	"github.com/tmc/langchaingo/llms/anthropic"
 	"github.com/tmc/langchaingo/llms/ollama"
 	"github.com/tmc/langchaingo/llms/openai"
 
@@ -28,6 +28,9 @@ type Provider struct {
 }
 
 // Open returns the provider's model. It makes no request.
+//
+// The model takes text alone, and of the call options only the limit of tokens, the temperature and JSON mode.
+// For anything more, give [New] one of langchaingo's own.
 func Open(p Provider) (llms.Model, error) {
 	if p.Model == "" {
 		return nil, errors.New("name the model, as in ollama:llama3.2")
@@ -39,37 +42,53 @@ func Open(p Provider) (llms.Model, error) {
 	if p.Key == "" && p.URL == "" && (p.Name == "openai" || p.Name == "anthropic") {
 		return nil, fmt.Errorf("the provider %s needs a key, or the URL of a server that wants none", p.Name)
 	}
-	client := &http.Client{
-		Transport: &httpretry.Transport{Send: http.DefaultTransport.RoundTrip, Policy: waitOutRateLimit, Tries: maxTries},
-		// Go would send Anthropic's key header on to wherever a redirect points.
-		CheckRedirect: httpretry.NoRedirects,
+	c := &chat{
+		model:  p.Model,
+		header: http.Header{},
+		transport: &httpretry.Transport{
+			Send:   http.DefaultTransport.RoundTrip,
+			Read:   httpretry.AtMost(maxBody),
+			Policy: waitOutBusyServer,
+			Tries:  maxTries,
+		},
 	}
-	key := cmp.Or(p.Key, "none") // langchaingo insists on one.
+	// Go would send a key's header on to wherever a redirect points.
+	client := &http.Client{Transport: c.transport, CheckRedirect: httpretry.NoRedirects}
+	key := cmp.Or(p.Key, "none") // Some servers that want no key still want the header.
+	var embedder embeddings.EmbedderClient
 	switch p.Name {
 	case "openai":
-		return openai.New(openai.WithModel(p.Model), openai.WithEmbeddingModel(p.Model), openai.WithToken(key),
-			openai.WithBaseURL(cmp.Or(p.URL, "https://api.openai.com/v1")), openai.WithHTTPClient(client))
+		c.api, p.URL = openAIAPI(), cmp.Or(p.URL, "https://api.openai.com/v1")
+		c.header.Set("Authorization", "Bearer "+key)
+		embedder, err = openai.New(openai.WithEmbeddingModel(p.Model), openai.WithToken(key),
+			openai.WithBaseURL(p.URL), openai.WithHTTPClient(client))
 	case "anthropic":
-		return anthropic.New(anthropic.WithModel(p.Model), anthropic.WithToken(key),
-			anthropic.WithBaseURL(cmp.Or(p.URL, "https://api.anthropic.com/v1")), anthropic.WithHTTPClient(client))
+		c.api, p.URL = anthropicAPI(), cmp.Or(p.URL, "https://api.anthropic.com/v1")
+		c.header.Set("X-Api-Key", key)
+		c.header.Set("Anthropic-Version", "2023-06-01")
 	case "ollama":
-		server := cmp.Or(p.URL, "http://127.0.0.1:11434")
-		return ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(server), ollama.WithHTTPClient(client))
+		c.api, p.URL = ollamaAPI(), cmp.Or(p.URL, "http://127.0.0.1:11434")
+		embedder, err = ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(p.URL), ollama.WithHTTPClient(client))
+	default:
+		err = fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
 	}
-	return nil, fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
+	if err != nil {
+		return nil, err
+	}
+	if c.url, err = url.JoinPath(p.URL, c.api.path); err != nil {
+		return nil, err
+	}
+	if embedder == nil {
+		return c, nil
+	}
+	return chatAndEmbedder{c, embedder}, nil
 }
 
-// maxTries lets a rate limit be waited out twice, within the call's time-out.
-const maxTries = 3
+// maxBody is far more than any reply or vector.
+const maxBody = 16 << 20
 
-// waitOutRateLimit repeats nothing else, since a request that got through is paid for.
-func waitOutRateLimit(try httpretry.Try) httpretry.Decision {
-	if try.Status() != http.StatusTooManyRequests {
-		return httpretry.Decision{}
-	}
-	wait, ok := httpretry.RetryAfter(try.Response)
-	if !ok {
-		wait = httpretry.Backoff(try.Number)
-	}
-	return httpretry.Decision{Retry: true, Refused: true, Wait: wait}
+// chatAndEmbedder is the model of a provider that also has embeddings.
+type chatAndEmbedder struct {
+	llms.Model
+	embeddings.EmbedderClient
 }

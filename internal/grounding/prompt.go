@@ -1,7 +1,9 @@
 package grounding
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -40,6 +42,41 @@ const ReplySchema = `{
   "required": ["label", "reasons", "citations"],
   "additionalProperties": false
 }`
+
+// SchemaCiting narrows [ReplySchema] to replies that give a reason and cite only these facts. A server that
+// enforces it also keeps its order, which is the example's: the label comes after what it rests on.
+// It has no keyword that OpenAI's or Anthropic's strict mode lacks, such as maxItems.
+func SchemaCiting(facts []evidence.Fact) string {
+	ids := make([]string, len(facts))
+	for i, f := range facts {
+		ids[i] = f.ID
+	}
+	enum, _ := json.Marshal(ids) // Strings always encode.
+	return fmt.Sprintf(`{
+  "type": "object",
+  "properties": {
+    "citations": {"type": "array", "items": {"type": "string", "enum": %s}},
+    "reasons": {"type": "array", "items": {"type": "string"}, "minItems": 1},
+    "label": {"type": "string", "enum": ["real_defect", "flaky", "environment"]}
+  },
+  "required": ["citations", "reasons", "label"],
+  "additionalProperties": false
+}`, enum)
+}
+
+type schemaKey struct{}
+
+// WantSchema asks that a model called with the context keep to a JSON Schema. The context
+// carries it because neither langchaingo's interface nor a repair's model has a place for one.
+func WantSchema(ctx context.Context, schema string) context.Context {
+	return context.WithValue(ctx, schemaKey{}, json.RawMessage(schema))
+}
+
+// WantedSchema returns the schema from [WantSchema], or nil.
+func WantedSchema(ctx context.Context) json.RawMessage {
+	schema, _ := ctx.Value(schemaKey{}).(json.RawMessage)
+	return schema
+}
 
 // Evidence returns the case's facts as one line of JSON, which nothing in them
 // can break out of. It shortens the longest until size says that the line fits

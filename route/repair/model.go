@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -40,6 +41,22 @@ type reply struct {
 		Replace string `json:"replace"`
 	} `json:"edits"`
 }
+
+// replySchema is the JSON Schema of a [reply], for a server that can enforce it.
+const replySchema = `{
+  "type": "object",
+  "properties": {
+    "summary": {"type": "string"},
+    "edits": {"type": "array", "items": {
+      "type": "object",
+      "properties": {"find": {"type": "string"}, "replace": {"type": "string"}},
+      "required": ["find", "replace"],
+      "additionalProperties": false
+    }}
+  },
+  "required": ["summary", "edits"],
+  "additionalProperties": false
+}`
 
 // keptReply is the record of what a model said.
 type keptReply struct {
@@ -98,7 +115,7 @@ func (a *Agent) modelReply(
 	if err != nil {
 		return "", err
 	}
-	said, err := a.options.Model(ctx, instructions+string(data))
+	said, err := a.options.Model(grounding.WantSchema(ctx, replySchema), instructions+string(data))
 	said = text.Head(said, maxReply)
 	if err != nil || records == nil {
 		return said, err
