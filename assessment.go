@@ -17,7 +17,8 @@ type Status string
 const (
 	// Green means that nothing blocks.
 	Green Status = "green"
-	// Red means that a real defect blocks, or that tests were lost and nothing explains it.
+	// Red means that a real defect blocks, or a flake of [WithFailOnFlake], or that tests
+	// were lost and nothing explains it.
 	Red Status = "red"
 	// Retryable means that all that blocks is labelled flaky or environment but
 	// not excused, so that the job is worth running again.

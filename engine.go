@@ -3,12 +3,15 @@ package flakewarden
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/evidence/retrieval"
 	"github.com/flakewarden/flakewarden/internal/memstore"
 	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/route"
@@ -25,7 +28,8 @@ type Engine struct {
 	annotators      []Annotator
 	quarantines     func(context.Context) ([]route.Quarantine, error)
 	neverQuarantine func(evidence.Test) bool
-	embedder        retrieval.Embedder
+	retrieval       precedent.Retrieval
+	facts           []FactFinder
 	source          SourceReader
 	owners          OwnerFinder
 
@@ -34,10 +38,16 @@ type Engine struct {
 	thresholds        Thresholds
 	mainBranch        string
 	classifierTimeout time.Duration
+	reviewerWait      time.Duration
+	failOn            Flakes
 	trustNamesakes    bool
 	noRetrieval       bool
 
 	precedents *precedent.Library
+	// reviews keeps the reviewer from being asked about a proposal while it is still being asked.
+	reviews singleflight.Group
+	// asking has, as keys, a channel for each triage whose reviewer is still being asked. It is closed at the end.
+	asking sync.Map
 }
 
 // New returns an engine. With no options it keeps history in memory, and uses
@@ -51,6 +61,7 @@ func New(options ...Option) (*Engine, error) {
 		now:               time.Now,
 		logger:            slog.New(slog.DiscardHandler),
 		classifierTimeout: 5 * time.Minute,
+		reviewerWait:      time.Second,
 	}
 	for _, option := range options {
 		if option == nil {
@@ -66,8 +77,14 @@ func New(options ...Option) (*Engine, error) {
 		return nil, errors.New("a threshold is negative: leave it zero to get the default")
 	case e.classifierTimeout <= 0:
 		return nil, errors.New("the classifier's time-out must be above zero")
+	case e.reviewerWait < 0:
+		return nil, errors.New("the wait for the reviewer cannot be negative")
+	case e.retrieval.Retriever != nil && e.retrieval.Embed != nil:
+		return nil, errors.New("an embedder serves only the default retriever: give WithRetriever or an embedder, not both")
+	case !e.failOn.Valid():
+		return nil, fmt.Errorf("%q names no flakes to fail on; use %s or %s", e.failOn, NewFlakes, AnyFlakes)
 	}
-	e.precedents = precedent.NewLibrary(e.store, e.embedder)
+	e.precedents = precedent.NewLibrary(e.store, e.retrieval)
 	return e, nil
 }
 

@@ -82,17 +82,6 @@ func (e *Engine) ProposeRelease(
 // Queue returns the stored queue of proposals.
 func (e *Engine) Queue() *route.Queue { return route.NewQueue(e.store, route.Options{Now: e.now}) }
 
-// CollectReviews asks the [Reviewer] about each pending proposal of the projects,
-// or of all if nil, and stores every answer that names a person and carries the
-// proposal's digest. It returns the proposals that were decided, even with an error.
-func (e *Engine) CollectReviews(ctx context.Context, projects []string) ([]route.Proposal, error) {
-	pending, err := e.Queue().List(ctx, route.Filter{Projects: projects, States: []route.State{route.Pending}})
-	if err != nil {
-		return nil, err
-	}
-	return e.coordinator().Ask(ctx, pending)
-}
-
 func (e *Engine) coordinator() *review.Coordinator {
 	return &review.Coordinator{
 		Store: e.store, Queue: e.Queue(), Review: e.askReviewer, Filed: e.quarantines,

@@ -29,10 +29,11 @@ type Scorer interface {
 
 // A Classifier judges the cases that the scorer leaves open.
 type Classifier interface {
-	// Classify returns a label and at least one reason, citing only IDs from
-	// c.Facts. An error, a panic, a time-out or any other reply makes the failure
-	// a real defect, and the triage goes on. It may be called from several
-	// goroutines, and must return soon after ctx ends.
+	// Classify returns a label and at least one reason, citing only IDs from c.Facts.
+	// With no label it abstains, and a classifier.Chain asks its next. Abstaining at
+	// the last, an error, a panic, a time-out or any other reply makes the failure a
+	// real defect, and the triage goes on. It may be called from several goroutines,
+	// and must return soon after ctx ends. The package adapters/parttest checks all this.
 	Classify(ctx context.Context, c *evidence.Case) (evidence.Judgement, error)
 }
 
@@ -40,7 +41,8 @@ type Classifier interface {
 type Router interface {
 	// Route returns the action and any proposals. It cannot change the label or
 	// whether the failure blocks, and whatever it proposes is queued as pending.
-	// An error escalates the failure. It may be called from several goroutines.
+	// An error escalates the failure. So does a plan that [route.Plan.Validate] refuses,
+	// which is the triage's error too. It may be called from several goroutines.
 	Route(ctx context.Context, c *evidence.Case, v evidence.Verdict) (route.Plan, error)
 }
 
@@ -49,8 +51,8 @@ type Router interface {
 type RecoveryRouter interface {
 	Router
 	// RouteRecovery returns the quarantines to propose for the case, which has the run and the
-	// attempt that failed, and the test's history. Any other kind is dropped, and an error
-	// proposes nothing. It is not called for a failure that a quarantine covers.
+	// attempt that failed, and the test's history. An error proposes nothing, and any other
+	// kind is the caller's error too. It is not called for a failure that a quarantine covers.
 	RouteRecovery(ctx context.Context, c *evidence.Case) ([]route.Proposal, error)
 }
 
@@ -60,7 +62,9 @@ type Reviewer interface {
 	// decision, or the zero Decision if there is none yet. It is called again for
 	// as long as p is pending, perhaps days later and from another process, and
 	// must not ask twice about the same content. A decision counts only if it
-	// names the person and carries the digest of the proposal that they saw.
+	// names the person and carries the digest of the proposal that they saw; any
+	// other is an error. It does not wait for the person, and may be called from
+	// several goroutines. The package adapters/parttest checks all this.
 	Review(ctx context.Context, p route.Proposal) (route.Decision, error)
 }
 

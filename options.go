@@ -84,10 +84,40 @@ func WithClassifierTimeout(d time.Duration) Option {
 	return option(func(e *Engine) { e.classifierTimeout = d })
 }
 
-// WithEmbedder retrieves precedents by embed's vectors, in place of the local embedder's.
-func WithEmbedder(embed retrieval.Embedder) Option {
-	return option(func(e *Engine) { e.embedder = embed })
+// WithReviewerWait bounds how long a triage waits for the reviewer. The default is a second. The
+// reviewer is then asked on in the background, until the triage's context ends. A program that
+// is about to exit calls [Engine.AwaitReviewer] or [Engine.CollectReviews].
+func WithReviewerWait(d time.Duration) Option { return option(func(e *Engine) { e.reviewerWait = d }) }
+
+// Flakes names some flakes. The zero value names none.
+type Flakes string
+
+// The flakes that can be made to fail a run.
+const (
+	// NewFlakes are those that history does not show apart from the change under test.
+	NewFlakes Flakes = "new"
+	AnyFlakes Flakes = "any"
+)
+
+// Valid reports whether f is one of the constants, or zero.
+func (f Flakes) Valid() bool { return f == "" || f == NewFlakes || f == AnyFlakes }
+
+// WithFailOnFlake makes such flakes red, though a retry passes. An approved quarantine still excuses one.
+func WithFailOnFlake(f Flakes) Option { return option(func(e *Engine) { e.failOn = f }) }
+
+// WithRetriever searches precedents with r, in place of chromem-go.
+func WithRetriever(r retrieval.Retriever) Option {
+	return option(func(e *Engine) { e.retrieval.Retriever = r })
 }
+
+// WithBatchEmbedder retrieves precedents by embed's vectors, in place of the local embedder's. A triage
+// stores them under the name, and they are fetched anew once the embedder gives a text another vector.
+func WithBatchEmbedder(name string, embed retrieval.BatchEmbedder) Option {
+	return option(func(e *Engine) { e.retrieval.Embed, e.retrieval.EmbedderName = embed, name })
+}
+
+// WithEmbedder is [WithBatchEmbedder] for an embedder that takes one text at a time.
+func WithEmbedder(embed retrieval.Embedder) Option { return WithBatchEmbedder("", embed.Batch()) }
 
 // WithoutRetrieval searches for no precedents, which shows what they add. What a
 // person confirmed still counts for a failure with an alike signature.
@@ -97,6 +127,24 @@ func WithoutRetrieval() Option { return option(func(e *Engine) { e.noRetrieval =
 // producer that can give different tests one name. Use it only if your names are
 // unique: otherwise one test's pass excuses another's failure.
 func WithRepeatedNamesAsRetries() Option { return option(func(e *Engine) { e.trustNamesakes = true }) }
+
+// A FactFinder returns up to 20 facts of the program's own about a case that the scorer left open,
+// such as the incidents that were open at the run's time. The classifier gets them among
+// [evidence.Case.Facts], and a verdict quotes those that it cites. They can set a label, and
+// never excuse. Their IDs must not be the engine's.
+//
+// If it fails, the classifier goes without them, and the verdict says so. It has the
+// classifier's time-out, and may be called from several goroutines.
+type FactFinder func(ctx context.Context, c *evidence.Case) ([]evidence.Fact, error)
+
+// WithFacts adds a finder of facts.
+func WithFacts(find FactFinder) Option {
+	return option(func(e *Engine) {
+		if find != nil {
+			e.facts = append(e.facts, find)
+		}
+	})
+}
 
 // An Annotator returns more reasons for a verdict that is already made, such as
 // the line of source that is likely to flake. It cannot change the verdict.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -61,34 +62,47 @@ func (p parts) score(c *evidence.Case) (evidence.Score, judge.Opinion) {
 
 // classify returns the classifier's opinion of a case that has its facts.
 func (p parts) classify(ctx context.Context, c *evidence.Case) judge.Opinion {
-	ctx, cancel := context.WithTimeout(ctx, p.classifierTimeout)
-	defer cancel()
-	type reply struct {
-		judgement evidence.Judgement
-		err       error
+	given := p.caseFor(p.classifier, c)
+	j, err := within(ctx, p.classifierTimeout, func(ctx context.Context) (evidence.Judgement, error) {
+		j, err := p.classifier.Classify(ctx, given)
+		return clone.Judgement(j), err
+	})
+	if err == nil && j.Label == "" {
+		return judge.Opinion{Abstained: true}
 	}
-	given, replies := p.caseFor(p.classifier, c), make(chan reply, 1)
-	go func() { // A classifier that ignores ctx must not hang the build.
-		j, err := contain(func() (evidence.Judgement, error) { return p.classifier.Classify(ctx, given) })
-		replies <- reply{clone.Judgement(j), err}
-	}()
-	var r reply
-	select {
-	case r = <-replies:
-	case <-ctx.Done():
-		r.err = fmt.Errorf("no answer in time: %w", ctx.Err())
-	}
-	if err := cmp.Or(r.err, grounding.Check(r.judgement, c.Facts)); err != nil {
+	if err := cmp.Or(err, grounding.Check(j, c.Facts)); err != nil {
 		return p.fault(c, "classifier", err)
 	}
-	return judge.Opinion{Judgement: r.judgement}
+	return judge.Opinion{Judgement: j}
+}
+
+// supplyFacts adds the program's own facts to the case, and returns a sentence on each finder that failed.
+func (p parts) supplyFacts(ctx context.Context, c *evidence.Case) (faults []string) {
+	for _, find := range p.facts {
+		given := p.caseFor(find, c)
+		more, err := within(ctx, p.classifierTimeout, func(ctx context.Context) ([]evidence.Fact, error) {
+			return find(ctx, given)
+		})
+		if err == nil {
+			c.Facts, err = grounding.Supply(c.Facts, more)
+		}
+		if err != nil {
+			faults = append(faults, p.report(c, "finder of facts", "the classifier goes without them", err)+".")
+		}
+	}
+	return faults
 }
 
 // fault logs that a part gave no usable answer, and says so in the judge's terms.
 func (p parts) fault(c *evidence.Case, part string, err error) judge.Opinion {
+	return judge.Opinion{Fault: p.report(c, part, "the failure counts as a real defect", err)}
+}
+
+// report logs a part's error and what follows from it, and returns the start of a sentence for the verdict.
+func (p parts) report(c *evidence.Case, part, consequence string, err error) string {
 	cause := text.Line(redact.Secrets(err.Error()), 300)
-	p.logger.Warn("the "+part+" failed, so the failure counts as a real defect", "test", c.Test.String(), "error", cause)
-	return judge.Opinion{Fault: fmt.Sprintf("The %s failed (%s)", part, cause)}
+	p.logger.Warn("the "+part+" failed, so "+consequence, "test", c.Test.String(), "error", cause)
+	return fmt.Sprintf("The %s failed (%s)", part, cause)
 }
 
 // annotate adds the annotators' reasons to the verdict.
@@ -116,18 +130,23 @@ func (p parts) findOwner(ctx context.Context, c *evidence.Case, v *evidence.Verd
 	judge.SetOwnership(v, found)
 }
 
-// route returns the router's plan. If the router fails, the plan is to escalate.
-func (p parts) route(ctx context.Context, c *evidence.Case, v evidence.Verdict) route.Plan {
+// route returns the router's plan. If the router fails, the plan is to escalate, and the
+// verdict says why. The error is that of a plan which no router may make.
+func (p parts) route(ctx context.Context, c *evidence.Case, v *evidence.Verdict) (route.Plan, error) {
 	given := p.caseFor(p.router, c)
-	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, given, clone.Verdict(v)) })
+	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, given, clone.Verdict(*v)) })
+	var invalid error
 	if err == nil {
-		return plan
+		invalid = plan.Validate()
 	}
-	if ctx.Err() == nil {
-		p.logger.WarnContext(ctx, "the router failed, so the failure is escalated",
-			"test", c.Test.String(), "error", redact.Secrets(err.Error()))
+	if err = cmp.Or(err, invalid); err == nil || ctx.Err() != nil {
+		return plan, nil
 	}
-	return route.Plan{Action: evidence.Escalate}
+	judge.AddReasons(v, p.report(c, "router", "the failure is escalated", err)+".")
+	if invalid != nil {
+		invalid = fmt.Errorf("route the failure of %s: %w", c.Test, invalid)
+	}
+	return route.Plan{Action: evidence.Escalate}, invalid
 }
 
 // routeRecovery returns what the router proposes for a failure that has come and gone.
@@ -155,14 +174,6 @@ func (e *Engine) routeRecovery(ctx context.Context, f history.Failure) []route.P
 	return proposals
 }
 
-// askReviewer returns the reviewer's answer to a proposal. The queue keeps its own copy of that.
-func (e *Engine) askReviewer(ctx context.Context, p route.Proposal) (route.Decision, error) {
-	if e.reviewer == nil {
-		return e.Queue().Review(ctx, p)
-	}
-	return contain(func() (route.Decision, error) { return e.reviewer.Review(ctx, p) })
-}
-
 // askSource returns how intake reads the run's source files, or nil if there is no reader.
 func (e *Engine) askSource(
 	ctx context.Context, read SourceReader, run evidence.Run,
@@ -177,6 +188,28 @@ func (e *Engine) askSource(
 			e.logger.WarnContext(ctx, "the source reader failed", "file", file, "error", redact.Secrets(err.Error()))
 		}
 		return content
+	}
+}
+
+// within is [contain] with a time limit. A part that ignores its context must not hang the build.
+func within[T any](ctx context.Context, limit time.Duration, call func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	type reply struct {
+		result T
+		err    error
+	}
+	replies := make(chan reply, 1)
+	go func() {
+		result, err := contain(func() (T, error) { return call(ctx) })
+		replies <- reply{result, err}
+	}()
+	select {
+	case r := <-replies:
+		return r.result, r.err
+	case <-ctx.Done():
+		var none T
+		return none, fmt.Errorf("no answer in time: %w", ctx.Err())
 	}
 }
 

@@ -1,6 +1,7 @@
 package flakewarden
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -25,7 +26,8 @@ import (
 // "ID@commit". A run with no ID is given one, and one with no time the clock's. The
 // caller's run is not changed.
 //
-// An error means that there is no verdict, and never that the run is green.
+// An error never means that the run is green. It means that there is no verdict, unless it wraps
+// [route.ErrInvalidPlan]: the router then needs mending, and the assessment comes too.
 func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, error) {
 	r, err := e.record(ctx, run, e.source)
 	if err != nil {
@@ -40,14 +42,19 @@ func (e *Engine) Triage(ctx context.Context, run evidence.Run) (*Assessment, err
 	if err != nil {
 		return nil, err
 	}
-	if err := t.propose(ctx, r.recoveries, releases); err != nil {
+	if err := e.precedents.SaveVectors(ctx, e.now()); err != nil {
+		e.logger.WarnContext(ctx, "the embedder's vectors were not stored, and will be fetched again", "error", err)
+	}
+	pending, err := t.propose(ctx, r.recoveries, releases)
+	if err != nil {
 		return nil, fmt.Errorf("queue the proposals of run %q: %w", whole.ID, err)
 	}
 	a := t.assessment()
 	if err := e.keep(ctx, a); err != nil {
 		return nil, fmt.Errorf("store the verdicts of run %q: %w", whole.ID, err)
 	}
-	return a, nil
+	e.askBriefly(ctx, pending)
+	return a, r.review.Refused
 }
 
 // Judge returns the verdicts that [Engine.Triage] would on the run as given, but
@@ -96,7 +103,7 @@ func (e *Engine) Record(ctx context.Context, run evidence.Run) error {
 	if err := r.review.ProposeRecoveries(ctx, r.recoveries); err != nil {
 		return fmt.Errorf("queue the proposals of run %q: %w", r.run.ID, err)
 	}
-	return nil
+	return r.review.Refused
 }
 
 // prepare returns a copy of the run that is fit to keep and judge.
@@ -169,6 +176,9 @@ func (e *Engine) learn(ctx context.Context, r recorded) ([]history.Recovery, err
 	if err != nil || review.IsCopying(ctx) {
 		return nil, err
 	}
+	if err := history.NoteFlakes(ctx, e.store, recoveries, e.mainBranch, e.now()); err != nil {
+		return nil, err
+	}
 	return recoveries, r.review.Update(ctx, recoveries)
 }
 
@@ -213,6 +223,7 @@ func (e *Engine) judge(
 		parts: parts{Engine: e}, run: run, counts: run.Counts(), review: session,
 		rules: judge.FromContext(ctx), judged: judge.NewRun(run, cases, options),
 	}
+	t.judged.FailOnNewFlake, t.judged.FailOnAnyFlake = e.failOn == NewFlakes, e.failOn == AnyFlakes
 	if len(t.judged.Failures) == 0 {
 		return t, ctx.Err()
 	}
@@ -276,48 +287,62 @@ func (t *triage) scoreAll() {
 // decide returns the verdict on a failure that is scored. It asks the classifier only if the rules want it.
 func (t *triage) decide(ctx context.Context, f *judge.Failure, finder *precedent.Finder) evidence.Verdict {
 	f.Confirmed = finder.Confirmed(f.Case)
+	var faults []string
 	if t.rules.NeedsClassifier(f) {
-		f.Classifier = t.groundAndClassify(ctx, f.Case, finder)
+		f.Classifier, faults = t.groundAndClassify(ctx, f.Case, finder)
 	}
 	v := t.rules.Verdict(f)
+	judge.AddReasons(&v, faults...)
 	t.findOwner(ctx, f.Case, &v)
 	t.annotate(ctx, f.Case, &v)
 	return v
 }
 
-func (t *triage) groundAndClassify(ctx context.Context, c *evidence.Case, finder *precedent.Finder) judge.Opinion {
+// groundAndClassify also returns a sentence on each finder of facts that failed.
+func (t *triage) groundAndClassify(
+	ctx context.Context, c *evidence.Case, finder *precedent.Finder,
+) (judge.Opinion, []string) {
 	if t.noRetrieval {
 		c.Precedents = finder.Confirmed(c)
 	} else {
-		similar, err := finder.Similar(ctx, c)
+		similar, err := contain(func() ([]evidence.Precedent, error) { return finder.Similar(ctx, c) })
 		if err != nil {
-			return t.fault(c, "search for precedents", err)
+			return t.fault(c, "search for precedents", err), nil
 		}
 		c.Precedents = similar
 	}
 	c.Facts = grounding.Facts(c)
-	return t.classify(ctx, c)
+	faults := t.supplyFacts(ctx, c)
+	return t.classify(ctx, c), faults
 }
 
-// propose queues the releases and what the router proposes, and sets each verdict's proposals and action.
-func (t *triage) propose(ctx context.Context, recoveries []history.Recovery, releases []route.Proposal) error {
+// propose queues the releases and what the router proposes, and sets each verdict's
+// proposals and action. It returns those that await a person.
+func (t *triage) propose(
+	ctx context.Context, recoveries []history.Recovery, releases []route.Proposal,
+) ([]route.Proposal, error) {
 	routed := make([]review.Routed, len(t.verdicts))
 	for i, f := range t.judged.Failures {
-		routed[i] = review.Routed{Failure: f, Verdict: t.verdicts[i], Plan: t.route(ctx, f.Case, t.verdicts[i])}
+		plan, invalid := t.route(ctx, f.Case, &t.verdicts[i])
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, err
 		}
+		routed[i] = review.Routed{Failure: f, Verdict: &t.verdicts[i], Plan: plan}
+		t.review.Refused = cmp.Or(t.review.Refused, invalid)
 	}
 	queued, err := t.review.Propose(ctx, routed, recoveries, releases)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for i := range t.verdicts {
-		v := &t.verdicts[i]
-		review.NoteProposals(v, queued[v.Test()])
-		v.Action = judge.Action(*v, routed[i].Plan.Action)
+	byTest := map[evidence.Test][]route.Proposal{}
+	for _, p := range queued {
+		byTest[p.Test] = append(byTest[p.Test], p)
 	}
-	return nil
+	for _, r := range routed {
+		review.NoteProposals(r.Verdict, byTest[r.Verdict.Test()])
+		r.Verdict.Action = r.Action(*r.Verdict, r.Plan.Action)
+	}
+	return slices.DeleteFunc(queued, func(p route.Proposal) bool { return p.State != route.Pending }), nil
 }
 
 func (t *triage) assessment() *Assessment {

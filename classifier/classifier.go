@@ -17,15 +17,21 @@ import (
 type Offline struct{}
 
 // Classify implements flakewarden.Classifier. It never returns an error.
-func (Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
+func (o Offline) Classify(_ context.Context, c *evidence.Case) (evidence.Judgement, error) {
+	j, _ := o.ask(c)
+	return j, nil
+}
+
+// ask also reports whether a rule applied.
+func (Offline) ask(c *evidence.Case) (evidence.Judgement, bool) {
 	for _, rule := range []func(*evidence.Case) (evidence.Judgement, bool){
 		testimony, passedToo, sharedFault, sameCommit, outsideChange, personsWord, provedPrecedent,
 	} {
 		if j, ok := rule(c); ok {
-			return j, nil
+			return j, true
 		}
 	}
-	return doubt(c), nil
+	return doubt(c), false
 }
 
 func judgement(label evidence.Label, citation string, reasons ...string) evidence.Judgement {

@@ -29,6 +29,7 @@ func Replay(
 		now := time.Unix(0, 0)
 		engine, err := flakewarden.New(append(slices.Clip(options),
 			flakewarden.WithStore(memstore.New()),
+			flakewarden.WithReviewerWait(time.Hour), // An answer has to count for the next run, on any machine.
 			flakewarden.WithClock(func() time.Time { return now }),
 		)...)
 		if err != nil {

@@ -110,6 +110,9 @@ type Fact struct {
 	// ID is short and unique within a case, such as "message", "log" or "precedent-1".
 	ID   string `json:"id"`
 	Text string `json:"text"`
+	// Shows is, in a fact of a program's own, the label that a language model may rest on it. Leave
+	// it empty if a change's author could have written the text: the fact is then only background.
+	Shows Label `json:"shows,omitempty"`
 }
 
 // Precedent is a past failure whose label is settled: a person confirmed it, or

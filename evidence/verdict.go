@@ -137,7 +137,7 @@ func (v Verdict) Test() Test { return Test{Suite: v.Suite, Name: v.Name, Variant
 
 // Judgement is a scorer's or classifier's opinion, before the safety rules.
 type Judgement struct {
-	// Label is empty when a scorer abstains.
+	// Label is empty when the part abstains.
 	Label Label
 	Cause Cause
 	// Reasons holds at least one sentence if there is a label.

@@ -24,7 +24,7 @@ var (
 
 func personName(by string) (string, error) {
 	if by = text.Line(redact.Secrets(by), maxName); by == "" {
-		return "", fmt.Errorf("%w: it names no person", ErrInvalidDecision)
+		return "", fmt.Errorf("%w: it names no person; say who decided", ErrInvalidDecision)
 	}
 	return by, nil
 }

@@ -3,6 +3,8 @@ package route
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 
@@ -14,6 +16,25 @@ type Plan struct {
 	// Action asks for one. The engine grants only what fits the verdict, and chooses if it is empty.
 	Action    evidence.Action
 	Proposals []Proposal
+}
+
+// ErrInvalidPlan means that a router asked for what no engine knows or grants.
+var ErrInvalidPlan = errors.New("invalid plan")
+
+// Validate reports an action or a kind of proposal that a router cannot ask for.
+func (p Plan) Validate() error {
+	actions := []evidence.Action{"", evidence.Escalate, evidence.Retry, evidence.Review, evidence.NoAction}
+	if !slices.Contains(actions, p.Action) {
+		return fmt.Errorf("%w: %q is not an action; use escalate, retry, review or none, or leave it empty",
+			ErrInvalidPlan, p.Action)
+	}
+	for _, proposal := range p.Proposals {
+		if !slices.Contains([]Kind{KindQuarantine, KindRepair, KindBaseline}, proposal.Kind) {
+			return fmt.Errorf("%w: a router cannot propose %q; set Kind to quarantine, repair or baseline",
+				ErrInvalidPlan, proposal.Kind)
+		}
+	}
+	return nil
 }
 
 // A Drafter drafts repairs and baselines.

@@ -25,6 +25,7 @@ repeated_names_are_retries: true
 thresholds: {max_new_failures: 99, steady_runs: 99}
 quarantine_days: 30
 never_quarantine: [pay]
+fail_on_flake: New
 owners: {cart: "@cart"}
 model: {name: "ollama:a", embedder: "ollama:b", max_calls: 1, max_tokens: 1, timeout: 1s, repairs: true}
 `
@@ -56,7 +57,7 @@ func TestAChangeGetsTheSettingsOfItsBase(t *testing.T) {
 	want := checkout.Settings{DB: "team.db", QuarantineDays: 7, Owners: looseOwners}
 	assert.Equal(t, want, s.settings())
 	assert.Contains(t, s.note(),
-		"not using the work tree's db, project, main_branch, repeated_names_are_retries, thresholds, quarantine_days, never_quarantine, model:")
+		"not using the work tree's db, project, main_branch, repeated_names_are_retries, thresholds, quarantine_days, never_quarantine, fail_on_flake, model:")
 
 	r.Git("switch", "--quiet", "--detach")
 	assert.Equal(t, want, s.settings(), "with a detached HEAD")
@@ -165,7 +166,7 @@ func TestWithoutTheBaseOnlyWhatIsSafeIsUsed(t *testing.T) {
 	r := changed(t, "main", nil, files{settingsFile: loose, "brought.db": ""})
 	clone := r.Clone("--depth=1")
 	s := newSite(t, clone.Dir, nil)
-	safe := checkout.Settings{DB: "other.db", Project: new("other"), Owners: looseOwners, QuarantineDays: 30, NeverQuarantine: []string{"pay"}}
+	safe := checkout.Settings{DB: "other.db", Project: new("other"), Owners: looseOwners, QuarantineDays: 30, NeverQuarantine: []string{"pay"}, FailOnFlake: "new"}
 	assert.Equal(t, safe, s.settings())
 	assert.Contains(t, s.note(), "git fetch --depth=1")
 

@@ -92,6 +92,7 @@ func (c *Checkout) judging() ([]flakewarden.Option, *llm.Classifier, error) {
 	options := []flakewarden.Option{
 		flakewarden.WithLogger(c.options.Logger),
 		flakewarden.WithMainBranch(c.settings.MainBranch),
+		flakewarden.WithFailOnFlake(c.settings.FailOnFlake),
 		flakewarden.WithThresholds(flakewarden.Thresholds{
 			SteadyRuns: limits.SteadyRuns, MaxNewFailures: limits.MaxNewFailures,
 		}),

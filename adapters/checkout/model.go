@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/classifier"
 	"github.com/flakewarden/flakewarden/classifier/llm"
-	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
 )
 
@@ -22,11 +20,11 @@ func (c *Checkout) modelOptions() ([]flakewarden.Option, *llm.Classifier, error)
 	}
 	var judge flakewarden.Classifier = classifier.Offline{}
 	if model != nil {
-		judge = secondOpinion{judge, model}
+		judge = classifier.Chain{judge, model} // Its budget is spent only on what no offline rule settles.
 	}
 	options := []flakewarden.Option{flakewarden.WithClassifier(judge)}
 	if embed != nil {
-		options = append(options, flakewarden.WithEmbedder(embed))
+		options = append(options, flakewarden.WithBatchEmbedder(c.settings.Model.Embedder, embed))
 	}
 	return options, model, nil
 }
@@ -56,7 +54,7 @@ func (c *Checkout) openModel() (*llm.Classifier, error) {
 }
 
 // openEmbedder returns nil for the engine's own.
-func (c *Checkout) openEmbedder() (retrieval.Embedder, error) {
+func (c *Checkout) openEmbedder() (retrieval.BatchEmbedder, error) {
 	provider, ok := c.provider("--embedder", c.settings.Model.Embedder, c.settings.Model.EmbedderURL)
 	if !ok {
 		return nil, nil
@@ -86,15 +84,4 @@ func (c *Checkout) provider(flag, name, url string) (p llm.Provider, usable bool
 		return p, false
 	}
 	return p, true
-}
-
-// secondOpinion spends a model's budget only on what the offline rules could not clear.
-type secondOpinion struct{ first, second flakewarden.Classifier }
-
-func (s secondOpinion) Classify(ctx context.Context, c *evidence.Case) (evidence.Judgement, error) {
-	j, err := s.first.Classify(ctx, c)
-	if err != nil || j.Label != evidence.RealDefect {
-		return j, err
-	}
-	return s.second.Classify(ctx, c)
 }

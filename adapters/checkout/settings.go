@@ -18,6 +18,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -47,6 +48,8 @@ type Settings struct {
 	QuarantineDays int `yaml:"quarantine_days"`
 	// NeverQuarantine has globs of the suites that no quarantine may excuse.
 	NeverQuarantine []string `yaml:"never_quarantine"`
+	// FailOnFlake names the flakes that are red though a retry passes.
+	FailOnFlake flakewarden.Flakes `yaml:"fail_on_flake"`
 	// Owners names the owners of the suites that start with each key.
 	Owners map[string]string `yaml:"owners"`
 	Model  ModelSettings     `yaml:"model"`
@@ -147,7 +150,10 @@ func parseSettings(r io.Reader) (Settings, error) {
 		s.Project = nil
 	}
 	s.RepeatedNamesAreRetries, err = strconv.ParseBool(cmp.Or(file.Repeated, "false"))
+	s.FailOnFlake = flakewarden.Flakes(strings.ToLower(string(s.FailOnFlake)))
 	switch {
+	case !s.FailOnFlake.Valid():
+		return Settings{}, fmt.Errorf("fail_on_flake is %q; use new or any, or leave it out", s.FailOnFlake)
 	case err != nil:
 		return Settings{}, fmt.Errorf("repeated_names_are_retries is %q; use true or false", file.Repeated)
 	case s.Thresholds.MaxNewFailures < 0 || s.Thresholds.SteadyRuns < 0:

@@ -45,6 +45,7 @@ func (b *baseReader) cautious(ctx context.Context, file Settings) Settings {
 		Project:         file.Project,
 		QuarantineDays:  file.QuarantineDays,
 		NeverQuarantine: file.NeverQuarantine,
+		FailOnFlake:     file.FailOnFlake,
 		Thresholds: Thresholds{
 			MaxNewFailures: atMost(file.Thresholds.MaxNewFailures, defaults.MaxNewFailures),
 			SteadyRuns:     atMost(file.Thresholds.SteadyRuns, defaults.SteadyRuns),
@@ -84,6 +85,7 @@ func differences(a, b Settings) (keys []string) {
 	note("thresholds", a.Thresholds != b.Thresholds)
 	note("quarantine_days", a.QuarantineDays != b.QuarantineDays)
 	note("never_quarantine", !slices.Equal(a.NeverQuarantine, b.NeverQuarantine))
+	note("fail_on_flake", a.FailOnFlake != b.FailOnFlake)
 	note("model", a.Model != b.Model)
 	return keys
 }

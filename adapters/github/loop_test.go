@@ -3,6 +3,7 @@ package github_test
 import (
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,7 +46,7 @@ func lifeOfAFlake(t *testing.T, w *world) {
 	}
 	var decided []route.Proposal
 	review := func() {
-		w.forget(flakewarden.WithStore(w.engine.Store()), flakewarden.WithReviewer(w.client))
+		w.forget(flakewarden.WithStore(w.engine.Store()), flakewarden.WithReviewer(w.client), flakewarden.WithReviewerWait(time.Hour))
 		more, err := w.engine.CollectReviews(t.Context(), nil)
 		require.NoError(t, err)
 		decided = append(decided, more...)

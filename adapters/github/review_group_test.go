@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,7 +32,7 @@ func (w *world) outage(first, last int) {
 func (w *world) reviewGroups() map[route.State][]string {
 	store := w.engine.Store()
 	e, err := flakewarden.New(flakewarden.WithStore(store), flakewarden.WithClock(w.Now),
-		flakewarden.WithReviewer(w.client.GroupReviewer(store, "")))
+		flakewarden.WithReviewer(w.client.GroupReviewer(store, "")), flakewarden.WithReviewerWait(time.Hour))
 	require.NoError(w.t, err)
 	decided, err := e.CollectReviews(w.t.Context(), nil)
 	require.NoError(w.t, err)

@@ -218,6 +218,8 @@ func (s *stream) finish(err error) (evidence.Run, error) {
 	results := s.Results()
 	if results != nil {
 		s.settle(results)
+		// A cached pass is no new attempt, and so could not make up for the failures that come back with it.
+		results = slices.DeleteFunc(results, func(r evidence.Result) bool { return r.Cached && r.Retried })
 	}
 	return s.Run(results, err)
 }

@@ -114,6 +114,14 @@ func TestNoWayToFailIsGreenThroughAPipe(t *testing.T) {
 	}
 }
 
+func TestACachedTestThatRetriedItselfIsGreen(t *testing.T) {
+	dir := module(t)
+	goTest(t, dir, "retried", "./sound")
+	events, _ := goTest(t, dir, "retried", "./sound")
+	require.Contains(t, string(events), "(cached)")
+	assert.True(t, isGreen(t, events), "%s", events)
+}
+
 func TestAStreamThatIsCutWithinAPackageIsNotGreen(t *testing.T) {
 	events, _ := goTest(t, module(t), "retried", "./sound")
 	require.True(t, isGreen(t, events))

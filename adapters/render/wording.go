@@ -141,6 +141,8 @@ func Headline(a *flakewarden.Assessment) string {
 	switch {
 	case defects+unexplained > 0:
 		return "Blocked by " + joinKnown(" and ", count(defects, "real defect"), count(unexplained, "unexplained failure"))
+	case a.Status == flakewarden.Red && a.Incomplete == "":
+		return "Blocked: this project fails on such flakes"
 	case a.Status == flakewarden.Red:
 		return "Blocked: the run is incomplete"
 	case outside > 0:

@@ -3,6 +3,7 @@ package testmanager_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,7 +35,7 @@ func (s *site) restart(store flakewarden.Store) {
 	classifier, err := uipath.NewClassifier(uipath.ClassifierConfig{Tenant: tenant, Agent: uipathtest.AgentName})
 	require.NoError(s.t, err)
 	s.engine, err = flakewarden.New(flakewarden.WithStore(store), flakewarden.WithClock(s.Clock),
-		flakewarden.WithReviewer(reviewer), flakewarden.WithClassifier(classifier))
+		flakewarden.WithReviewer(reviewer), flakewarden.WithReviewerWait(time.Hour), flakewarden.WithClassifier(classifier))
 	require.NoError(s.t, err)
 	s.configure(func(*testmanager.Config) {})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -23,10 +24,14 @@ func adopt(records []evidence.Record, project string) error {
 			continue
 		}
 		r.Key = kind + "/" + record.Key(project) + rest[1:]
-		if kind == record.Assessment {
-			if err := edit(r, func(a *flakewarden.Assessment) { adoptAssessment(a, project, ids) }); err != nil {
-				return err
-			}
+		switch kind {
+		case record.Assessment:
+			err = edit(r, func(a *flakewarden.Assessment) { adoptAssessment(a, project, ids) })
+		case record.Flake:
+			err = edit(r, func(f *history.Flake) { f.Project = project })
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

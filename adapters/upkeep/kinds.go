@@ -3,6 +3,8 @@ package upkeep
 import (
 	"bytes"
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
@@ -13,7 +15,13 @@ import (
 // perishableKinds returns the kinds of record that pruning drops by their time.
 // It keeps every other, known or not: what people said and decided is among them.
 func perishableKinds() []string {
-	return []string{record.Assessment, record.Proved, record.Page, record.RepairReply, record.GitHubRun}
+	return []string{record.Assessment, record.Proved, record.Page, record.RepairReply, record.GitHubRun, record.Vector}
+}
+
+// isLocal reports whether a record means something only in its own store, which makes it as it needs it.
+func isLocal(r evidence.Record) bool {
+	kind, _, _ := strings.Cut(r.Key, "/")
+	return slices.Contains([]string{record.Failing, record.StandIns, record.Vector, record.Feed}, kind)
 }
 
 // common holds the fields by which records of any kind are compared.

@@ -195,9 +195,7 @@ func batches(records []evidence.Record) (all [][]evidence.Record) {
 }
 
 func (m *merger) records(ctx context.Context, all []evidence.Record) error {
-	all = slices.DeleteFunc(all, func(r evidence.Record) bool { // Recording the runs has made this store's own.
-		return strings.HasPrefix(r.Key, record.Key(record.Failing)) || strings.HasPrefix(r.Key, record.Key(record.StandIns))
-	})
+	all = slices.DeleteFunc(all, isLocal)
 	if m.project != "" {
 		if err := adopt(all, m.project); err != nil {
 			return err

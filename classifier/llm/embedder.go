@@ -13,9 +13,9 @@ import (
 // embedTimeout bounds one call of an embedder.
 const embedTimeout = 30 * time.Second
 
-// OpenEmbedder returns the provider's embedding model, for flakewarden.WithEmbedder.
-// The EmbedQuery method of any other langchaingo embedder fits there too.
-func OpenEmbedder(p Provider) (retrieval.Embedder, error) {
+// OpenEmbedder returns the provider's embedding model, for flakewarden.WithBatchEmbedder.
+// The EmbedDocuments method of any other langchaingo embedder fits there too.
+func OpenEmbedder(p Provider) (retrieval.BatchEmbedder, error) {
 	model, err := Open(p)
 	if err != nil {
 		return nil, err
@@ -24,15 +24,13 @@ func OpenEmbedder(p Provider) (retrieval.Embedder, error) {
 	if !ok {
 		return nil, fmt.Errorf("the provider %s has no embedding models; use openai or ollama", p.Name)
 	}
-	return func(ctx context.Context, text string) ([]float32, error) {
+	return func(ctx context.Context, texts []string) ([][]float32, error) {
 		ctx, cancel := context.WithTimeout(ctx, embedTimeout)
 		defer cancel()
-		vectors, err := client.CreateEmbedding(ctx, []string{text})
+		vectors, err := client.CreateEmbedding(ctx, texts)
 		if err != nil {
 			return nil, fmt.Errorf("ask the embedding model: %w", err)
-		} else if len(vectors) != 1 {
-			return nil, fmt.Errorf("the embedding model returned %d vectors for one text", len(vectors))
 		}
-		return vectors[0], nil
+		return vectors, nil
 	}, nil
 }

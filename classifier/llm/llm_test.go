@@ -127,9 +127,9 @@ func TestEmbedders(t *testing.T) {
 	for _, provider := range []string{"openai", "ollama"} {
 		embed, err := llm.OpenEmbedder((&fake{}).provider(t, provider))
 		require.NoError(t, err)
-		vector, err := embed(t.Context(), late)
+		vector, err := embed(t.Context(), []string{late})
 		require.NoError(t, err)
-		assert.Equal(t, []float32{3, 4}, vector)
+		assert.Equal(t, [][]float32{{3, 4}}, vector)
 	}
 	_, err := llm.OpenEmbedder((&fake{}).provider(t, "anthropic"))
 	assert.ErrorContains(t, err, "no embedding models")

@@ -12,16 +12,17 @@ import (
 
 // runDetails holds the flags of a command that ends in a triage.
 type runDetails struct {
-	run    evidence.Run
-	time   string
-	log    string
-	format *string
-	junit  junitOut
+	run     evidence.Run
+	time    string
+	log     string
+	format  *string
+	webhook *string
+	junit   junitOut
 }
 
 // runFlags adds the flags that describe a run, with those of the store and the format.
 func runFlags(cmd *cobra.Command) *runDetails {
-	d := &runDetails{format: formatFlag(cmd, "markdown")}
+	d := &runDetails{format: formatFlag(cmd, "markdown"), webhook: webhookFlag(cmd)}
 	storeFlags(cmd)
 	judgingFlags(cmd)
 	f := cmd.Flags()

@@ -48,7 +48,7 @@ Exit codes:
 	group("Fix a flake", a.diagnoseCommand(), a.bisectCommand(), a.verifyCommand())
 	group("Keep history", a.importCommand(), a.exportCommand(), a.mergeCommand(), a.pruneCommand(), a.renameCommand())
 	group("Try it on past runs", a.replayCommand(), a.evalCommand())
-	group("Work in other systems", a.githubCommand(), a.uipathCommand())
+	group("Work in other systems", a.githubCommand(), a.uipathCommand(), a.eventsCommand())
 	return root
 }
 

@@ -88,6 +88,7 @@ Maven, Jest, Vitest and Playwright. For any other command, say where it reports.
 			if err != nil {
 				return err
 			}
+			defer a.postEvents(cmd, *details.webhook)
 			return a.show(*details.format, assessment)
 		})
 	}

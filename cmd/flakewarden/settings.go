@@ -30,6 +30,8 @@ func judgingFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.Bool("repeated-names-are-retries", false,
 		"take a repeated test name as a retry in any report; only if your names are unique")
+	f.Var(&choice{allowed: []string{"new", "any"}}, "fail-on-flake",
+		"make such flakes red though a retry passes, unless they are quarantined")
 	f.String("model", "", "ask this `PROVIDER:MODEL` about open cases; the providers are openai, anthropic and ollama")
 	f.String("model-url", "", "the base `URL` of the model's API (default: the provider's own)")
 	f.String("embedder", "", "retrieve precedents with this `PROVIDER:MODEL` (default: a local embedder)")
@@ -74,12 +76,13 @@ func applyFlags(cmd *cobra.Command, s *checkout.Settings) {
 	// A command without the judging flags is not bound by their settings either.
 	const repeated = "repeated-names-are-retries"
 	if f.Lookup(repeated) == nil {
-		s.RepeatedNamesAreRetries, s.Model = false, checkout.ModelSettings{}
+		s.RepeatedNamesAreRetries, s.FailOnFlake, s.Model = false, "", checkout.ModelSettings{}
 		return
 	}
 	if f.Changed(repeated) {
 		s.RepeatedNamesAreRetries = flagValue(cmd, repeated) == "true"
 	}
+	take("fail-on-flake", (*string)(&s.FailOnFlake))
 	take("model", &s.Model.Name)
 	take("model-url", &s.Model.URL)
 	take("embedder", &s.Model.Embedder)

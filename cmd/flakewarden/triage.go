@@ -50,6 +50,7 @@ A job that died before it wrote a report is judged by its --log alone.`,
 		if err != nil {
 			return err
 		}
+		defer a.postEvents(cmd, *details.webhook)
 		return a.show(*details.format, assessment)
 	}
 	a.junitFlag(cmd, &details.junit, func(args []string) []string { return append(args, details.log, *history) })

@@ -168,7 +168,7 @@ come from the flags alone.`,
 	f.StringArrayVar(&about.ChangedFiles, "changed-file", nil, "a `FILE` that the change touched; repeatable")
 	f.StringArrayVar(&about.CommitMessages, "commit-message", nil, "a commit `MESSAGE` of the change; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withTenant(cmd, &s, func(_ *flakewarden.Engine, project *testmanager.Project) error {
+		return a.withTenant(cmd, &s, func(e *flakewarden.Engine, project *testmanager.Project) error {
 			ctx := cmd.Context()
 			if _, err := project.Sync(ctx); err != nil {
 				return err
@@ -178,6 +178,7 @@ come from the flags alone.`,
 				return err
 			}
 			verdict := a.show(*format, assessment)
+			e.AwaitReviewer(ctx) // The process is about to end.
 			if *publish {
 				// Trouble with publishing fails a green build, but must not mask a red one.
 				if err := a.publishToTestManager(ctx, project, assessment); err != nil && verdict == nil {

@@ -124,6 +124,17 @@ func TestAFailureThatKeptTestsFromRunningIsNotExcused(t *testing.T) {
 	}
 }
 
+func TestARunnerThatRanToItsEndLosesOnlyWhatAFailureSkips(t *testing.T) {
+	for now, exit := range map[string]int{"F! F/x": 0, "F! F/x a-": 3, "F! a": 3} {
+		lossRule(t, func(p *project) {
+			p.on("main", listed("F F/x a pay:a pay:b")...)
+			run := p.run("feature", listed(now)...)
+			run.RanToEnd = true
+			assert.Equal(p, exit, p.triage(run).ExitCode(), now)
+		})
+	}
+}
+
 func TestARunThatLostTestsDoesNotMakeTheirAbsenceNormal(t *testing.T) {
 	lossRule(t, func(p *project) {
 		p.on("main", listed("F a b c")...)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,12 +36,11 @@ func (overreaching) Route(_ context.Context, c *evidence.Case, _ evidence.Verdic
 		Days: 3650, Expires: c.Run.Time.AddDate(10, 0, 0), Digest: "mine", Record: route.TrackRecord{FlakeRate: 0.99},
 		Decision: route.Decision{State: route.Approved, By: "router", Digest: "mine"},
 	}
-	foreign, release, file, escape := own, own, own, own
+	foreign, file, escape := own, own, own
 	foreign.Signature = "a-failure-yet-to-come"
-	release.Kind, release.Releases = route.KindRelease, "mine"
 	file.Kind, file.Change = route.KindBaseline, &route.Change{Path: "cart.png", Content: []byte("new")}
 	escape.Kind, escape.Change = route.KindBaseline, &route.Change{Path: "../cart.png", Content: []byte("new")}
-	return route.Plan{Action: evidence.NoAction, Proposals: []route.Proposal{own, foreign, release, file, escape, {Kind: "other"}}}, nil
+	return route.Plan{Action: evidence.NoAction, Proposals: []route.Proposal{own, foreign, file, escape}}, nil
 }
 
 func overreach() []flakewarden.Option {
@@ -55,6 +55,9 @@ func TestWhateverARouterReturnsIsOnlyPending(t *testing.T) {
 		a := g.fails("topic")
 		assert.NotEqual(t, flakewarden.Green, a.Status)
 		assert.NotEqual(t, evidence.NoAction, a.Verdicts[0].Action)
+		reasons := strings.Join(a.Verdicts[0].Reasons, "\n")
+		assert.Contains(t, reasons, "A proposal was not queued: its signature is that of no failed attempt")
+		assert.Regexp(t, `A proposal was not queued: .*\.\./cart\.png`, reasons)
 	}
 	proposals := g.proposals()
 	require.Len(t, proposals, 2)
@@ -97,7 +100,7 @@ func (a answering) Review(_ context.Context, p route.Proposal) (route.Decision, 
 
 func TestAReviewersAnswerNeedsANameAndTheDigest(t *testing.T) {
 	answer := answering(func(route.Proposal) (route.Decision, error) { return route.Decision{}, nil })
-	g := newGated(t, flakewarden.WithReviewer(&answer))
+	g := newGated(t, flakewarden.WithReviewer(&answer), flakewarden.WithReviewerWait(time.Hour))
 	p := g.flakes()
 	for _, bad := range []answering{
 		func(p route.Proposal) (route.Decision, error) {

@@ -58,6 +58,7 @@ func handle(ctx context.Context, config github.Config, path string, workflowRun 
 		return err
 	}
 	fmt.Fprintln(out, "status:", report.Assessment.Status)
+	engine.AwaitReviewer(ctx)
 	if err := client.Publish(ctx, report); err != nil {
 		return err
 	}

@@ -71,6 +71,7 @@ func run(ctx context.Context, path, prefix, execution, approver string) (*flakew
 	if err != nil {
 		return nil, err
 	}
+	engine.AwaitReviewer(ctx)
 	_, err = project.Publish(ctx, assessment)
 	return assessment, err
 }

@@ -52,8 +52,8 @@ func ParseReply(reply string, c *evidence.Case) (evidence.Judgement, error) {
 	return j, nil
 }
 
-// grounds returns the cited fact that lets a model clear the failure. Only what
-// the engine established can: the message, the log and the commits are written
+// grounds returns the cited fact that lets a model clear the failure. Only what the engine
+// established or the embedding program vouches for can: the message, the log and the commits are written
 // by whoever wrote the change, and may hold orders for the model.
 func grounds(j evidence.Judgement, c *evidence.Case) (string, error) {
 	supports := map[string]bool{}
@@ -69,7 +69,7 @@ func grounds(j evidence.Judgement, c *evidence.Case) (string, error) {
 		}
 	}
 	for _, f := range c.Facts {
-		if supports[f.ID] && slices.Contains(j.Citations, f.ID) {
+		if (supports[f.ID] || f.Shows == j.Label) && slices.Contains(j.Citations, f.ID) {
 			return text.Line(f.Text, 400), nil
 		}
 	}

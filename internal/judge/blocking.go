@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -62,6 +63,19 @@ func narrowedNeedsHistory(f *Failure, _ evidence.Label) (bool, string) {
 }
 
 func knownFlake(s evidence.Summary) bool { return s.CameAndWent && s.Streak == 0 && s.Objection == "" }
+
+// suppliedFacts: nor if its label rests on facts that a program supplied, which can excuse nothing.
+func suppliedFacts(f *Failure, _ evidence.Label) (bool, string) {
+	return f.restsOnHistory() && f.Cover.ID == "" && len(suppliedGrounds(f.Case, f.Classifier.Judgement)) > 0,
+		"It blocks because its label rests on facts from outside the run, and those excuse nothing."
+}
+
+// suppliedGrounds returns the facts of a program's own that a judgement cites.
+func suppliedGrounds(c *evidence.Case, j evidence.Judgement) []evidence.Fact {
+	return slices.DeleteFunc(grounding.Supplied(c.Facts), func(fact evidence.Fact) bool {
+		return !slices.Contains(j.Citations, fact.ID)
+	})
+}
 
 // needsProof: a label excuses nothing. That takes a pass on a retry, or a quarantine.
 func needsProof(f *Failure, label evidence.Label) (bool, string) {

@@ -36,6 +36,9 @@ func Unquarantinable(run *evidence.Run, attempt evidence.Result, never bool) str
 	return ""
 }
 
+// NoQuarantine makes a verdict's reason of what [Unquarantinable] says.
+func NoQuarantine(why string) string { return "No quarantine can be proposed: " + why + "." }
+
 // mayBeCut spares most attempts a second reading.
 func mayBeCut(attempt evidence.Result) bool {
 	return strings.Contains(attempt.Message, "…") || strings.Contains(attempt.Stack, "…")

@@ -67,6 +67,9 @@ type situation struct {
 	lost int
 	// never bars the test from quarantine, and forgotten takes away the pass that it has when history is nil.
 	never, forgotten bool
+	// supplied are a program's own facts.
+	supplied     []evidence.Fact
+	failOnFlakes bool
 }
 
 func (s situation) prepare(rules Table) *Run {
@@ -81,8 +84,9 @@ func (s situation) prepare(rules Table) *Run {
 		cases = append(cases, history.NewCase(&s.run, attempts, s.history, history.Options{}))
 	}
 	r := NewRun(&s.run, cases, history.Options{})
+	r.FailOnAnyFlake = s.failOnFlakes
 	for _, f := range r.Failures {
-		f.Case.Hints, f.Case.Summary.Lost = Hints(f.Case), s.lost
+		f.Case.Hints, f.Case.Summary.Lost, f.Case.Facts = Hints(f.Case), s.lost, s.supplied
 		q := Quarantines{InForce: s.quarantines, History: s.history, Never: s.never}
 		if s.history == nil && !s.forgotten {
 			q.History = runs("main", pass)

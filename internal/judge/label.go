@@ -193,6 +193,8 @@ func openCase(f *Failure) ruling {
 	switch {
 	case f.Classifier.Fault != "":
 		return doubt(f.Classifier.Fault)
+	case f.Classifier.Abstained:
+		return doubt("The classifier abstained")
 	case f.Classifier.Label == "":
 		r := doubt("The classifier was not asked")
 		r.unasked = true

@@ -16,6 +16,8 @@ func next(f *Failure, v evidence.Verdict) string {
 		return stepToSettle(f.Case)
 	case v.Label == evidence.RealDefect:
 		return stepToFix(f.Case, v)
+	case f.isUnwanted():
+		return `Fix the flake; "flakewarden diagnose" looks for its cause.`
 	case v.Cause == evidence.OutsideChange:
 		return "Find what changed outside the repository: a dependency that is not pinned, " +
 			"a service, the runners or the date."

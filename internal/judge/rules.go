@@ -15,7 +15,7 @@ import (
 // Table is an ordered list of rules.
 type Table []rule
 
-// A rule has a name and one of the five functions.
+// A rule has a name and one of the five functions, or block with red.
 type rule struct {
 	name string
 	// cover narrows the quarantines that may excuse a failure. Every such rule applies.
@@ -73,7 +73,9 @@ func Rules() Table {
 		{name: "among-many", block: amongMany},
 		{name: "needs-whole-run", block: needsWholeRun},
 		{name: "narrowed-needs-history", block: narrowedNeedsHistory},
+		{name: "supplied-facts", block: suppliedFacts},
 		{name: "needs-proof", block: needsProof},
+		{name: "fail-on-flake", block: unwantedFlake, red: failsOnFlakes},
 		{name: "incomplete-run", red: incompleteRun},
 	}
 }

@@ -57,6 +57,12 @@ func withOthers(run evidence.Run, n int) evidence.Run {
 	return run
 }
 
+func provedOnMain() evidence.Observation {
+	o := runs("main", fail(lockHeld))[0]
+	o.Run.ID, o.Run.Commit, o.Attempts = "proved", "proved", append(o.Attempts, pass.Attempt())
+	return o
+}
+
 var ruleTests = map[string]ruleTest{
 	"never-quarantine": {
 		situation{run: outright, quarantines: quarantineOf(lockHeld), scorer: flaky, never: true},
@@ -241,6 +247,21 @@ var ruleTests = map[string]ruleTest{
 	"needs-proof": {
 		situation{run: outright, scorer: flaky},
 		unprovedFlake, excusedFlake, "until it passes on a plain retry",
+	},
+	"supplied-facts": {
+		situation{
+			run:      evidence.Run{Results: results(fail(lockHeld), changed(pass, func(r *evidence.Result) { r.Repeat = evidence.Narrowed }))},
+			history:  slices.Concat(runs("main", pass), evidence.History{provedOnMain()}),
+			supplied: []evidence.Fact{{ID: "incident-7", Text: "The lock server was down."}},
+			classifier: Opinion{Judgement: evidence.Judgement{
+				Label: evidence.Environment, Reasons: []string{"It fits."}, Citations: []string{"incident-7"},
+			}},
+		},
+		"environment by classifier, blocks, retryable", "environment by classifier, excused, green", "The lock server was down.",
+	},
+	"fail-on-flake": {
+		situation{run: retried, scorer: flaky, failOnFlakes: true},
+		"flaky by scorer, blocks, red", excusedFlake, "fails on any flake",
 	},
 	"incomplete-run": {
 		situation{run: evidence.Run{Results: retried.Results, ExpectedReports: 2}, scorer: flaky},

@@ -17,6 +17,8 @@ const jobSuite = "job"
 type Run struct {
 	// Failures has one for each test that failed by itself, and not only through its subtests.
 	Failures []*Failure
+	// FailOnNewFlake and FailOnAnyFlake are set if the project wants such flakes red, though a retry passes.
+	FailOnNewFlake, FailOnAnyFlake bool
 
 	// incomplete is what the run itself shows of lost tests.
 	incomplete    string

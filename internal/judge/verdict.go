@@ -30,6 +30,8 @@ type Opinion struct {
 	evidence.Judgement
 	// Fault is set instead if the part gave no usable answer, as in "The scorer failed (panic: …)".
 	Fault string
+	// Abstained is set if the classifier was asked, and had no label to give.
+	Abstained bool
 }
 
 // ruling is a label, with who settled it. The zero ruling is none.
@@ -107,6 +109,9 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 	found := weigh(f, r)
 	v.Cause, v.Certainty = evidence.Cause(text.Line(string(found.Cause), 40)), found.Certainty
 	AddReasons(&v, r.Reasons...)
+	for _, fact := range suppliedGrounds(c, r.Judgement) {
+		AddReasons(&v, fact.Text)
+	}
 	AddReasons(&v, found.Reason)
 	addFindings(&v, c)
 	if v.Unexplained() {
@@ -123,17 +128,17 @@ func (t Table) Verdict(f *Failure) evidence.Verdict {
 	AddReasons(&v, f.Cover.warning)
 	if v.Label == evidence.Flaky && f.Cover.ID == "" {
 		if why := f.Unquarantinable(); why != "" {
-			AddReasons(&v, "No quarantine can be proposed: "+why+".")
+			AddReasons(&v, NoQuarantine(why))
 		}
 	}
-	v.Action, v.Next = Action(v, ""), cmp.Or(r.next, next(f, v))
+	v.Action, v.Next = f.Action(v, ""), cmp.Or(r.next, next(f, v))
 	return v
 }
 
 // Action returns what should happen about a verdict. It grants what a router asked
 // for, unless that points to a review that is not there, or says that nothing need
 // be done about a failure that blocks.
-func Action(v evidence.Verdict, asked evidence.Action) evidence.Action {
+func (f *Failure) Action(v evidence.Verdict, asked evidence.Action) evidence.Action {
 	pending := len(v.Proposals) > 0
 	switch {
 	case asked == evidence.Escalate, asked == evidence.Retry:
@@ -144,6 +149,8 @@ func Action(v evidence.Verdict, asked evidence.Action) evidence.Action {
 		return evidence.Escalate
 	case pending:
 		return evidence.Review
+	case f.isUnwanted():
+		return evidence.Escalate
 	case v.Blocking:
 		return evidence.Retry
 	}

@@ -72,6 +72,7 @@ func TestWhatMayBeQuarantined(t *testing.T) {
 
 func TestARouterGetsOnlyAnActionThatFits(t *testing.T) {
 	pending := []string{"id"}
+	f := situation{run: outright}.prepare(Rules()).Failures[0]
 	for _, tc := range []struct {
 		verdict     evidence.Verdict
 		asked, want evidence.Action
@@ -87,7 +88,7 @@ func TestARouterGetsOnlyAnActionThatFits(t *testing.T) {
 		{evidence.Verdict{Label: evidence.Environment, Blocking: true}, "", evidence.Retry},
 		{evidence.Verdict{Label: evidence.Environment}, "", evidence.NoAction},
 	} {
-		assert.Equal(t, tc.want, Action(tc.verdict, tc.asked), "%+v", tc)
+		assert.Equal(t, tc.want, f.Action(tc.verdict, tc.asked), "%+v", tc)
 	}
 }
 

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/philippgille/chromem-go"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
@@ -16,78 +14,32 @@ import (
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
-// index holds precedents in memory, each distinct text embedded once. The store
-// remains the truth. It is safe for concurrent use.
+// index holds one project's precedents as they were at some moment. The store remains the truth.
 type index struct {
-	mu         sync.RWMutex
-	collection *chromem.Collection
-	byText     map[string]map[string]evidence.Precedent // then by key
-	textOf     map[string]string                        // by key
-}
-
-// newIndex returns an empty index. A nil embedder is the local one, which needs no key or download.
-func newIndex(embed retrieval.Embedder) (*index, error) {
-	if embed == nil {
-		embed = hashWords
-	}
-	// chromem-go compares by dot product, and does not scale what an embedder returns.
-	scaled := func(ctx context.Context, text string) ([]float32, error) {
-		vector, err := embed(ctx, text)
-		if err != nil {
-			return nil, err
-		}
-		return unit(vector)
-	}
-	collection, err := chromem.NewDB().CreateCollection("precedents", nil, scaled)
-	if err != nil {
-		return nil, fmt.Errorf("create the index of precedents: %w", err)
-	}
-	return &index{
-		collection: collection,
-		byText:     map[string]map[string]evidence.Precedent{},
-		textOf:     map[string]string{},
-	}, nil
-}
-
-// set adds the precedent, in place of any that has the same key.
-func (x *index) set(ctx context.Context, key string, p evidence.Precedent) error {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	delete(x.byText[x.textOf[key]], key)
-	if p.Text == "" {
-		return nil
-	}
-	if x.byText[p.Text] == nil {
-		if err := x.collection.AddDocument(ctx, chromem.Document{ID: p.Text, Content: p.Text}); err != nil {
-			return fmt.Errorf("index a precedent: %w", err)
-		}
-		x.byText[p.Text] = map[string]evidence.Precedent{}
-	}
-	x.byText[p.Text][key], x.textOf[key] = p, p.Text
-	return nil
+	retriever retrieval.Retriever
+	project   string
+	byText    map[string][]evidence.Precedent
 }
 
 // search returns the precedents of up to n texts nearest to query, the most
 // similar first and the latest first among equals.
 func (x *index) search(ctx context.Context, query string, n int) ([]evidence.Precedent, error) {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	if n <= 0 || x.collection.Count() == 0 || query == "" {
+	if len(x.byText) == 0 || query == "" {
 		return nil, nil
 	}
-	nearest, err := x.collection.Query(ctx, query, min(n+1, x.collection.Count()), nil, nil)
+	matches, err := x.retriever.Search(ctx, x.project, query, n)
 	if err != nil {
 		return nil, fmt.Errorf("search the precedents: %w", err)
 	}
-	// chromem-go breaks ties by chance, so all that tie with the first text too many are left out.
-	if len(nearest) > n {
-		cut := nearest[n].Similarity
-		nearest = slices.DeleteFunc(nearest, func(r chromem.Result) bool { return r.Similarity <= cut && r.ID != query })
-	}
 	var found []evidence.Precedent
-	for _, result := range nearest {
-		for _, p := range x.byText[result.ID] {
-			p.Similarity = min(max(float64(result.Similarity), 0), 1)
+	seen := map[string]bool{}
+	for _, match := range matches {
+		if seen[match.Text] || math.IsNaN(match.Similarity) {
+			continue
+		}
+		seen[match.Text] = true
+		for _, p := range x.byText[match.Text] {
+			p.Similarity = min(max(match.Similarity, 0), 1)
 			found = append(found, p)
 		}
 	}

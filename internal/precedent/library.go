@@ -1,9 +1,11 @@
 package precedent
 
 import (
-	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/evidence/retrieval"
@@ -13,22 +15,53 @@ import (
 // Library holds an index of each project's stored precedents, which it loads when
 // one is first searched. It is safe for concurrent use.
 type Library struct {
-	store evidence.Records
-	embed retrieval.Embedder
+	store     evidence.Records
+	retriever retrieval.Retriever
+	vectors   *vectors
 
 	mu       sync.Mutex
 	projects map[string]*projectIndex
 }
 
 type projectIndex struct {
-	mu       sync.Mutex
-	index    *index
-	versions map[string]int64 // of the records that it holds, by key
+	mu    sync.Mutex
+	index *index
+	// stored has the precedents that the index holds, by key.
+	stored map[string]storedPrecedent
 }
 
-// NewLibrary returns the library of a store's precedents. A nil embedder is the local one.
-func NewLibrary(store evidence.Records, embed retrieval.Embedder) *Library {
-	return &Library{store: store, embed: embed, projects: map[string]*projectIndex{}}
+type storedPrecedent struct {
+	evidence.Precedent
+	version int64
+}
+
+// Retrieval says how precedents are searched. With the zero value it needs no key or download.
+type Retrieval struct {
+	// Retriever replaces the default, which goes by vectors.
+	Retriever retrieval.Retriever
+	// Embed replaces the default's local embedder, and EmbedderName tells its stored vectors from another's.
+	Embed        retrieval.BatchEmbedder
+	EmbedderName string
+}
+
+// NewLibrary returns the library of a store's precedents.
+func NewLibrary(store evidence.Records, r Retrieval) *Library {
+	v := &vectors{
+		embed: r.Embed, store: store, name: r.EmbedderName,
+		known: map[string]map[string][]float32{}, unsaved: map[string][]float32{},
+	}
+	if r.Embed == nil {
+		v.embed, v.store = retrieval.Embedder(hashWords).Batch(), nil
+	}
+	if r.Retriever == nil {
+		r.Retriever = &chromemRetriever{vectors: v}
+	}
+	return &Library{store: store, retriever: r.Retriever, vectors: v, projects: map[string]*projectIndex{}}
+}
+
+// SaveVectors stores those that an outside embedder has given, so that no later engine asks for them.
+func (l *Library) SaveVectors(ctx context.Context, now time.Time) error {
+	return l.vectors.save(ctx, now)
 }
 
 // index returns the project's index, with what other processes have stored since it was last used.
@@ -43,34 +76,46 @@ func (l *Library) index(ctx context.Context, project string) (*index, error) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var records []evidence.Record
+	stored, changed, err := l.read(ctx, project, p.stored)
+	if err != nil || !changed && p.index != nil {
+		return p.index, err
+	}
+	next := &index{retriever: l.retriever, project: project, byText: map[string][]evidence.Precedent{}}
+	for _, s := range stored {
+		if s.Text != "" {
+			next.byText[s.Text] = append(next.byText[s.Text], s.Precedent)
+		}
+	}
+	anyPrecedents := func(_, _ []evidence.Precedent) bool { return true }
+	if p.index == nil || !maps.EqualFunc(p.index.byText, next.byText, anyPrecedents) {
+		if err := l.retriever.Set(ctx, project, slices.Sorted(maps.Keys(next.byText))); err != nil {
+			return nil, err
+		}
+	}
+	p.index, p.stored = next, stored
+	return next, nil
+}
+
+// read returns the project's precedents by key. It decodes only those that differ from what is held.
+func (l *Library) read(
+	ctx context.Context, project string, held map[string]storedPrecedent,
+) (stored map[string]storedPrecedent, changed bool, err error) {
+	stored = make(map[string]storedPrecedent, len(held))
 	for _, kind := range []string{record.Confirmed, record.Proved} {
-		some, err := l.store.List(ctx, record.Key(kind, project))
+		records, err := l.store.List(ctx, record.Key(kind, project))
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		records = append(records, some...)
+		for _, r := range records {
+			s := held[r.Key]
+			if s.version != r.Version {
+				if s.Precedent, err = record.Decode[evidence.Precedent](r); err != nil {
+					return nil, false, err
+				}
+				s.version, changed = r.Version, true
+			}
+			stored[r.Key] = s
+		}
 	}
-	pruned := len(records) < len(p.versions)
-	if p.index == nil || pruned {
-		empty, err := newIndex(l.embed)
-		if err != nil {
-			return nil, err
-		}
-		p.index, p.versions = empty, map[string]int64{}
-	}
-	for _, r := range records {
-		if p.versions[r.Key] == r.Version {
-			continue
-		}
-		stored, err := record.Decode[evidence.Precedent](r)
-		if err == nil {
-			err = cmp.Or(ctx.Err(), p.index.set(ctx, r.Key, stored))
-		}
-		if err != nil {
-			return nil, err
-		}
-		p.versions[r.Key] = r.Version
-	}
-	return p.index, nil
+	return stored, changed || len(stored) != len(held), nil
 }

@@ -13,4 +13,7 @@ const (
 	Page        = "page"         // the page snapshots of a test's last pass
 	RepairReply = "repair-reply" // a model's draft of a repair
 	GitHubRun   = "github-run"   // a workflow run that was read
+	Vector      = "vector"       // what an outside embedder made of a precedent's text
+	Flake       = "flake"        // a way in which a test is known to flake
+	Feed        = "feed"         // the events in the order in which this store gave them out, and their followers
 )

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -19,17 +20,16 @@ import (
 // Routed is a failure with its verdict, and what a router wants done about it.
 type Routed struct {
 	*judge.Failure
-	Verdict evidence.Verdict
+	// Verdict gets a reason for each proposal that is not queued.
+	Verdict *evidence.Verdict
 	Plan    route.Plan
 }
 
-// Propose does the writing for a run that is recorded and judged. It trips quarantines,
-// queues the releases and what the router and the recoveries call for, and asks the
-// reviewer. An answer that comes at once counts from the next run on.
-// It returns, by test, the quarantines and other proposals for its failures as they now stand.
+// Propose does the writing for a run that is recorded and judged. It trips quarantines, and queues
+// the releases and what the router and the recoveries call for. It returns each of those as it now stands.
 func (s *Session) Propose(
 	ctx context.Context, routed []Routed, recoveries []history.Recovery, releases []route.Proposal,
-) (map[evidence.Test][]route.Proposal, error) {
+) ([]route.Proposal, error) {
 	if s.run.Untrusted { // Anyone could have written its reports.
 		return nil, ctx.Err()
 	}
@@ -53,23 +53,12 @@ func (s *Session) Propose(
 		changes = append(changes, s.bindChanges(ctx, r)...)
 	}
 	queued, err := s.Queue.Submit(ctx, slices.Concat(d.proposals(), changes, releases)...)
-	if err != nil {
-		return nil, err
-	}
-	var pending []route.Proposal
-	byTest := map[evidence.Test][]route.Proposal{}
-	for _, p := range queued {
-		if slices.ContainsFunc(byTest[p.Test], func(q route.Proposal) bool { return q.ID == p.ID }) {
-			continue
-		}
-		if byTest[p.Test] = append(byTest[p.Test], p); p.State == route.Pending {
-			pending = append(pending, p)
-		}
-	}
-	if _, err := s.Ask(ctx, pending); err != nil {
-		s.Logger.WarnContext(ctx, "the reviewer could not be asked; the proposals stay in the queue", "error", err)
-	}
-	return byTest, ctx.Err()
+	seen := map[string]bool{}
+	return slices.DeleteFunc(queued, func(p route.Proposal) bool {
+		again := seen[p.ID]
+		seen[p.ID] = true
+		return again
+	}), err
 }
 
 // NoteProposals gives the verdict those of its test's proposals that await a person,
@@ -111,7 +100,12 @@ func (s *Session) draftRecoveries(ctx context.Context, recoveries []history.Reco
 			continue
 		}
 		terms := sync.OnceValues(func() (route.Proposal, bool) {
-			return quarantineFor(r.Result, s.RouteRecovery(ctx, r.Failure))
+			proposals := s.RouteRecovery(ctx, r.Failure)
+			if i := slices.IndexFunc(proposals, isNoQuarantine); i >= 0 {
+				const refusal = "route the recovery of %s: %w: it proposes %q; for a recovery, propose only quarantines"
+				s.Refused = cmp.Or(s.Refused, fmt.Errorf(refusal, r.Test, route.ErrInvalidPlan, proposals[i].Kind))
+			}
+			return quarantineFor(r.Result, proposals)
 		})
 		err := d.add(ctx, sighting{Failure: r.Failure, recovered: true, how: describeRecovery(r, s.run), terms: terms})
 		if err != nil {
@@ -120,6 +114,8 @@ func (s *Session) draftRecoveries(ctx context.Context, recoveries []history.Reco
 	}
 	return d, nil
 }
+
+func isNoQuarantine(p route.Proposal) bool { return p.Kind != route.KindQuarantine }
 
 // quarantineFor returns the quarantine among a router's proposals that is for the attempt.
 func quarantineFor(attempt evidence.Result, proposals []route.Proposal) (route.Proposal, bool) {
@@ -134,14 +130,20 @@ func quarantineFor(attempt evidence.Result, proposals []route.Proposal) (route.P
 // addRouted drafts the quarantines that the router wants for a failure, if it may have any.
 func (d *drafter) addRouted(ctx context.Context, r Routed) error {
 	c := r.Case
-	proposals := slices.DeleteFunc(slices.Clone(r.Plan.Proposals), func(p route.Proposal) bool {
-		return p.Kind != route.KindQuarantine
-	})
-	if len(proposals) == 0 || r.Unquarantinable() != "" {
+	proposals := slices.DeleteFunc(slices.Clone(r.Plan.Proposals), isNoQuarantine)
+	if len(proposals) == 0 {
+		return nil
+	}
+	if why := r.Unquarantinable(); why != "" {
+		judge.AddReasons(r.Verdict, judge.NoQuarantine(why))
 		return nil
 	}
 	for i := range proposals {
-		proposals[i].Signature = cmp.Or(proposals[i].Signature, c.Failure().Signature.Exact)
+		signature := cmp.Or(proposals[i].Signature, c.Failure().Signature.Exact)
+		proposals[i].Signature = signature
+		if !slices.ContainsFunc(c.Failures(), func(f evidence.Result) bool { return f.Signature.Exact == signature }) {
+			d.drop(ctx, r, errors.New("its signature is that of no failed attempt; leave it empty for the first"))
+		}
 	}
 	s := sighting{recovered: c.Summary.Passed || c.Summary.ProvedOnCommit}
 	if r.Verdict.Label != evidence.Flaky {
@@ -165,20 +167,27 @@ func (s *Session) bindChanges(ctx context.Context, r Routed) []route.Proposal {
 	var bound []route.Proposal
 	failure := r.Case.Failure()
 	for _, p := range r.Plan.Proposals {
-		if p.Kind == route.KindQuarantine || p.Kind == route.KindRelease {
+		if p.Kind == route.KindQuarantine {
 			continue
 		}
 		p.Project, p.Test, p.Signature, p.Pattern = s.run.Project, r.Case.Test, failure.Signature.Exact, evidence.Pattern{}
 		p.Message, p.LastSeen, p.Record = cmp.Or(failure.Message, failure.Stack), sightingOf(s.run), route.TrackRecord{}
-		if err := p.Validate(); err != nil {
-			s.Logger.WarnContext(ctx, "a proposal was dropped", "test", r.Case.Test.String(), "error", err)
-			continue
-		}
-		if bound = append(bound, redacted(p)); len(bound) == maxChanges {
-			break
+		switch err := p.Validate(); {
+		case err != nil:
+			s.drop(ctx, r, err)
+		case len(bound) == maxChanges:
+			s.drop(ctx, r, fmt.Errorf("one failure may have %d changes at most", maxChanges))
+		default:
+			bound = append(bound, redacted(p))
 		}
 	}
 	return bound
+}
+
+// drop says why a proposal is not queued. It may come of a test's output, and so is no error of the triage.
+func (s *Session) drop(ctx context.Context, r Routed, why error) {
+	s.Logger.WarnContext(ctx, "a proposal was dropped", "test", r.Case.Test.String(), "error", why)
+	judge.AddReasons(r.Verdict, fmt.Sprintf("A proposal was not queued: %v.", why))
 }
 
 // redacted returns the proposal without secrets in what its router wrote.

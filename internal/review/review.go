@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
@@ -54,16 +55,30 @@ func (co *Coordinator) Ask(ctx context.Context, pending []route.Proposal) (decid
 		if d.State == "" || d.State == route.Pending {
 			continue
 		}
-		p, err = co.Queue.Decide(ctx, p, d)
+		stored, err := co.Queue.Decide(ctx, p, d)
 		switch {
 		case err == nil:
-			decided = append(decided, p)
+			decided = append(decided, stored)
 		case errors.Is(err, route.ErrState): // Someone else came first.
-		case errors.Is(err, route.ErrStale), errors.Is(err, route.ErrInvalidDecision):
-			co.Logger.WarnContext(ctx, "a reviewer's answer does not count", "error", err)
+		case errors.Is(err, route.ErrStale):
+			errs = append(errs, co.checkStale(ctx, p, d))
 		default:
-			errs = append(errs, err)
+			errs = append(errs, fmt.Errorf("store the reviewer's answer to proposal %s: %w", p.ID, err))
 		}
 	}
 	return decided, errors.Join(append(errs, ctx.Err())...)
+}
+
+// checkStale tells an answer to another revision, which a person may well give, from one to none.
+func (co *Coordinator) checkStale(ctx context.Context, p route.Proposal, d route.Decision) error {
+	trail, err := co.Queue.Trail(ctx, p)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(trail, func(e route.Event) bool { return e.Digest == d.Digest }) {
+		return fmt.Errorf("the reviewer's answer to proposal %s: %w: it lacks the proposal's digest; "+
+			"set Decision.Digest to the Digest of the proposal that the person saw", p.ID, route.ErrInvalidDecision)
+	}
+	co.Logger.WarnContext(ctx, "a reviewer's answer does not count, since the proposal has changed", "proposal", p.ID)
+	return nil
 }

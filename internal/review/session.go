@@ -14,6 +14,9 @@ import (
 // Session is a coordinator's work on one run. It reads the quarantines once, and only if they are needed.
 type Session struct {
 	*Coordinator
+	// Refused is the first plan that no router may make. The work goes on without it.
+	Refused error
+
 	run *evidence.Run
 	now time.Time
 

@@ -1,7 +1,6 @@
 package flaketest
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
-	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/rerun/internal/goout"
+	"github.com/flakewarden/flakewarden/rerun/internal/retried"
 )
 
 // output makes all attempts read as one run whose results agree with the exit code, so that
@@ -169,9 +168,9 @@ func (o *output) conclude(r result) {
 // showRetried keeps the failed attempts of a test that passed on record, as package retry does.
 func (o *output) showRetried(r result) {
 	for _, attempt := range r.attempts {
-		if attempt.Outcome == evidence.Fail && !attempt.Retried && attempt.Message != "" {
-			value, _ := json.Marshal(map[string]any{"message": text.Head(attempt.Message, 400), "seconds": attempt.Seconds})
-			o.say("=== ATTR  " + r.name + " flakewarden.retried " + string(value))
+		if attempt.Outcome == evidence.Fail && !attempt.Retried && attempt.Message+attempt.Stack != "" {
+			key, value := retried.Attr(attempt.Message, attempt.Stack, attempt.Seconds)
+			o.say("=== ATTR  " + r.name + " " + key + " " + value)
 		}
 	}
 }

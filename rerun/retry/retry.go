@@ -3,12 +3,11 @@
 // and so into the JUnit XML of gotestsum and go-junit-report. flakewarden reads it
 // there, so that the flake is on record although the test passes.
 //
-// It imports only the standard library.
+// It needs only the standard library.
 package retry
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,9 +16,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/flakewarden/flakewarden/rerun/internal/retried"
 )
 
 // Run calls body until an attempt passes, at most attempts times. The last
@@ -39,7 +39,7 @@ func Run(t testing.TB, attempts int, body func(t testing.TB)) {
 		case a.Failed():
 			// The log comes first: under -v it names the test whose turn it is to print, and an attribute does not.
 			t.Logf("attempt %d of %d failed:\n%s", n, attempts, a.said())
-			record(t, a.said(), time.Since(start))
+			t.Attr(retried.Attr(a.said(), "", time.Since(start).Seconds()))
 			continue
 		case a.Skipped():
 			t.Skip(a.said())
@@ -49,24 +49,6 @@ func Run(t testing.TB, attempts int, body func(t testing.TB)) {
 		return
 	}
 	body(t)
-}
-
-// maxRecorded keeps an attribute within the longest line that `go test -json` takes whole.
-const maxRecorded = 3000
-
-// recorded numbers the attributes of the process, as one test may call [Run] several times. gotestsum
-// keeps one value for each key, and sorts by key.
-var recorded atomic.Int64
-
-func record(t testing.TB, said string, took time.Duration) {
-	for {
-		value, _ := json.Marshal(map[string]any{"message": said, "seconds": took.Seconds()})
-		if len(value) <= maxRecorded {
-			t.Attr(fmt.Sprintf("flakewarden.retried.%06d", recorded.Add(1)), string(value))
-			return
-		}
-		said = said[:len(said)/2]
-	}
 }
 
 // attempt is a testing.TB whose failure is not the test's.

@@ -20,7 +20,7 @@ func TestTheLibraryPageQuotesExamples(t *testing.T) {
 	}
 	unspaced := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	var examples strings.Builder
-	patterns := []string{"examples/*/main.go", "example_test.go", "*/example_test.go", "*/*/example_test.go"}
+	patterns := []string{"examples/*/main.go", "examples/testsuite/*.go", "example_test.go", "*/example_test.go", "*/*/example_test.go"}
 	for _, pattern := range patterns {
 		paths, err := filepath.Glob(filepath.Join(root, pattern))
 		require.NoError(t, err)
