@@ -132,19 +132,17 @@ func (p parts) findOwner(ctx context.Context, c *evidence.Case, v *evidence.Verd
 
 // route returns the router's plan. If the router fails, the plan is to escalate, and the
 // verdict says why. The error is that of a plan which no router may make.
-func (p parts) route(ctx context.Context, c *evidence.Case, v *evidence.Verdict) (route.Plan, error) {
+func (p parts) route(ctx context.Context, c *evidence.Case, v *evidence.Verdict) (_ route.Plan, invalid error) {
 	given := p.caseFor(p.router, c)
 	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, given, clone.Verdict(*v)) })
-	var invalid error
 	if err == nil {
-		invalid = plan.Validate()
+		if err = plan.Validate(); err == nil {
+			return plan, nil
+		}
+		invalid = fmt.Errorf("route the failure of %s: %w", c.Test, err)
 	}
-	if err = cmp.Or(err, invalid); err == nil || ctx.Err() != nil {
-		return plan, nil
-	}
-	judge.AddReasons(v, p.report(c, "router", "the failure is escalated", err)+".")
-	if invalid != nil {
-		invalid = fmt.Errorf("route the failure of %s: %w", c.Test, invalid)
+	if ctx.Err() == nil {
+		judge.AddReasons(v, p.report(c, "router", "the failure is escalated", err)+".")
 	}
 	return route.Plan{Action: evidence.Escalate}, invalid
 }

@@ -107,7 +107,7 @@ func returnsOnceEnded(ctx context.Context, call func(context.Context)) error {
 	case err := <-returned:
 		return err
 	case <-time.After(patience):
-		return fmt.Errorf("it has not returned %s after its context ended; pass the context on to what it waits for", patience)
+		return fmt.Errorf("it has not returned %s after its context ended; pass that on to what it waits for", patience)
 	}
 }
 

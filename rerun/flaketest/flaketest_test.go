@@ -127,6 +127,15 @@ func TestVerdicts(t *testing.T) {
 		})
 	}
 
+	t.Run("a pass alone proves nothing", func(t *testing.T) {
+		s := newShop(t)
+		for _, args := range [][]string{nil, {"-test.run=Currency"}, nil} {
+			out, exit := start(s, "pollute=9", args...)
+			assert.Equal(t, args == nil, exit == 1, out)
+		}
+		assert.Equal(t, evidence.RealDefect, s.verdicts()["TestCurrency"].Label)
+		assert.Empty(t, s.verdicts()["TestCurrency"].Proposals)
+	})
 	t.Run("switched off", func(t *testing.T) {
 		s := newShop(t)
 		s.env = append(s.env, "FLAKEWARDEN_FLAKETEST=Off")
@@ -136,10 +145,10 @@ func TestVerdicts(t *testing.T) {
 	})
 	t.Run("bad settings", func(t *testing.T) {
 		s := newShop(t)
-		s.Write(map[string]string{".flakewarden.yaml": "quarantine_dyas: 3\n"})
+		s.Write(map[string]string{".flakewarden.yaml": "quarantine_weeks: 3\n"})
 		out, exit := start(s, "")
 		assert.Equal(t, 2, exit)
-		assert.Contains(t, out, `unknown key "quarantine_dyas"`)
+		assert.Contains(t, out, `unknown key "quarantine_weeks"`)
 	})
 	t.Run("no store", func(t *testing.T) {
 		s := newShop(t)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/rerun"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -58,6 +58,9 @@ func (s *supervisor) run() (int, error) {
 	}
 	// Each package is a run of its own, since its exit code must not wait for the others.
 	run.ID = cmp.Or(run.ID, "local") + "-" + strings.ToLower(rand.Text()[:12])
+	if run.Commit != "" {
+		run.Commit += choiceMark()
+	}
 	engine, err := repo.Open(ctx, s.engine...)
 	if err != nil {
 		return 0, err
@@ -77,6 +80,16 @@ func (s *supervisor) run() (int, error) {
 		return 0, nil
 	}
 	return s.judge(ctx, engine, result.Fill(run), result.Status), nil
+}
+
+// choiceMark keeps runs of some chosen tests apart from the commit's others. Whoever sees a test
+// fail goes on to run it alone, and a pass without its neighbours must not prove it flaky.
+func choiceMark() string {
+	run, skip, short := flagValue("test.run"), flagValue("test.skip"), flagValue("test.short")
+	if run == "" && skip == "" && short == "false" {
+		return ""
+	}
+	return "+chosen." + record.Digest(run, skip, short)[:12]
 }
 
 // gather makes no experiments, since those need the tests built again.
@@ -161,34 +174,4 @@ func (r shown) Command(ctx context.Context, job rerun.Job) (rerun.Command, error
 	c, err := r.Runner.Command(ctx, job)
 	c.Show = func(log io.Writer, stdout io.Reader) { r.output.attempt(io.TeeReader(stdout, log)) }
 	return c, err
-}
-
-// home returns the folder in which the command is run: the module's, or the
-// nearest one above it in the repository that has settings or a store.
-func home(dir string) string {
-	module, found := nearest(dir, "go.mod")
-	if !found {
-		return dir
-	}
-	root, inRepository := nearest(module, ".git")
-	kept, found := nearest(module, checkout.DefaultSettingsFile, checkout.DefaultDB)
-	if found && inRepository && len(kept) >= len(root) {
-		return kept
-	}
-	return module
-}
-
-// nearest returns the first folder, from dir upward, that has one of the files.
-func nearest(dir string, names ...string) (folder string, found bool) {
-	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	}
-	for !slices.ContainsFunc(names, has) {
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir, true
 }

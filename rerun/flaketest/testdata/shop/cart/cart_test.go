@@ -65,9 +65,6 @@ func TestPanic(t *testing.T) {
 		go panic("the worker broke")
 		select {}
 	}
-	if plan.Due("hang") {
-		select {}
-	}
 }
 
 func TestGenerated(t *testing.T) {
