@@ -17,12 +17,35 @@ import (
 
 func TestNew(t *testing.T) {
 	for want, lines := range map[string][]string{
-		"*rerun.goTest":    {"go test ./...", "/usr/bin/env A=1 /opt/go/bin/go test", "A=1 go -C sub test", `C:\Go\bin\go.exe test`},
-		"rerun.pytest":     {"pytest -x", ".venv/bin/python3.12 -W error -m pytest", "uv run pytest", "coverage run -m pytest"},
-		"rerun.maven":      {"mvn test", "./mvnw -B verify", "mvnw.cmd test"},
-		"rerun.jest":       {"npx jest", "yarn jest", "node --expose-gc node_modules/jest/bin/jest.js", "pnpm exec jest"},
-		"rerun.playwright": {"npx playwright test", "xvfb-run -a npx --yes playwright test"},
-		"<nil>":            {"", "make test", "go vet test", "go test -c", "echo pytest", "npx playwright install", "python -I -m pytest", "docker run image pytest", "python other.py pytest"},
+		"*rerun.goTest": {"go test ./...", "/usr/bin/env A=1 /opt/go/bin/go test", "A=1 go -C sub test", `C:\Go\bin\go.exe test`},
+		"rerun.pytest": {
+			"pytest -x", ".venv/bin/python3.12 -W error -m pytest", "uv run pytest", "coverage run -m pytest",
+			"/v/bin/python -bb /v/bin/pytest", "python -Im pytest", "python -mpytest", "python -X dev -Wd -Imcoverage run -p -m pytest",
+			"/v/bin/python /v/bin/coverage run --rcfile c.ini -m pytest", "pytest -- --co",
+		},
+		"rerun.maven": {
+			"mvn test", "./mvnw -B verify", "mvnw.cmd test", "mvn", "mvn -V -DskipTests=false package", "mvn surefire:test@it",
+			"/j/bin/java -classpath b.jar -Dmaven.home=/m org.codehaus.plexus.classworlds.launcher.Launcher test",
+			"java --add-opens a/b=c @options -cp w.jar org.apache.maven.wrapper.MavenWrapperMain install",
+		},
+		"rerun.jest": {
+			"npx jest", "yarn jest", "node --expose-gc node_modules/jest/bin/jest.js", "pnpm exec jest", "jest --watchAll=false",
+			"/n/node -r dotenv/config --import tsx /p/node_modules/jest-cli/bin/jest.js", "/n/node /p/node_modules/.bin/jest",
+		},
+		"rerun.vitest": {"vitest", "/n/node /p/node_modules/vitest/vitest.mjs run", "vitest --watch=false"},
+		"rerun.playwright": {
+			"npx playwright test", "xvfb-run -a npx --yes playwright test",
+			"/n/node /p/node_modules/@playwright/test/cli.js test", "node node_modules/playwright/cli.js test",
+		},
+		"<nil>": {
+			"", "make test", "go vet test", "echo pytest", "docker run image pytest", "python other.py pytest", "python -m",
+			"node -r jest app.js", "node other/cli.js test", "uv run --with pytest ruff", "python -c pytest", "java -cp mvn Main",
+			// These run no tests, or never end.
+			"go test -c", "go test -h", "pytest --version", "pytest -q --collect-only", "PYTEST_ADDOPTS=--co pytest",
+			"jest --listTests", "jest --watch src", "vitest list", "vitest --version", "vitest -w",
+			"npx playwright install", "playwright test --list",
+			"mvn -v", "mvn clean compile", "mvn -DskipTests install", "mvn -D maven.test.skip=true package", "mvn help:evaluate",
+		},
 	} {
 		for _, line := range lines {
 			runner, err := New(strings.Fields(line))

@@ -16,54 +16,68 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
-// ErrUnknownRunner is the error of [New] for a command that it does not know.
+// ErrUnknownRunner is the error of [New] for a command that it does not know, or that runs no tests.
 var ErrUnknownRunner = errors.New("not go test, pytest, Maven, Jest, Vitest or Playwright")
 
 // New returns the runner for a command line of go test, pytest, Maven, Jest, Vitest or
 // Playwright. The program may be a path, and may follow NAME=VALUE settings and
-// a launcher such as env, npx, python -m or uv run.
+// a launcher such as env, npx, node, java, python -m or uv run.
+//
+// A command that only lists tests, prints help or watches for changes has no runner.
 func New(args []string) (Runner, error) {
 	env, args := splitSettings(args)
-	for i, word := range args {
-		line := func(words int) commandLine {
-			return commandLine{env: env, head: slices.Clone(args[:i+words]), args: slices.Clone(args[i+words:])}
+	at, name := findProgram(args)
+	if name == "" {
+		return nil, ErrUnknownRunner
+	}
+	next := args[at+1:]
+	line := func(words int) commandLine {
+		return commandLine{env: env, head: slices.Clone(args[:at+words]), args: slices.Clone(args[at+words:])}
+	}
+	switch name {
+	case "go":
+		if i := slices.Index(next, "test"); i == 0 || i > 0 && i <= 2 && strings.HasPrefix(next[0], "-C") {
+			return newGoTest(line(i + 2))
 		}
-		switch name, next := programName(word), args[i+1:]; {
-		case name == "go":
-			if at := slices.Index(next, "test"); at == 0 || at > 0 && at <= 2 && strings.HasPrefix(next[0], "-C") {
-				return newGoTest(line(at + 2))
-			}
-		case name == "pytest", name == "py.test", name == "pytest-3":
-			return pytest{line(1)}, nil
-		case name == "mvn", name == "mvnw":
-			return maven{line(1), newSeed()}, nil
-		case name == "jest":
-			return newJest(line(1)), nil
-		case name == "vitest":
-			return newVitest(line(1))
-		case name == "playwright" && len(next) > 0 && next[0] == "test":
-			return playwright{line(2)}, nil
-		case name == "-i" && word == "-I":
-			return nil, ErrUnknownRunner // An isolated Python would not find the plugin.
-		case launcher.MatchString(name), i > 0 && (strings.HasPrefix(word, "-") || takesValue(args[i-1])):
-			continue
+	case "pytest", "py.test", "pytest-3":
+		return newPytest(line(1))
+	case "mvn", "mvnw":
+		return newMaven(line(1))
+	case "jest":
+		return newJest(line(1))
+	case "vitest":
+		return newVitest(line(1))
+	case "playwright":
+		if len(next) > 0 && next[0] == "test" {
+			return newPlaywright(line(2))
 		}
-		break
 	}
 	return nil, ErrUnknownRunner
 }
 
-// launcher matches the words of programs that pass their arguments and environment on.
-var launcher = regexp.MustCompile(`^(python[\d.]*|pypy\d*|py|coverage|uv|poetry|pipenv|pdm|hatch|` +
-	`node|npx|pnpm|yarn|bunx|nice|xvfb-run|cross-env|run|exec)$`)
+// hasAny reports whether one of the words, before any "--", is one of the flags.
+func hasAny(words []string, flags ...string) bool {
+	if end := slices.Index(words, "--"); end >= 0 {
+		words = words[:end]
+	}
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(flags, word) })
+}
 
-func takesValue(flag string) bool {
-	return slices.Contains([]string{"-W", "-X", "-n", "--with", "--extra", "--group", "--python", "--source"}, flag)
+// flagValues returns what the words give the flags, as the next word or after "=".
+func flagValues(words []string, flags ...string) (values []string) {
+	for i, word := range words {
+		if name, value, joined := strings.Cut(word, "="); joined && slices.Contains(flags, name) {
+			values = append(values, value)
+		} else if slices.Contains(flags, word) && i+1 < len(words) {
+			values = append(values, words[i+1])
+		}
+	}
+	return values
 }
 
 func programName(word string) string {
 	name := strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/")))
-	if ext := path.Ext(name); slices.Contains([]string{".exe", ".cmd", ".bat", ".js"}, ext) {
+	if ext := path.Ext(name); slices.Contains([]string{".exe", ".cmd", ".bat", ".js", ".mjs", ".cjs"}, ext) {
 		return strings.TrimSuffix(name, ext)
 	}
 	return name

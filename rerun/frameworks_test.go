@@ -146,6 +146,16 @@ func TestPytest(t *testing.T) {
 		})
 	}
 
+	t.Run("isolated", func(t *testing.T) {
+		t.Parallel()
+		const isolated = "import sys\ndef test_b(): assert sys.flags.isolated and os.getcwd() not in sys.path\n"
+		for _, start := range []string{"-bIm pytest", "-I " + filepath.Dir(python) + "/pytest", "-W ignore -I -m coverage run " + filepath.Dir(python) + "/pytest"} {
+			dir := folder(t, map[string]string{"tests/test_it.py": head + flaky + isolated})
+			run, _ := runIn(t, dir, Options{}, append([]string{python}, strings.Fields(start)...)...)
+			assert.Equal(t, "-test_a0 +test_b0 +test_a1", trace(run), start)
+		}
+	})
+
 	t.Run("keeps reports", func(t *testing.T) {
 		t.Parallel()
 		dir := folder(t, map[string]string{"test_it.py": head + "def test_a():\n    assert not once()\n    print()\n", "pytest.ini": "[pytest]\naddopts = --junitxml=r.xml --cov=. --cov-report=xml:c.xml\n"})

@@ -62,7 +62,7 @@ func newGoTest(line commandLine) (Runner, error) {
 		}
 		args = args[words:]
 	}
-	if g.on("c") || g.on("n") || g.values["list"] != "" {
+	if g.on("c") || g.on("n") || g.values["list"] != "" || hasAny(g.rest, "-h", "-help", "--help") {
 		return nil, ErrUnknownRunner // It runs no tests.
 	}
 	g.flags = slices.Concat(g.given...)

@@ -40,9 +40,12 @@ var (
 	jestThreshold = regexp.MustCompile(`(?m)^Jest: .*threshold`)
 )
 
-func newJest(line commandLine) Runner {
+func newJest(line commandLine) (Runner, error) {
 	parsed := parseNodeArgs(line.args, jestSwitches, jestLists)
-	return jest{commandLine: line, parsed: parsed, seed: newSeed()}
+	if parsed.anyOn("h", "help", "v", "version", "init", "listtests", "showconfig", "clearcache", "watch", "watchall") {
+		return nil, ErrUnknownRunner
+	}
+	return jest{commandLine: line, parsed: parsed, seed: newSeed()}, nil
 }
 
 // seedFlags make a random order one that can be repeated. A Jest too old to shuffle refuses them.

@@ -35,11 +35,36 @@ var (
 	javaClass       = regexp.MustCompile(`^[\pL\pN_.$]+$`)
 	javaMethod      = regexp.MustCompile(`^[\pL\pN_$]+`)
 	integrationGoal = regexp.MustCompile(`^(verify|install|deploy)$|integration-test$|failsafe`)
-	mavenSeed       = regexp.MustCompile(`[oO]rder\.random\.seed`)
-	forkDied        = regexp.MustCompile(`The forked VM terminated|There was a timeout in the fork|` +
+	testingGoal     = regexp.MustCompile(`^(test|verify|install|deploy)$|^(prepare-)?package$|integration-test(@|$)|` +
+		`surefire(-plugin)?:([^:]*:)?test(@|$)|surefire-report(-plugin)?:([^:]*:)?report$`)
+	mavenSeed = regexp.MustCompile(`[oO]rder\.random\.seed`)
+	forkDied  = regexp.MustCompile(`The forked VM terminated|There was a timeout in the fork|` +
 		`There was an error in the forked process`)
 	crashedClass = regexp.MustCompile(`Crashed tests:\s*\n\S*ERROR\S* +([\pL\pN_.$]+)\s*\n`)
 )
+
+func newMaven(line commandLine) (Runner, error) {
+	m := maven{line, newSeed()}
+	options, goals := m.split()
+	runsTests := len(goals) == 0 || slices.ContainsFunc(goals, testingGoal.MatchString) // The POM may have a default.
+	skipsTests := m.isOn("skipTests") || m.isOn("maven.test.skip")
+	if !runsTests || skipsTests || hasAny(options, "-v", "--version", "-h", "--help") {
+		return nil, ErrUnknownRunner
+	}
+	return m, nil
+}
+
+// isOn reports whether the command line sets the property to true.
+func (m maven) isOn(property string) (on bool) {
+	for i, word := range m.args {
+		definition, defines := strings.CutPrefix(word, "-D")
+		defines = defines || i > 0 && (m.args[i-1] == "-D" || m.args[i-1] == "--define")
+		if name, value, valued := strings.Cut(definition, "="); defines && name == property {
+			on = !valued || strings.EqualFold(value, "true")
+		}
+	}
+	return on
+}
 
 // split tells options from goals.
 func (m maven) split() (options, goals []string) {

@@ -52,6 +52,14 @@ func (a nodeArgs) value(name string) (value string, given bool) {
 	return "", false
 }
 
+// anyOn reports whether one of the switches is given, and not as false.
+func (a nodeArgs) anyOn(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		value, given := a.value(name)
+		return given && !strings.HasPrefix(value, "false")
+	})
+}
+
 // without drops flags by name. The empty name stands for the patterns.
 func (a nodeArgs) without(names ...string) nodeArgs {
 	return slices.DeleteFunc(slices.Clone(a), func(arg []string) bool { return slices.Contains(names, flagName(arg[0])) })

@@ -80,7 +80,7 @@ var seedFlags = map[string]string{
 func (s seed) addTo(args []string) []string {
 	at := slices.IndexFunc(args, func(word string) bool { return seedFlags[programName(word)] != "" })
 	isSeed := func(word string) bool { return strings.HasPrefix(word, "-") && strings.Contains(word, "seed") }
-	isOther := func(word string) bool { return !launcher.MatchString(programName(word)) }
+	isOther := func(word string) bool { return !passesOn(programName(word)) }
 	if at < 0 || slices.ContainsFunc(args[:at], isOther) || slices.ContainsFunc(args, isSeed) {
 		return args
 	}

@@ -19,6 +19,13 @@ type playwright struct{ commandLine }
 var playwrightSwitches = strings.Fields(`x failonflakytests forbidonly fullyparallel headed ignoresnapshots
 		lastfailed list passwithnotests quiet ui`)
 
+func newPlaywright(line commandLine) (Runner, error) {
+	if parseNodeArgs(line.args, playwrightSwitches, nil).anyOn("h", "help", "list", "ui", "uihost", "uiport") {
+		return nil, ErrUnknownRunner
+	}
+	return playwright{line}, nil
+}
+
 func (p playwright) Command(_ context.Context, job Job) (Command, error) {
 	args := parseNodeArgs(p.args, playwrightSwitches, []string{"project"})
 	var patterns, flags []string

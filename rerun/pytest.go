@@ -20,6 +20,17 @@ var pytestPlugin string
 // alone, selects tests by their exact names and has written down all that happened before a crash.
 type pytest struct{ commandLine }
 
+// pytestIdle are the flags with which pytest runs no test, or never ends.
+var pytestIdle = strings.Fields(`-h --help -V -VV --version --co --collect-only --collectonly --fixtures --funcargs
+	--fixtures-per-test --markers --setup-only --setuponly --setup-plan --setupplan --cache-show -f --looponfail`)
+
+func newPytest(line commandLine) (Runner, error) {
+	if hasAny(append(strings.Fields(line.getenv("PYTEST_ADDOPTS")), line.args...), pytestIdle...) {
+		return nil, ErrUnknownRunner
+	}
+	return pytest{line}, nil
+}
+
 func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 	orders := struct {
 		Rerun      bool            `json:"rerun"`
@@ -45,9 +56,11 @@ func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 	if own := p.getenv("PYTHONPATH"); own != "" {
 		path = own + string(os.PathListSeparator) + path
 	}
+	p.head = withImportPath(p.head, job.Scratch)
 	c := p.command(append([]string{"-p", "flakewarden_pytest"}, p.args...), "PYTHONPATH="+path)
 	if orders.Rerun {
 		c.Env = append(c.Env, "COVERAGE_FILE="+job.Scratch+"/coverage")
+		c.Keep = flagValues(p.head, "--data-file")
 	}
 	c.Files = map[string]string{"flakewarden_pytest.py": pytestPlugin, "job.json": string(data)}
 	c.Reports = []string{job.Scratch + "/journal.jsonl"}

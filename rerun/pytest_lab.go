@@ -82,6 +82,7 @@ func (p pytest) recipe(_ context.Context, b *bench, c experiment.Condition, dir 
 		importPath = append(importPath, dir)
 	}
 	if len(importPath) > 0 {
+		r.args, r.env = withoutIsolation(r.args, r.env)
 		importPath = slices.Concat(filepath.SplitList(p.getenv("PYTHONPATH")), importPath)
 		r.env = append(r.env, "PYTHONPATH="+strings.Join(importPath, string(os.PathListSeparator)))
 	}

@@ -29,7 +29,11 @@ func newVitest(line commandLine) (Runner, error) {
 	} else if len(args) > 0 && args[0] == "run" {
 		args = args[1:]
 	}
-	return vitest{commandLine: line, parsed: parseNodeArgs(args, vitestSwitches, nil)}, nil
+	parsed := parseNodeArgs(args, vitestSwitches, nil)
+	if parsed.anyOn("h", "help", "v", "version", "w", "watch", "standalone", "mergereports", "clearcache", "listtags") {
+		return nil, ErrUnknownRunner
+	}
+	return vitest{commandLine: line, parsed: parsed}, nil
 }
 
 func (v vitest) Command(_ context.Context, job Job) (Command, error) {
