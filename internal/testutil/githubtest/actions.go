@@ -205,6 +205,7 @@ func (r *WorkflowRun) attemptJSON(n int, queued bool) object {
 	o := object{
 		"id":              r.ID,
 		"name":            "CI",
+		"path":            ".github/workflows/" + r.Workflow,
 		"event":           r.Event,
 		"head_branch":     r.Commit.Branch,
 		"head_sha":        r.Commit.SHA,
@@ -272,18 +273,19 @@ func (s *Server) listJobs(c *call) (int, any) {
 
 func (s *Server) listArtifacts(c *call) (int, any) {
 	artifacts := s.run(c).artifacts
-	shown := page(s, c, artifacts, func(a Artifact) object {
-		digest := cmp.Or(a.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(a.Archive)))
-		return object{
-			"id":            a.id,
-			"name":          a.Name,
-			"size_in_bytes": len(a.Archive),
-			"expired":       a.Expired,
-			"created_at":    a.created,
-			"digest":        digest,
-		}
-	})
-	return http.StatusOK, object{"total_count": len(artifacts), "artifacts": shown}
+	return http.StatusOK, object{"total_count": len(artifacts), "artifacts": page(s, c, artifacts, Artifact.json)}
+}
+
+func (a Artifact) json() object {
+	digest := cmp.Or(a.Digest, fmt.Sprintf("sha256:%x", sha256.Sum256(a.Archive)))
+	return object{
+		"id":            a.id,
+		"name":          a.Name,
+		"size_in_bytes": len(a.Archive),
+		"expired":       a.Expired,
+		"created_at":    a.created,
+		"digest":        digest,
+	}
 }
 
 func (s *Server) rerun(c *call) (int, any) {

@@ -129,6 +129,10 @@ func (s *Server) handlers() map[string]func(*call) (int, any) {
 		"GET" + repo + "/actions/artifacts/{artifact_id}/{archive_format}":     s.redirect,
 		"GET" + repo + "/actions/jobs/{job_id}/logs":                           s.redirect,
 		"POST" + repo + "/actions/runs/{run_id}/rerun-failed-jobs":             s.rerun,
+		"GET" + repo + "/actions/artifacts":                                    s.listAllArtifacts,
+		"DELETE" + repo + "/actions/artifacts/{artifact_id}":                   s.deleteArtifact,
+		"GET" + repo + "/branches/{branch}":                                    s.getBranch,
+		"GET" + repo:                                                           s.getRepository,
 		"GET" + repo + "/commits":                                              s.listCommits,
 		"GET" + repo + "/commits/{ref}":                                        s.getCommit,
 		"GET" + repo + "/compare/{basehead}":                                   s.compare,
@@ -162,7 +166,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "Not Found")
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		refuse(w, http.StatusUnauthorized, "Bad credentials")
-	case r.URL.Path != "/user" && !strings.HasPrefix(r.URL.Path, "/repos/"+Repository+"/"):
+	case r.URL.Path != "/user" && !strings.HasPrefix(r.URL.Path+"/", "/repos/"+Repository+"/"):
 		refuse(w, http.StatusNotFound, "Not Found")
 	case r.Method != http.MethodGet && s.ReadOnly:
 		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
