@@ -5,9 +5,9 @@ package ci
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
@@ -218,13 +218,6 @@ func address(author string) string {
 // repositoryPath returns "acme/shop" for any form of that repository's URL, and
 // never the password. A folder on this machine has none.
 func repositoryPath(remote string) string {
-	var path string
-	if strings.Contains(remote, "://") {
-		if u, err := url.Parse(remote); err == nil && u.Host != "" {
-			path = u.Path
-		}
-	} else if host, rest, ok := strings.Cut(remote, ":"); ok && len(host) > 1 && !strings.Contains(host, "/") {
-		path = rest
-	}
-	return strings.TrimSuffix(strings.Trim(path, "/"), ".git")
+	_, path := git.ParseRemote(remote)
+	return path
 }
