@@ -2,6 +2,7 @@ package llm
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 )
 
@@ -13,6 +14,9 @@ func anthropicAPI() api {
 		decode:   decodeAnthropic,
 	}
 }
+
+// maxItems is a keyword that Anthropic refuses. It is cut from the text, since decoding would lose the schema's order.
+var maxItems = regexp.MustCompile(`,\s*"maxItems":\s*\d+`)
 
 func encodeAnthropic(r request) object {
 	var system []string
@@ -32,7 +36,8 @@ func encodeAnthropic(r request) object {
 		body["temperature"] = r.temperature
 	}
 	if r.params.has(schemaParam) {
-		body["output_config"] = object{"format": object{"type": "json_schema", "schema": r.schema}}
+		schema := json.RawMessage(maxItems.ReplaceAll(r.schema, nil))
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": schema}}
 	}
 	return body
 }

@@ -148,13 +148,13 @@ func (f *fake) checkTemperature(temperature *float64) error {
 	return nil
 }
 
-// checkSchema takes only what the strict modes of both hosted services take.
+// checkSchema takes only what OpenAI's strict mode takes.
 func (f *fake) checkSchema(schema object) error {
 	if f.noSchema != "" {
 		return errors.New(f.noSchema)
 	}
 	for keyword := range schema {
-		if !slices.Contains(strings.Fields("type properties required additionalProperties items enum minItems"), keyword) {
+		if !slices.Contains(strings.Fields("type properties required additionalProperties items enum minItems maxItems"), keyword) {
 			return fmt.Errorf("a schema cannot have %s", keyword)
 		}
 	}
@@ -243,6 +243,8 @@ func (f *fake) anthropic(header http.Header, body []byte) (object, error) {
 		err = errors.New("system is not a role")
 	case r.Output != nil && r.Output.Format.Type != "json_schema":
 		err = errors.New("unknown type of output")
+	case r.Output != nil && strings.Contains(fmt.Sprint(r.Output.Format.Schema), "maxItems"):
+		err = errors.New("a schema cannot have maxItems")
 	case r.Output != nil:
 		err = f.checkSchema(r.Output.Format.Schema)
 	}

@@ -45,7 +45,7 @@ const ReplySchema = `{
 
 // SchemaCiting narrows [ReplySchema] to replies that give a reason and cite only these facts. A server that
 // enforces it also keeps its order, which is the example's: the label comes after what it rests on.
-// It has no keyword that OpenAI's or Anthropic's strict mode lacks, such as maxItems.
+// The lists are bounded, or a small model repeats itself until its tokens run out.
 func SchemaCiting(facts []evidence.Fact) string {
 	ids := make([]string, len(facts))
 	for i, f := range facts {
@@ -55,13 +55,13 @@ func SchemaCiting(facts []evidence.Fact) string {
 	return fmt.Sprintf(`{
   "type": "object",
   "properties": {
-    "citations": {"type": "array", "items": {"type": "string", "enum": %s}},
-    "reasons": {"type": "array", "items": {"type": "string"}, "minItems": 1},
+    "citations": {"type": "array", "items": {"type": "string", "enum": %s}, "maxItems": %d},
+    "reasons": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": %d},
     "label": {"type": "string", "enum": ["real_defect", "flaky", "environment"]}
   },
   "required": ["citations", "reasons", "label"],
   "additionalProperties": false
-}`, enum)
+}`, enum, len(ids), maxReasons)
 }
 
 type schemaKey struct{}

@@ -32,5 +32,6 @@ func TestTheSchemaTakesTheExampleAndNoOtherCitation(t *testing.T) {
 	assert.NoError(t, check(example))
 	assert.Error(t, check(strings.Replace(example, `"history"`, `"retry"`, 1)))
 	assert.Error(t, check(strings.Replace(example, "real_defect", "fine", 1)))
+	assert.Error(t, check(`{"citations": [], "reasons": ["a", "a", "a", "a"], "label": "flaky"}`))
 	assert.Error(t, check(`{"citations": [], "reasons": [], "label": "flaky"}`))
 }
