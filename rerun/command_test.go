@@ -17,7 +17,8 @@ import (
 
 func TestNew(t *testing.T) {
 	for want, lines := range map[string][]string{
-		"*rerun.goTest": {"go test ./...", "/usr/bin/env A=1 /opt/go/bin/go test", "A=1 go -C sub test", `C:\Go\bin\go.exe test`},
+		"*rerun.goTest": {"go test ./...", "/usr/bin/env A=1 /opt/go/bin/go test", "A=1 go -C sub test", `C:\Go\bin\go.exe test`,
+			"gotestsum", "go tool gotestsum ./...", "gotestsum --raw-command -- go test -json"},
 		"rerun.pytest": {
 			"pytest -x", ".venv/bin/python3.12 -W error -m pytest", "uv run pytest", "coverage run -m pytest",
 			"/v/bin/python -bb /v/bin/pytest", "python -Im pytest", "python -mpytest", "python -X dev -Wd -Imcoverage run -p -m pytest",
@@ -41,6 +42,7 @@ func TestNew(t *testing.T) {
 			"", "make test", "go vet test", "echo pytest", "docker run image pytest", "python other.py pytest", "python -m",
 			"node -r jest app.js", "node other/cli.js test", "uv run --with pytest ruff", "python -c pytest", "java -cp mvn Main",
 			// These run no tests, or never end.
+			"gotestsum tool slowest", "gotestsum --watch", "gotestsum -- -list .", "go run ./cmd gotestsum",
 			"go test -c", "go test -h", "pytest --version", "pytest -q --collect-only", "PYTEST_ADDOPTS=--co pytest",
 			"jest --listTests", "jest --watch src", "vitest list", "vitest --version", "vitest -w",
 			"npx playwright install", "playwright test --list",
@@ -103,6 +105,39 @@ func TestMavenGivesAClassToThePluginThatRanIt(t *testing.T) {
 		assert.Contains(t, line, want)
 		assert.NotContains(t, line, "deploy")
 		assert.NotContains(t, line, "seed", "the project has its own")
+	}
+}
+
+func TestMavenNeverDeploysTwice(t *testing.T) {
+	const stopped = "[ERROR] Failed to execute goal org.apache.maven.plugins:maven-surefire-plugin:3.5.2:test"
+	const modules = "<modules><module>a</module></modules>"
+	for _, c := range []struct {
+		line, pom, log string
+		finishes       bool
+	}{
+		{"mvn deploy", "", stopped, true},
+		{"mvn install", modules, stopped, true},
+		{"mvn -DdeployAtEnd deploy", modules, stopped, true},
+		{"mvn deploy", modules, stopped, false},
+		{"mvn -DdeployAtEnd deploy", modules, "--- maven-deploy-plugin:2.7:deploy\n" + stopped, false},
+		{"mvn -DdeployAtEnd deploy jib:build", modules, stopped, false},
+		{"mvn deploy site", "", "[ERROR] Failed to execute goal org.apache.maven.plugins:maven-site-plugin", false},
+	} {
+		dir := t.TempDir()
+		testenv.WriteFiles(t, dir, map[string]string{"pom.xml": c.pom})
+		runner, err := New(strings.Fields(c.line))
+		require.NoError(t, err)
+		first := &outcome{Report: runner.Read(t.Context(), Job{Scope: All, Dir: dir}, Output{Status: 1, Log: c.log})}
+		retry := Job{Stage: evidence.StageRetry, Scope: All, Dir: dir, first: first}
+		lastGoal := func() string {
+			command, err := runner.Command(t.Context(), retry)
+			require.NoError(t, err)
+			return command.Args[len(command.Args)-1]
+		}
+		assert.Equal(t, c.finishes, lastGoal() != "verify", c)
+		assert.Equal(t, c.finishes, !strings.Contains(first.Run.Incomplete, "deployed part"), c)
+		runner.Read(t.Context(), retry, Output{})
+		assert.Equal(t, "verify", lastGoal(), "after a retry that succeeded")
 	}
 }
 

@@ -38,7 +38,11 @@ func New(args []string) (Runner, error) {
 	case "go":
 		if i := slices.Index(next, "test"); i == 0 || i > 0 && i <= 2 && strings.HasPrefix(next[0], "-C") {
 			return newGoTest(line(i + 2))
+		} else if words := gotestsumAt(next); words > 0 {
+			return newGotestsum(line(words + 1))
 		}
+	case "gotestsum":
+		return newGotestsum(line(1))
 	case "pytest", "py.test", "pytest-3":
 		return newPytest(line(1))
 	case "mvn", "mvnw":
@@ -53,26 +57,6 @@ func New(args []string) (Runner, error) {
 		}
 	}
 	return nil, ErrUnknownRunner
-}
-
-// hasAny reports whether one of the words, before any "--", is one of the flags.
-func hasAny(words []string, flags ...string) bool {
-	if end := slices.Index(words, "--"); end >= 0 {
-		words = words[:end]
-	}
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(flags, word) })
-}
-
-// flagValues returns what the words give the flags, as the next word or after "=".
-func flagValues(words []string, flags ...string) (values []string) {
-	for i, word := range words {
-		if name, value, joined := strings.Cut(word, "="); joined && slices.Contains(flags, name) {
-			values = append(values, value)
-		} else if slices.Contains(flags, word) && i+1 < len(words) {
-			values = append(values, words[i+1])
-		}
-	}
-	return values
 }
 
 func programName(word string) string {

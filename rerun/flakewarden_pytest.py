@@ -34,6 +34,7 @@ RERUN_OPTIONS: dict[str, Any] = {
     "allure_report_dir": None,
     "ctrf": None,
     "basetemp": None,
+    "store_durations": False,
 }
 
 
@@ -59,6 +60,9 @@ def identify(config: Any, nodeid: str) -> dict[str, str]:
 
 
 def pytest_configure(config: Any) -> None:
+    if FIRST.get("resplits"):
+        # The first run rewrote the durations that pytest-split divides by, so its own list picks the tests.
+        config.option.splits = config.option.group = None
     if JOB["rerun"] and not hasattr(config, "workerinput"):
         for option, value in {**RERUN_OPTIONS, **FIRST["seeds"]}.items():
             if hasattr(config.option, option):
@@ -150,6 +154,8 @@ class Journal:
             "root": os.path.relpath(str(getattr(self.config, "rootpath", None) or self.config.rootdir), START),
             "parallel": bool(options.get("numprocesses")),
             "retries": bool(options.get("reruns")),
+            "splits": bool(options.get("splits")),
+            "resplits": bool(options.get("splits") and options.get("store_durations")),
             "shuffled": shuffle_seed(options),
         }
         self.write("collected", order={"seeds": seeds, "tests": nodeids, **session})

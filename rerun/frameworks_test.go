@@ -18,6 +18,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
+	"github.com/flakewarden/flakewarden/rerun/internal/experiment"
 )
 
 func folder(t *testing.T, files map[string]string) string {
@@ -145,6 +146,28 @@ func TestPytest(t *testing.T) {
 			assert.Equal(t, c.exit, exitCode(t, run), run.Incomplete)
 		})
 	}
+
+	t.Run("split", func(t *testing.T) {
+		t.Parallel()
+		files := map[string]string{
+			"test_a.py": "def test_1(): pass\ndef test_2(): pass\n", "test_b.py": steady, "test_c.py": head + flaky,
+			".test_durations": `{"test_a.py::test_1": 1, "test_a.py::test_2": 1, "test_b.py::test_b": 1, "test_c.py::test_a": 1}`,
+		}
+		args := []string{python, "-m", "pytest", "--splits=2", "--group=2"}
+		run, log := runIn(t, folder(t, files), Options{}, append(args, "--store-durations")...)
+		assert.Equal(t, "+test_b0 -test_a0 +test_a1", trace(run))
+		assert.Equal(t, 0, exitCode(t, run), "the new durations do not move tests out of the group")
+		assert.Equal(t, 1, strings.Count(log, "Stored test durations"))
+
+		p := newProject(t, folder(t, files), args...)
+		assert.Equal(t, ".", p.run("test_b", experiment.Condition{}), "in an experiment")
+		for _, scope := range []Scope{Suites, Alone} {
+			job := Job{Stage: evidence.StageRetry, Scope: scope, Tests: run.Results[:1], first: p.bench.whole}
+			out, err := p.bench.execute(t.Context(), job)
+			require.NoError(t, err)
+			assert.Equal(t, "+test_b1", trace(out.Run))
+		}
+	})
 
 	t.Run("isolated", func(t *testing.T) {
 		t.Parallel()

@@ -23,8 +23,9 @@ type goTest struct {
 	flags      []string          // the same, with a seed for any shuffle
 	values     map[string]string // the same by name, with those of $GOFLAGS
 	packages   []string
-	rest       []string // for the test binary
-	pinnedRest []string // the same, with a seed for any shuffle
+	rest       []string   // for the test binary
+	pinnedRest []string   // the same, with a seed for any shuffle
+	front      *gotestsum // what starts it, if anything does. Experiments do without.
 }
 
 var (
@@ -38,6 +39,14 @@ var (
 )
 
 func newGoTest(line commandLine) (Runner, error) {
+	g, err := parseGoTest(line)
+	if err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+func parseGoTest(line commandLine) (*goTest, error) {
 	g := &goTest{commandLine: line, values: map[string]string{}}
 	for flag := range strings.FieldsSeq(line.goFlags()) {
 		name, value, _ := splitGoFlag(flag)
@@ -153,6 +162,9 @@ func (g *goTest) Command(ctx context.Context, job Job) (Command, error) {
 		return c, err
 	}
 	flags = append(flags, overlayFlags...)
+	if g.front != nil {
+		return g.front.wrap(job, c, flags, packages, g.pinnedRest), nil
+	}
 	c.Args = slices.Concat(c.Args, flags, packages, g.pinnedRest)
 	streams := len(g.packages) == 0 || g.values["bench"]+g.values["fuzz"] != ""
 	c.Show = goout.Printer{Raw: g.on("json"), Verbose: g.on("v"), Streams: streams}.Show
@@ -220,10 +232,14 @@ func goPattern(name string) string {
 }
 
 func (g *goTest) Read(ctx context.Context, job Job, out Output) Report {
-	r := readGoEvents(ctx, out, g.failsFast(job))
+	read := readGoEvents
+	if g.front != nil {
+		read = g.front.read
+	}
+	r := read(ctx, out, g.failsFast(job))
 	r.shuffle = g.shuffleSeed()
-	if out.Status != 0 || job.Stage != evidence.StageFirst {
-		r.seeds = ginkgoSeeds(out.Reports[0])
+	if len(out.Reports) > 0 && (len(r.Run.Failed()) > 0 || out.Status != 0 || job.Stage != evidence.StageFirst) {
+		r.seeds = goSeeds(out.Reports[0], ginkgoSeed)
 	}
 	return r
 }

@@ -28,15 +28,15 @@ func init() {
 
 var ginkgoSeed = regexp.MustCompile(`^Random Seed: (?:\x1b\[\d+m)?(-?\d+)`)
 
-// ginkgoSeeds returns the seeds in a stream of events, each with its package for a phrase.
-func ginkgoSeeds(path string) (seeds []seed) {
+// goSeeds returns the seeds that a stream of events announces, each with its package for a phrase.
+func goSeeds(path string, announcement *regexp.Regexp) (seeds []seed) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil // The report's reader has said so.
 	}
 	defer file.Close()
 	goout.Events(bufio.NewReader(file), func(e goout.Event) {
-		if said := ginkgoSeed.FindStringSubmatch(e.Output); said != nil && e.Package != "" {
+		if said := announcement.FindStringSubmatch(e.Output); said != nil && e.Package != "" {
 			seeds = append(seeds, seed{e.Package, said[1]})
 		}
 	})

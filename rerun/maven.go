@@ -84,8 +84,7 @@ func (m maven) Command(_ context.Context, job Job) (Command, error) {
 	if job.Stage != evidence.StageFirst {
 		options = append(options, "-Dsurefire.skipAfterFailureCount=0", "-Dfailsafe.skipAfterFailureCount=0")
 	}
-	// Only the build as given may go on to publish anything, and not if it has done so already.
-	if job.Stage != evidence.StageFirst && (!job.isWholeRetry() || job.first.status == 0) {
+	if !runsAsGiven(job) {
 		goals = testGoals(goals)
 	}
 	whole := job.Scope == All
@@ -226,6 +225,7 @@ func (m maven) Read(ctx context.Context, job Job, out Output) Report {
 	case out.Status != 0 && len(r.Run.Failed()) > 0 && job.Scope == All && m.hadMoreToDo(job):
 		r.Run.MarkIncomplete("Maven stopped at the failed tests, before its other tests, modules or goals")
 	}
+	m.noteProgress(job, out, &r)
 	return r
 }
 

@@ -60,7 +60,8 @@ func (p pytest) Command(_ context.Context, job Job) (Command, error) {
 	c := p.command(append([]string{"-p", "flakewarden_pytest"}, p.args...), "PYTHONPATH="+path)
 	if orders.Rerun {
 		c.Env = append(c.Env, "COVERAGE_FILE="+job.Scratch+"/coverage")
-		c.Keep = flagValues(p.head, "--data-file")
+		coverage, _ := splitLongFlags(p.head, []string{"--data-file"}, isDoubleDash)
+		c.Keep = coverage.values("--data-file")
 	}
 	c.Files = map[string]string{"flakewarden_pytest.py": pytestPlugin, "job.json": string(data)}
 	c.Reports = []string{job.Scratch + "/journal.jsonl"}

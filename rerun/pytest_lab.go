@@ -24,6 +24,7 @@ type pytestSession struct {
 	Shuffled string         `json:"shuffled"`
 	Parallel bool           `json:"parallel"`
 	Retries  bool           `json:"retries"`
+	Splits   bool           `json:"splits"`
 }
 
 func readPytestSession(replay json.RawMessage) (session pytestSession) {
@@ -110,6 +111,9 @@ func (s pytestSession) options(c experiment.Condition) (options []string) {
 	}
 	if s.Retries {
 		options = append(options, "--reruns=0")
+	}
+	if s.Splits {
+		options = append(options, "--splits=1", "--group=1")
 	}
 	if _, shuffles := s.Seeds["randomly_seed"]; shuffles {
 		options = append(options, "--randomly-dont-reorganize")

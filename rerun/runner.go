@@ -125,6 +125,9 @@ type Report struct {
 	reordered difference      // set if the framework shuffles, and takes no seed
 	shuffle   string          // the seed of the run's random order, if it had one
 
+	// done holds the steps of a build that must not be made twice. Reruns add to the first run's.
+	done map[string]bool
+
 	// These are for an experiment.
 	nodes   map[evidence.Test]string // pytest's ID of each test
 	repeats []bool                   // whether each repeat failed, where the report has them as one

@@ -3,7 +3,7 @@ apt_install faketime openssh-server openssh-client
 command -v mvn >/dev/null || apt_install maven default-jdk-headless
 mkdir -p /run/sshd
 
-pytest_packages="pytest==9.2.0 pytest-cov==7.1.0 pytest-rerunfailures==16.7 pytest-xdist==3.9.0"
+pytest_packages="pytest==9.2.0 pytest-cov==7.1.0 pytest-rerunfailures==16.7 pytest-xdist==3.9.0 pytest-split==0.11.0"
 shuffle_packages="pytest-randomly==5.1.0 pytest-random-order==1.2.0"
 if [ "$(cat "$TOOLS/pytest/installed" 2>/dev/null)" != "$pytest_packages $shuffle_packages" ]; then
   python3 -m venv "$TOOLS/pytest"

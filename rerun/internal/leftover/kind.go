@@ -28,7 +28,7 @@ var (
 		`target/(classes|test-classes|maven-[\w-]+|generated-[\w-]*sources|surefire|debug|release)|` +
 		`build/(classes|resources|tmp|kotlin|intermediates|libs)|(bin|obj)/(Debug|Release))$`)
 	toolFiles = regexp.MustCompile(`\.(py[co]|class|[jw]ar|o|a|so|dylib|dll|exe|pdb|rlib|test|tsbuildinfo|pid|sw[op])$|` +
-		`-(wal|shm|journal)$|(^|/)\.(DS_Store|ninja_\w+|surefire-\w+|testmondata|coverage(\.[\w.-]+)?)$`)
+		`-(wal|shm|journal)$|(^|/)\.(DS_Store|ninja_\w+|surefire-\w+|testmondata|test_durations|coverage(\.[\w.-]+)?)$`)
 
 	recordWords   = strings.Fields(`log logs cache caches cached eslintcache stdout stderr`)
 	recordEndings = strings.Fields(`.log .err .tmp .prof .pprof .trace .hprof .dmp .dump .dumpstream
