@@ -215,9 +215,7 @@ func (o *outcome) find(name string) (evidence.Test, error) {
 	for _, fits := range []func(evidence.Test) bool{
 		func(t evidence.Test) bool { return t.Name == name || t.String() == name },
 		func(t evidence.Test) bool { return t.IsNamed(name) },
-		func(t evidence.Test) bool {
-			return strings.HasPrefix(t.Name, name+"[") || strings.HasPrefix(t.Name, name+"(")
-		},
+		func(t evidence.Test) bool { return hasParameters(t, name) },
 	} {
 		found = slices.DeleteFunc(slices.Clone(o.begun), func(t evidence.Test) bool { return t.Name == "" || !fits(t) })
 		if len(found) > 0 {
@@ -239,6 +237,11 @@ func (o *outcome) find(name string) (evidence.Test, error) {
 		name, text.Count(len(o.begun), "test"))
 }
 
+// hasParameters reports whether the test has that name before its parameters.
+func hasParameters(t evidence.Test, name string) bool {
+	return strings.HasPrefix(t.Name, name+"[") || strings.HasPrefix(t.Name, name+"(")
+}
+
 // runLine runs a shell line as a user would, and reports whether the test failed.
 func (b *bench) runLine(ctx context.Context, line string) (failed bool, err error) {
 	temp, err := os.MkdirTemp("", "flakewarden-")
@@ -246,7 +249,7 @@ func (b *bench) runLine(ctx context.Context, line string) (failed bool, err erro
 		return false, err
 	}
 	defer os.RemoveAll(temp)
-	out, err := b.stream(ctx, processIn(b.Dir, Command{Args: []string{"sh", "-c", line}, Env: tempSettings(temp)}),
+	out, err := b.stream(ctx, b.process(Command{Args: []string{"sh", "-c", line}, Env: tempSettings(temp)}),
 		Command{}, temp, unsifted)
 	return out.Status != 0 && out.Status < firstShellStatus, err
 }

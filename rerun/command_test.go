@@ -160,7 +160,7 @@ func TestGoShuffleGetsASeedWhereverItIsAskedFor(t *testing.T) {
 		"go test -shuffle on", "GOFLAGS=-shuffle=on go test", "GOENV=" + saved + " go test", "go test . -args -test.shuffle=on",
 		"gotestsum --junitfile {report} -- -shuffle on",
 	} {
-		runner, _, err := Choose(Template{Command: strings.Fields(line)})
+		runner, err := Choose(Template{Command: strings.Fields(line)})
 		require.NoError(t, err)
 		var seeds []string
 		for _, stage := range []evidence.Stage{evidence.StageFirst, evidence.StageRetry} {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/rerun/internal/launch"
+	"github.com/flakewarden/flakewarden/rerun/internal/process"
 )
 
 // ErrUnknownRunner is the error of [New] for a command that it does not know, or that runs no tests.
@@ -24,7 +26,10 @@ var ErrUnknownRunner = errors.New("not go test, pytest, Maven, Jest, Vitest or P
 // a launcher such as env, npx, node, java, python -m or uv run.
 //
 // A command that only lists tests, prints help or watches for changes has no runner.
-func New(args []string) (Runner, error) {
+func New(args []string) (Runner, error) { return newRunner(args, launch.Unhooked(os.Environ())) }
+
+// newRunner is [New] for a command that starts in that environment.
+func newRunner(args []string, environ process.Environment) (Runner, error) {
 	env, args := splitSettings(args)
 	at, name := findProgram(args)
 	if name == "" {
@@ -32,7 +37,8 @@ func New(args []string) (Runner, error) {
 	}
 	next := args[at+1:]
 	line := func(words int) commandLine {
-		return commandLine{env: env, head: slices.Clone(args[:at+words]), args: slices.Clone(args[at+words:])}
+		head, rest := slices.Clone(args[:at+words]), slices.Clone(args[at+words:])
+		return commandLine{env: env, head: head, args: rest, environ: environ}
 	}
 	switch name {
 	case "go":
@@ -83,7 +89,11 @@ func splitSettings(args []string) (env, rest []string) {
 }
 
 // commandLine is the user's command: its settings, the words that name the framework, and its arguments.
-type commandLine struct{ env, head, args []string }
+type commandLine struct {
+	env, head, args []string
+	// environ is the environment that env adds to. Nil is that of this process.
+	environ process.Environment
+}
 
 func (c commandLine) command(args []string, env ...string) Command {
 	return Command{Args: slices.Concat(c.head, args), Env: slices.Concat(c.env, env)}
@@ -95,19 +105,20 @@ func (c commandLine) asGiven(string) recipe {
 
 // output runs another command with this one's settings, and returns what it prints.
 func (c commandLine) output(ctx context.Context, dir string, args []string) (string, error) {
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), c.env...)
+	env := c.environment()
+	cmd := exec.CommandContext(ctx, env.Find(args[0], dir), args[1:]...)
+	cmd.Dir, cmd.Env = dir, env.In(dir)
 	printed, err := cmd.Output()
 	return strings.TrimSpace(string(printed)), err
 }
 
-func (c commandLine) getenv(name string) string {
-	for _, s := range slices.Backward(c.env) {
-		if value, ok := strings.CutPrefix(s, name+"="); ok {
-			return value
-		}
+func (c commandLine) getenv(name string) string { return c.environment().Get(name) }
+
+func (c commandLine) environment() process.Environment {
+	if c.environ == nil {
+		return append(os.Environ(), c.env...)
 	}
-	return os.Getenv(name)
+	return slices.Concat(c.environ, c.env)
 }
 
 func newSeed() string { return strconv.Itoa(int(rand.Int32())) }

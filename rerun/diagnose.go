@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ func (h Harness) Diagnose(ctx context.Context, name string) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	last, err := insight.FindLastFailure(ctx, h.Engine.Store(), h.Run.Project, h.Run.Variant, b.test.String())
+	last, err := h.lastFailure(ctx, b.test.String())
 	if err != nil {
 		return Diagnosis{}, err
 	}
@@ -179,6 +180,9 @@ func (b *bench) diagnosis(ctx context.Context, found experiment.Finding) evidenc
 	}
 	if found.Reproduced {
 		d.Command, d.Rate = b.shortestLine(ctx, found)
+	}
+	if l := b.launched; l != nil && d.Command != "" && l.folder != "." && l.folder != "" {
+		d.Command = "(cd " + quote("./"+filepath.ToSlash(l.folder)) + " && " + d.Command + ")"
 	}
 	if found.Cause != evidence.Unknown && found.Cause != evidence.Always {
 		return d

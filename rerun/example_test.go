@@ -48,7 +48,7 @@ func ExampleHarness() {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	runner, _, err := rerun.Choose(rerun.Template{Command: []string{"sh", "-c", suite, "sh", "{report}"}})
+	runner, err := rerun.Choose(rerun.Template{Command: []string{"sh", "-c", suite, "sh", "{report}"}})
 	if err != nil {
 		log.Fatal(err)
 	}

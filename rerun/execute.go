@@ -18,6 +18,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/rerun/internal/launch"
 	"github.com/flakewarden/flakewarden/rerun/internal/process"
 )
 
@@ -43,6 +44,9 @@ func newExecutor(runner Runner, o Options) (*executor, error) {
 	}
 	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
 		return nil, err
+	}
+	if o.environ == nil {
+		o.environ = launch.Unhooked(os.Environ()) // Another flakewarden may have started this one.
 	}
 	host, _ := os.Hostname()
 	return &executor{Options: o, runner: runner, host: cmp.Or(host, "localhost")}, nil
@@ -83,13 +87,22 @@ func (x *executor) execute(ctx context.Context, job Job) (*outcome, error) {
 	return out, context.Cause(ctx)
 }
 
+// executeFirst shows the tests' output to the command that launched them, if one did.
+func (x *executor) executeFirst(ctx context.Context) (*outcome, error) {
+	if l := x.launched; l != nil && l.stdout != nil {
+		defer func(stdout, stderr io.Writer) { x.Stdout, x.Stderr = stdout, stderr }(x.Stdout, x.Stderr)
+		x.Stdout, x.Stderr = l.stdout, l.stderr
+	}
+	return x.execute(ctx, Job{Scope: All})
+}
+
 func (j Job) isRemote() bool { return j.Stage == evidence.StageElsewhere && j.Scope != Alone }
 
 func (x *executor) runHere(ctx context.Context, job Job, command Command, local string) (out Output, err error) {
 	if command, err = prepare(job, command); err != nil {
 		return out, err
 	}
-	spec := processIn(x.Dir, command)
+	spec := x.process(command)
 	if command.mayReorder {
 		if err := x.keepOrder(job); err != nil {
 			return out, fmt.Errorf("keep the order of the tests: %w", err)
@@ -119,8 +132,8 @@ func (x *executor) runHere(ctx context.Context, job Job, command Command, local 
 	return out, err
 }
 
-func processIn(dir string, c Command) process.Spec {
-	return process.Spec{Args: c.Args, Env: c.environment(), Dir: dir}
+func (x *executor) process(c Command) process.Spec {
+	return process.Spec{Args: c.Args, Env: slices.Concat(x.environ, c.environment()), Dir: x.Dir}
 }
 
 func unsifted(r io.Reader) io.Reader { return r }

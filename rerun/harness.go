@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/intake"
+	"github.com/flakewarden/flakewarden/internal/service"
 )
 
 // Harness runs tests for an engine. It learns from the engine's history how often
@@ -34,6 +37,9 @@ type Harness struct {
 	StressNew bool
 	// Now is the clock. The default is [time.Now].
 	Now func() time.Time
+
+	// cell is the part of the run's matrix that a launcher has its runner in, such as one of tox's environments.
+	cell string
 }
 
 // begin returns the harness of one call, with its defaults and its run's ID.
@@ -44,9 +50,6 @@ func (h Harness) begin() (Harness, error) {
 	h.Run.ID = cmp.Or(h.Run.ID, "local-"+strings.ToLower(rand.Text()[:12]))
 	if h.Now == nil {
 		h.Now = time.Now
-	}
-	if h.Options.FlakeRate == nil {
-		h.Options.FlakeRate = h.FlakeRate
 	}
 	h.Options.AllowEmpty = h.Options.AllowEmpty || h.Run.AllowEmpty
 	h.Options.version, h.Options.changed = h.Run.Commit, h.Run.ChangedFiles
@@ -63,6 +66,9 @@ func (h Harness) begin() (Harness, error) {
 //
 // Two kinds of failure get an experiment, in a git checkout and within the budget: one under a
 // random order, and a steady test's new one that passed on retry. See [evidence.Experiment].
+//
+// For a command that only starts runners, as [Choose] has it, the run is that of them all. The
+// command itself is run once. If it succeeds and starts none, the error wraps [ErrNoRunner].
 func (h Harness) Gather(ctx context.Context) (evidence.Run, error) {
 	h, err := h.begin()
 	if err != nil {
@@ -73,18 +79,55 @@ func (h Harness) Gather(ctx context.Context) (evidence.Run, error) {
 			return evidence.Run{}, err
 		}
 	}
+	if l, isLauncher := h.Runner.(launcherCommand); isLauncher {
+		return h.gatherBehind(ctx, l)
+	}
+	run, _, err := h.gather(ctx)
+	return run, err
+}
+
+// gather is for one runner. It also returns the exit status of its first run.
+func (h Harness) gather(ctx context.Context) (run evidence.Run, status int, err error) {
+	if h.Options.FlakeRate == nil {
+		h.Options.FlakeRate = h.FlakeRate
+	}
 	result, err := Run(ctx, h.Runner, h.Options)
 	if err != nil {
-		return evidence.Run{}, err
+		return run, 0, err
 	}
 	if n := len(result.Failing); h.MergeBase && n > 0 && n <= h.Options.MaxFailures {
 		if err := h.runAtMergeBase(ctx, result.Failing); err != nil {
 			h.Options.sayf("no run at the merge base: %v", err)
 		}
 	}
-	run := result.Fill(h.Run)
-	run.Experiments, err = h.experiments(ctx, run, result)
-	return run, err
+	run = result.Fill(h.Run)
+	if run.Experiments, err = h.experiments(ctx, run, result); err != nil {
+		return run, 0, err
+	}
+	run, err = h.named(ctx, run)
+	return run, result.Status, err
+}
+
+// named returns the run with its tests under the variants of their service and cell. It changes the results in place.
+func (h Harness) named(ctx context.Context, run evidence.Run) (evidence.Run, error) {
+	intake.EditTests(&run, func(t *evidence.Test, _ string) { t.Variant = intake.JoinVariants(h.cell, t.Variant) })
+	own := service.Of(h.Options.Dir)
+	return service.Name(ctx, h.Engine.Store(), run, func(string) string { return own }, h.Now())
+}
+
+// part returns what [Harness.named] puts in front of a test's own variant.
+func (h Harness) part(ctx context.Context) (string, error) {
+	variant, err := service.Variant(ctx, h.Engine.Store(), h.Run.Project, service.Of(h.Options.Dir))
+	return intake.JoinVariants(variant, h.cell), err
+}
+
+// lastFailure returns the latest on record of the harness's test of that name, or nil.
+func (h Harness) lastFailure(ctx context.Context, name string) (*insight.LastFailure, error) {
+	part, err := h.part(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return insight.FindLastFailure(ctx, h.Engine.Store(), h.Run.Project, h.Run.Variant, part, name)
 }
 
 // FlakeRate returns the share of the test's recorded runs in which it is proved to have
@@ -99,7 +142,11 @@ func (h Harness) FlakeRate(ctx context.Context, test evidence.Test) float64 {
 
 // recordedRate takes the test as its runner names it, without the run's variant.
 func (h Harness) recordedRate(ctx context.Context, test evidence.Test) (history.Rate, error) {
-	test.Variant = strings.Trim(h.Run.Variant+"/"+test.Variant, "/")
+	part, err := h.part(ctx)
+	if err != nil {
+		return history.Rate{}, err
+	}
+	test.Variant = intake.JoinVariants(h.Run.Variant, intake.JoinVariants(part, test.Variant))
 	q := evidence.HistoryQuery{Project: h.Run.Project, Tests: []evidence.Test{test}, Limit: history.LongWindow}
 	histories, err := history.Read(ctx, h.Engine.Store(), q)
 	if err != nil {

@@ -128,7 +128,13 @@ func (q *inquiry) compareRates(ctx context.Context) error {
 	if len(tests) == len(q.result.Failing) {
 		return nil
 	}
-	cases, err := q.Engine.Cases(ctx, q.run)
+	copied := q.run
+	copied.Results = slices.Clone(copied.Results)
+	copied, err := q.named(ctx, copied)
+	if err != nil {
+		return err
+	}
+	cases, err := q.Engine.Cases(ctx, copied)
 	if err != nil || len(cases) != len(tests) {
 		return err
 	}

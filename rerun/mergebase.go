@@ -44,6 +44,9 @@ func (h Harness) runAtMergeBase(ctx context.Context, failing []evidence.Result) 
 	there.ID, there.Commit, there.Branch = history.BaseRunID(h.Run.ID), base, branch
 	there.Project, there.Variant, there.Untrusted = h.Run.Project, h.Run.Variant, h.Run.Untrusted
 	there.Time = cmp.Or(h.Run.Time, h.Now()).Add(-time.Millisecond)
+	if there, err = h.named(ctx, there); err != nil {
+		return err
+	}
 	return h.Engine.Record(ctx, there)
 }
 

@@ -24,7 +24,7 @@ var oneRetry = Options{Stages: evidence.StageRetry, Retries: 1}
 
 // runChosen is for commands that may need a template.
 func runChosen(t *testing.T, dir string, args ...string) evidence.Run {
-	runner, _, err := Choose(Template{Command: args})
+	runner, err := Choose(Template{Command: args})
 	require.NoError(t, err)
 	var log bytes.Buffer
 	o := oneRetry

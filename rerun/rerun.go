@@ -26,6 +26,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/redact"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/rerun/internal/leftover"
+	"github.com/flakewarden/flakewarden/rerun/internal/process"
 )
 
 // Options are the settings of [Run], [Once] and a [Harness]. The zero value works.
@@ -80,6 +81,9 @@ type Options struct {
 	// version and changed describe the checkout before the first run, where a [Harness] knows them.
 	version string
 	changed []string
+	// environ is the tests' environment, and launched is set if another command started them.
+	environ  process.Environment
+	launched *launched
 }
 
 // Result is what [Run] gathered.
@@ -114,10 +118,10 @@ func Run(ctx context.Context, runner Runner, o Options) (Result, error) {
 		return Result{}, err
 	}
 	watch := leftover.Start(x.Dir, o.version, o.changed)
-	watch.Shared = x.SharedCheckout
+	watch.Shared, watch.PackageOnly = x.SharedCheckout || x.launched != nil, x.SharedCheckout
 	watch.PassOver(x.Stdout, x.Stderr, os.Stdout, os.Stderr)
 	watch.PassOverPaths(x.PassOver...)
-	first, err := x.execute(ctx, Job{Scope: All})
+	first, err := x.executeFirst(ctx)
 	if err != nil {
 		return Result{}, err
 	}

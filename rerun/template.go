@@ -55,22 +55,21 @@ func NewTemplate(t Template) (Runner, error) {
 	return template{Template: t, pinned: pinShuffle(t.Command)}, nil
 }
 
-// Choose returns the runner for the template's command: that of [New] if it knows the
-// command and the template names no report, and otherwise that of [NewTemplate].
-// If reports is false, the runner can only run the command, and knows of no tests.
-func Choose(t Template) (runner Runner, reports bool, err error) {
+// Choose returns the runner for the template's command. If the template names a report, it is that
+// of [NewTemplate], and otherwise that of [New]. Any other command, such as make or npm, is
+// taken to start test runners, which a [Harness] finds; to [Run] it reports no tests.
+func Choose(t Template) (Runner, error) {
 	namesReport := func(word string) bool { return strings.Contains(word, "{report}") }
-	reports = len(t.Reports) > 0 || slices.ContainsFunc(t.Command, namesReport)
-	if !reports {
-		if len(t.Suite)+len(t.Test) > 0 {
-			return nil, false, errors.New("a template needs a report: add --report, or put {report} in the command")
-		}
-		if known, err := New(t.Command); err == nil {
-			return known, true, nil
-		}
+	if len(t.Reports) > 0 || len(t.Command) == 0 || slices.ContainsFunc(t.Command, namesReport) {
+		return NewTemplate(t)
 	}
-	runner, err = NewTemplate(t)
-	return runner, reports, err
+	if len(t.Suite)+len(t.Test) > 0 {
+		return nil, errors.New("a template needs a report: add --report, or put {report} in the command")
+	}
+	if known, err := New(t.Command); err == nil {
+		return known, nil
+	}
+	return launcherCommand{template{Template: t, pinned: t.Command}}, nil
 }
 
 type template struct {

@@ -45,8 +45,13 @@ func (h Harness) findFixes(ctx context.Context, names []string, rate float64) (f
 	if err != nil {
 		return nil, err
 	}
+	part, err := h.part(ctx)
+	if err != nil {
+		return nil, err
+	}
 	quarantines = slices.DeleteFunc(quarantines, func(q route.Quarantine) bool {
-		return h.Run.Variant != "" && q.Variant != h.Run.Variant && path.Dir(q.Variant) != h.Run.Variant
+		otherCell := h.Run.Variant != "" && !strings.HasPrefix(q.Variant+"/", h.Run.Variant+"/")
+		return otherCell || part != "" && !strings.Contains("/"+q.Variant+"/", "/"+part+"/")
 	})
 	if len(names) == 0 {
 		if names, err = h.touched(ctx, quarantines); err != nil {
@@ -76,7 +81,7 @@ func (h Harness) findFixes(ctx context.Context, names []string, rate float64) (f
 
 // findRate takes the lower of history's rate and the quarantine's, which asks for the more passes.
 func (h Harness) findRate(ctx context.Context, f *fix) (err error) {
-	f.last, err = insight.FindLastFailure(ctx, h.Engine.Store(), h.Run.Project, h.Run.Variant, f.name)
+	f.last, err = h.lastFailure(ctx, f.name)
 	if err != nil || f.given {
 		return err
 	}

@@ -34,14 +34,16 @@ type baseReader struct {
 	branch string
 	// defaultBranch is the repository's, if that is known. Its file may name another as the main one.
 	defaultBranch string
-	// names are the file's paths from the root: as it was given, and through linked folders.
+	// names are the paths from the root at which the file may be, the nearest first: as
+	// given, and through linked folders. up has the folder of each, from [Options.Dir].
 	names []string
+	up    map[string]string
 }
 
 func newBaseReader(options Options, givenMain, claimedMain string) *baseReader {
 	job, _ := ci.Detect(options.Getenv)
 	return &baseReader{
-		options: options, job: job, givenMain: givenMain, claimedMain: claimedMain,
+		options: options, job: job, givenMain: givenMain, claimedMain: claimedMain, up: map[string]string{},
 		branch: job.Branch, defaultBranch: cmp.Or(givenMain, job.DefaultBranch),
 	}
 }
@@ -63,7 +65,11 @@ func (b *baseReader) read(ctx context.Context) (Settings, error) {
 	if b.branch == "" {
 		b.branch = b.repo.Branch(ctx)
 	}
-	b.names = pathsFromRoot(b.repo.Root(), b.options.settingsPath())
+	for _, file := range b.options.settingsPaths() {
+		for _, name := range pathsFromRoot(b.repo.Root(), file) {
+			b.names, b.up[name] = append(b.names, name), b.options.folderOf(file)
+		}
+	}
 	if len(b.names) == 0 {
 		return Settings{}, errNoChange
 	}
@@ -159,7 +165,8 @@ func (b *baseReader) originIsWorkTree(ctx context.Context) bool {
 
 // earlierClaims returns the main branches that the file has named, oldest first.
 func (b *baseReader) earlierClaims(ctx context.Context) (names []string) {
-	commits, _ := b.repo.Edits(ctx, b.names[0], "main_branch") // There may be no commit yet.
+	name := append(pathsFromRoot(b.repo.Root(), b.options.settingsPath()), b.names[0])[0]
+	commits, _ := b.repo.Edits(ctx, name, "main_branch") // There may be no commit yet.
 	for _, commit := range commits {
 		if s, err := b.readAt(ctx, commit); err == nil {
 			names = append(names, s.MainBranch)
@@ -181,7 +188,7 @@ func (b *baseReader) readAt(ctx context.Context, commit string) (Settings, error
 		if err != nil {
 			return Settings{}, fmt.Errorf("on the base branch, %s: %w", name, err)
 		}
-		return s, nil
+		return b.options.placed(s, b.up[name]), nil
 	}
 	if b.notFromChange(ctx) {
 		return Settings{}, errNoChange

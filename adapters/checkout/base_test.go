@@ -82,7 +82,7 @@ func TestAChangeGetsTheSettingsOfItsBase(t *testing.T) {
 
 func TestAddingOrRemovingTheFileChangesNothing(t *testing.T) {
 	r := changed(t, "main", files{settingsFile: "db: team.db"}, files{"cart/" + settingsFile: loose})
-	assert.Equal(t, checkout.Settings{DB: checkout.DefaultDB, Owners: looseOwners}, newSite(t, filepath.Join(r.Dir, "cart"), nil).settings())
+	assert.Equal(t, checkout.Settings{DB: "../team.db", Owners: looseOwners}, newSite(t, filepath.Join(r.Dir, "cart"), nil).settings())
 
 	s := newSite(t, r.Dir, nil)
 	assert.Equal(t, "team.db", s.settings().DB)

@@ -28,7 +28,8 @@ type Options struct {
 	// Dir stands in for the working directory in finding the settings, the store and
 	// the repository. Paths of reports, logs and run files are opened as they are given.
 	Dir string
-	// SettingsFile must exist. The default is [DefaultSettingsFile] in Dir, if it is there.
+	// SettingsFile must exist. The default is the nearest [DefaultSettingsFile]
+	// from Dir up to the repository's root, if there is one.
 	SettingsFile string
 	// Override changes the settings after the file and the environment are read, as flags do.
 	// It is called for each version of the file that is weighed.
@@ -51,6 +52,8 @@ type Options struct {
 	Note func(sentence string)
 	// Logger hears of the engine's own trouble, such as a classifier's error.
 	Logger *slog.Logger
+
+	places places
 }
 
 // Checkout is a repository with its settings. It holds nothing open, and is safe for concurrent use.
@@ -71,6 +74,7 @@ func Load(ctx context.Context, options Options) (*Checkout, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	options.places = findPlaces(ctx, options.Dir)
 	c := &Checkout{options: options}
 	settings, err := c.readSettings(ctx)
 	if err != nil {

@@ -3,9 +3,10 @@ package checkout
 import (
 	"cmp"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/flakewarden/flakewarden/internal/service"
 )
 
 // pathsFromRoot returns what the repository calls a file, by the path as it is given and
@@ -45,11 +46,6 @@ func parents(dir string) iter.Seq[string] {
 }
 
 func inCheckout(dir string) bool {
-	dir, _ = filepath.Abs(dir) // On an error, only the working directory is looked at.
-	for parent := range parents(dir) {
-		if _, err := os.Lstat(filepath.Join(parent, ".git")); err == nil {
-			return true
-		}
-	}
-	return false
+	_, found := service.Root(dir)
+	return found
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,7 +34,8 @@ const (
 // A number that is zero stands for its default.
 type Settings struct {
 	// DB is a SQLite file, relative to [Options.Dir], or a postgres:// address. It
-	// comes from $FLAKEWARDEN_DB, or else from the file, or else is [DefaultDB].
+	// comes from $FLAKEWARDEN_DB, or else from the file, or else is [DefaultDB] at the
+	// repository's root. A subfolder that has a store of its own keeps it.
 	DB string `yaml:"db"`
 	// Project keeps histories apart in one store. Nil leaves it to [Checkout.Project],
 	// and an empty name is the project of runs that have none.
@@ -99,17 +101,21 @@ func (c *Checkout) readSettings(ctx context.Context) (Settings, error) {
 	if err != nil && !noneKept {
 		return Settings{}, err
 	}
-	return c.trusted(ctx, file)
+	return c.trusted(ctx, c.options.placed(file, filepath.Dir(c.options.places.settings)))
 }
 
 func (o Options) settingsPath() string {
-	return cmp.Or(o.SettingsFile, inDir(o.Dir, DefaultSettingsFile))
+	return cmp.Or(o.SettingsFile, inDir(o.Dir, o.places.settings))
 }
 
 // outrank lets the environment outrank a file's settings, and the caller both.
 func (o Options) outrank(file Settings) Settings {
 	s := file.clone()
-	s.DB = cmp.Or(o.Getenv("FLAKEWARDEN_DB"), s.DB, DefaultDB)
+	named := o.Getenv("FLAKEWARDEN_DB")
+	if o.places.ownStore && o.SettingsFile == "" && named == "" {
+		s.DB, s.Project = "", nil
+	}
+	s.DB = cmp.Or(named, s.DB, o.places.store)
 	if o.Override != nil {
 		o.Override(&s)
 	}

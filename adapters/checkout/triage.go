@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/service"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -69,7 +71,7 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 	case c.isStdin(job.Log) && slices.Contains(job.Reports, job.Log):
 		return nil, errors.New("standard input cannot be both a report and the log")
 	}
-	run, err := c.readRun(ctx, job)
+	run, serviceOf, err := c.readRun(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +84,9 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 		if _, err := c.importFiles(ctx, e, run.Project, job.History); err != nil {
 			return nil, err
 		}
+	}
+	if run, err = service.Name(ctx, e.Store(), run, serviceOf, c.options.Now()); err != nil {
+		return nil, err
 	}
 	if job.Log != "" {
 		run.Log, err = c.ReadLog(job.Log)
@@ -101,30 +106,31 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 	return a, out.Write(ctx, e.Store(), run, a)
 }
 
-// readRun returns the job's run, all but its log.
-func (c *Checkout) readRun(ctx context.Context, job Job) (evidence.Run, error) {
+// readRun returns the job's run, all but its log, and the service of each of its reports.
+func (c *Checkout) readRun(ctx context.Context, job Job) (_ evidence.Run, serviceOf func(string) string, _ error) {
 	run := job.Run
 	if err := c.Describe(ctx, &run); err != nil {
-		return evidence.Run{}, err
+		return evidence.Run{}, nil, err
 	}
-	read, err := c.readReports(ctx, job.Reports)
+	var reports report.Collector
+	err := c.readReports(ctx, &reports, job.Reports)
+	read := reports.Run()
 	switch {
 	case err == nil:
 	case job.ranNothing(read, err):
 		read.Incomplete = ""
 	case !job.preparedFor(err):
-		return evidence.Run{}, err
+		return evidence.Run{}, nil, err
 	}
 	run.Results, run.Reports, run.Incomplete = read.Results, read.Reports, read.Incomplete
 	run.ExpectedReports = max(job.ExpectedReports, job.Run.ExpectedReports, read.ExpectedReports)
 	run.MarkIncomplete(job.Run.Incomplete)
 	run.MarkIncomplete(c.lostByJest(ctx, job))
 	run.NoteExitStatus(job.ExitCode)
-	return run, nil
+	return run, c.services(&reports, read), nil
 }
 
-func (c *Checkout) readReports(ctx context.Context, names []string) (evidence.Run, error) {
-	var reports report.Collector
+func (c *Checkout) readReports(ctx context.Context, reports *report.Collector, names []string) error {
 	var errs []error
 	if slices.ContainsFunc(names, c.isStdin) {
 		errs = append(errs, reports.Add(ctx, "standard input", c.options.Stdin))
@@ -132,7 +138,25 @@ func (c *Checkout) readReports(ctx context.Context, names []string) (evidence.Ru
 	if files := slices.DeleteFunc(slices.Clone(names), c.isStdin); len(files) > 0 {
 		errs = append(errs, reports.AddFiles(ctx, files...))
 	}
-	return reports.Run(), errors.Join(errs...)
+	return errors.Join(errs...)
+}
+
+// services returns the service of each report: the one whose folder it is in, or else the one that Dir is in.
+func (c *Checkout) services(reports *report.Collector, read evidence.Run) func(report string) string {
+	own := service.Of(c.options.Dir)
+	root, _ := service.Root(c.options.Dir)
+	byFolder, byReport := map[string]string{".": own}, map[string]string{}
+	for _, name := range read.Reports {
+		folder := reports.Folder(name)
+		if _, known := byFolder[folder]; !known {
+			byFolder[folder] = ""
+			if its, _ := service.Root(folder); its == root && service.Of(folder) != service.OfRoot {
+				byFolder[folder] = service.Of(folder)
+			}
+		}
+		byReport[name] = byFolder[folder]
+	}
+	return func(report string) string { return cmp.Or(byReport[report], own) }
 }
 
 // ranNothing reports whether reports are absent only because there were no tests. Without

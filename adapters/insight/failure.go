@@ -8,6 +8,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
+	"github.com/flakewarden/flakewarden/internal/intake"
 )
 
 // FindFailure returns the one failed test that has the name, alone, as "SUITE NAME" or in
@@ -43,7 +44,7 @@ func FindFailure(
 
 // LastFailure is a test's latest failure, in the run that had it.
 type LastFailure struct {
-	// Result is named as the test's runner would name it now, without the run's variant.
+	// Result is named as the test's runner would name it now, without the run's variant or the part.
 	evidence.Result
 	// Run has the results of the failed tests alone.
 	Run evidence.Run
@@ -52,9 +53,10 @@ type LastFailure struct {
 }
 
 // FindLastFailure returns that of the test which now has the name, in the project's trusted
-// runs of that variant. It returns nil if there is none.
+// runs of that variant. Part, such as a service, narrows it to the tests whose own variants
+// start so. It returns nil if there is none.
 func FindLastFailure(
-	ctx context.Context, store flakewarden.Store, project, variant, name string,
+	ctx context.Context, store flakewarden.Store, project, variant, part, name string,
 ) (last *LastFailure, err error) {
 	renames, err := history.LoadRenames(ctx, store, project)
 	if err != nil {
@@ -70,8 +72,8 @@ func FindLastFailure(
 		for _, r := range run.Results {
 			ranAs := r.Test
 			r.Test = renames.Current(r.Test, run.Time)
-			own, inVariant := strings.CutPrefix(r.Variant, variant)
-			r.Variant = strings.TrimPrefix(own, "/")
+			own, inVariant := cutVariant(r.Variant, intake.JoinVariants(variant, part))
+			r.Variant = own
 			switch {
 			case !inVariant, r.Outcome != evidence.Fail, !r.IsNamed(name):
 				continue
@@ -83,4 +85,12 @@ func FindLastFailure(
 		}
 	}
 	return last, nil
+}
+
+// cutVariant undoes [intake.JoinVariants].
+func cutVariant(variant, outer string) (inner string, found bool) {
+	if outer == "" || variant == outer {
+		return strings.TrimPrefix(variant, outer), true
+	}
+	return strings.CutPrefix(variant, outer+"/")
 }

@@ -92,11 +92,11 @@ func TestTheLastFailureHasTheNameThatTheRunnerKnowsToday(t *testing.T) {
 	renamed := evidence.Test{Suite: "cart", Name: "TestCheckout"}
 	require.NoError(t, e.Rename(t.Context(), "", evidence.Test{Suite: "cart", Name: "TestPay"}, renamed))
 
-	last, err := insight.FindLastFailure(t.Context(), e.Store(), "", "linux", "TestCheckout")
+	last, err := insight.FindLastFailure(t.Context(), e.Store(), "", "linux", "", "TestCheckout")
 	require.NoError(t, err)
 	require.NotNil(t, last)
 	assert.Equal(t, renamed, last.Test)
-	last, err = insight.FindLastFailure(t.Context(), e.Store(), "", "windows", "TestCheckout")
+	last, err = insight.FindLastFailure(t.Context(), e.Store(), "", "windows", "", "TestCheckout")
 	require.NoError(t, err)
 	assert.Nil(t, last)
 }

@@ -59,6 +59,7 @@ type Collector struct {
 	size    parse.Size
 	digests []string
 	held    map[string]bool
+	folders map[string]string
 	losses  parse.Losses
 	shards  shards
 	retry   loneRetry
@@ -85,6 +86,9 @@ func (c *Collector) Run() evidence.Run {
 	return run
 }
 
+// Folder returns the folder of a report that was read, by its [evidence.Result.Report].
+func (c *Collector) Folder(report string) string { return c.folders[report] }
+
 func (c *Collector) fail(name string, err error) error {
 	if err == nil {
 		return nil
@@ -100,6 +104,7 @@ var errPassedOver = errors.New("passed over")
 func (c *Collector) add(ctx context.Context, name string, r io.Reader, found bool) error {
 	if c.buffer == nil {
 		c.buffer, c.held, c.shards = bufio.NewReaderSize(nil, parse.BufferSize), map[string]bool{}, shards{}
+		c.folders = map[string]string{}
 	}
 	hash := newDigest()
 	defer hash.sum()
@@ -151,7 +156,7 @@ func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) er
 	if err := size.Err(); err != nil {
 		return err
 	}
-	c.size, c.held[digest] = size, true
+	c.size, c.held[digest], c.folders[digest] = size, true, folder
 	if whole {
 		c.digests = append(c.digests, digest)
 		if run.Incomplete != "" {

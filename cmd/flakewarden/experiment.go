@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,14 +46,13 @@ func (a *app) experiment(
 	if cmd.Flags().Changed("budget") && *o.budget <= 0 {
 		return errors.New("--budget must be above zero")
 	}
-	runner, reports, err := o.template.runner(cmd, args[dash:])
+	runner, err := o.template.runner(cmd, args[dash:])
 	if err != nil {
 		return err
-	} else if !reports {
-		return fmt.Errorf("%s is %w; say where it reports with --report", args[dash], rerun.ErrUnknownRunner)
 	}
 	h := rerun.Harness{Runner: runner, Run: evidence.Run{Variant: *o.variant}, Options: rerun.Options{Budget: *o.budget}}
 	return a.withHarness(cmd, *o.format, h, func(ctx context.Context, h rerun.Harness) error {
-		return use(ctx, h, args[:dash])
+		tests := args[:dash]
+		return h.Behind(ctx, cmp.Or(tests...), func(h rerun.Harness) error { return use(ctx, h, tests) })
 	})
 }

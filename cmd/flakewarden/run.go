@@ -23,11 +23,14 @@ func (a *app) runCommand() *cobra.Command {
   2  with the clock moved ahead  a pass means the date or time
   3  on another host             a pass means test order or the host's state
 
-It then records and judges the run, as triage does. It knows go test, pytest,
-Maven, Jest, Vitest and Playwright. For any other command, say where it reports.`,
-		Example: `  flakewarden run -- go test ./...
+It then records and judges the run, as triage does. It knows go test, gotestsum,
+pytest, Jest, Vitest, Playwright, Maven, Gradle and cargo nextest, and finds them
+behind make, npm, tox or a script, whose other steps it never repeats. For any
+other test runner, say where it reports.`,
+		Example: `  flakewarden run -- make test
+  flakewarden run -- go test ./...
   flakewarden run --elsewhere 'ssh ci2' -- python -m pytest
-  flakewarden run --report build/test-results -- ./gradlew cleanTest test`,
+  flakewarden run --report TestResults -- dotnet test --logger trx`,
 	}
 	details, template := runFlags(cmd), templateFlags(cmd)
 	var o rerun.Options
@@ -57,7 +60,7 @@ Maven, Jest, Vitest and Playwright. For any other command, say where it reports.
 		if err != nil {
 			return err
 		}
-		runner, reports, err := template.runner(cmd, args)
+		runner, err := template.runner(cmd, args)
 		if err != nil {
 			return err
 		}
@@ -73,10 +76,6 @@ Maven, Jest, Vitest and Playwright. For any other command, say where it reports.
 			run, err := h.Gather(ctx)
 			if err != nil {
 				return err
-			}
-			if !reports {
-				a.notef("no reruns are possible: %s is %v; say where it reports with --report",
-					args[0], rerun.ErrUnknownRunner)
 			}
 			if details.log != "" {
 				run.Log, err = a.repo.ReadLog(details.log)
@@ -138,18 +137,17 @@ func templateFlags(cmd *cobra.Command) *templateOptions {
 	return t
 }
 
-// runner returns the runner for a command, and whether the command is expected to report.
-func (t *templateOptions) runner(cmd *cobra.Command, args []string) (rerun.Runner, bool, error) {
+func (t *templateOptions) runner(cmd *cobra.Command, args []string) (rerun.Runner, error) {
 	if len(args) == 0 {
-		return nil, false, fmt.Errorf("give the test command after --; see '%s --help'", cmd.CommandPath())
+		return nil, fmt.Errorf("give the test command after --; see '%s --help'", cmd.CommandPath())
 	}
 	suite, err := words("--rerun-suite", t.suite)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	test, err := words("--rerun-test", t.test)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	return rerun.Choose(rerun.Template{Command: args, Reports: t.reports, Suite: suite, Test: test})
 }

@@ -138,12 +138,8 @@ func prepareResult(r *evidence.Result, runVariant string) error {
 	}
 	redactName(r, &r.Name)
 	redactName(r, &r.Variant)
-	switch {
-	case runVariant == "", r.Variant == runVariant, strings.HasPrefix(r.Variant, runVariant+"/"):
-	case r.Variant == "":
-		r.Variant = runVariant
-	default:
-		r.Variant = runVariant + "/" + r.Variant
+	if r.Variant != runVariant && !strings.HasPrefix(r.Variant, runVariant+"/") {
+		r.Variant = JoinVariants(runVariant, r.Variant)
 	}
 	r.Seconds = math.Round(r.Seconds*1000) / 1000
 	if !(r.Seconds > 0 && r.Seconds < math.MaxInt32) {

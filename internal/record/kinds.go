@@ -15,5 +15,6 @@ const (
 	GitHubRun   = "github-run"   // a workflow run that was read
 	Vector      = "vector"       // what an outside embedder made of a precedent's text
 	Flake       = "flake"        // a way in which a test is known to flake
+	Service     = "service"      // which of a service's suites have its path as their variant
 	Feed        = "feed"         // the events in the order in which this store gave them out, and their followers
 )

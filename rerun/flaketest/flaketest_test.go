@@ -2,7 +2,6 @@ package flaketest
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -251,23 +250,4 @@ func TestARaceIsADefectThoughARetryPasses(t *testing.T) {
 	assert.Contains(t, out, "--- FAIL: TestRace")
 	assert.Contains(t, out, "WARNING: DATA RACE")
 	assert.Equal(t, evidence.RealDefect, s.verdicts()["TestRace"].Label)
-}
-
-func TestHome(t *testing.T) {
-	for name, tc := range map[string]struct{ files, want string }{
-		"the module":                     {"repo/.git/HEAD", "repo/svc"},
-		"settings at the root":           {"repo/.git/HEAD repo/.flakewarden.yaml", "repo"},
-		"a store at the root":            {"repo/.git/HEAD repo/.flakewarden/history.db", "repo"},
-		"the nearest":                    {"repo/.git/HEAD repo/.flakewarden.yaml repo/svc/.flakewarden.yaml", "repo/svc"},
-		"nothing above the repository":   {"repo/.git/HEAD .flakewarden.yaml", "repo/svc"},
-		"nothing above a module alone":   {"repo/.flakewarden.yaml", "repo/svc"},
-		"nothing that a package can add": {"repo/.git/HEAD repo/svc/pkg/.flakewarden.yaml", "repo/svc"},
-	} {
-		dir := t.TempDir()
-		for file := range strings.FieldsSeq(tc.files + " repo/svc/go.mod") {
-			testenv.WriteFiles(t, dir, map[string]string{file: ""})
-		}
-		require.NoError(t, os.MkdirAll(filepath.Join(dir, "repo/svc/pkg"), 0o755))
-		assert.Equal(t, filepath.Join(dir, tc.want), home(filepath.Join(dir, "repo/svc/pkg")), name)
-	}
 }

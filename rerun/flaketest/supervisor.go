@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -47,7 +48,7 @@ func (s *supervisor) run() (int, error) {
 	ctx, stop := rerun.UntilSignal(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	defer stop()
 	repo, err := checkout.Load(ctx, checkout.Options{
-		Dir: home(s.dir), Note: s.output.note, Logger: slog.New(slog.NewTextHandler(s.output, nil)),
+		Dir: moduleOf(s.dir), Note: s.output.note, Logger: slog.New(slog.NewTextHandler(s.output, nil)),
 	})
 	if err != nil {
 		return s.fail(err), nil
@@ -174,4 +175,14 @@ func (r shown) Command(ctx context.Context, job rerun.Job) (rerun.Command, error
 	c, err := r.Runner.Command(ctx, job)
 	c.Show = func(log io.Writer, stdout io.Reader) { r.output.attempt(io.TeeReader(stdout, log)) }
 	return c, err
+}
+
+// moduleOf returns the folder in which the command would be run. In a repository, any other would do as well.
+func moduleOf(dir string) string {
+	for folder := dir; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			return folder
+		}
+	}
+	return dir
 }

@@ -24,6 +24,8 @@ import (
 type Watch struct {
 	// Shared says that tests in other folders write in the checkout too, as may whatever started them all.
 	Shared bool
+	// PackageOnly says that the Go packages below the folder are such others.
+	PackageOnly bool
 
 	dir   string
 	start time.Time

@@ -27,7 +27,8 @@ func (w *Watch) isOwn(file string) bool {
 			return true
 		}
 		entries, _ := os.ReadDir(folder) // What cannot be read has no tests.
-		if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), "_test.go") }) {
+		isTest := func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), "_test.go") }
+		if w.PackageOnly && slices.ContainsFunc(entries, isTest) {
 			return false
 		}
 	}

@@ -17,7 +17,7 @@ func TestInASharedCheckoutOthersFilesStayAndCountIfRead(t *testing.T) {
 		".gitignore": "*.db\n", "cart/a_test.go": "", "cart/tax/a_test.go": "", "stock/a_test.go": "",
 	})
 	w := Start(filepath.Join(r.Dir, "cart"), "", nil)
-	w.Shared = true
+	w.Shared, w.PackageOnly = true, true
 	r.Write(map[string]string{
 		"cart/data/own.db": "x", "cart/tax/below.db": "x", "stock/unread.db": "x", "stock/read.db": "x", "stock/new.txt": "x",
 	})

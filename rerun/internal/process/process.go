@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 )
@@ -20,8 +18,8 @@ const grace = 5 * time.Second
 // Spec describes a process.
 type Spec struct {
 	Args []string
-	// Env is added to the environment.
-	Env   []string
+	// Env is the whole environment. Nil is that of this process.
+	Env   Environment
 	Dir   string
 	Stdin io.Reader
 	// Stdout and Stderr consume the output, each in a goroutine of its own.
@@ -36,9 +34,9 @@ func Run(ctx context.Context, spec Spec, stop func() os.Signal) (status int, err
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
-	cmd := exec.Command(program(spec), spec.Args[1:]...)
+	cmd := exec.Command(spec.Env.Find(spec.Args[0], spec.Dir), spec.Args[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = spec.Dir, spec.Stdin, grace
-	cmd.Env = append(cmd.Environ(), spec.Env...)
+	cmd.Env = spec.Env.In(spec.Dir)
 
 	// With pipes of our own, Wait does not wait for a stray process that holds them.
 	var output pipes
@@ -70,25 +68,6 @@ func Run(ctx context.Context, spec Spec, stop func() os.Signal) (status int, err
 		return 0, err
 	}
 	return exitStatus(cmd.ProcessState), nil
-}
-
-// program looks the program up as env(1) does, in a PATH that the spec sets.
-func program(spec Spec) string {
-	name, search := spec.Args[0], ""
-	for _, setting := range spec.Env {
-		if value, ok := strings.CutPrefix(setting, "PATH="); ok && filepath.Base(name) == name {
-			search = value
-		}
-	}
-	for _, folder := range filepath.SplitList(search) {
-		if !filepath.IsAbs(folder) {
-			folder = filepath.Join(spec.Dir, folder)
-		}
-		if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
-			return path
-		}
-	}
-	return name
 }
 
 type pipes struct {
