@@ -34,18 +34,38 @@ type baseReader struct {
 	branch string
 	// defaultBranch is the repository's, if that is known. Its file may name another as the main one.
 	defaultBranch string
+	// declared is the default branch as the CI system or origin names it, and no guess.
+	declared string
+	// stale, if set, says why the base that was read may be out of date.
+	stale error
 	// names are the paths from the root at which the file may be, the nearest first: as
 	// given, and through linked folders. up has the folder of each, from [Options.Dir].
 	names []string
 	up    map[string]string
 }
 
-func newBaseReader(options Options, givenMain, claimedMain string) *baseReader {
-	job, _ := ci.Detect(options.Getenv)
-	return &baseReader{
-		options: options, job: job, givenMain: givenMain, claimedMain: claimedMain, up: map[string]string{},
-		branch: job.Branch, defaultBranch: cmp.Or(givenMain, job.DefaultBranch),
+func newBaseReader(ctx context.Context, options Options, givenMain, claimedMain string) *baseReader {
+	b := &baseReader{options: options, givenMain: givenMain, claimedMain: claimedMain, up: map[string]string{}}
+	if _, inCI := ci.Detect(options.Getenv); inCI {
+		b.job = ci.Locate(ctx, b.ciOptions())
 	}
+	b.branch, b.declared, b.defaultBranch = b.job.Branch, b.job.DefaultBranch, cmp.Or(givenMain, b.job.DefaultBranch)
+	return b
+}
+
+func (b *baseReader) ciOptions() ci.Options {
+	o := b.options
+	return ci.Options{Dir: o.Dir, Getenv: o.Getenv, TestedHere: o.TestedHere, Offline: o.Provisional}
+}
+
+// tip takes a copy that may be out of date, and notes that it did.
+func (b *baseReader) tip(ctx context.Context, branch string) (string, error) {
+	commit, err := ci.Tip(ctx, b.ciOptions(), branch)
+	if errors.Is(err, ci.ErrStaleBase) {
+		b.stale = err
+		return commit, nil
+	}
+	return commit, err
 }
 
 // read returns the base's settings. Any error but errNoChange says why they cannot be read.
@@ -65,6 +85,9 @@ func (b *baseReader) read(ctx context.Context) (Settings, error) {
 	if b.branch == "" {
 		b.branch = b.repo.Branch(ctx)
 	}
+	if b.defaultBranch == "" {
+		b.declared = b.originDefault(ctx)
+	}
 	for _, file := range b.options.settingsPaths() {
 		for _, name := range pathsFromRoot(b.repo.Root(), file) {
 			b.names, b.up[name] = append(b.names, name), b.options.folderOf(file)
@@ -74,8 +97,7 @@ func (b *baseReader) read(ctx context.Context) (Settings, error) {
 		return Settings{}, errNoChange
 	}
 	if b.job.Base != "" {
-		commit, err := ci.Base(ctx, ci.Options{Dir: b.options.Dir, Getenv: b.options.Getenv})
-		if err == nil {
+		if commit, err := b.tip(ctx, b.job.Base); err == nil {
 			return b.readAt(ctx, commit)
 		}
 	}
@@ -96,8 +118,8 @@ func (b *baseReader) readMain(ctx context.Context) (Settings, error) {
 		return s, err
 	}
 	if s.MainBranch == "" {
-		// Runs of main or master count as the main branch's, though the default branch is another.
-		if !history.IsMain(b.defaultBranch, "") && (b.on("main") || b.on("master")) {
+		// Runs of main or master count as the main branch's, though the default branch is guessed to be another.
+		if b.declared == "" && !history.IsMain(b.defaultBranch, "") && (b.on("main") || b.on("master")) {
 			return s, errNoChange
 		}
 		return s, nil
@@ -116,7 +138,7 @@ func (b *baseReader) readBranch(ctx context.Context, branch string) (Settings, e
 		return Settings{}, errNoChange
 	}
 	if branch != "" && branch != b.branch {
-		if commit, err := b.repo.BranchTip(ctx, branch); err == nil {
+		if commit, err := b.tip(ctx, branch); err == nil {
 			return b.readAt(ctx, commit)
 		}
 	}
@@ -124,6 +146,15 @@ func (b *baseReader) readBranch(ctx context.Context, branch string) (Settings, e
 		return Settings{}, errNoChange
 	}
 	return Settings{}, errNoBase
+}
+
+// originDefault returns origin's default branch, unless that is main or master:
+// a clone keeps the name that it first saw, and many a master has since become main.
+func (b *baseReader) originDefault(ctx context.Context) string {
+	if name := b.repo.OriginHead(ctx); !history.IsMain(name, "") && !b.originIsWorkTree(ctx) {
+		return name
+	}
+	return ""
 }
 
 // findDefaultBranch returns "" if nothing but the change itself names one.

@@ -186,5 +186,62 @@ func TestWithoutTheBaseOnlyWhatIsSafeIsUsed(t *testing.T) {
 	refused := newSite(t, t.TempDir(), files{settingsFile: loose, ".git": "not a repository"})
 	assert.True(t, refused.settings().RepeatedNamesAreRetries, "nothing says that this is a change")
 	refused.env = map[string]string{"GITLAB_CI": "true", "CI_COMMIT_BRANCH": "topic", "CI_DEFAULT_BRANCH": "main"}
+	safe.MainBranch = "main"
 	assert.Equal(t, safe, refused.settings())
+}
+
+func TestABaseThatMayBeOutOfDate(t *testing.T) {
+	const old = "db: team.db\nrepeated_names_are_retries: true\nnever_quarantine: [cart]\nfail_on_flake: any\n" +
+		"thresholds: {steady_runs: 2, max_new_failures: 99}"
+	r := changed(t, "main", files{settingsFile: old}, files{settingsFile: loose})
+	clone := r.Clone()
+	clone.Git("remote", "set-head", "origin", "main")
+	r.Git("switch", "--quiet", "main")
+	r.Commit("a@example.com", "Move the store", files{settingsFile: "db: new.db"})
+	s := newSite(t, clone.Dir, nil)
+	s.env = map[string]string{"BUILDKITE": "true", "BUILDKITE_JOB_ID": "1", "BUILDKITE_BRANCH": "topic"}
+
+	options := s.options()
+	options.Provisional = true
+	provisional, err := checkout.Load(t.Context(), options)
+	require.NoError(t, err)
+	assert.Equal(t, "team.db", provisional.Settings().DB)
+	assert.Equal(t, checkout.Settings{DB: "new.db", Owners: looseOwners}, s.settings())
+
+	clone.Git("remote", "set-url", "origin", t.TempDir())
+	s.env["BUILDKITE_JOB_ID"] = "2"
+	assert.Equal(t, checkout.Settings{
+		DB: "team.db", Project: new("other"), Owners: looseOwners, Thresholds: checkout.Thresholds{SteadyRuns: 2},
+		QuarantineDays: 30, NeverQuarantine: []string{"pay", "cart"}, FailOnFlake: "any",
+	}, s.settings())
+	assert.Contains(t, s.note(), "may be out of date")
+}
+
+func TestCodeThatAJobChecksOutBringsNoSettings(t *testing.T) {
+	r := changed(t, "main", files{settingsFile: "db: team.db"}, files{settingsFile: loose})
+	r.Git("switch", "--quiet", "--detach", "main")
+	r.Git("switch", "--quiet", "--detach", "topic")
+	s := newSite(t, r.Dir, nil)
+	s.env = map[string]string{
+		"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": "repository_dispatch",
+		"GITHUB_REF_NAME": "main", "GITHUB_SHA": r.Git("rev-parse", "main"),
+	}
+	assert.Equal(t, checkout.Settings{DB: "team.db", Owners: looseOwners}, s.settings())
+}
+
+func TestTheDefaultBranchIsTheMainOne(t *testing.T) {
+	s := newSite(t, t.TempDir(), nil)
+	for _, s.env = range []map[string]string{
+		{"GITLAB_CI": "true", "CI_DEFAULT_BRANCH": "develop", "CI_COMMIT_BRANCH": "topic"},
+		{"JENKINS_URL": "https://ci.example.com", "BRANCH_IS_PRIMARY": "true", "BRANCH_NAME": "develop"},
+	} {
+		assert.Equal(t, "develop", s.settings().MainBranch)
+		assert.Empty(t, s.notes)
+	}
+
+	r := changed(t, "develop", nil, nil)
+	r.Git("switch", "--quiet", "develop")
+	clone := r.Clone("--bare").Clone()
+	assert.Equal(t, "develop", newSite(t, clone.Dir, nil).settings().MainBranch, "by origin's HEAD")
+	assert.Equal(t, "trunk", newSite(t, clone.Dir, files{settingsFile: "main_branch: trunk"}).settings().MainBranch)
 }

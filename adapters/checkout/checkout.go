@@ -37,6 +37,11 @@ type Options struct {
 	// TrustWorkTree takes the settings file as it is on any branch. It is for trying
 	// settings out, as in a replay, and never for a verdict that gates a change.
 	TrustWorkTree bool
+	// Provisional takes the base's settings as the clone has them, and so spares a CI job the
+	// question to origin. It is for a run in which nothing fails: load again to judge a failure.
+	Provisional bool
+	// TestedHere says that the tests run in this checkout, as [ci.Options.TestedHere] does.
+	TestedHere bool
 
 	// Stdin is what the name "-" stands for among reports, logs and run files.
 	// If it is nil, "-" is a name like any other.
@@ -127,6 +132,7 @@ func (c *Checkout) Root(ctx context.Context) string {
 func (c *Checkout) ciOptions() ci.Options {
 	return ci.Options{
 		Dir: c.options.Dir, Getenv: c.options.Getenv, MainBranch: c.settings.MainBranch, Logger: c.options.Logger,
+		TestedHere: c.options.TestedHere,
 	}
 }
 

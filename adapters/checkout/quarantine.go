@@ -62,13 +62,16 @@ func (c *Checkout) baseQuarantines(ctx context.Context, within time.Duration) ([
 		quarantines = append(quarantines, deleted...)
 	}
 	noCheckout, noBase := errors.Is(err, ci.ErrNoCheckout), errors.Is(err, ci.ErrNoBase)
+	stale := errors.Is(err, ci.ErrStaleBase)
 	switch {
 	case err == nil, ctx.Err() != nil:
-	case (noCheckout || noBase) && !c.hasQuarantineFile(ctx): // The team does not use one.
+	case (noCheckout || noBase || stale) && !c.hasQuarantineFile(ctx): // The team does not use one.
 	case noCheckout:
 		c.notef("%s, and this is not a git checkout", unread)
 	case noBase:
 		c.notef("%s, %s", unread, lackedBase)
+	case stale:
+		c.notef("%s, but %v", unread, err)
 	default:
 		c.notef("on the base branch, %v", err)
 	}

@@ -5,6 +5,7 @@ package ci
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/internal/git"
@@ -24,6 +25,7 @@ type Job struct {
 	Commit string
 	// Branch is, for a pull request, its own branch. A fork's is "owner:branch" and
 	// a tag is "tags/name", so that neither can pass for a branch of the project.
+	// That of GitHub's merge queue is as [QueueBranch] gives it.
 	Branch string
 	// Base is the branch that a pull request is to be merged into.
 	Base string
@@ -42,6 +44,14 @@ type Job struct {
 	since string // the commit that the push or the pull request builds on
 	// elsewhere marks a job that reports on tests that ran in another checkout.
 	elsewhere bool
+	// anyCode marks a job whose variables name the default branch, though it is often started to test other code.
+	anyCode bool
+	// pull is the number of the pull request whose comment started the job.
+	pull string
+	// seen is a branch's tip as the CI system saw it when it made the job.
+	seen struct{ branch, tip string }
+	// fresh is set if the job is known to have started soon after that, and is no later attempt.
+	fresh bool
 }
 
 // Detect returns the job that the variables describe, and whether there is one.
@@ -65,7 +75,29 @@ func Detect(getenv func(string) string) (Job, bool) {
 	if strings.Trim(job.since, "0") == "" { // All zeros stand for a new branch.
 		job.since = ""
 	}
+	if branch, base, ok := QueueBranch(job.Branch); ok { // Any system may build the queue's branches.
+		job.Branch, job.Base = branch, cmp.Or(job.Base, base)
+	}
 	return job, true
+}
+
+var queueBranch = regexp.MustCompile(`^(gh-readonly-queue/(.+)/pr-\d+)-[0-9a-f]{7,}$`)
+
+// QueueBranch reads the name of a branch of GitHub's merge queue. It returns the branch that the queue merges into,
+// and the name without its hash: a pull request that is queued again is the same change, and no second witness.
+func QueueBranch(name string) (branch, base string, ok bool) {
+	m := queueBranch.FindStringSubmatch(name)
+	if m == nil {
+		return name, "", false
+	}
+	return m[1], m[2], true
+}
+
+// automated reports whether the variables are those of some CI system, known to [Detect] or not.
+func automated(getenv func(string) string) bool {
+	ci := strings.ToLower(getenv("CI"))
+	return ci != "" && ci != "false" && ci != "0" ||
+		cmp.Or(getenv("TF_BUILD"), getenv("TEAMCITY_VERSION"), getenv("bamboo_buildKey")) != ""
 }
 
 func isTrue(value string) bool { return strings.EqualFold(value, "true") }
@@ -87,6 +119,9 @@ func gitlab(getenv func(string) string) Job {
 			getenv("CI_COMMIT_BEFORE_SHA")),
 		DefaultBranch: getenv("CI_DEFAULT_BRANCH"),
 	}
+	// A train's car builds on those ahead of it, and is made anew when one of them leaves or the target moves.
+	job.seen.branch, job.seen.tip = job.Base, getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+	job.fresh = getenv("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train"
 	source := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_PATH")
 	external := getenv("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY")
 	sourceID := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_ID")
@@ -162,13 +197,33 @@ func jenkins(getenv func(string) string) Job {
 	if number := getenv("BUILD_NUMBER"); number != "" {
 		job.RunID = runID("jenkins", cmp.Or(getenv("JOB_NAME"), "build"), number, place)
 	}
+	if isTrue(getenv("BRANCH_IS_PRIMARY")) {
+		job.DefaultBranch = getenv("BRANCH_NAME")
+	}
+	switch {
+	case getenv("CHANGE_FORK") != "":
+		job.markFork(getenv("CHANGE_FORK"))
+	case getenv("ghprbPullId") != "": // The GitHub Pull Request Builder plugin.
+		job.Project = cmp.Or(getenv("ghprbGhRepository"), job.Project)
+		job.Tip, job.Author = getenv("ghprbActualCommit"), cmp.Or(getenv("ghprbPullAuthorLogin"), job.Author)
+		job.takeRequest(getenv("ghprbSourceBranch"), getenv("ghprbTargetBranch"), getenv("ghprbAuthorRepoGitUrl"))
+	case getenv("gitlabMergeRequestId") != "": // The GitLab plugin.
+		job.Project = cmp.Or(repositoryPath(getenv("gitlabTargetRepoHttpUrl")), job.Project)
+		job.Tip = getenv("gitlabMergeRequestLastCommit")
+		job.takeRequest(getenv("gitlabSourceBranch"), getenv("gitlabTargetBranch"), getenv("gitlabSourceRepoHttpUrl"))
+	}
 	if job.Base == "" {
 		job.since = getenv("GIT_PREVIOUS_COMMIT")
 	}
-	if fork := getenv("CHANGE_FORK"); fork != "" {
-		job.markFork(fork)
-	}
 	return job
+}
+
+// takeRequest takes a pull request's branches, and its repository's URL, which a deleted fork lacks.
+func (j *Job) takeRequest(branch, base, sourceURL string) {
+	j.Branch, j.Base = cmp.Or(branch, j.Branch), base
+	if source := repositoryPath(sourceURL); source == "" || differ(source, j.Project) {
+		j.markFork(source)
+	}
 }
 
 // markFork takes the fork's owner or path. No branch of the project can have the

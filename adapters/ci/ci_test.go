@@ -111,3 +111,22 @@ func TestNothingElsePassesForTheMainBranch(t *testing.T) {
 		assert.Equal(t, want, job.Branch)
 	}
 }
+
+func TestJenkinsPluginsNameForks(t *testing.T) {
+	for source, e := range map[string]env{
+		"ghprbAuthorRepoGitUrl": {
+			"ghprbPullId": "3", "ghprbGhRepository": "acme/shop", "ghprbSourceBranch": "main", "ghprbTargetBranch": "release",
+		},
+		"gitlabSourceRepoHttpUrl": {
+			"gitlabMergeRequestId": "3", "gitlabTargetRepoHttpUrl": "https://example.com/acme/shop.git",
+			"gitlabSourceBranch": "main", "gitlabTargetBranch": "release",
+		},
+	} {
+		for url, want := range map[string]string{
+			"https://example.com/acme/shop.git": "main", "https://example.com/other/shop.git": "other:main", "": "fork:main",
+		} {
+			job, _ := ci.Detect(e.with(env{"JENKINS_URL": "https://ci.example.com", "GIT_BRANCH": "main", source: url}).get)
+			assert.Equal(t, []any{want, "release", want != "main"}, []any{job.Branch, job.Base, job.Untrusted}, source)
+		}
+	}
+}

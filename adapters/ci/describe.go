@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
@@ -23,36 +22,46 @@ type Options struct {
 	// MainBranch is the project's main branch. The default is the one that the CI
 	// system names, or else main or master.
 	MainBranch string
+	// TestedHere says that the tests ran in this checkout, even in a job that
+	// otherwise reports on another workflow's.
+	TestedHere bool
+	// Offline takes the base as the clone has it, though CI may keep its clones, and never asks origin.
+	Offline bool
 	// Logger hears, at the debug level, why something stayed unknown.
 	Logger *slog.Logger
 }
 
-func (o Options) job() Job {
+func (o Options) getenv(name string) string {
 	if o.Getenv == nil {
-		o.Getenv = os.Getenv
+		return os.Getenv(name)
 	}
-	job, _ := Detect(o.Getenv)
+	return o.Getenv(name)
+}
+
+func (o Options) job() Job {
+	job, _ := Detect(o.getenv)
 	return job
 }
 
 // Describe fills in what the run lacks, from the CI system and then from git: its
 // ID, commit, branch, author, URL, changed files and commit messages. It marks a
-// fork's run as untrusted, and leaves Project and Time alone.
+// fork's run as untrusted, as it does one of code that it cannot place (see
+// [Locate]), and leaves Project and Time alone.
 //
 // What the run already has wins. If it has a commit other than the one checked
 // out, nothing is taken from git. What cannot be found out stays empty, and
 // ChangedFiles nil; the only error is that of ctx.
 func Describe(ctx context.Context, run *evidence.Run, opts Options) error {
-	job := opts.job()
+	c, err := openCheckout(ctx, opts)
+	job := c.job
 	run.ID, run.URL = cmp.Or(run.ID, job.RunID), cmp.Or(run.URL, job.URL)
 	run.Untrusted = run.Untrusted || job.Untrusted
 
-	c, err := openCheckout(ctx, job, opts)
 	if err == nil {
 		// In CI nobody edits, so untracked source is the build's own output.
 		c.status, err = c.repo.Status(ctx, job.System == "")
 	}
-	if err == nil && c.tested(ctx, run.Commit) {
+	if err == nil && c.tested(run.Commit) {
 		err = c.describe(ctx, run)
 	}
 	if err != nil && opts.Logger != nil {
@@ -75,155 +84,15 @@ func Project(ctx context.Context, opts Options) string {
 	if err != nil {
 		return ""
 	}
+	return originPath(ctx, repo)
+}
+
+func originPath(ctx context.Context, repo *git.Repo) string {
 	origin, _ := repo.Origin(ctx) // It is empty on an error.
 	return repositoryPath(origin)
 }
 
-// The reasons why [ReadBase] may find no base, for [errors.Is].
-var (
-	// ErrNoCheckout means that the folder is not in a git checkout, or that git is not installed.
-	ErrNoCheckout = git.ErrNoCheckout
-	// ErrNoBase means that the clone lacks the base branch, as a shallow one may.
-	ErrNoBase = git.ErrUnknownRevision
-)
-
-// ReadBase returns a file as it is on the branch that the work in the checkout is
-// to be merged into: a pull request's base, or else the main branch. A file that
-// a change must not alter for itself is read so. The name is relative to the
-// repository's root, with forward slashes.
-//
-// It never reads the work tree, and reads the checked-out commit only on the main
-// branch. If the base has no such file, the error wraps [io/fs.ErrNotExist].
-func ReadBase(ctx context.Context, opts Options, name string) ([]byte, error) {
-	repo, commit, err := baseOf(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	return repo.ReadFile(ctx, commit, name)
-}
-
-func baseOf(ctx context.Context, opts Options) (repo *git.Repo, commit string, err error) {
-	c, err := openCheckout(ctx, opts.job(), opts)
-	if err != nil {
-		return nil, "", err
-	}
-	if c.onMain(cmp.Or(c.job.Branch, c.repo.Branch(ctx))) && !c.job.elsewhere {
-		return c.repo, c.head.Hash, nil
-	}
-	commit, err = c.base(ctx)
-	return c.repo, commit, err
-}
-
-// Version is a file's content, until a commit changed or deleted it.
-type Version struct {
-	Content  []byte
-	Replaced time.Time
-}
-
-// ReplacedOnBase returns the earlier versions of the file that [ReadBase] reads, newest first:
-// up to 50 that were replaced since the given time, as far as the clone has them.
-func ReplacedOnBase(ctx context.Context, opts Options, name string, since time.Time) ([]Version, error) {
-	repo, commit, err := baseOf(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := repo.Replacements(ctx, commit, name, since)
-	if err != nil {
-		return nil, err
-	}
-	var versions []Version
-	for _, change := range changes {
-		content, err := repo.ReadFile(ctx, change.Parent, name)
-		if err != nil {
-			return versions, err
-		}
-		versions = append(versions, Version{content, change.Time})
-	}
-	return versions, nil
-}
-
-// Base returns the commit that [ReadBase] reads when the work is not the main branch's own.
-func Base(ctx context.Context, opts Options) (string, error) {
-	c, err := openCheckout(ctx, opts.job(), opts)
-	if err != nil {
-		return "", err
-	}
-	return c.base(ctx)
-}
-
-// checkout is a work tree, with what the CI system says about it.
-type checkout struct {
-	repo   *git.Repo
-	status git.Status // read only to describe a run, since it looks at every file
-	head   git.Commit
-	job    Job
-	mains  []string
-}
-
-func openCheckout(ctx context.Context, job Job, opts Options) (*checkout, error) {
-	repo, err := git.Open(ctx, opts.Dir)
-	if err != nil {
-		return nil, err
-	}
-	c := &checkout{repo: repo, job: job, mains: []string{"main", "master"}}
-	if main := cmp.Or(opts.MainBranch, job.DefaultBranch); main != "" {
-		c.mains = []string{main}
-	}
-	c.head, err = repo.Commit(ctx, "HEAD")
-	return c, err
-}
-
-// sameCommit allows either to be abbreviated.
-func sameCommit(a, b string) bool {
-	a, b = strings.ToLower(git.Committed(a)), strings.ToLower(git.Committed(b))
-	n := min(len(a), len(b))
-	return n >= 4 && a[:n] == b[:n]
-}
-
-// tested reports whether the checkout holds the code that the run tested.
-func (c *checkout) tested(ctx context.Context, given string) bool {
-	switch head := c.head.Hash; {
-	case given != "":
-		return sameCommit(given, head)
-	case c.job.Commit == "", sameCommit(c.job.Commit, head), sameCommit(c.job.Tip, head):
-		return true
-	case c.job.elsewhere:
-		return false
-	}
-	// The job checked out or made another commit of the same repository.
-	_, err := c.repo.Resolve(ctx, c.job.Commit)
-	return err == nil
-}
-
-func (c *checkout) onMain(branch string) bool {
-	return c.job.Base == "" && slices.Contains(c.mains, branch)
-}
-
-// trialMerge reports whether HEAD is a pull request that the CI system merged into its base.
-func (c *checkout) trialMerge() bool {
-	return c.job.Tip != "" && len(c.head.Parents) == 2 && c.head.Parents[1] == c.job.Tip
-}
-
-func (c *checkout) base(ctx context.Context) (string, error) {
-	if c.trialMerge() {
-		return c.head.Parents[0], nil
-	}
-	if c.job.Base == "" {
-		return c.repo.BranchTip(ctx, c.mains...)
-	}
-	if c.job.since != "" {
-		if commit, err := c.repo.Resolve(ctx, c.job.since); err == nil {
-			return commit, nil
-		}
-	}
-	return c.repo.BranchTip(ctx, c.job.Base)
-}
-
 func (c *checkout) describe(ctx context.Context, run *evidence.Run) error {
-	if c.job.Commit != "" && !sameCommit(c.job.Commit, c.head.Hash) && c.job.Base == "" && !c.job.Untrusted {
-		// The job's own branch, author and push are about another commit.
-		c.job.Branch, c.job.Author, c.job.since = cmp.Or(c.status.Branch, c.job.Branch), "", ""
-	}
 	run.Commit = cmp.Or(run.Commit, c.status.Version)
 	run.Branch = cmp.Or(run.Branch, c.job.Branch, c.status.Branch)
 	run.Author = cmp.Or(run.Author, c.job.Author, c.head.Email)
@@ -277,7 +146,7 @@ func (c *checkout) start(ctx context.Context, branch string) (string, error) {
 	default: // The whole push, or nothing: a part of it would pass for the whole.
 		return c.repo.MergeBase(ctx, c.job.since, c.head.Hash)
 	}
-	base, err := c.base(ctx)
+	base, err := c.knownBase(ctx)
 	if err != nil {
 		return "", fmt.Errorf("find where %s began: %w", cmp.Or(branch, "HEAD"), err)
 	}

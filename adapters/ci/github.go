@@ -34,11 +34,16 @@ type githubEvent struct {
 			Repo githubRepository
 		} `json:"base"`
 	} `json:"pull_request"`
+	Issue struct {
+		Number      json.Number `json:"number"`
+		PullRequest *struct{}   `json:"pull_request"`
+	} `json:"issue"`
 	MergeGroup *struct {
 		BaseSHA string `json:"base_sha"`
 		BaseRef string `json:"base_ref"`
 	} `json:"merge_group"`
 	WorkflowRun *struct {
+		Event          string           `json:"event"`
 		HeadSHA        string           `json:"head_sha"`
 		HeadBranch     string           `json:"head_branch"`
 		HeadRepository githubRepository `json:"head_repository"`
@@ -59,6 +64,9 @@ func github(getenv func(string) string) Job {
 		Branch:  cmp.Or(getenv("GITHUB_HEAD_REF"), githubBranch(getenv)),
 		Base:    getenv("GITHUB_BASE_REF"),
 		Author:  getenv("GITHUB_ACTOR"),
+
+		anyCode: MayTestAnyCode(getenv("GITHUB_EVENT_NAME")),
+		fresh:   attempt == "1",
 	}
 	if id != "" && job.Project != "" {
 		server := cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com")
@@ -68,11 +76,21 @@ func github(getenv func(string) string) Job {
 	var event githubEvent
 	data, err := os.ReadFile(getenv("GITHUB_EVENT_PATH"))
 	if err == nil && json.Unmarshal(data, &event) == nil {
-		job.takeEvent(&event, getenv("GITHUB_EVENT_NAME"))
+		name := getenv("GITHUB_EVENT_NAME")
+		if event.PullRequest == nil && job.Base == "" || name == "pull_request_target" { // GITHUB_SHA is no trial merge.
+			job.seen.branch, job.seen.tip = githubBranch(getenv), job.Commit
+		}
+		job.takeEvent(&event, name)
 	} else if head := getenv("GITHUB_HEAD_REF"); head == "main" || head == "master" || head != "" && head == job.Base {
 		job.markFork("") // Only the event can tell a fork, but this must not pass for the main branch.
 	}
 	return job
+}
+
+// MayTestAnyCode reports whether the workflows that an event of GitHub starts run under the
+// default branch's name and commit, although they are commonly used to test a pull request.
+func MayTestAnyCode(event string) bool {
+	return event == "issue_comment" || event == "repository_dispatch" || event == "workflow_run"
 }
 
 func githubBranch(getenv func(string) string) string {
@@ -88,6 +106,9 @@ func githubBranch(getenv func(string) string) string {
 
 func (j *Job) takeEvent(event *githubEvent, name string) {
 	j.DefaultBranch = event.Repository.DefaultBranch
+	if event.Issue.PullRequest != nil {
+		j.pull = event.Issue.Number.String()
+	}
 	// A fork that has been deleted has no name.
 	checkSource := func(source, target githubRepository) {
 		if source.FullName == "" || !strings.EqualFold(source.FullName, cmp.Or(target.FullName, j.Project)) {
@@ -105,8 +126,14 @@ func (j *Job) takeEvent(event *githubEvent, name string) {
 	case run != nil:
 		j.Commit, j.Branch, j.Author, j.elsewhere = run.HeadSHA, run.HeadBranch, cmp.Or(run.Actor.Login, j.Author), true
 		checkSource(run.HeadRepository, event.Repository)
+		j.anyCode = false // The event names what was tested, unless that workflow could not.
+		if MayTestAnyCode(run.Event) {
+			j.disownUnseen()
+		}
 	case group != nil:
 		j.Base, j.since = strings.TrimPrefix(group.BaseRef, "refs/heads/"), group.BaseSHA
+		// A group builds on those ahead of it, and is made anew when one of them leaves or the base moves.
+		j.seen.branch, j.seen.tip, j.fresh = j.Base, group.BaseSHA, true
 	default:
 		j.Author = cmp.Or(event.HeadCommit.Author.Username, event.HeadCommit.Author.Email, j.Author)
 		j.since = event.Before

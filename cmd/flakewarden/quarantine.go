@@ -29,7 +29,7 @@ func (a *app) quarantineListCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	format := formatFlag(cmd)
-	cmd.Flags().String("main-branch", "", "the main branch's `NAME` (default: main or master)")
+	cmd.Flags().String("main-branch", "", "the main branch's `NAME` (default: the repository's)")
 	queueFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		inForce, err := a.repo.Quarantines(cmd.Context())

@@ -15,7 +15,7 @@ import (
 // termFlags adds the flags of a person's step in the life of a quarantine.
 func termFlags(cmd *cobra.Command) (format, by, why *string) {
 	queueFlags(cmd)
-	cmd.Flags().String("main-branch", "", "the main branch's `NAME` (default: main or master)")
+	cmd.Flags().String("main-branch", "", "the main branch's `NAME` (default: the repository's)")
 	return formatFlag(cmd), byFlag(cmd), cmd.Flags().String("why", "", "the reason, as `TEXT` for the audit trail")
 }
 

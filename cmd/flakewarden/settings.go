@@ -21,7 +21,7 @@ func storeFlags(cmd *cobra.Command) {
 func usesStore(cmd *cobra.Command) bool { return cmd.Flags().Lookup("project") != nil }
 
 func mainBranchFlag(cmd *cobra.Command) {
-	cmd.Flags().String("main-branch", "", "the main `BRANCH` (default main or master)")
+	cmd.Flags().String("main-branch", "", "the main `BRANCH` (default: the repository's)")
 }
 
 // judgingFlags adds the flags that bear on verdicts.
@@ -52,6 +52,7 @@ func (a *app) loadSettings(cmd *cobra.Command, _ []string) (err error) {
 		SettingsFile:  a.configPath,
 		Override:      func(s *checkout.Settings) { applyFlags(cmd, s) },
 		TrustWorkTree: !usesStore(cmd), // Such a command gates no change.
+		TestedHere:    cmd.Name() == "run",
 		Stdin:         a.input(),
 		Note:          a.note,
 		Logger:        a.logger(),

@@ -29,19 +29,21 @@ var (
 // Repo is a checkout. It is safe for concurrent use.
 type Repo struct {
 	root    string
+	gitDir  string
 	shallow bool
 }
 
 // Open returns the checkout that dir is in. An empty dir is the working directory.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	out, err := run(ctx, dir, "rev-parse", "--is-shallow-repository", "--show-toplevel")
+	out, err := run(ctx, dir, "rev-parse", "--is-shallow-repository", "--absolute-git-dir", "--show-toplevel")
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoCheckout, err)
 	}
-	shallow, root, _ := strings.Cut(strings.TrimSuffix(out, "\n"), "\n")
-	return &Repo{root: filepath.FromSlash(root), shallow: shallow == "true"}, nil
+	shallow, folders, _ := strings.Cut(strings.TrimSuffix(out, "\n"), "\n")
+	gitDir, root, _ := strings.Cut(folders, "\n")
+	return &Repo{root: filepath.FromSlash(root), gitDir: filepath.FromSlash(gitDir), shallow: shallow == "true"}, nil
 }
 
 // Root returns the absolute path of the checkout's top folder.

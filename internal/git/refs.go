@@ -69,3 +69,18 @@ func (r *Repo) Lookup(ctx context.Context, revision, path string) (exists, link 
 	out, err := r.git(ctx, "ls-tree", "-z", revision, "--", path)
 	return out != "", strings.HasPrefix(out, "120000 "), orUnknown(err, revision)
 }
+
+// MadeHere reports whether HEAD came from the commit by nothing but commits made in this checkout.
+func (r *Repo) MadeHere(ctx context.Context, commit string) bool {
+	// It is empty on an error.
+	out, _ := r.git(ctx, "log", "--walk-reflogs", "--max-count=50", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+	for line := range strings.Lines(out) {
+		hash, how, _ := strings.Cut(line, " ")
+		if hash == commit {
+			return true
+		} else if !strings.HasPrefix(how, "commit:") && !strings.HasPrefix(how, "commit (amend):") {
+			break
+		}
+	}
+	return false
+}

@@ -17,8 +17,13 @@ func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
 	return run(ctx, r.root, args...)
 }
 
-// run is the one place that starts git. It returns git's output.
+// run returns git's output.
 func run(ctx context.Context, dir string, args ...string) (string, error) {
+	return runWith(ctx, dir, func(*exec.Cmd) {}, args...)
+}
+
+// runWith is the one place that starts git.
+func runWith(ctx context.Context, dir string, prepare func(*exec.Cmd), args ...string) (string, error) {
 	always := []string{
 		"--no-optional-locks", "--literal-pathspecs",
 		// Hooks and a file system monitor are programs that the checkout's own settings could name.
@@ -30,6 +35,7 @@ func run(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd.WaitDelay = time.Second
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	prepare(cmd)
 	err := cmd.Run()
 	switch {
 	case ctx.Err() != nil:

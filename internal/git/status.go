@@ -37,6 +37,15 @@ func Committed(version string) string {
 	return commit
 }
 
+const unseenMark = "+unseen."
+
+// Unseen names the code of a run that was started at a commit, and may have tested any other.
+// It shares no pass with that commit, nor with a run that has another id.
+func Unseen(commit, id string) string { return commit + unseenMark + id }
+
+// IsUnseen reports whether [Unseen] made the name.
+func IsUnseen(version string) bool { return strings.Contains(version, unseenMark) }
+
 // IsDirty reports whether a [Status.Version] is of a tree with uncommitted changes.
 func IsDirty(version string) bool { return strings.Contains(version, dirtyMark) }
 

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -35,6 +36,7 @@ type supervisor struct {
 	dir     string
 	started time.Time
 	output  *output
+	said    sync.Map
 }
 
 func newSupervisor(c config, pkg string) *supervisor {
@@ -47,9 +49,7 @@ func newSupervisor(c config, pkg string) *supervisor {
 func (s *supervisor) run() (int, error) {
 	ctx, stop := rerun.UntilSignal(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	defer stop()
-	repo, err := checkout.Load(ctx, checkout.Options{
-		Dir: moduleOf(s.dir), Note: s.output.note, Logger: slog.New(slog.NewTextHandler(s.output, nil)),
-	})
+	repo, err := s.load(ctx, true)
 	if err != nil {
 		return s.fail(err), nil
 	}
@@ -80,7 +80,30 @@ func (s *supervisor) run() (int, error) {
 		s.output.finish(&result.Run, nil, true)
 		return 0, nil
 	}
-	return s.judge(ctx, engine, result.Fill(run), result.Status), nil
+	run = result.Fill(run)
+	if len(run.Failed()) > 0 { // Only now is the base's true tip worth a question to origin.
+		if repo, err = s.load(ctx, false); err == nil {
+			engine, err = repo.Open(ctx, s.engine...)
+		}
+		if err != nil {
+			return s.withoutVerdict(err, &run, result.Status), nil
+		}
+		defer engine.Close()
+	}
+	return s.judge(ctx, engine, run, result.Status), nil
+}
+
+// load may be called twice, and says nothing twice.
+func (s *supervisor) load(ctx context.Context, provisional bool) (*checkout.Checkout, error) {
+	note := func(sentence string) {
+		if _, said := s.said.LoadOrStore(sentence, true); !said {
+			s.output.note(sentence)
+		}
+	}
+	return checkout.Load(ctx, checkout.Options{
+		Dir: moduleOf(s.dir), Provisional: provisional, TestedHere: true,
+		Note: note, Logger: slog.New(slog.NewTextHandler(s.output, nil)),
+	})
 }
 
 // choiceMark keeps runs of some chosen tests apart from the commit's others. Whoever sees a test
@@ -143,12 +166,16 @@ func (s *supervisor) judge(ctx context.Context, engine *checkout.Engine, run evi
 	}
 	assessment, err := engine.Triage(ctx, run)
 	if err != nil {
-		s.output.note("there is no verdict, so no failure is excused: " + err.Error())
-		s.output.finish(&run, nil, status == 0)
-		return min(status, 1)
+		return s.withoutVerdict(err, &run, status)
 	}
 	s.output.finish(&run, assessment, assessment.ExitCode() == 0)
 	return assessment.ExitCode()
+}
+
+func (s *supervisor) withoutVerdict(err error, run *evidence.Run, status int) int {
+	s.output.note("there is no verdict, so no failure is excused: " + err.Error())
+	s.output.finish(run, nil, status == 0)
+	return min(status, 1)
 }
 
 func (s *supervisor) fail(err error) int {
