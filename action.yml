@@ -2,8 +2,13 @@ name: flakewarden
 description: Tells real defects from flaky tests and environment faults, and fails the job only for what blocks.
 
 inputs:
+  run:
+    description: One test command, to run behind `flakewarden run`, which retries its failures. Quotes and variables are read as bash reads them.
+  working-directory:
+    description: The folder in which the command runs, and from which the paths of other inputs start.
+    default: .
   reports:
-    description: Test reports to triage, one file, folder or glob a line. With neither this nor verdicts, the action only installs the command and restores history.
+    description: Test reports to triage, or those that the command of `run` writes, one file, folder or glob a line. With none of run, reports and verdicts, the action only installs the command and fetches history.
   verdicts:
     description: A file with the JSON of `flakewarden run` or `triage`, to report in place of triaging reports.
   exit-code:
@@ -20,7 +25,13 @@ inputs:
   log:
     description: A file with the tests' log, which can show a fault of the environment.
   db:
-    description: A postgres:// address or a SQLite path. By default, history comes from the cache.
+    description: A postgres:// address or a SQLite path. By default, history is fetched from the default branch's workflow.
+  history:
+    description: What to do about saved history. `fetch` warns if it cannot be had, `require` fails, and `none` does without. `keep` and then `save` are for the one job that adds to it.
+    default: fetch
+  history-workflow:
+    description: The file name of the workflow that saves history.
+    default: flakewarden.yml
   write:
     description: Also keep a check run and a pull request comment for this job.
     default: "false"
@@ -28,7 +39,7 @@ inputs:
     description: The name of that check run and comment.
     default: ${{ github.workflow }} / ${{ github.job }}${{ strategy.job-total > 1 && format(' {0}', strategy.job-index) || '' }} (${{ github.event_name }})
   token:
-    description: The token to write with.
+    description: The token to fetch history and to write with.
     default: ${{ github.token }}
 
 outputs:
@@ -91,8 +102,18 @@ runs:
         path: ${{ runner.temp }}/flakewarden-bin
         key: ${{ steps.built.outputs.cache-primary-key }}
 
-    # Only a workflow of the default branch saves history, so every branch and fork can read it and none can change it.
-    - if: inputs.db == '' && steps.prepare.outputs.installed != 'true'
+    - id: fetch
+      if: inputs.db == '' && inputs.history != 'none' && inputs.history != 'save'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        HISTORY: ${{ inputs.history }}
+        WORKFLOW: ${{ inputs.history-workflow }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: '"$BASH" "$GITHUB_ACTION_PATH/action/fetch.sh"'
+
+    # History that a workflow kept in the cache goes into the first copy that is saved.
+    - if: steps.fetch.outputs.state == 'none' || steps.fetch.outputs.state == 'forbidden'
       uses: actions/cache/restore@v4
       with:
         path: .flakewarden/history.db
@@ -100,17 +121,28 @@ runs:
         restore-keys: flakewarden-history-
         enableCrossOsArchive: true
 
-    - id: report
-      if: inputs.reports != '' || inputs.verdicts != ''
+    # The tests have a step of their own, with no token.
+    - id: judge
+      if: inputs.verdicts == '' && (inputs.run != '' || inputs.reports != '')
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
-        REPORTS: ${{ inputs.reports }}
-        VERDICTS: ${{ inputs.verdicts }}
-        EXIT_CODE: ${{ inputs.exit-code }}
-        VARIANT: ${{ inputs.variant }}
-        EXPECT_REPORTS: ${{ inputs.expect-reports }}
-        ALLOW_EMPTY: ${{ inputs.allow-empty }}
-        LOG: ${{ inputs.log }}
+        FLAKEWARDEN_INPUT_RUN: ${{ inputs.run }}
+        FLAKEWARDEN_INPUT_REPORTS: ${{ inputs.reports }}
+        FLAKEWARDEN_INPUT_EXIT_CODE: ${{ inputs.exit-code }}
+        FLAKEWARDEN_INPUT_VARIANT: ${{ inputs.variant }}
+        FLAKEWARDEN_INPUT_EXPECT_REPORTS: ${{ inputs.expect-reports }}
+        FLAKEWARDEN_INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
+        FLAKEWARDEN_INPUT_LOG: ${{ inputs.log }}
+        FLAKEWARDEN_INPUT_DB: ${{ inputs.db }}
+      run: '"$BASH" "$GITHUB_ACTION_PATH/action/judge.sh"'
+
+    - id: report
+      if: inputs.verdicts != '' || steps.judge.outputs.verdicts != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        VERDICTS: ${{ inputs.verdicts || steps.judge.outputs.verdicts }}
         DB: ${{ inputs.db }}
         WRITE: ${{ inputs.write }}
         NAME: ${{ inputs.name }}
@@ -118,31 +150,49 @@ runs:
       run: |
         export FLAKEWARDEN_DB="${DB:-${FLAKEWARDEN_DB:-}}"
         out=$(mktemp -d "$RUNNER_TEMP/flakewarden-run-$GITHUB_RUN_ATTEMPT-XXXXXXXX")
-        if [ -z "$VERDICTS" ]; then
-          VERDICTS="$out/verdicts.json"
-          triage=(triage --format json --expect-reports "$EXPECT_REPORTS" --allow-empty="${ALLOW_EMPTY:-false}" --variant "$VARIANT" --log "$LOG")
-          # An empty exit code means that the tests' step died before it could give one.
-          if [ "$EXIT_CODE" != unknown ]; then triage+=(--exit-code "${EXIT_CODE:-255}"); fi
-          triage+=(--)
-          while read -r report; do
-            if [ -n "$report" ]; then triage+=("$report"); fi
-          done <<< "$REPORTS"
-          flakewarden "${triage[@]}" > "$VERDICTS" || [ -s "$VERDICTS" ] || exit 2
-        fi
         if [ "$WRITE" = true ]; then export GITHUB_TOKEN="$TOKEN"; else unset GITHUB_TOKEN GH_TOKEN; fi
         flakewarden github report --write="$WRITE" --name "$NAME" --save-run "$out/flakewarden-run.jsonl" -- "$VERDICTS" ||
           echo "::warning::flakewarden could not report in full"
         if [ -f "$out/flakewarden-run.jsonl" ]; then echo "artifact=${out##*/}" >> "$GITHUB_OUTPUT"; fi
 
-    - if: steps.report.outputs.artifact != ''
+    - id: save
+      if: inputs.db == '' && inputs.history == 'save'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: '"$BASH" "$GITHUB_ACTION_PATH/action/save.sh"'
+
+    - id: upload
+      if: steps.report.outputs.artifact != '' || steps.save.outputs.artifact != ''
+      shell: bash
+      env:
+        ARTIFACT: ${{ steps.report.outputs.artifact || steps.save.outputs.artifact }}
+      run: '"$BASH" "$GITHUB_ACTION_PATH/action/upload.sh"'
+
+    # A run that is not uploaded must not fail its tests. History that is not uploaded fails its job, below.
+    - id: to-cloud
+      if: steps.upload.outputs.to == 'cloud'
       uses: actions/upload-artifact@v4
       continue-on-error: true
       with:
-        name: ${{ steps.report.outputs.artifact }}
-        path: ${{ runner.temp }}/${{ steps.report.outputs.artifact }}/flakewarden-run.jsonl
+        name: ${{ steps.upload.outputs.name }}
+        path: ${{ runner.temp }}/${{ steps.upload.outputs.name }}
+
+    - id: to-server
+      if: steps.upload.outputs.to == 'server'
+      uses: ./.flakewarden/upload
+      continue-on-error: true
+
+    - id: uploaded
+      if: steps.to-cloud.outcome == 'failure' || steps.to-server.outcome == 'failure'
+      shell: bash
+      env:
+        HISTORY: ${{ inputs.history }}
+      run: |
+        if [ "$HISTORY" = save ]; then echo "::error::history was not saved; the next job goes on from the last copy"; exit 1; fi
+        echo "::warning::this job's run was not uploaded, and will be missing from history"
 
     - id: verdict
-      if: inputs.reports != '' || inputs.verdicts != ''
+      if: inputs.run != '' || inputs.reports != '' || inputs.verdicts != ''
       shell: bash
       env:
         EXIT_CODE: ${{ steps.report.outputs.exit-code }}

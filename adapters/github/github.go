@@ -66,7 +66,7 @@ type Config struct {
 
 // Change is one write to GitHub.
 type Change struct {
-	// Action is "check", "comment", "open", "update", "close", "reopen", "ask" or "retry".
+	// Action is "check", "comment", "open", "update", "close", "reopen", "ask", "retry" or "delete".
 	Action string `json:"action"`
 	// Summary says what is done, in the imperative. It may hold untrusted text.
 	Summary string `json:"summary"`

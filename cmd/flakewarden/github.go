@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"time"
 
@@ -21,9 +20,10 @@ import (
 
 func (a *app) githubCommand() *cobra.Command {
 	cmd := commandGroup("github", "Read history from GitHub Actions, and report, file issues and ask for reviews there")
-	cmd.Long = `Works on one GitHub repository. The token comes from $GITHUB_TOKEN or $GH_TOKEN, and an
-Enterprise server's address from $GITHUB_API_URL. Nothing on GitHub is changed without --write.`
-	cmd.AddCommand(a.githubBackfillCommand(), a.githubReportCommand(), a.githubIssuesCommand(), a.githubReviewCommand())
+	cmd.Long = `Works on one GitHub repository. The token comes from $GITHUB_TOKEN, $GH_TOKEN or gh's login, and
+an Enterprise server's address from $GITHUB_API_URL. Nothing on GitHub is changed without --write.`
+	cmd.AddCommand(a.githubFetchCommand(), a.githubBackfillCommand(), a.githubReportCommand())
+	cmd.AddCommand(a.githubIssuesCommand(), a.githubReviewCommand())
 	return cmd
 }
 
@@ -48,25 +48,20 @@ func writeFlags(cmd *cobra.Command) {
 	cmd.Flags().String("login", "", "the `ACCOUNT` that an app's token writes as (default github-actions[bot])")
 }
 
-func githubToken() string { return cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")) }
-
 func (s *githubSession) writing() bool { return flagValue(s.cmd, "write") == "true" }
 
 func (s *githubSession) connect() (*github.Client, error) {
-	if githubToken() == "" {
-		return nil, errors.New("set $GITHUB_TOKEN to a token for the repository")
+	config := github.FindConfig(s.cmd.Context(), ci.Options{})
+	config.Repository = cmp.Or(flagValue(s.cmd, "repo"), config.Repository)
+	switch {
+	case config.Token == "":
+		return nil, errors.New("set $GITHUB_TOKEN to a token for the repository or, outside CI, run 'gh auth login'")
+	case config.Repository == "":
+		return nil, errors.New("name the repository with --repo OWNER/NAME")
 	}
-	repository := flagValue(s.cmd, "repo")
-	if repository == "" {
-		if repository = ci.Project(s.cmd.Context(), ci.Options{}); repository == "" {
-			return nil, errors.New("name the repository with --repo OWNER/NAME")
-		}
-	}
-	return github.New(github.Config{
-		Repository: repository, Token: githubToken(),
-		URL: os.Getenv("GITHUB_API_URL"), Login: flagValue(s.cmd, "login"),
-		Write: s.writing(), Logger: s.logger(), OnChange: func(c github.Change) { s.changes = append(s.changes, c) },
-	})
+	config.Login, config.Write, config.Logger = flagValue(s.cmd, "login"), s.writing(), s.logger()
+	config.OnChange = func(c github.Change) { s.changes = append(s.changes, c) }
+	return github.New(config)
 }
 
 // finish shows the changes, with err too, since those before it were made.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,7 @@ It exits with 0 whatever the verdicts are.`,
 	artifactsFlag(cmd)
 	workflowRun := cmd.Flags().Int64("workflow-run", 0, "triage and report the workflow run with this `ID`")
 	retry := cmd.Flags().Bool("retry", false, "run its failed jobs again, once, if only the environment failed them")
+	wait := cmd.Flags().Duration("wait", 0, "after a retry, wait up to this `TIME` for it to end, and report it too")
 	name := cmd.Flags().String("name", "",
 		"the `NAME` that keeps this check run and comment apart from others (default the workflow's or job's)")
 	saveRun := cmd.Flags().String("save-run", "",
@@ -64,7 +66,12 @@ It exits with 0 whatever the verdicts are.`,
 				return err
 			}
 			if connectErr == nil && (whole || r.Commit != "" || s.writing()) {
-				err = s.publish(client, r, *retry)
+				err = s.publish(client, r)
+				if *retry {
+					var retryErr error
+					r, retryErr = s.retry(client, e, r, *workflowRun, *wait)
+					err = errors.Join(err, retryErr)
+				}
 			} else if s.writing() {
 				err = connectErr
 			}
@@ -119,15 +126,34 @@ func (s *githubSession) writeStep(r *github.Report) error {
 	return github.Job{}.WriteStep(log, r)
 }
 
-func (s *githubSession) publish(client *github.Client, r *github.Report, retry bool) error {
+func (s *githubSession) publish(client *github.Client, r *github.Report) error {
 	err := client.Publish(s.cmd.Context(), r)
 	if errors.Is(err, github.ErrForbidden) {
 		s.notef("the token is read-only for some of the report, as a fork's is, so see the job's summary: %v", err)
-		err = nil
-	}
-	if retry {
-		_, retryErr := client.Retry(s.cmd.Context(), r)
-		err = errors.Join(err, retryErr)
+		return nil
 	}
 	return err
+}
+
+// retry returns the latest report: that of the retry, if there is one and it ends within the wait.
+func (s *githubSession) retry(
+	client *github.Client, e *flakewarden.Engine, first *github.Report, workflowRun int64, wait time.Duration,
+) (*github.Report, error) {
+	started, err := client.Retry(s.cmd.Context(), first)
+	if err != nil || !started || !s.writing() || wait <= 0 {
+		return first, err
+	}
+	ended, err := client.AwaitRetry(s.cmd.Context(), first, wait)
+	if err != nil {
+		return first, err
+	} else if !ended {
+		s.notef("the retry has not ended after %s; once it has, run this again to report it", wait)
+		return first, nil
+	}
+	second, err := s.workflowReport(client, e, workflowRun)
+	if err != nil {
+		return first, err
+	}
+	second.Name = first.Name
+	return second, errors.Join(s.writeStep(second), s.publish(client, second))
 }

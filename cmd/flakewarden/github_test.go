@@ -26,6 +26,13 @@ type ciJob struct {
 	dir string
 	env []string
 	hub *githubtest.Server // nil outside GitHub
+
+	// outputs are those of the action's steps, as "steps.ID.outputs.NAME", and uploads its artifacts.
+	outputs map[string]string
+	uploads []githubtest.Artifact
+	// cached is the store in GitHub's cache, and refuseUploads fails every upload.
+	cached        string
+	refuseUploads bool
 }
 
 func newCIJob(t *testing.T, env ...string) *ciJob {
@@ -35,7 +42,11 @@ func newCIJob(t *testing.T, env ...string) *ciJob {
 
 func newActionsJob(t *testing.T, hub *githubtest.Server, env ...string) *ciJob {
 	j := newCIJob(t, "GITHUB_ACTIONS=true", "GITHUB_REPOSITORY="+githubtest.Repository, "GITHUB_API_URL="+hub.URL, "GITHUB_RUN_ATTEMPT=1", "GITHUB_JOB=test",
-		"GITHUB_STEP_SUMMARY=summary.md", "GITHUB_OUTPUT=outputs", "GITHUB_EVENT_PATH=event.json", "RUNNER_TEMP=.")
+		"GITHUB_SERVER_URL=https://github.com", "GITHUB_EVENT_NAME=push", "GITHUB_WORKFLOW_REF=acme/shop/.github/workflows/flakewarden.yml@refs/heads/main")
+	source, err := filepath.Abs("../..")
+	require.NoError(t, err)
+	j.env = append(j.env, "GITHUB_ACTION_PATH="+source, "GITHUB_STEP_SUMMARY="+j.dir+"/summary.md", "GITHUB_OUTPUT="+j.dir+"/outputs",
+		"GITHUB_EVENT_PATH="+j.dir+"/event.json", "RUNNER_TEMP="+j.dir)
 	j.env, j.hub = append(j.env, env...), hub
 	return j
 }
@@ -58,59 +69,11 @@ func (j *ciJob) read(name string) string {
 	return string(data)
 }
 
-func (j *ciJob) output(name string) string {
-	_, rest, _ := strings.Cut("\n"+j.read("outputs"), "\n"+name+"=")
-	value, _, _ := strings.Cut(rest, "\n")
-	return value
-}
-
 func readYAML[T any](t *testing.T, name string) (value T) {
 	data, err := os.ReadFile(filepath.Join("../..", name))
 	require.NoError(t, err)
 	require.NoError(t, yaml.Unmarshal(data, &value))
 	return value
-}
-
-type workflowStep struct {
-	ID, Run string
-	Env     map[string]string
-}
-
-// action runs the action's steps that triage, report and decide, and returns the job's log and exit code.
-func (j *ciJob) action(with map[string]string) (log string, code int) {
-	action := readYAML[struct {
-		Inputs map[string]struct{ Default string }
-		Runs   struct{ Steps []workflowStep }
-	}](j.t, "action.yml")
-	for _, step := range action.Runs.Steps {
-		if code != 0 || step.ID != "report" && step.ID != "verdict" {
-			continue
-		}
-		var env []string
-		for name, expression := range step.Env {
-			expression = strings.Trim(expression, "${ }")
-			if input, ok := strings.CutPrefix(expression, "inputs."); ok {
-				require.Contains(j.t, action.Inputs, input)
-				env = append(env, name+"="+cmp.Or(with[input], action.Inputs[input].Default))
-			} else {
-				env = append(env, name+"="+j.output(strings.TrimPrefix(expression, "steps.report.outputs.")))
-			}
-		}
-		var out string
-		out, code = j.bash(step.Run, env...)
-		log += out
-	}
-	return log, code
-}
-
-// recipe runs a step of the flakewarden workflow, which must succeed.
-func (j *ciJob) recipe(job string, env ...string) string {
-	steps := readYAML[struct {
-		Jobs map[string]struct{ Steps []workflowStep }
-	}](j.t, "docs/recipes/flakewarden.yml").Jobs[job].Steps
-	out, code := j.bash(steps[2].Run, append(env, "GITHUB_TOKEN="+githubtest.Token)...)
-	require.Zero(j.t, code, out)
-	return out
 }
 
 func (j *ciJob) copyFrom(other *ciJob, name string) {
@@ -155,37 +118,38 @@ func TestTheGitHubRecipe(t *testing.T) {
 	out, _ = keeper.bash("flakewarden github backfill --db cells.db --artifacts '^reports-(?P<variant>[a-z]+)'; flakewarden top --db cells.db", "GH_TOKEN="+githubtest.Token)
 	assert.Contains(t, out, "test_save [test]")
 
+	assert.Contains(t, keepHistory(t, hub, "workflow_dispatch"), "::warning::flakewarden.yml has saved no history yet")
+
 	commit := hub.Push("discounts", "reader")
 	pull := hub.OpenPull(commit)
 	test := func(commit *githubtest.Commit) (*ciJob, int) {
 		j := pullRequestJob(t, hub, commit, "test_save", basketFailure)
-		j.copyFrom(keeper, checkout.DefaultDB)
 		_, code := j.action(map[string]string{"reports": "reports\n", "exit-code": "1"})
-		job := githubtest.Job{Name: "test", Artifacts: []githubtest.Artifact{
-			{Name: j.output("artifact"), Files: map[string]string{"flakewarden-run.jsonl": j.read(j.output("artifact") + "/flakewarden-run.jsonl")}},
-		}}
+		job := githubtest.Job{Name: "test", Artifacts: j.uploads}
 		if code != 0 {
 			job.Conclusion = "failure"
 		}
-		reporter := newActionsJob(t, hub)
-		reporter.copyFrom(keeper, checkout.DefaultDB)
-		reporter.recipe("report", fmt.Sprint("RUN=", hub.Run(commit, job).ID))
+		out, reported := newActionsJob(t, hub).recipe("report", fmt.Sprint("RUN=", hub.Run(commit, job).ID))
+		require.Zero(t, reported, out)
 		return j, code
 	}
 	j, code := test(commit)
 	assert.Equal(t, 3, code)
-	assert.Equal(t, "retryable", j.output("status"))
+	assert.Equal(t, "retryable", j.outputs["steps.report.outputs.status"])
 	assert.Contains(t, j.read("summary.md"), "Blocking: flaky")
 	assert.Contains(t, pull.Comments[0].Body, "Blocking: flaky")
 
-	keeper.recipe("history", "SINCE=2d")
+	assert.Contains(t, keepHistory(t, hub, "workflow_run"), "Read 1 new workflow run,")
 	assert.Equal(t, []string{"author"}, hub.Titled("Flaky test")[0].Assignees)
 	desk := hub.Titled("Proposals")[0]
 	hub.Advance(time.Since(hub.Now()).Truncate(time.Second)) // The command has the real clock, and an answer must follow its proposal.
 	hub.Comment(desk, "reviewer", regexp.MustCompile(`/flakewarden approve \w+`).FindString(desk.Comments[0].Body))
 	writes := len(hub.Writes)
-	assert.Contains(t, keeper.recipe("history", "SINCE=2d"), "was approved by reviewer")
+	assert.Contains(t, keepHistory(t, hub, "issue_comment"), "was approved by reviewer")
 	assert.Len(t, hub.Writes, writes)
+	assert.NotContains(t, keepHistory(t, hub, "schedule"), "was approved", "the approval was saved")
+	assert.Len(t, desk.Comments, 2)
+	assert.Len(t, hub.Writes, writes+1, "the oldest copy is deleted")
 
 	commit = hub.Push("coupons", "reader") // On the first branch it would be a second failure in a row.
 	pull = hub.OpenPull(commit)
@@ -193,6 +157,23 @@ func TestTheGitHubRecipe(t *testing.T) {
 	assert.Zero(t, code, j.read("summary.md"))
 	require.Len(t, pull.Comments, 1)
 	assert.Contains(t, pull.Comments[0].Body, "Not blocking: flaky")
+
+	// Whoever fixes the flake has a clone, a run of their own, and gh's login.
+	laptop := newCIJob(t, "GITHUB_API_URL="+hub.URL)
+	laptop.hub = hub
+	testenv.WriteFiles(t, laptop.dir, map[string]string{
+		"bin/gh":   "#!/bin/sh\necho " + githubtest.Token + "\n",
+		"mine.xml": `<testsuite><testcase classname="cart" name="test_mine"/></testsuite>`,
+	})
+	out, code = laptop.bash(`chmod +x bin/gh; PATH=$PWD/bin:$PATH
+		git init -q; git remote add origin git@github.com:acme/shop.git
+		flakewarden github fetch --db fresh/history.db; flakewarden explain --db fresh/history.db test_save
+		flakewarden triage mine.xml; flakewarden github fetch; flakewarden github fetch
+		flakewarden export | grep -c test_mine; flakewarden quarantine list`)
+	require.Zero(t, code, out)
+	assert.Contains(t, out, "fresh/history.db now has the history of")
+	assert.Contains(t, out, basketFailure)
+	assert.Regexp(t, `(?s)\n1\n.*test_save`, out)
 }
 
 func TestTheAction(t *testing.T) {
@@ -202,7 +183,7 @@ func TestTheAction(t *testing.T) {
 	hub := newHub(t)
 	commit := hub.Push("visitor:topic", "visitor")
 	pull := hub.OpenPull(commit)
-	with := map[string]string{"reports": "reports", "write": "true", "token": githubtest.Token, "name": "test"}
+	with := map[string]string{"reports": "reports", "write": "true", "history": "none", "name": "test"}
 
 	hub.ReadOnly = true
 	j := pullRequestJob(t, hub, commit, name, name)
@@ -244,25 +225,30 @@ func TestTheGitLabRecipe(t *testing.T) {
 		Script      []string
 		AfterScript []string `yaml:"after_script"`
 	}
-	recipe := readYAML[struct{ Test, History job }](t, "docs/recipes/gitlab-ci.yml")
-	const install = "mkdir -p bin; ln -sf \"$(command -v flakewarden)\" bin/; chmod -f +x run-tests || true\n"
+	recipe := readYAML[struct {
+		Test    job
+		Shared  job `yaml:".flakewarden"`
+		History job `yaml:"flakewarden-history"`
+	}](t, "docs/recipes/gitlab-ci.yml")
+	const install = `mkdir -p .flakewarden/bin; ln -sf "$(command -v flakewarden)" .flakewarden/bin/; FLAKEWARDEN=.flakewarden/bin/flakewarden` + "\n"
+	test := strings.Replace(strings.Join(recipe.Test.Script, "\n"), "-- go test ./...", "--stages 1 --report junit.xml -- sh run-tests", 1)
 	history := newCIJob(t)
 	for id, c := range []struct {
 		failure string
 		code    int
 	}{{"", 0}, {`<failure message="` + basketFailure + `"/>`, 3}} {
-		j := newCIJob(t, "GITLAB_CI=true", fmt.Sprint("CI_JOB_ID=", id), "CI_COMMIT_SHA=9f8e7d6", "CI_COMMIT_BRANCH=main", "IMAGE=python:3.13", "SHARD=1")
+		j := newCIJob(t, "GITLAB_CI=true", fmt.Sprint("CI_JOB_ID=", id), "CI_COMMIT_SHA=9f8e7d6", "CI_COMMIT_BRANCH=main")
 		testenv.WriteFiles(t, j.dir, map[string]string{
-			"run-tests":         "#!/bin/sh\n! grep -q failure reports/junit.xml\n",
+			"run-tests":         "cp reports/junit.xml .\n! grep -q failure junit.xml\n",
 			"reports/junit.xml": `<testsuite><testcase classname="cart" name="test_save">` + c.failure + `</testcase></testsuite>`,
 		})
 		if id > 0 { // Only the cached pass on this commit can make the failure flaky.
 			j.copyFrom(history, checkout.DefaultDB)
 		}
-		out, code := j.bash(install + strings.Join(recipe.Test.Script, "\n"))
+		out, code := j.bash(install + test)
 		require.Equal(t, c.code, code, out)
-		j.bash(strings.Join(recipe.Test.AfterScript, "\n"))
-		history.copyFrom(j, fmt.Sprintf("shards/%d.db", id))
+		j.bash(strings.Join(recipe.Shared.AfterScript, "\n"))
+		history.copyFrom(j, fmt.Sprintf(".flakewarden/shards/%d.db", id))
 		out, code = history.bash(install + strings.Join(recipe.History.Script, "\n"))
 		require.Zero(t, code, out)
 		assert.Contains(t, out, "1 new run")
@@ -298,4 +284,6 @@ func TestTheRecipesPassActionlint(t *testing.T) {
 	out, code := j.bash("actionlint -verbose")
 	assert.Zero(t, code, out)
 	assert.Contains(t, out, "Found 0 errors in 3 files")
+	scripts, err := exec.CommandContext(t.Context(), "sh", "-c", "shellcheck ../../action/*.sh").CombinedOutput()
+	assert.NoError(t, err, "%s", scripts)
 }

@@ -1,5 +1,6 @@
 # .github/workflows/flakewarden.yml: reports on CI's runs, and keeps history, issues and reviews.
 # It runs the default branch's code only, so it can hold a token that writes, for forks too.
+# History is trusted because this file saved it: add no job here that runs a pull request's code.
 name: flakewarden
 
 on:
@@ -16,7 +17,7 @@ permissions: {}
 
 jobs:
   report:
-    if: github.event_name == 'workflow_run' && github.event.workflow_run.conclusion != 'cancelled'
+    if: github.event_name == 'workflow_run'
     runs-on: ubuntu-latest
     concurrency: flakewarden-report-${{ github.event.workflow_run.id }}
     permissions:
@@ -26,40 +27,47 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v4
-      - uses: YOUR_ORG/flakewarden@main # Your copy of flakewarden's repository.
+      - uses: YOUR_ORG/flakewarden@main
+        with:
+          history: require
       - id: report
         env:
           GITHUB_TOKEN: ${{ github.token }}
           RUN: ${{ github.event.workflow_run.id }}
-        run: flakewarden github report --workflow-run "$RUN" --retry --write
+        run: flakewarden github report --workflow-run "$RUN" --retry --wait 2h --write
 
   history:
-    if: github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/flakewarden ')
+    if: >-
+      (github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/flakewarden ')) &&
+      (github.event_name != 'workflow_dispatch' || github.ref_name == github.event.repository.default_branch)
     runs-on: ubuntu-latest
-    # One writer at a time. A job that is dropped from the queue loses nothing: the next one catches up.
+    # One writer at a time. A job that is dropped from the queue loses nothing: the next reads all runs and comments.
     concurrency: flakewarden-history
     permissions:
       contents: read
-      actions: read
+      actions: write # To delete old copies of history.
+      checks: read
       issues: write
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0 # Owners come from the log.
-      - uses: YOUR_ORG/flakewarden@main
+      - id: keep
+        uses: YOUR_ORG/flakewarden@main
+        with:
+          history: keep
       - id: update
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          WORKFLOW: ci.yml
           # A run that is attempted again keeps its old date, so look far back once a day.
           SINCE: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && '30d' || '2d' }}
         run: |
-          flakewarden github backfill --workflow ci.yml --since "$SINCE"
+          flakewarden github backfill --workflow "$WORKFLOW" --since "$SINCE"
           flakewarden github review --write
           flakewarden github issues --write
           flakewarden prune --older-than 90d
-      - uses: actions/cache/save@v4
-        if: ${{ !cancelled() && hashFiles('.flakewarden/history.db') != '' }} # Also what was read before a rate limit.
+      - uses: YOUR_ORG/flakewarden@main
+        if: ${{ !cancelled() && steps.keep.outcome == 'success' }} # Also what was read before a rate limit.
         with:
-          path: .flakewarden/history.db
-          key: flakewarden-history-${{ github.run_id }}-${{ github.run_attempt }}
-          enableCrossOsArchive: true
+          history: save
