@@ -42,6 +42,7 @@ Exit codes:
 			root.AddCommand(cmd)
 		}
 	}
+	group("Start", a.initCommand())
 	group("Judge a build", a.runCommand(), a.triageCommand())
 	group("Act on verdicts", a.reviewCommand(), a.quarantineCommand(), a.confirmCommand(), a.repairCommand())
 	group("Find the worst flakes", a.topCommand(), a.explainCommand(), a.scanCommand(), a.serveCommand())
