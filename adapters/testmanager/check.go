@@ -59,7 +59,7 @@ func (p *Project) Check(ctx context.Context) []uipath.Probe {
 	c.try("read its assertions", true, func() (err error) { _, err = s.failedAssertions(ctx, l); return err })
 	c.try("read its robot logs", true, func() (err error) { _, err = s.robotErrors(ctx, e.ID, l); return err })
 	c.try("list its labels", true, func() error {
-		return s.writer.Get(ctx, s.path("objectlabels", logObject, l.ID, "all"), nil, nil)
+		return s.labeller.Get(ctx, s.path("objectlabels", logObject, l.ID, "all"), nil, nil)
 	})
 	c.try("list its attachments", true, func() error {
 		return s.writer.Get(ctx, s.path("attachments", logObject, l.ID, "all"), nil, nil)
@@ -72,7 +72,7 @@ func (s *session) latestFinished(ctx context.Context) (found execution, err erro
 	var malformed error
 	err = uipathapi.Pages(ctx, s.reader, path, newestFirst(), func(page []execution) bool {
 		for _, e := range page {
-			if malformed = e.check(path); malformed == nil && e.over() {
+			if malformed = e.check(path); malformed == nil && e.over(s.config.Now()) {
 				found = e
 			}
 			if malformed != nil || found.ID != "" {

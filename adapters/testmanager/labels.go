@@ -93,7 +93,7 @@ func (s *session) changeLabel(ctx context.Context, key, objectType, label string
 	body := map[string]any{"projectId": s.projectID, "objectType": objectType, "objectIds": ids, "labels": []string{label}}
 	if add {
 		body["removeOtherLabels"] = false
-		err = s.writer.Post(ctx, s.path("objectlabels", objectType, "addlabels"), body, nil)
+		err = s.labeller.Post(ctx, s.path("objectlabels", objectType, "addlabels"), body, nil)
 	} else {
 		err = s.removeLabel(ctx, objectType, ids[0], label, body)
 	}
@@ -116,8 +116,8 @@ func (s *session) changeLabel(ctx context.Context, key, objectType, label string
 // removeLabel reads the labels back, since no source confirms the body of this call.
 func (s *session) removeLabel(ctx context.Context, objectType, id, label string, body any) error {
 	path := s.path("objectlabels", objectType, "removelabels")
-	removeErr := s.writer.Post(ctx, path, body, nil)
-	switch still, err := s.lists(ctx, s.path("objectlabels", objectType, id, "all"), label); {
+	removeErr := s.labeller.Post(ctx, path, body, nil)
+	switch still, err := lists(ctx, s.labeller, s.path("objectlabels", objectType, id, "all"), label); {
 	case still && removeErr == nil:
 		return fmt.Errorf("POST %s left it on %s %s; remove it by hand", path, objectType, id)
 	case !still && (err == nil || uipathapi.NotFound(err)):

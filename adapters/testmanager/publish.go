@@ -89,7 +89,7 @@ func (s *session) attach(ctx context.Context, a *flakewarden.Assessment, v evide
 	_, created, err := uipathapi.Once{
 		Records: s.engine.Store(), Key: s.key("attachment", digest), Now: s.config.Now(),
 		Find: func(ctx context.Context, _ string) (string, error) {
-			if found, err := s.lists(ctx, s.path("attachments", logObject, f.Log, "all"), name); !found {
+			if found, err := lists(ctx, s.writer, s.path("attachments", logObject, f.Log, "all"), name); !found {
 				return "", err
 			}
 			return name, nil
@@ -125,9 +125,9 @@ func (s *session) upload(ctx context.Context, logID, name, content string) error
 
 // lists reports whether a listing has the word as a JSON string. That holds whatever
 // its fields are called, which no source says.
-func (s *session) lists(ctx context.Context, path, word string) (bool, error) {
+func lists(ctx context.Context, client *uipathapi.Client, path, word string) (bool, error) {
 	var listing []byte
-	err := s.writer.Get(ctx, path, nil, &listing)
+	err := client.Get(ctx, path, nil, &listing)
 	return bytes.Contains(listing, []byte(`"`+word+`"`)), err
 }
 

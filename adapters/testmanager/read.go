@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
@@ -23,9 +24,22 @@ type execution struct {
 	Created, Updated, ExecutionStart, ExecutionFinished uipathapi.Time
 }
 
-// over goes by the time of finishing where the status is one that it does not know.
-func (e *execution) over() bool {
-	return e.Status.Is("Finished", "Cancelled") || !e.Status.Is("Pending", "Running") && !e.ExecutionFinished.IsZero()
+// longestRetry is how long a retry is taken to be under way.
+const longestRetry = 24 * time.Hour
+
+// over goes by the time of finishing where the status does not settle it.
+func (e *execution) over(now time.Time) bool {
+	switch {
+	case e.Status.Is("Finished", "Cancelled"):
+		return true
+	case e.Status.Is("Pending"), e.ExecutionFinished.IsZero():
+		return false
+	case e.Status.Is("Running"):
+		// One that a person closed early stays so. One that is being retried may still have its old time of finishing.
+		touched := latest(e.Updated.Time, e.ExecutionStart.Time)
+		return touched.Sub(e.ExecutionFinished.Time) <= clockSlack || now.Sub(touched) > longestRetry
+	}
+	return true
 }
 
 // stamp changes when the execution is retried.

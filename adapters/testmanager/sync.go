@@ -107,7 +107,7 @@ func (s *session) executions(ctx context.Context, from time.Time) ([]execution, 
 }
 
 func (s *session) sync(ctx context.Context, e *execution, synced *Synced) error {
-	if !e.over() {
+	if !e.over(s.config.Now()) {
 		synced.Unfinished++
 		return nil
 	}
@@ -149,7 +149,7 @@ func (p *Project) Triage(ctx context.Context, executionID string, about evidence
 	e, err := s.execution(ctx, strings.ToLower(executionID))
 	if err != nil {
 		return nil, err
-	} else if !e.over() {
+	} else if !e.over(s.config.Now()) {
 		return nil, fmt.Errorf("execution %s: %w", e.ID, ErrUnfinished)
 	}
 	o, err := s.observe(ctx, &e)

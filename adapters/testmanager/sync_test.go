@@ -77,7 +77,8 @@ func TestSyncIsIncremental(t *testing.T) {
 			s.Execute(passed("A"), passed("B"), passed("C"), passed("D"))
 		}
 		running := s.Execute(passed("A"))
-		running.Status = "Running"
+		finished := running.Finished
+		running.Status, running.Finished = "Running", time.Time{}
 		assert.Equal(t, testmanager.Synced{Executions: 12, Attempts: 48, Unfinished: 1}, s.sync())
 
 		listings, logs := s.Calls("/testexecutions"), s.Calls("/testcaselogs")
@@ -87,11 +88,23 @@ func TestSyncIsIncremental(t *testing.T) {
 			assert.Equal(t, 2, s.Calls("/testexecutions")-listings, "it stops at the look-back")
 		}
 
-		running.Status = "Archived"
+		running.Status, running.Finished = "Archived", finished
 		assert.Equal(t, testmanager.Synced{Executions: 1, Attempts: 1}, s.sync())
 		assert.Len(t, s.runs(), 13)
 		assert.Zero(t, s.Writes())
 	}
+}
+
+func TestAnExecutionThatWasClosedEarly(t *testing.T) {
+	s := newSite(t)
+	closed := s.Execute(passed("A"), uipathtest.Log{Name: "B", Result: "None"})
+	retried := s.Execute(passed("A"))
+	closed.Status, retried.Status, retried.Updated = "Running", "Running", s.Now
+	assert.Equal(t, testmanager.Synced{Executions: 1, Attempts: 2, Unfinished: 1}, s.sync())
+	assert.Equal(t, "Test Manager has no result for 1 test", s.runs()[0].Incomplete)
+
+	s.Now = s.Now.AddDate(0, 0, 2)
+	assert.Equal(t, testmanager.Synced{Executions: 1, Attempts: 1}, s.sync(), "it was only edited after its closing")
 }
 
 func TestSinceCanBeWidenedLater(t *testing.T) {

@@ -48,9 +48,10 @@ type Config struct {
 type Project struct {
 	config Config
 	engine *flakewarden.Engine
-	// reader and writer have tokens of their own, so that reading needs no scope to write.
-	reader, writer *uipathapi.Client
-	id             atomic.Pointer[string]
+	// Each has a token of its own, since one scope that was not granted spoils a whole token.
+	reader, writer, labeller *uipathapi.Client
+
+	id atomic.Pointer[string]
 }
 
 // New returns the project, and makes no call yet.
@@ -72,7 +73,10 @@ func New(engine *flakewarden.Engine, config Config) (*Project, error) {
 	if !config.NoDefects {
 		scopes = append(scopes, "TM.Defects")
 	}
-	return &Project{config: config, engine: engine, reader: reader, writer: reader.WithScopes(scopes...)}, nil
+	return &Project{
+		config: config, engine: engine, reader: reader, writer: reader.WithScopes(scopes...),
+		labeller: reader.WithScopes("TM.Projects.Read", "TM.ObjectLabels"),
+	}, nil
 }
 
 var uuid = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)

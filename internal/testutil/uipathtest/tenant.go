@@ -236,6 +236,7 @@ func (f *Tenant) authorize(r *http.Request) int {
 			return strings.HasPrefix(s, prefix) && (r.Method == http.MethodGet || !strings.HasSuffix(s, ".Read"))
 		})
 	}
+	lacks := func(scope string) bool { return !has(scope) }
 	folder := r.Header.Get("X-UIPATH-OrganizationUnitId")
 	inFolder := folder == strconv.Itoa(FolderID)
 	switch path := r.URL.Path; {
@@ -243,12 +244,28 @@ func (f *Tenant) authorize(r *http.Request) int {
 		return 0
 	case !valid:
 		return http.StatusUnauthorized
-	case strings.HasPrefix(path, testManager) && has("TM.") && folder == "":
+	case strings.HasPrefix(path, testManager) && folder == "" && !slices.ContainsFunc(testManagerScopes(r), lacks):
 		return 0
 	case strings.HasPrefix(path, orchestrator) && inFolder && (has(scopeOf(path)) || has("OR.Default")):
 		return 0
 	}
 	return http.StatusForbidden
+}
+
+// testManagerScopes returns all that a call needs. A route that is not listed is an execution's.
+func testManagerScopes(r *http.Request) []string {
+	route, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, testManager+"/api/v2/"+ProjectID+"/"), "/")
+	switch {
+	case strings.HasPrefix(r.URL.Path, testManager+"/api/v2/projects/"):
+		return []string{"TM.Projects"}
+	case route == "objectlabels":
+		return []string{"TM.ObjectLabels"}
+	case route == "attachments":
+		return []string{"TM.Attachments"}
+	case route == "defects":
+		return []string{"TM.Defects", "TM.TestCases"}
+	}
+	return []string{"TM.TestExecutions"}
 }
 
 func scopeOf(path string) string {

@@ -1,6 +1,7 @@
 package uipathtest
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -18,7 +19,9 @@ type Execution struct {
 	ID, Status        string
 	RunID             int
 	Created, Finished time.Time
-	Logs              []*Log
+	// Updated, if set, is when it changed after it had finished.
+	Updated time.Time
+	Logs    []*Log
 }
 
 // Log is a test case log. The fake fills in its ID, RunID and Ended.
@@ -114,7 +117,7 @@ func (e *Execution) json() object {
 		"source":            "Hologram",
 		"duration":          1.5,
 		"created":           e.Created.Format(zoneless),
-		"updated":           null(e.Finished),
+		"updated":           null(cmp.Or(e.Updated, e.Finished)),
 		"executionStart":    nil,
 		"executionFinished": null(e.Finished),
 	}
