@@ -56,6 +56,9 @@ on the line above, or above the test.`,
 		if err != nil {
 			return err
 		}
+		if *format == "sarif" || *format == "github" {
+			result = result.FromRoot(cmd.Context())
+		}
 		if err := a.writeScan(result, *format, top); err != nil {
 			return err
 		}

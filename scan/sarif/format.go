@@ -30,6 +30,7 @@ type toolComponent struct {
 type reportingDescriptor struct {
 	ID               string      `json:"id"`
 	ShortDescription message     `json:"shortDescription"`
+	FullDescription  message     `json:"fullDescription"`
 	Help             message     `json:"help"`
 	Properties       propertyBag `json:"properties"`
 }

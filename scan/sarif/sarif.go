@@ -13,7 +13,8 @@ import (
 )
 
 // Write writes a log of one run. Critical findings are errors, medium ones
-// warnings and low ones notes; problems are the tool's notifications.
+// warnings and low ones notes; problems are the tool's notifications. Code scanning
+// wants paths from the repository's root, which [scan.Result.FromRoot] gives.
 func Write(w io.Writer, result *scan.Result) error {
 	rules := scan.Rules()
 	only := run{
@@ -32,6 +33,7 @@ func driver(rules []scan.Rule) toolComponent {
 		d.Rules = append(d.Rules, reportingDescriptor{
 			ID:               rule.ID,
 			ShortDescription: message{rule.Summary},
+			FullDescription:  message{rule.Summary + " " + rule.Fix}, // GitHub requires one.
 			Help:             message{rule.Fix},
 			Properties:       propertyBag{Tags: []string{"flaky-test", rule.Category}},
 		})

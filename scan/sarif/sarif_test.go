@@ -19,9 +19,11 @@ func assertLog(t *testing.T, result *scan.Result, results, notifications string)
 	t.Helper()
 	var rules []any
 	for _, rule := range scan.Rules() {
+		assert.LessOrEqual(t, len(rule.Summary+" "+rule.Fix), 1000, "GitHub's limit")
 		rules = append(rules, map[string]any{
 			"id":               rule.ID,
 			"shortDescription": map[string]any{"text": rule.Summary},
+			"fullDescription":  map[string]any{"text": rule.Summary + " " + rule.Fix},
 			"help":             map[string]any{"text": rule.Fix},
 			"properties":       map[string]any{"tags": []string{"flaky-test", rule.Category}},
 		})
