@@ -59,15 +59,32 @@ const (
 	noSchema           = "3F000"
 	diskFull           = "53100"
 	tooManyConnections = "53300"
+	protocolViolation  = "08P01"
+	badPassword        = "28P01"
 	loginClass         = "28"
 	shutdownClass      = "57P"
 )
 
+// poolerStates has PgBouncer's words for what a server says by a code. Its own code is always the same.
+var poolerStates = map[string]string{
+	"no more connections allowed": tooManyConnections,
+	"query_wait_timeout":          tooManyConnections,
+	"authentication failed":       badPassword,
+	"no such user":                badPassword,
+	"no such database":            noDatabase,
+}
+
 func state(err error) string {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return e.Code
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return ""
 	}
-	return ""
+	for words, code := range poolerStates {
+		if e.Code == protocolViolation && strings.Contains(e.Message, words) {
+			return code
+		}
+	}
+	return e.Code
 }
 
 // patience is how long to wait for a connection slot when many runners finish at once.
@@ -97,7 +114,10 @@ func (s *Store) explain(err error) error {
 	case code == diskFull:
 		problem, remedy = "cannot grow because the server's disk is full", "free some space and try again"
 	case code == tooManyConnections:
-		problem, remedy = "has no free connection", "raise max_connections, or put a pooler in front of it"
+		problem, remedy = "has no free connection", "raise its limit, or put a pooler such as PgBouncer in front of it"
+	case code == protocolViolation && strings.Contains(err.Error(), "startup parameter"):
+		problem = "is behind a pooler that refuses a setting"
+		remedy = "take it out of the address and PGOPTIONS, and set it with ALTER ROLE; search_path= in the address works"
 	case strings.HasPrefix(code, shutdownClass), code == "" && disconnected(err):
 		problem = "cannot be reached"
 		remedy = "check the address and the server, and try again; a run is never recorded twice"

@@ -14,9 +14,6 @@ import (
 
 const maxConnections = 8
 
-// beginWrite has the server let go of a runner that vanished while it held a lock.
-const beginWrite = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5min'"
-
 type shared = sqlstore.Store
 
 // Store is a flakewarden.Store in a database, and an upkeep.Pruner. Any number of
@@ -26,12 +23,14 @@ type Store struct {
 	*shared
 	db   *sql.DB
 	name string // the address without its secrets
+	path searchPath
 }
 
 // Open connects to the database at address, which is a URL such as
 // "postgres://user:password@host:5432/database?sslmode=require". What it leaves
 // out comes from libpq's variables and files, such as PGPASSWORD and ~/.pgpass.
-// No error has the password in it.
+// No error has the password in it. A pooler may be in between, even one that
+// gives each transaction another connection.
 //
 // Open makes the store's tables, in the first schema of the search
 // path. It refuses, without changing them, tables that a newer version wrote.
@@ -41,23 +40,30 @@ func Open(ctx context.Context, address string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: stdlib.OpenDB(*config), name: name}
+	path := forPoolers(config, address)
+	s := &Store{db: stdlib.OpenDB(*config), name: name, path: path}
 	s.db.SetMaxOpenConns(maxConnections)
 	s.db.SetMaxIdleConns(maxConnections)
 	s.db.SetConnMaxIdleTime(time.Minute)
-	if err := s.attempt(ctx, func() error { return s.prepare(ctx) }); err != nil {
+	var vacuum string
+	err = s.attempt(ctx, func() (err error) {
+		if err = s.prepare(ctx); err == nil {
+			vacuum, err = s.vacuum(ctx)
+		}
+		return err
+	})
+	if err != nil {
 		_ = s.db.Close()
 		return nil, err
 	}
 	s.shared = sqlstore.New(s.db, sqlstore.Dialect{
-		Schema:     schema(),
-		BeginRead:  "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-		BeginWrite: beginWrite,
+		Schema:     s.schema(),
+		BeginRead:  path.beginRead(),
+		BeginWrite: path.beginWrite(),
+		NeedsBegin: path != "",
 		ForUpdate:  " FOR UPDATE",
-		// VACUUM FULL would shrink the files, but stop every runner meanwhile.
-		Reclaim: []string{"VACUUM flakewarden_names, flakewarden_runs, flakewarden_slices, " +
-			"flakewarden_spans, flakewarden_texts, flakewarden_records"},
-		Attempt: s.attempt,
+		Reclaim:    []string{vacuum},
+		Attempt:    s.attempt,
 	})
 	return s, nil
 }

@@ -2,8 +2,10 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
 	_ "embed" // for the tables
 	"fmt"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/internal/sqlstore"
 )
@@ -11,8 +13,8 @@ import (
 //go:embed schema.sql
 var tables string
 
-// lockSchema starts a transaction that holds the lock "FLKW".
-const lockSchema = beginWrite + "; SELECT pg_advisory_xact_lock(x'464c4b57'::bigint);"
+// lockSchema has a transaction hold the lock "FLKW".
+const lockSchema = "; SELECT pg_advisory_xact_lock(x'464c4b57'::bigint);"
 
 // makeVersions makes the table of versions, so that a transaction can read it without
 // failing. Only version_id is read, but every release that shares the database expects
@@ -29,11 +31,12 @@ func noteVersion(version int) string {
 	return fmt.Sprintf("INSERT INTO flakewarden_schema (version_id, is_applied) VALUES (%d, true);", version)
 }
 
-func schema() sqlstore.Schema {
+func (s *Store) schema() sqlstore.Schema {
+	begin := s.path.beginWrite() + lockSchema
 	return sqlstore.Schema{
-		Version:      schemaVersion,
-		BeginCreate:  lockSchema + makeVersions,
-		BeginUpgrade: lockSchema, // It makes no table, since a runner may lack the right to.
+		Version:      s.schemaVersion,
+		BeginCreate:  begin + makeVersions,
+		BeginUpgrade: begin, // It makes no table, since a runner may lack the right to.
 		Create:       tables + noteVersion(0) + noteVersion(sqlstore.SchemaVersion),
 		Upgrade:      noteVersion(sqlstore.SchemaVersion),
 	}
@@ -41,18 +44,45 @@ func schema() sqlstore.Schema {
 
 // prepare makes the tables in a database that has none.
 func (s *Store) prepare(ctx context.Context) error {
-	exists, err := schema().Exists(ctx, s.db)
+	exists, err := s.schema().Exists(ctx, s.db)
 	if exists || err != nil {
 		return err
 	}
-	return schema().Make(ctx, s.db)
+	return s.schema().Make(ctx, s.db)
 }
 
-func schemaVersion(ctx context.Context, db sqlstore.Querier) (int64, error) {
+func (s *Store) schemaVersion(ctx context.Context, db sqlstore.Querier) (int64, error) {
 	var version int64
-	err := db.QueryRowContext(ctx, "SELECT coalesce(max(version_id), 0) FROM flakewarden_schema").Scan(&version)
+	err := s.queryOne(ctx, db, "SELECT coalesce(max(version_id), 0) FROM flakewarden_schema", &version)
 	if state(err) == undefinedTable {
 		return 0, nil
 	}
 	return version, err
+}
+
+// queryOne reads one value, from the store's pool or in a transaction that has begun.
+func (s *Store) queryOne(ctx context.Context, db sqlstore.Querier, query string, value any) error {
+	if _, begun := db.(*sql.Conn); begun || s.path == "" {
+		return db.QueryRowContext(ctx, query).Scan(value)
+	}
+	return sqlstore.Transact(ctx, s.db, s.path.beginRead(), func(conn *sql.Conn) error {
+		return conn.QueryRowContext(ctx, query).Scan(value)
+	})
+}
+
+// vacuum returns the statement that frees deleted rows. It can be in no transaction, and so names the schema.
+func (s *Store) vacuum(ctx context.Context) (string, error) {
+	var prefix string
+	if s.path != "" {
+		const query = "SELECT relnamespace::regnamespace || '.' FROM pg_class WHERE oid = 'flakewarden_schema'::regclass"
+		if err := s.queryOne(ctx, s.db, query, &prefix); err != nil {
+			return "", err
+		}
+	}
+	names := []string{"names", "runs", "slices", "spans", "texts", "records"}
+	for i, name := range names {
+		names[i] = prefix + "flakewarden_" + name
+	}
+	// VACUUM FULL would shrink the files, but stop every runner meanwhile.
+	return "VACUUM " + strings.Join(names, ", "), nil
 }

@@ -35,18 +35,11 @@ func (s *Store) List(ctx context.Context, prefix string) ([]evidence.Record, err
 	return s.records(ctx, prefix, prefix+afterKeys)
 }
 
-// records takes one statement, and so needs no transaction.
 func (s *Store) records(ctx context.Context, from, to string) (found []evidence.Record, err error) {
 	if !validKey(from) {
 		return nil, ctx.Err()
 	}
-	err = s.dialect.Attempt(ctx, func() error {
-		conn, err := s.db.Conn(ctx)
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		t := &tx{Store: s, ctx: ctx, conn: conn}
+	err = s.readOnce(ctx, func(t *tx) error {
 		found, err = t.records(from, to, "")
 		return err
 	})

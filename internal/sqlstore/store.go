@@ -37,6 +37,8 @@ type Dialect struct {
 	// BeginRead starts a transaction that sees one snapshot, and BeginWrite one
 	// that sees all that was committed before each statement.
 	BeginRead, BeginWrite string
+	// NeedsBegin is set if even a lone statement finds the tables only in such a transaction.
+	NeedsBegin bool
 	// ForUpdate ends a query that keeps other writers from its rows.
 	ForUpdate string
 	// Reclaim frees the space of deleted rows. It runs outside any transaction.
@@ -59,6 +61,21 @@ func New(db *sql.DB, dialect Dialect) *Store { return &Store{db: db, dialect: di
 
 func (s *Store) read(ctx context.Context, do func(*tx) error) error {
 	return s.transact(ctx, s.dialect.BeginRead, do)
+}
+
+// readOnce is for a single statement, which sees one snapshot without a transaction.
+func (s *Store) readOnce(ctx context.Context, do func(*tx) error) error {
+	if s.dialect.NeedsBegin {
+		return s.read(ctx, do)
+	}
+	return s.dialect.Attempt(ctx, func() error {
+		conn, err := s.db.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return do(&tx{Store: s, ctx: ctx, conn: conn})
+	})
 }
 
 func (s *Store) write(ctx context.Context, do func(*tx) error) error {

@@ -17,19 +17,30 @@ import (
 // test, or skips the test.
 func Address(t testing.TB) string {
 	t.Helper()
-	server := testenv.Variable(t, "FLAKEWARDEN_TEST_POSTGRES", "the postgres:// address of a throw-away server")
+	server := serverAddress(t)
 	schema := "test_" + strings.ToLower(rand.Text())
 	Exec(t, server, "CREATE SCHEMA "+schema)
 	t.Cleanup(func() { Exec(t, server, "DROP SCHEMA "+schema+" CASCADE") })
 
-	address, err := url.Parse(server)
-	if err != nil {
-		t.Fatal("FLAKEWARDEN_TEST_POSTGRES is not a URL")
-	}
+	address := parse(t, server)
 	query := address.Query()
 	query.Set("search_path", schema)
 	address.RawQuery = query.Encode()
 	return address.String()
+}
+
+func serverAddress(t testing.TB) string {
+	t.Helper()
+	return testenv.Variable(t, "FLAKEWARDEN_TEST_POSTGRES", "the postgres:// address of a throw-away server")
+}
+
+func parse(t testing.TB, address string) *url.URL {
+	t.Helper()
+	u, err := url.Parse(address)
+	if err != nil {
+		t.Fatal("FLAKEWARDEN_TEST_POSTGRES is not a URL")
+	}
+	return u
 }
 
 // Exec runs the statements on a connection of their own.
