@@ -40,22 +40,22 @@ type file struct {
 }
 
 type entry struct {
-	Project    string    `yaml:"project,omitempty"`
-	Suite      string    `yaml:"suite"`
-	Name       string    `yaml:"name"`
-	Variant    string    `yaml:"variant,omitempty"`
-	Signature  string    `yaml:"signature"`
-	Pattern    pattern   `yaml:"pattern,omitempty"`
-	Message    string    `yaml:"message,omitempty"`
-	Owner      string    `yaml:"owner,omitempty"`
-	ApprovedBy string    `yaml:"approved_by"`
-	ApprovedAt time.Time `yaml:"approved_at"`
-	Expires    time.Time `yaml:"expires"`
-	QuietDays  int       `yaml:"quiet_days,omitempty"`
-	Why        string    `yaml:"why,omitempty"`
-	FlakeRate  float64   `yaml:"flake_rate,omitempty"`
-	LastRun    string    `yaml:"last_run,omitempty"`
-	LastRunAt  time.Time `yaml:"last_run_at,omitempty"`
+	Project    string  `yaml:"project,omitempty"`
+	Suite      string  `yaml:"suite"`
+	Name       string  `yaml:"name"`
+	Variant    string  `yaml:"variant,omitempty"`
+	Signature  string  `yaml:"signature"`
+	Pattern    pattern `yaml:"pattern,omitempty"`
+	Message    string  `yaml:"message,omitempty"`
+	Owner      string  `yaml:"owner,omitempty"`
+	ApprovedBy string  `yaml:"approved_by"`
+	ApprovedAt date    `yaml:"approved_at"`
+	Expires    date    `yaml:"expires"`
+	QuietDays  int     `yaml:"quiet_days,omitempty"`
+	Why        string  `yaml:"why,omitempty"`
+	FlakeRate  float64 `yaml:"flake_rate,omitempty"`
+	LastRun    string  `yaml:"last_run,omitempty"`
+	LastRunAt  date    `yaml:"last_run_at,omitempty"`
 }
 
 // pattern is an [evidence.Pattern] as the file spells it.
@@ -73,9 +73,9 @@ func (e entry) quarantine() route.Quarantine {
 	return route.Quarantine{
 		Project: e.Project, Test: evidence.Test{Suite: e.Suite, Name: e.Name, Variant: e.Variant},
 		Signature: e.Signature, Pattern: evidence.Pattern(e.Pattern), Message: redact.Secrets(e.Message), Owner: e.Owner,
-		ApprovedBy: e.ApprovedBy, ApprovedAt: e.ApprovedAt.UTC(), Expires: e.Expires.UTC(), QuietDays: e.QuietDays,
+		ApprovedBy: e.ApprovedBy, ApprovedAt: e.ApprovedAt.at, Expires: e.Expires.at, QuietDays: e.QuietDays,
 		Why:       redact.Secrets(e.Why),
-		FlakeRate: e.FlakeRate, LastSeen: route.Sighting{Run: e.LastRun, Time: e.LastRunAt.UTC()},
+		FlakeRate: e.FlakeRate, LastSeen: route.Sighting{Run: e.LastRun, Time: e.LastRunAt.at},
 	}
 }
 
@@ -84,15 +84,15 @@ func newEntry(q route.Quarantine) entry {
 	return entry{
 		Project: q.Project, Suite: q.Suite, Name: q.Name, Variant: q.Variant,
 		Signature: q.Signature, Pattern: pattern(q.Pattern), Message: text.Line(redact.Secrets(q.Message), 200),
-		Owner: q.Owner, ApprovedBy: q.ApprovedBy, ApprovedAt: q.ApprovedAt.UTC().Truncate(time.Second),
-		Expires: q.Expires.UTC().Truncate(time.Second), QuietDays: q.QuietDays, Why: redact.Secrets(q.Why),
-		FlakeRate: math.Round(q.FlakeRate*1e4) / 1e4, LastRun: q.LastSeen.Run, LastRunAt: q.LastSeen.Time.UTC(),
+		Owner: q.Owner, ApprovedBy: q.ApprovedBy, ApprovedAt: date{at: q.ApprovedAt.UTC().Truncate(time.Second)},
+		Expires: date{at: q.Expires.UTC().Truncate(time.Second)}, QuietDays: q.QuietDays, Why: redact.Secrets(q.Why),
+		FlakeRate: math.Round(q.FlakeRate*1e4) / 1e4, LastRun: q.LastSeen.Run, LastRunAt: date{at: q.LastSeen.Time.UTC()},
 	}
 }
 
 // Read returns the quarantines in a file, expired ones included. If some entries
-// break the limits of [route.Quarantine.Validate], it returns the others, and an
-// error that names each.
+// have a date that cannot be read, or break the limits of [route.Quarantine.Validate],
+// it returns the others, and an error that names each.
 func Read(r io.Reader) ([]route.Quarantine, error) {
 	data, err := io.ReadAll(io.LimitReader(text.NewReader(r), maxSize+1))
 	if err != nil {
@@ -115,7 +115,7 @@ func Read(r io.Reader) ([]route.Quarantine, error) {
 	var faults []error
 	for i, e := range f.Quarantines {
 		q := e.quarantine()
-		if err := q.Validate(); err != nil {
+		if err := cmp.Or(e.ApprovedAt.err, e.Expires.err, e.LastRunAt.err, q.Validate()); err != nil {
 			faults = append(faults, fmt.Errorf("%s: entry %d (%s) does not count: %w", Name, i+1, q.Test, err))
 			continue
 		}
