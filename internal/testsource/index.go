@@ -33,20 +33,24 @@ type Index struct {
 	byName  map[string][]string
 	goTests map[string][]string // by folder
 	modules map[string]string   // folders, by Go module path
+	crates  map[string]string   // folders, by the name of a Cargo package
 }
 
 // NewIndex returns an index of the files, which are paths in fsys.
 func NewIndex(fsys fs.FS, files []string) *Index {
-	ix := &Index{fsys, map[string][]string{}, map[string][]string{}, map[string]string{}}
+	ix := &Index{fsys, map[string][]string{}, map[string][]string{}, map[string]string{}, map[string]string{}}
 	for _, file := range files {
 		dir, name := path.Dir(file), path.Base(file)
 		if strings.Contains("/"+file, "/node_modules/") || strings.Contains("/"+file, "/vendor/") {
 			continue
 		}
 		ix.byName[name] = append(ix.byName[name], file)
-		if strings.HasSuffix(name, "_test.go") {
+		switch {
+		case strings.HasSuffix(name, "_test.go"):
 			ix.goTests[dir] = append(ix.goTests[dir], file)
-		} else if name == "go.mod" {
+		case name == "Cargo.toml":
+			ix.addCrate(file)
+		case name == "go.mod":
 			module := modfile.ModulePath([]byte(ix.read(file)))
 			if other, taken := ix.modules[module]; !taken || len(dir) < len(other) {
 				ix.modules[module] = dir
@@ -74,11 +78,12 @@ func (ix *Index) guesses(r evidence.Result) (guesses [][]string, named int) {
 	suiteFile, _, _ := strings.Cut(r.Suite, "::")
 	nameFile, _, _ := strings.Cut(r.Name, "::")
 	guesses = [][]string{
-		ix.Files(r.File), ix.goPackage(r.Suite), ix.Files(suiteFile), ix.Files(nameFile), ix.class(r.Suite),
+		ix.Files(r.File), ix.goPackage(r.Suite), ix.rustModule(r.Suite, r.Name),
+		ix.Files(suiteFile), ix.Files(nameFile), ix.class(r.Suite),
 	}
 	named = len(guesses)
 	for _, frame := range slices.Backward(symptom.Frames(r.Message + "\n" + r.Stack)) {
-		if symptom.IsTestFile(frame.File) {
+		if symptom.IsTestFile(frame.File) || path.Ext(frame.File) == ".rs" { // Rust's unit tests are beside the code.
 			guesses = append(guesses, ix.Files(frame.File))
 		}
 	}
@@ -171,12 +176,22 @@ func (ix *Index) class(dotted string) []string {
 	return slices.Concat(ix.byName[class+".cs"], ix.byName[class+".kt"], ix.byName[class+".scala"])
 }
 
-var identifier = regexp.MustCompile(`^([\pL_][\pL\d_]*)(?:$|[/\[({])`)
+var (
+	identifier   = regexp.MustCompile(`^([\pL_][\pL\d_]*)(?:$|[/\[({])`)
+	ginkgoLabels = regexp.MustCompile(` \[[^\]]*\]$`)
+)
+
+// rustTest leads up to the name of a function that an attribute makes a test. Its group starts the declaration.
+const rustTest = `#\[[\w:]*test[^\n]*?\]\s*(?:(?:#\[|//).*\s*)*((?:pub\s+)?(?:async\s+)?fn)\s+`
 
 // declarationOf returns what matches the line that declares the named test: as a
 // function or method, or by its title. It is nil for no name.
 func declarationOf(name string) *regexp.Regexp {
 	name = text.Line(name, 1000)
+	if spec, isGinkgo := strings.CutPrefix(name, "[It] "); isGinkgo {
+		// The brackets at the end are its labels, or a part of its title.
+		return compile(`\b[FPX]?(?:It|Specify|Entry)\(\s*` + quotedTitle(spec, ginkgoLabels.ReplaceAllString(spec, "")))
+	}
 	for _, separator := range []string{"::", " › ", " > "} {
 		beforeParameters, _, _ := strings.Cut(name, "[")
 		if at := strings.LastIndex(beforeParameters, separator); at >= 0 {
@@ -186,32 +201,60 @@ func declarationOf(name string) *regexp.Regexp {
 	if name == "" {
 		return nil
 	}
-	// Some reporters put the titles of the enclosing groups first, with only a space between.
-	words := strings.Fields(name)
-	titles := make([]string, 0, len(words))
-	for i := range min(len(words), 12) {
-		titles = append(titles, regexp.QuoteMeta(strings.Join(words[i:], " ")))
-	}
-	pattern := `\b(?:(?:it|test|specify)(?:\.\w+)*\s*\(\s*|fun\s+)["'` + "`](?:" +
-		strings.Join(titles, "|") + `)["'` + "`]"
+	pattern := `\b(?:(?:it|test|specify)(?:\.\w+)*\s*\(\s*|fun\s+)` + quotedTitle(name)
 	if m := identifier.FindStringSubmatch(name); m != nil {
-		pattern += `|\b(?:func|def|fun|void|Task)\s+` + m[1] + `\s*\(`
+		pattern += `|(?:\b(?:func|def|fun|void|Task)\s+|` + rustTest + `)` + m[1] + `\s*\(`
 	}
-	declaration, _ := regexp.Compile(pattern) // It is nil for a name too odd to look for.
+	return compile(pattern)
+}
+
+// quotedTitle returns the pattern of a string that ends one of the names. Some reporters
+// put the titles of the enclosing groups first, with only a space between.
+func quotedTitle(names ...string) string {
+	const quote = `["'` + "`]"
+	const mostSkipped = 30
+	var titles []string
+	for _, name := range names {
+		words := strings.Fields(name)
+		for i := range min(len(words), mostSkipped) {
+			titles = append(titles, regexp.QuoteMeta(strings.Join(words[i:], " ")))
+		}
+	}
+	return quote + "(?:" + strings.Join(titles, "|") + ")" + quote
+}
+
+// compile returns nil for a name too odd to look for.
+func compile(pattern string) *regexp.Regexp {
+	declaration, _ := regexp.Compile(pattern)
 	return declaration
+}
+
+// declaredAt returns where the declaration starts, or -1. Of several titles that end a name, the longest is its own.
+func declaredAt(source string, declaration *regexp.Regexp) int {
+	if declaration == nil {
+		return -1
+	}
+	start, longest := -1, -1
+	for _, m := range declaration.FindAllStringSubmatchIndex(source, -1) {
+		found, title := source[m[0]:m[1]], 0
+		if i := strings.IndexAny(found, "\"'`"); i >= 0 && !strings.HasSuffix(found, "(") {
+			title = len(found) - i
+		}
+		if title > longest {
+			start, longest = max(m[0], m[len(m)-2]), title // The last group, where there is one, is rustTest's.
+		}
+	}
+	return start
 }
 
 // locate takes a test to end where the text comes back to the indentation of its declaration.
 func locate(file, source string, declaration *regexp.Regexp) (place Place, declared bool) {
 	lines := strings.Split(strings.TrimSuffix(source, "\n"), "\n")
-	var match []int
-	if declaration != nil {
-		match = declaration.FindStringIndex(source)
-	}
-	if match == nil {
+	start := declaredAt(source, declaration)
+	if start < 0 {
 		return Place{file, 1, len(lines)}, false
 	}
-	first := strings.Count(source[:match[0]], "\n")
+	first := strings.Count(source[:start], "\n")
 	indentation := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 	last := first
 	for i := first + 1; i < len(lines); i++ {

@@ -14,6 +14,7 @@ import (
 
 func TestFind(t *testing.T) {
 	const java = "class CartTest {\r\n  @Test\r\n  void pays() {\r\n    pay();\r\n  }\r\n}\r\n"
+	const rust = "fn saves() {}\nmod tests {\n  #[tokio::test(flavor = \"multi_thread\")]\n  #[ignore]\n  async fn saves() {\n    save()\n  }\n}\n"
 	fsys := fstest.MapFS{}
 	for name, content := range map[string]string{
 		"go.mod":                        "module example.com/shop\n",
@@ -26,6 +27,13 @@ func TestFind(t *testing.T) {
 		"py/tests/test_cart.py":                     "class TestCart:\n    def test_pay(\n        self,\n    ):\n        pay()\n\n    def test_other(self): ...\n",
 		"web/e2e/cart.spec.ts":                      "test.describe('cart', () => {\n  test('pays (twice)', async () => {\n    pay();\n  });\n});\n",
 		"web/node_modules/x/e2e/cart.spec.ts":       "test('pays (twice)', () => {})\n",
+		"e2e/depot_test.go":                         "var _ = Describe(\"depot\", func() {\n\tIt(\"saves\", func() {})\n\tIt(\"also saves\", Label(\"slow\"), func() {\n\t\tsave()\n\t})\n\tEntry(\"a row [x]\", 1)\n})\n",
+		"crates/depot/Cargo.toml":                   "[package]\r\nversion = \"1.0.0\"\r\n\r\nname = \"the-depot\"\r\n[lib]\r\nname = \"other\"\r\n",
+		"crates/depot/src/lib.rs":                   "#[test] fn opens() {}\n",
+		"crates/depot/src/main.rs":                  "\n#[test]\nfn opens() {}\n",
+		"crates/depot/src/shelf.rs":                 rust,
+		"crates/depot/tests/api/main.rs":            "mod shelf;\n",
+		"crates/depot/tests/api/shelf/mod.rs":       rust,
 		"Shop.Tests/CartTests.cs":                   "public async Task Pays()\n{\n    Pay();\n}\n",
 	} {
 		fsys[name] = &fstest.MapFile{Data: []byte(content)}
@@ -48,6 +56,14 @@ func TestFind(t *testing.T) {
 		{suite: "cart", name: "cart pays (twice)", file: `C:\build\web\e2e\cart.spec.ts`, want: script},
 		{suite: "cart", name: "cart pays (twice)", stack: "    at Object.<anonymous> (/build/web/e2e/cart.spec.ts:3:5)", want: script},
 		{suite: "Shop.Tests.CartTests", name: "Pays", want: place{File: "Shop.Tests/CartTests.cs", First: 1, Last: 4}},
+		{suite: "Depot Suite", name: "[It] depot also saves [slow]", stack: "In [It] at: /ci/e2e/depot_test.go:4 @ 03/01/26", want: place{File: "e2e/depot_test.go", First: 3, Last: 5}},
+		{suite: "Depot Suite", name: "[It] depot a row [x]", file: "/ci/e2e/depot_test.go", want: place{File: "e2e/depot_test.go", First: 6, Last: 6}},
+		{suite: "the-depot", name: "opens", want: place{File: "crates/depot/src/lib.rs", First: 1, Last: 1}},
+		{suite: "the-depot::bin/the-depot", name: "opens", want: place{File: "crates/depot/src/main.rs", First: 3, Last: 3}},
+		{suite: "the-depot", name: "shelf::tests::saves", stack: "thread 'x' panicked at src/lib.rs:1:1:", want: place{File: "crates/depot/src/shelf.rs", First: 5, Last: 7}},
+		{suite: "the-depot::api", name: "shelf::tests::saves", want: place{File: "crates/depot/tests/api/shelf/mod.rs", First: 5, Last: 7}},
+		{suite: "other", name: "tests::saves", stack: "thread 'x' (7) panicked at src/shelf.rs:6:5:", want: place{File: "crates/depot/src/shelf.rs", First: 5, Last: 7}},
+		{suite: "other", name: "tests::closes", stack: "thread 'x' panicked at src/shelf.rs:1:1:"},
 		{suite: "example.com/other", name: "TestRefund", stack: "b_test.go:4: no refund"},
 		{suite: "example.com/other", name: "TestPay", file: "../../untracked.go"},
 	} {
