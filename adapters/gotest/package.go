@@ -44,6 +44,7 @@ type test struct {
 	started bool
 	paused  bool
 	alarmed bool // its output has a race report or a crash
+	flaked  bool // its output has a spec that Ginkgo retried
 	output  parse.GoOutput
 }
 
@@ -77,6 +78,7 @@ func (s *stream) output(p *packageRun, e *parse.GoEvent) {
 	if len(e.Test) > 0 {
 		t := s.test(p, e.Test)
 		t.alarmed = t.alarmed || raced || crashed
+		t.flaked = t.flaked || bytes.Contains(line, []byte(ginkgoFlaked))
 		t.output.Add(e.Output)
 		return
 	}
@@ -107,6 +109,9 @@ var brokeAfterTests = regexp.MustCompile(`^(?:panic: |SIG[A-Z]+: |signal: |\*\*\
 
 func (s *stream) endTest(p *packageRun, t *test, outcome evidence.Outcome, seconds float64) {
 	name := parse.Name(t.key)
+	if t.flaked && outcome == evidence.Pass {
+		s.addGinkgoFlakes(p, name, t.output.String())
+	}
 	p.attempts = append(p.attempts, int32(s.Len()))
 	if outcome == evidence.Pass {
 		s.AddPass(p.name, name, seconds)

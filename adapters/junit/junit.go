@@ -1,5 +1,5 @@
 // Package junit reads JUnit XML in the dialects of Surefire, Gradle, pytest,
-// gotestsum, Jest and others, and keeps their retries.
+// gotestsum, Jest, Ginkgo, TestNG, nextest and others, and keeps their retries.
 package junit
 
 import (
@@ -37,10 +37,11 @@ type parser struct {
 	xml           *parse.XML
 	source        *parse.Source
 	suites        []*suite // those with a failure, or with failures to infer
+	skipping      []*suite // those with a skip that may be TestNG's
 	class         string   // the last classname, which the next testcase mostly shares
 	classSpelling string
 	output        parse.Output
-	isVitest      bool
+	sampled       bool   // it repeats a test for each project or round, and never for a retry
 	unreached     int    // files of Vitest
 	faults        int    // elements that stand for a failed attempt, and totals already found to lack one
 	goVersion     string // of the last suite that gave one
@@ -56,6 +57,7 @@ type suite struct {
 	name, file, variant string
 	cases               []span
 	failed              []*failedCase
+	skipped             map[int]*fault // why, by the index in cases
 	retries             []goRetry
 	log                 string
 
@@ -117,8 +119,9 @@ func (p *parser) readSuite(parent *suite) {
 	if s.goVersion == "" && listsBuildFailures(p.goVersion) {
 		errors = 0
 	}
+	p.sampled = p.sampled || s.isNextestStress()
 	if parent.name == "vitest tests" {
-		p.isVitest = true
+		p.sampled = true
 		if len(s.cases) == 0 {
 			p.unreached++ // It fails a file that has no tests, and leaves one empty that it never got to.
 		}

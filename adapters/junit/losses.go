@@ -61,7 +61,7 @@ func (p *parser) identify(s *suite, c *testcase) {
 func (c *testcase) standsFor(s *suite) (suite string, ok bool) {
 	f := c.faults[0]
 	switch {
-	case c.Name == "":
+	case c.Name == "", c.isNextestSetUp():
 		return c.Suite, true
 	case f.message == "collection failure": // pytest names the module, or the module and the class.
 		if c.hasClass {
@@ -149,7 +149,7 @@ func (p *parser) noteLosses(s *suite, results []evidence.Result) {
 	first := map[string]int32{}
 	for _, f := range s.failed {
 		res := &results[f.last]
-		if abortingHook.MatchString(res.Name) {
+		if abortingHook.MatchString(res.Name) || !f.ofSuite && f.inConfiguration() {
 			p.Lose("a hook failed, so that later tests never ran (%s)", res.Name)
 		}
 		if !f.ofSuite {

@@ -22,6 +22,9 @@ func (p *parser) settle(results []evidence.Result) {
 	if p.unreached > 0 && len(p.suites) > 0 {
 		p.Lose("Vitest stopped at a failure, with %s not run", text.Count(p.unreached, "file"))
 	}
+	for _, s := range p.skipping {
+		p.settleTestNG(s, results)
+	}
 	p.markRepeats(results)
 	for _, s := range p.suites {
 		if s.isPytest() {
@@ -46,7 +49,7 @@ func (s *suite) explainFromLog(results []evidence.Result) {
 // A name that other suites bear too is always a namesake.
 func (p *parser) markRepeats(results []evidence.Result) {
 	parse.MarkNamesakes(results)
-	if p.isVitest { // It writes a test once for each project, and never again for a retry.
+	if p.sampled {
 		parse.MarkSamples(results)
 	}
 	total := map[evidence.Test]int32{}
@@ -80,7 +83,11 @@ func (p *parser) markRepeats(results []evidence.Result) {
 		wasRerun := s.rerunRule(results, &goRepeats)
 		for test, group := range groups {
 			respelled := slices.ContainsFunc(group, func(c span) bool { return results[c.last].Repeat == evidence.Sample })
-			if total[test] == 0 && !doubted[test] && !respelled && len(group) > 1 {
+			switch {
+			case total[test] != 0:
+			case len(group) == 1: // One testcase with its own samples.
+				group[0].unmarkNamesakes(results)
+			case !doubted[test] && !respelled:
 				markOneTest(results, group, wasRerun(group))
 			}
 			total[test] = -1 // No later suite holds all of them.
@@ -111,13 +118,17 @@ func (s *suite) rerunRule(results []evidence.Result, goRepeats *goRepeats) func(
 	}
 }
 
+func (c span) unmarkNamesakes(results []evidence.Result) {
+	for i := c.first; i <= c.last; i++ {
+		results[i].Namesake = false
+	}
+}
+
 // markOneTest marks the entries of one test. Both gotestsum and Gradle rerun
 // in a fresh process, without the tests that passed.
 func markOneTest(results []evidence.Result, group []span, rerun bool) {
 	for n, c := range group {
-		for i := c.first; i <= c.last; i++ {
-			results[i].Namesake = false
-		}
+		c.unmarkNamesakes(results)
 		switch res := &results[c.last]; {
 		case res.Outcome == evidence.Fail:
 			res.Retried = rerun && n < len(group)-1

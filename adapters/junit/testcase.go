@@ -22,6 +22,7 @@ type testcase struct {
 	ofSuite     bool
 	hasClass    bool
 	skipped     bool
+	skip        *fault     // why, for a test of the JVM
 	notRun      bool       // by its status attribute
 	notStarted  string     // why, if it was meant to run
 	saysFailed  bool       // by its status attribute
@@ -29,6 +30,7 @@ type testcase struct {
 	flaky       []fault    // each an attempt before that one
 	reruns      []fault    // each an attempt after it
 	retries     parse.Size // of flaky and reruns
+	samples     int        // passes before its failure, which were asked for beforehand
 	output      string
 	attachments []evidence.Attachment
 }
@@ -87,10 +89,12 @@ func (p *parser) readCase(s *suite) {
 	p.Spelled(spelling, name)
 }
 
+// maxFaults is how many failures of one attempt are kept.
+const maxFaults = 100
+
 var deliberateSkip = regexp.MustCompile(`(?i)^(?:skip|disabled)`)
 
 func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
-	const maxFaults = 100
 	switch string(name) {
 	case "failure", "error":
 		if len(c.faults) < maxFaults {
@@ -108,11 +112,14 @@ func (p *parser) readCaseChild(s *suite, c *testcase, name []byte) {
 		if why := p.xml.Attr("message"); c.notRun && c.Name == c.Suite && !deliberateSkip.MatchString(why) {
 			c.notStarted = text.Line(why, 120)
 		}
-		p.xml.Content(func(piece []byte) { p.cutGoRetries(s, piece) }, nil)
+		p.readSkip(s, c)
 	case "properties":
 		p.readCaseProperties(s, c)
 	case "system-out", "system-err":
-		c.attachments = p.readOutput(s, &p.output, c.attachments)
+		p.xml.Content(func(piece []byte) {
+			c.attachments = p.addOutput(s, &p.output, piece, c.attachments)
+			c.readTimeline(piece)
+		}, nil)
 	default:
 		p.readStray(s, name)
 	}
@@ -164,7 +171,7 @@ func (p *parser) readFault(s *suite) fault {
 	addOwn := func(piece []byte) { trace.Add(p.cutGoRetries(s, piece)) }
 	x.Content(addOwn, func(name []byte) {
 		if strings.HasPrefix(string(name), "system-") {
-			f.attachments = p.readOutput(s, &output, f.attachments)
+			x.Content(func(piece []byte) { f.attachments = p.addOutput(s, &output, piece, f.attachments) }, nil)
 		} else {
 			x.Content(trace.Add, nil)
 		}
@@ -183,14 +190,14 @@ func uncolour(s string) string {
 
 var attachmentMark = regexp.MustCompile(`\[\[ATTACHMENT\|([^\n|]+?)(?:\|[^\n]*?)?\]\]`)
 
-// readOutput reads a system-out or system-err, and appends the files that it names.
-func (p *parser) readOutput(s *suite, out *parse.Output, files []evidence.Attachment) []evidence.Attachment {
-	p.xml.Content(func(piece []byte) {
-		out.Add(p.cutGoRetries(s, piece))
-		for _, m := range attachmentMark.FindAllSubmatch(piece, parse.MaxAttachments) {
-			files = parse.Attach(files, "", string(m[1]))
-		}
-	}, nil)
+// addOutput takes a piece of a system-out or system-err, and appends the files that it names.
+func (p *parser) addOutput(
+	s *suite, out *parse.Output, piece []byte, files []evidence.Attachment,
+) []evidence.Attachment {
+	out.Add(p.cutGoRetries(s, piece))
+	for _, m := range attachmentMark.FindAllSubmatch(piece, parse.MaxAttachments) {
+		files = parse.Attach(files, "", string(m[1]))
+	}
 	return files
 }
 
@@ -198,8 +205,10 @@ func (p *parser) readOutput(s *suite, out *parse.Output, files []evidence.Attach
 // need not be that of its elements.
 func (p *parser) addCase(s *suite, c *testcase) {
 	label := c.Name
+	p.readFlakyResult(c)
 	p.identify(s, c)
 	first := int32(p.Len())
+	p.addSamples(c)
 	before, after := c.flaky, c.reruns
 	if len(c.faults) == 0 {
 		before, after = append(before, after...), nil
@@ -215,7 +224,7 @@ func (p *parser) addCase(s *suite, c *testcase) {
 		p.Add(res)
 	case c.skipped:
 		p.Add(c.attempt(evidence.Skip))
-		s.skips++
+		p.noteSkip(s, c)
 	case len(before) > 0 && s.isGradle(before[0], c.Test):
 		res := c.attempt(evidence.Pass)
 		res.Repeat = evidence.Narrowed // mergeReruns writes the retries of test-retry as Surefire does its own.
@@ -266,11 +275,7 @@ func (c *testcase) retry(f fault, retried bool) *evidence.Result {
 // test's output stands in for a missing trace, and is kept if it shows a race.
 func explain(res *evidence.Result, faults []fault, output string) {
 	first := faults[0]
-	traces := []string{first.trace}
-	for _, f := range faults[1:] {
-		traces = append(traces, parse.WithMessage(f.message, f.trace))
-	}
-	stack := parse.JoinFailures(traces...)
+	stack := joinTraces(faults)
 	raced := strings.Contains(output, parse.RaceMarker) || strings.Contains(output, "WARNING: ThreadSanitizer")
 	if strings.TrimSpace(stack) == "" || raced {
 		stack = parse.Join(stack, output)
@@ -285,6 +290,14 @@ func explain(res *evidence.Result, faults []fault, output string) {
 	if step := failedStep.FindStringSubmatch(output); step != nil {
 		parse.Explain(res, parse.Join(res.Message, "Step: "+step[1]), res.Stack)
 	}
+}
+
+func joinTraces(faults []fault) string {
+	traces := []string{faults[0].trace}
+	for _, f := range faults[1:] {
+		traces = append(traces, parse.WithMessage(f.message, f.trace))
+	}
+	return parse.JoinFailures(traces...)
 }
 
 // failedStep is how Cucumber lists, in a scenario's output, the step that failed. Its message does not say.

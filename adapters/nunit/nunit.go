@@ -18,6 +18,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r)}
 	err := p.xml.Read("NUnit 3", []string{"test-run"}, func([]byte) { p.readSuite("") })
 	results := p.Results()
+	p.source.Frameworks.Apply(results)
 	parse.MarkNamesakes(results)
 	p.BlameSetUps(results)
 	return p.Run(results, err)
@@ -25,9 +26,10 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 
 type parser struct {
 	parse.Builder
-	xml      *parse.XML
-	source   *parse.Source
-	failures int
+	xml       *parse.XML
+	source    *parse.Source
+	failures  int
+	framework string // of the assembly that is being read
 }
 
 func (p *parser) readSuite(fixture string) {
@@ -36,6 +38,9 @@ func (p *parser) readSuite(fixture string) {
 	// A fixture's full name has its arguments, which its cases' classname lacks.
 	if x.Attr("type") == "TestFixture" {
 		fixture = name
+	}
+	if x.Attr("type") == "Assembly" {
+		p.framework = parse.AssemblyFramework(name)
 	}
 	failed, label, site := strings.EqualFold(x.Attr("result"), "Failed"), x.Attr("label"), x.Attr("site")
 	p.source.NoteTime(x.Attr("start-time"))
@@ -88,6 +93,7 @@ func (p *parser) readCase(fixture string) {
 		parse.Explain(res, message, cmp.Or(stack, output))
 		p.failures++
 	}
+	p.source.NoteFramework(p.Len(), p.framework)
 	p.Add(res)
 	p.Spelled(spelling, res.Name)
 	x.Stop(p.Err())

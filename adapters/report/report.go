@@ -5,6 +5,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,7 @@ func ReadFiles(ctx context.Context, patterns ...string) (evidence.Run, error) {
 // incomplete. The zero value is ready; it is for one goroutine at a time.
 type Collector struct {
 	parts   [][]evidence.Result
+	length  int // of all parts
 	size    parse.Size
 	digests []string
 	held    map[string]bool
@@ -64,15 +66,19 @@ type Collector struct {
 	shards  shards
 	retry   loneRetry
 	buffer  *bufio.Reader
+
+	bazel      bazelLogs
+	frameworks parse.Frameworks
 }
 
-// Add reads one report, as [Read] does.
+// Add reads one report, as [Read] does. Give its path as the name: that tells
+// Bazel's attempts and shards, and may tell .NET's target framework.
 func (c *Collector) Add(ctx context.Context, name string, r io.Reader) error {
 	return c.fail(name, c.add(ctx, name, r, false))
 }
 
 // Run returns the run that the reports so far add up to. Where they are some of
-// Playwright's shards, its ExpectedReports counts the missing ones too.
+// Playwright's or Bazel's shards, its ExpectedReports counts the missing ones too.
 func (c *Collector) Run() evidence.Run {
 	run := evidence.Run{Reports: slices.Clip(c.digests), Incomplete: c.losses.Summary()}
 	if len(c.parts) > 1 {
@@ -83,11 +89,15 @@ func (c *Collector) Run() evidence.Run {
 	}
 	c.retry.mark(&run)
 	c.shards.check(&run)
+	c.frameworks.Apply(run.Results)
+	c.bazel.settle(&run)
 	return run
 }
 
 // Folder returns the folder of a report that was read, by its [evidence.Result.Report].
-func (c *Collector) Folder(report string) string { return c.folders[report] }
+func (c *Collector) Folder(report string) string {
+	return c.folders[cmp.Or(c.bazel.joined[report], report)]
+}
 
 func (c *Collector) fail(name string, err error) error {
 	if err == nil {
@@ -104,7 +114,7 @@ var errPassedOver = errors.New("passed over")
 func (c *Collector) add(ctx context.Context, name string, r io.Reader, found bool) error {
 	if c.buffer == nil {
 		c.buffer, c.held, c.shards = bufio.NewReaderSize(nil, parse.BufferSize), map[string]bool{}, shards{}
-		c.folders = map[string]string{}
+		c.folders, c.frameworks = map[string]string{}, parse.Frameworks{}
 	}
 	hash := newDigest()
 	defer hash.sum()
@@ -134,29 +144,58 @@ func (c *Collector) add(ctx context.Context, name string, r io.Reader, found boo
 	if source.Dated {
 		digest += evidence.DatedMark
 	}
+	resolveAttachments(run.Results, filepath.Dir(name))
+	if isEarlierAttempt(name) {
+		if err := c.count(run.Results); err != nil {
+			return err
+		}
+		c.bazel.addEarlier(name, digest, run)
+		return err
+	}
+	c.bazel.noteLast(name, digest)
 	if c.held[digest] {
 		return err
 	}
 	if err == nil {
 		c.shards.add(shard, run.Results)
 	}
-	offset := c.size.Len()
-	if err := c.keep(run, digest, filepath.Dir(name), err == nil); err != nil {
+	if err := c.count(run.Results); err != nil {
 		return err
 	}
-	c.retry.add(run.Results, offset, format.kind == isJUnit, source.LikeGradles)
+	c.retry.add(run.Results, c.length, format.kind == isJUnit, source.LikeGradles)
+	c.noteFrameworks(name, run.Results, source.Frameworks)
+	c.keep(run, digest, filepath.Dir(name), err == nil)
 	return err
 }
 
-func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) error {
+// count adds the results to the run's size, if there is room for them.
+func (c *Collector) count(results []evidence.Result) error {
 	size := c.size
-	for i := range run.Results {
-		size.Count(&run.Results[i])
+	for i := range results {
+		size.Count(&results[i])
 	}
 	if err := size.Err(); err != nil {
 		return err
 	}
-	c.size, c.held[digest], c.folders[digest] = size, true, folder
+	c.size = size
+	return nil
+}
+
+// noteFrameworks takes the target frameworks of the next report's attempts, from its content or else from its path.
+func (c *Collector) noteFrameworks(name string, results []evidence.Result, own parse.Frameworks) {
+	byPath := parse.Framework(name)
+	for i := range results {
+		switch {
+		case own[i] != "":
+			c.frameworks[c.length+i] = own[i]
+		case byPath != "" && results[i].Variant == "":
+			c.frameworks[c.length+i] = byPath
+		}
+	}
+}
+
+func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) {
+	c.held[digest], c.folders[digest] = true, folder
 	if whole {
 		c.digests = append(c.digests, digest)
 		if run.Incomplete != "" {
@@ -164,14 +203,17 @@ func (c *Collector) keep(run evidence.Run, digest, folder string, whole bool) er
 		}
 	}
 	for i := range run.Results {
-		res := &run.Results[i]
-		res.Report = digest
-		for j, a := range res.Attachments {
+		run.Results[i].Report = digest
+	}
+	c.parts, c.length = append(c.parts, run.Results), c.length+len(run.Results)
+}
+
+func resolveAttachments(results []evidence.Result, folder string) {
+	for i := range results {
+		for j, a := range results[i].Attachments {
 			if a.Path != "" && !filepath.IsAbs(a.Path) {
-				res.Attachments[j].Path = filepath.Join(folder, a.Path)
+				results[i].Attachments[j].Path = filepath.Join(folder, a.Path)
 			}
 		}
 	}
-	c.parts = append(c.parts, run.Results)
-	return nil
 }

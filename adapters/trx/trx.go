@@ -15,10 +15,10 @@ import (
 )
 
 // Read returns an attempt for each result in the report, or for each row of a
-// data-driven one. With an error, the run holds what was read before it and is
-// marked incomplete.
+// data-driven one. Where a class ran under several target frameworks, each is a variant.
+// With an error, the run holds what was read before it and is marked incomplete.
 func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
-	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r), classes: map[string]string{}}
+	p := parser{xml: parse.NewXML(ctx, r), source: parse.SourceOf(r), definitions: map[string]definition{}}
 	err := p.xml.Read("TRX", []string{"TestRun"}, func([]byte) { p.xml.Children(p.readElement) })
 	if p.runFailure != "" && p.failures == 0 {
 		p.Lose("the test run failed, and no test did (%s)", p.runFailure)
@@ -27,7 +27,10 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 	for i := range results {
 		// Definitions mostly follow the results.
 		res := &results[i]
-		res.Suite = p.classes[p.testIDs[i]]
+		// A test has one id under every framework, so only its execution tells them apart.
+		def := cmp.Or(p.definitions[p.ids[i].execution], p.definitions[p.ids[i].test])
+		res.Suite = def.class
+		p.source.NoteFramework(i, def.framework)
 		res.Name = cmp.Or(strings.TrimPrefix(res.Name, res.Suite+"."), res.Name)
 		for j, a := range res.Attachments {
 			if !isAbsolute(a.Path) {
@@ -35,6 +38,7 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 			}
 		}
 	}
+	p.source.Frameworks.Apply(results)
 	parse.MarkNamesakes(results)
 	p.BlameSetUps(results)
 	return p.Run(results, err)
@@ -42,19 +46,24 @@ func Read(ctx context.Context, r io.Reader) (evidence.Run, error) {
 
 type parser struct {
 	parse.Builder
-	xml        *parse.XML
-	source     *parse.Source
-	testIDs    []string          // of each attempt
-	classes    map[string]string // by test id
-	deployment string            // the folder of attachments, beside the report
-	failures   int
-	runFailure string // why the summary says that the run failed
+	xml         *parse.XML
+	source      *parse.Source
+	ids         []ids                 // of each attempt
+	definitions map[string]definition // by either id
+	deployment  string                // the folder of attachments, beside the report
+	failures    int
+	runFailure  string // why the summary says that the run failed
 }
+
+// ids are the GUIDs by which a result refers to its definition.
+type ids struct{ test, execution string }
+
+type definition struct{ class, framework string }
 
 func (p *parser) readElement(name []byte) {
 	switch x := p.xml; string(name) {
 	case "UnitTestResult":
-		p.readResult("")
+		p.readResult(ids{})
 	case "UnitTest":
 		p.readDefinition()
 	case "Times":
@@ -71,18 +80,28 @@ func (p *parser) readElement(name []byte) {
 }
 
 func (p *parser) readDefinition() {
-	id := strings.ToLower(p.xml.Attr("id"))
-	p.xml.Children(func(name []byte) {
-		if string(name) == "TestMethod" {
-			class, _, _ := strings.Cut(p.xml.Attr("className"), ", ") // The assembly and its version follow.
-			p.classes[id] = parse.Name(class)
+	x := p.xml
+	id, assembly := ids{test: strings.ToLower(x.Attr("id"))}, x.Attr("storage")
+	var def definition
+	x.Children(func(name []byte) {
+		switch string(name) {
+		case "Execution":
+			id.execution = strings.ToLower(x.Attr("id"))
+		case "TestMethod":
+			class, _, _ := strings.Cut(x.Attr("className"), ", ") // The assembly and its version follow.
+			def = definition{parse.Name(class), parse.AssemblyFramework(cmp.Or(x.Attr("codeBase"), assembly))}
 		}
 	})
+	p.definitions[id.test] = def
+	if id.execution != "" {
+		p.definitions[id.execution] = def
+	}
 }
 
-func (p *parser) readResult(parentID string) {
+func (p *parser) readResult(parent ids) {
 	x := p.xml
-	id, word := cmp.Or(parentID, strings.ToLower(x.Attr("testId"))), strings.ToLower(strings.TrimSpace(x.Attr("outcome")))
+	id := cmp.Or(parent, ids{strings.ToLower(x.Attr("testId")), strings.ToLower(x.Attr("executionId"))})
+	word := strings.ToLower(strings.TrimSpace(x.Attr("outcome")))
 	res := &evidence.Result{Outcome: outcomeOf(word), Seconds: seconds(x.Attr("duration"))}
 	if p.Len() == 0 {
 		p.source.NoteTime(x.Attr("startTime"))
@@ -133,7 +152,7 @@ func (p *parser) readResult(parentID string) {
 	}
 	p.Add(res)
 	p.Spelled(spelling, res.Name)
-	p.testIDs = append(p.testIDs, id)
+	p.ids = append(p.ids, id)
 	x.Stop(p.Err())
 }
 

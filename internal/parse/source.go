@@ -15,6 +15,8 @@ type Source struct {
 	Dated bool
 	// LikeGradles says that a suite in it has the marks that Gradle gives every one.
 	LikeGradles bool
+	// Frameworks are the target frameworks of .NET that it gives its attempts.
+	Frameworks Frameworks
 }
 
 // SourceOf returns r if it is a Source, and otherwise one that nobody reads.

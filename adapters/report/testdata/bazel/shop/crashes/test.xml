@@ -1,0 +1,1 @@
+<testsuites><testsuite name="Stock"><testcase classname="Stock" name="counts"/></testsuite></testsuites>

@@ -1,0 +1,1 @@
+<testsuites><testsuite name="Leak"><testcase classname="Leak" name="frees"/></testsuite></testsuites>
