@@ -293,6 +293,7 @@ func (t *triage) decide(ctx context.Context, f *judge.Failure, finder *precedent
 	}
 	v := t.rules.Verdict(f)
 	judge.AddReasons(&v, faults...)
+	judge.AddReasons(&v, t.review.Outgrown(f.Case.Test))
 	t.findOwner(ctx, f.Case, &v)
 	t.annotate(ctx, f.Case, &v)
 	return v
