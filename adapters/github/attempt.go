@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	gh "github.com/google/go-github/v93/github"
 
+	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/git"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -36,6 +39,8 @@ type attempt struct {
 	runs []evidence.Run
 	// unsettled names the jobs that did not pass, and of which runs says nothing.
 	unsettled []string
+	// failed is set if a job failed or ran out of time in this attempt.
+	failed bool
 }
 
 // readAttempts reads every attempt at a workflow run, in order.
@@ -138,23 +143,11 @@ func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, mat
 		if err != nil {
 			return explain("list jobs", err)
 		}
-		switch conclusion := job.GetConclusion(); {
-		case conclusion == "success", conclusion == "skipped", conclusion == "neutral":
-		case conclusion != "failure" && conclusion != "timed_out",
-			job.GetStartedAt().Before(a.GetRunStartedAt().Time): // It is listed again, but was not run again.
-			a.unsettled = append(a.unsettled, job.GetName())
-		default:
-			log, err := c.jobLog(ctx, job)
-			if err != nil {
-				return err
-			}
-			fromThisJob := func(name string) bool { return uploadedBy(log, name) }
-			if !explainFailure(uploads, log) || slices.ContainsFunc(a.unread, fromThisJob) {
-				run := evidence.Run{ID: fmt.Sprintf("%sjob-%d", a.idPrefix(), job.GetID()), Variant: job.GetName(), Log: log}
-				why := fmt.Sprintf("the job %q failed, and its reports are missing or cannot all be read", job.GetName())
-				run.MarkIncomplete(why)
-				alone = append(alone, run)
-			}
+		run, err := c.readJob(ctx, a, job, uploads)
+		if err != nil {
+			return err
+		} else if run != nil {
+			alone = append(alone, *run)
 		}
 	}
 	for _, u := range uploads {
@@ -177,6 +170,48 @@ func (c *Client) assemble(ctx context.Context, a *attempt, uploads []upload, mat
 		a.describe(&a.runs[i], options.Project)
 	}
 	return nil
+}
+
+// readJob accounts for a job that did not pass. It returns a run if the job's uploads do not tell all.
+func (c *Client) readJob(
+	ctx context.Context, a *attempt, job *gh.WorkflowJob, uploads []upload,
+) (*evidence.Run, error) {
+	conclusion := job.GetConclusion()
+	switch {
+	case conclusion == "success", conclusion == "skipped", conclusion == "neutral":
+		return nil, nil
+	case conclusion != "failure" && conclusion != "timed_out" && conclusion != "cancelled",
+		job.GetStartedAt().Before(a.GetRunStartedAt().Time): // It is listed again, but was not run again.
+		a.unsettled = append(a.unsettled, job.GetName())
+		return nil, nil
+	}
+	said, err := c.notices(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	timedOut := conclusion == "timed_out" || said.timedOut()
+	if conclusion == "cancelled" && !timedOut {
+		a.unsettled = append(a.unsettled, job.GetName())
+		return nil, nil
+	}
+	a.failed = true
+	log, err := c.jobLog(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	log = said.complete(log)
+	fromThisJob := func(name string) bool { return uploadedBy(log, name) }
+	whole := explainFailure(uploads, log) && !slices.ContainsFunc(a.unread, fromThisJob)
+	run := &evidence.Run{ID: fmt.Sprintf("%sjob-%d", a.idPrefix(), job.GetID()), Variant: job.GetName(), Log: log}
+	switch {
+	case timedOut: // Whatever it uploaded, tests may have been left.
+		run.MarkIncomplete(fmt.Sprintf("the job %q ran past its time limit", job.GetName()))
+	case whole:
+		return nil, nil
+	default:
+		run.MarkIncomplete(fmt.Sprintf("the job %q failed, and its reports are missing or cannot all be read", job.GetName()))
+	}
+	return run, nil
 }
 
 // explainFailure gives a failed job's log to the results that it uploaded, and reports
@@ -221,19 +256,28 @@ func (a *attempt) idPrefix() string {
 
 // describe sets what GitHub vouches for, whatever an artifact claimed.
 func (a *attempt) describe(run *evidence.Run, project string) {
-	run.Project, run.Time, run.Branch = project, a.GetRunStartedAt().UTC(), a.GetHeadBranch()
-	run.URL = a.url()
-	// Workflows that these events start run under the main branch's name, but may test anyone's code.
-	foreign := a.fromFork() || slices.Contains([]string{"workflow_run", "issue_comment"}, a.GetEvent())
-	run.Untrusted = run.Untrusted || foreign
-	if foreign {
-		run.Branch, run.Commit, run.Author = a.source(), "", ""
+	run.Project, run.Time, run.URL = project, a.GetRunStartedAt().UTC(), a.url()
+	branch, _, _ := ci.QueueBranch(a.GetHeadBranch())
+	onPull := strings.HasPrefix(a.GetEvent(), "pull_request")
+	// A job can check out other code than its workflow run names, and then says so.
+	moved := run.Commit != "" && git.Committed(run.Commit) != a.GetHeadSHA() && run.Branch != "" && run.Branch != branch
+	switch {
+	case a.fromFork():
+		run.Branch, run.Commit, run.Author, run.Untrusted = a.source(), "", "", true
+	case ci.MayTestAnyCode(a.GetEvent()):
+		run.Branch, run.Author, run.Untrusted = a.source(), "", true
+		run.Commit = git.Unseen(a.GetHeadSHA(), strconv.FormatInt(a.GetID(), 10))
+	case strings.HasPrefix(run.Branch, otherCheckout):
+	case moved && !onPull: // Its word is not enough to make it a branch of the project.
+		run.Branch = otherCheckout + run.Branch
+	default:
+		run.Branch = branch
 	}
 	run.Author = cmp.Or(run.Author, a.GetActor().GetLogin())
 	if run.Commit == "" {
 		run.Commit = a.GetHeadSHA()
 		// What was tested is a trial merge, which only this run's attempts are known to share.
-		if strings.HasPrefix(a.GetEvent(), "pull_request") {
+		if onPull {
 			run.Commit += fmt.Sprintf("%s%d", trialMerge, a.GetID())
 		}
 	}
@@ -242,6 +286,9 @@ func (a *attempt) describe(run *evidence.Run, project string) {
 	}
 }
 
+// otherCheckout starts the branch that [ci.Locate] gives to code which it cannot place.
+const otherCheckout = "checkout:"
+
 // trialMerge joins a pull request's commit and a workflow run's id, to name a merge whose hash is unknown.
 const trialMerge = "+merge."
 
@@ -249,6 +296,9 @@ func (a *attempt) url() string {
 	run, _, _ := strings.Cut(a.GetHTMLURL(), "/attempts/")
 	return fmt.Sprintf("%s/attempts/%d", run, a.GetRunAttempt())
 }
+
+// awaitedApproval reports whether the attempt is only a fork's wait for leave to run.
+func (a *attempt) awaitedApproval() bool { return a.GetConclusion() == "action_required" }
 
 func (a *attempt) fromFork() bool {
 	return a.HeadRepository == nil || a.HeadRepository.GetID() != a.GetRepository().GetID()

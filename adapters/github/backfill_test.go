@@ -174,7 +174,7 @@ func TestAnUnusableArtifactIsNeverGreen(t *testing.T) {
 	for name, artifact := range map[string]githubtest.Artifact{
 		"expired":             {Files: map[string]string{"junit.xml": passing}, Expired: true},
 		"wrong digest":        {Files: map[string]string{"junit.xml": passing}, Digest: "sha256:00"},
-		"no archive":          {Archive: []byte(passing)},
+		"damaged archive":     {Archive: declaring(10)[:40]},
 		"too many files":      {Files: many},
 		"unpacks to too much": {Archive: declaring(1 << 40)},
 		"larger than it says": {Archive: declaring(10)},

@@ -153,7 +153,20 @@ func (c *Client) readArtifact(ctx context.Context, artifact *gh.Artifact) (uploa
 	if want := artifact.GetDigest(); want != "" && want != fmt.Sprintf("sha256:%x", sha256.Sum256(archive)) {
 		return upload{}, fmt.Errorf("%w: it does not match its digest", errUnusable)
 	}
+	if !bytes.HasPrefix(archive, []byte("PK")) { // With "archive: false", upload-artifact sends one file under its name.
+		archive = zipOne(artifact.GetName(), archive)
+	}
 	return readArchive(ctx, artifact.GetName(), archive)
+}
+
+func zipOne(name string, content []byte) []byte {
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	// Writing to memory cannot fail.
+	file, _ := w.CreateHeader(&zip.FileHeader{Name: path.Base(text.Line(name, nameLimit))})
+	_, _ = file.Write(content)
+	_ = w.Close()
+	return archive.Bytes()
 }
 
 func readArchive(ctx context.Context, name string, archive []byte) (upload, error) {

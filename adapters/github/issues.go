@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -85,8 +86,10 @@ type tracker struct {
 	options IssueOptions
 	renames history.Renames
 
-	issues           []trackedIssue
-	loaded           bool
+	issues []trackedIssue
+	loaded bool
+	// searched holds the numbers that a search found, and is nil before it.
+	searched         []int
 	handled          map[int]bool
 	opened, deferred int
 }
@@ -101,7 +104,11 @@ func (t *tracker) load(ctx context.Context) error {
 	if t.loaded {
 		return nil
 	}
-	issues, err := t.ownIssues(ctx)
+	linked, err := t.linked(ctx)
+	if err != nil {
+		return err
+	}
+	issues, err := t.ownIssues(ctx, slices.Concat(linked, t.searched))
 	if err != nil {
 		return err
 	}
@@ -109,9 +116,12 @@ func (t *tracker) load(ctx context.Context) error {
 	for _, issue := range issues {
 		s, ok := parseSubject(issue.GetBody())
 		if !ok { // Someone may have edited the marker out.
-			if s, _, err = record.Get[subject](ctx, t.store, t.linkKey(issue)); err != nil {
-				return err
-			}
+			s, _, err = record.Get[subject](ctx, t.store, t.linkKey(issue))
+		} else if t.config.Write && s.Project == t.options.Project && !slices.Contains(linked, issue.GetNumber()) {
+			err = t.link(ctx, issue, s) // It was opened with another store.
+		}
+		if err != nil {
+			return err
 		}
 		if s.Kind != "" && s.Project == t.options.Project {
 			t.issues = append(t.issues, trackedIssue{issue, t.renamed(s, issue.GetCreatedAt().Time)})
@@ -121,9 +131,45 @@ func (t *tracker) load(ctx context.Context) error {
 	return nil
 }
 
+func (t *tracker) linkPrefix() string {
+	return record.Key("github-issue", t.options.Project, strings.ToLower(t.config.Repository))
+}
+
 func (t *tracker) linkKey(issue *gh.Issue) string {
-	repository := strings.ToLower(t.config.Repository)
-	return record.Key("github-issue", t.options.Project, repository, strconv.Itoa(issue.GetNumber()))
+	return t.linkPrefix() + record.Key(strconv.Itoa(issue.GetNumber()))
+}
+
+// link has the store remember what the issue is about.
+func (t *tracker) link(ctx context.Context, issue *gh.Issue, s subject) error {
+	return record.Update(ctx, t.store, t.linkKey(issue), func(link *subject, _ bool) (bool, error) {
+		*link = s
+		return true, nil
+	})
+}
+
+// linked returns the numbers of the issues that the store remembers.
+func (t *tracker) linked(ctx context.Context) (numbers []int, err error) {
+	links, err := t.store.List(ctx, t.linkPrefix())
+	for _, link := range links {
+		if number, err := strconv.Atoi(path.Base(link.Key)); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
+
+// findSurely is find for a subject that gets a new issue if it has none.
+func (t *tracker) findSurely(ctx context.Context, s subject) (*gh.Issue, error) {
+	found, err := t.find(ctx, s)
+	if err != nil || found != nil || t.searched != nil {
+		return found, err
+	}
+	numbers, err := t.searchOwnIssues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.searched, t.loaded = append([]int{}, numbers...), len(numbers) == 0
+	return t.find(ctx, s)
 }
 
 // find returns the issue about any of the subject's tests, an open one first.
@@ -152,10 +198,7 @@ func (t *tracker) writeIssue(
 		sameNumber := func(i trackedIssue) bool { return i.GetNumber() == issue.GetNumber() }
 		others := slices.DeleteFunc(slices.Clone(t.issues), sameNumber)
 		t.issues, t.handled[issue.GetNumber()] = append(others, trackedIssue{issue, s}), true
-		return record.Update(ctx, t.store, t.linkKey(issue), func(link *subject, _ bool) (bool, error) {
-			*link = s
-			return true, nil
-		})
+		return t.link(ctx, issue, s)
 	}}
 }
 
@@ -178,9 +221,9 @@ func (t *tracker) raise(ctx context.Context, topic topic) error {
 	if why, err := t.gone(ctx, topic.subject); err != nil || why != "" {
 		return err
 	}
-	opening := false
+	opening, sent := false, false
 	changed, err := t.ensure(ctx, func() (*write, error) {
-		if issue, err = t.find(ctx, topic.subject); err != nil {
+		if issue, err = t.findSurely(ctx, topic.subject); err != nil {
 			return nil, err
 		}
 		if issue.GetState() == "open" {
@@ -200,6 +243,8 @@ func (t *tracker) raise(ctx context.Context, topic topic) error {
 		} else if issue != nil {
 			return t.edit(ctx, "reopen", issue, topic.subject, gh.UpdateIssueRequest{Body: &topic.body, State: new("open")}), nil
 		}
+		t.loaded = t.loaded && !sent // The look after a lost reply may be repeated, and must be a fresh one.
+		sent = true
 		return t.open(ctx, topic)
 	})
 	if changed && opening {

@@ -87,6 +87,40 @@ func TestNeverADuplicate(t *testing.T) {
 	assert.Len(t, w.Issues, 2, "someone else's marker counts for nothing")
 }
 
+func TestAShortListingMakesNoDuplicate(t *testing.T) {
+	w := newWorld(t)
+	w.Validate()
+	proposal := w.propose("a", "a picture")
+	step := func(why string) {
+		w.connect()
+		w.file(github.IssueOptions{}, flakeOf(9, "a"), flakeOf(8, "b"))
+		_, err := w.client.GroupReviewer(w.engine.Store(), "").Review(t.Context(), proposal)
+		require.NoError(t, err)
+		require.Len(t, w.Titled(""), 3, why)
+	}
+	step("two flakes, and the proposals")
+	for _, hidden := range []int{2, 3} {
+		w.Unlisted, w.Unindexed = hidden, hidden
+		step("the store knows the numbers")
+		w.forget()
+		w.Unindexed = 0
+		step("the search does")
+	}
+
+	w.Issues[0].Deleted, w.Unlisted = true, 0
+	w.file(github.IssueOptions{}, flakeOf(9, "a"))
+	assert.Len(t, w.Issues, 4, "a deleted issue is replaced")
+
+	w.Intercept = refusing(-1, "/search/", 503, "Unavailable")
+	require.Error(t, w.client.SyncIssues(t.Context(), w.engine, []insight.Flake{flakeOf(9, "c")}, github.IssueOptions{}))
+	assert.Len(t, w.Issues, 4, "it waits out an outage")
+
+	w.Intercept = refusing(-1, "/search/", 422, "Validation Failed")
+	w.LoseReplies, w.Unlisted = true, 9
+	require.Error(t, w.client.SyncIssues(t.Context(), w.engine, []insight.Flake{flakeOf(9, "c")}, github.IssueOptions{}))
+	assert.Len(t, w.Issues, 5, "the reply was lost, and nothing shows the issue yet")
+}
+
 func TestWhoIsAssigned(t *testing.T) {
 	for owner, want := range map[string][]string{
 		"author":                                {"author"},

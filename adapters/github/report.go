@@ -36,17 +36,24 @@ type Report struct {
 
 	workflowRun int64
 	attempt     int
+	// repeated is set if an earlier attempt ran, and abandoned if this one was called off before any job failed.
+	repeated, abandoned bool
 }
 
 // Publish puts the report in a check run, and in one comment on each open pull request
 // whose tip is the commit. Later reports of that name change both in place. A run
 // with no failure at all starts no comment. If the token may write only one of the
 // two, Publish writes that one, and the error wraps [ErrForbidden].
+//
+// It writes nothing for a workflow run that awaits approval, or that was cancelled
+// before any job failed or ran out of time, as one is when a newer push replaces it.
 func (c *Client) Publish(ctx context.Context, r *Report) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if r.Commit == "" {
 		return errors.New("the report names no commit to publish it on")
+	} else if r.abandoned {
+		return nil
 	}
 	body := render.Markdown(r.Assessment, bodyLimit)
 	return errors.Join(c.check(ctx, r, body), c.comment(ctx, r, body))

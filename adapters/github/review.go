@@ -14,6 +14,8 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 	"github.com/flakewarden/flakewarden/route"
@@ -50,12 +52,15 @@ type reviewDesk struct {
 // stands for the proposal's exact content. Bots, edited comments and approvals
 // older than the proposal do not count, and a rejection outweighs an approval.
 func (c *Client) Review(ctx context.Context, p route.Proposal) (route.Decision, error) {
-	return c.review(ctx, p, func(context.Context, route.Proposal) ([]insight.Proposal, error) { return nil, nil })
+	return c.review(ctx, p, nil, noGroup)
 }
+
+func noGroup(context.Context, route.Proposal) ([]insight.Proposal, error) { return nil, nil }
 
 // review asks about p, if it has to, together with those of its group that nobody was asked about.
 func (c *Client) review(
-	ctx context.Context, p route.Proposal, group func(context.Context, route.Proposal) ([]insight.Proposal, error),
+	ctx context.Context, p route.Proposal, records evidence.Records,
+	group func(context.Context, route.Proposal) ([]insight.Proposal, error),
 ) (route.Decision, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
@@ -66,7 +71,7 @@ func (c *Client) review(
 	if err != nil {
 		return route.Decision{}, err
 	}
-	if err := c.openDesk(ctx); err != nil {
+	if err := c.openDesk(ctx, records); err != nil {
 		return route.Decision{}, err
 	}
 	var about thread
@@ -155,33 +160,62 @@ func spent(d route.Decision, p route.Proposal) bool {
 	return d.State == route.Approved && d.At.Before(p.Proposed.Add(-clockSkew))
 }
 
-func (c *Client) openDesk(ctx context.Context) error {
-	_, err := c.ensure(ctx, func() (*write, error) {
-		if c.desk.comments != nil {
-			return nil, nil
+// openDesk finds or opens the issue. Records, unless nil, remember its number.
+func (c *Client) openDesk(ctx context.Context, records evidence.Records) (err error) {
+	if c.desk.comments != nil {
+		return nil
+	}
+	key := record.Key("github-desk", strings.ToLower(c.config.Repository))
+	var known []int
+	if records != nil {
+		if known, _, err = record.Get[[]int](ctx, records, key); err != nil {
+			return err
 		}
-		issues, err := c.ownIssues(ctx)
-		if err != nil {
+	}
+	var number int
+	_, err = c.ensure(ctx, func() (_ *write, err error) {
+		if number, err = c.findDesk(ctx, known); err != nil || number != 0 {
 			return nil, err
-		}
-		for _, issue := range issues {
-			if _, ok := marked(issue.GetBody(), "review"); ok || issue.GetTitle() == deskTitle {
-				c.desk = reviewDesk{number: issue.GetNumber(), comments: map[int64]*gh.IssueComment{}}
-				return nil, nil
-			}
 		}
 		return &write{"open", "open an issue for proposals", func() error {
 			issue, err := c.postIssue(ctx, deskTitle, marker("review", "desk")+deskBody, nil)
-			if err == nil {
-				c.desk = reviewDesk{number: issue.GetNumber(), comments: map[int64]*gh.IssueComment{}}
-			}
+			number = issue.GetNumber()
 			return err
 		}}, nil
 	})
-	if err == nil && c.desk.comments == nil { // Writing is off: say it once.
-		c.desk.comments = map[int64]*gh.IssueComment{}
+	if err != nil {
+		return err
 	}
-	return err
+	// With writing off there may be no number, and that is said once.
+	c.desk = reviewDesk{number: number, comments: map[int64]*gh.IssueComment{}}
+	if records == nil || !c.config.Write || slices.Contains(known, number) {
+		return nil
+	}
+	return record.Update(ctx, records, key, func(held *[]int, _ bool) (bool, error) {
+		*held = []int{number}
+		return true, nil
+	})
+}
+
+// findDesk returns the issue's number, or 0 if there is none.
+func (c *Client) findDesk(ctx context.Context, known []int) (int, error) {
+	among := func(known []int) (int, error) {
+		issues, err := c.ownIssues(ctx, known)
+		for _, issue := range issues {
+			if _, ok := marked(issue.GetBody(), "review"); ok || issue.GetTitle() == deskTitle {
+				return issue.GetNumber(), nil
+			}
+		}
+		return 0, err
+	}
+	if number, err := among(known); number != 0 || err != nil {
+		return number, err
+	}
+	searched, err := c.searchOwnIssues(ctx)
+	if len(searched) == 0 {
+		return 0, err
+	}
+	return among(searched)
 }
 
 // readDesk returns all comments, oldest first, and fetches only those that changed since the last call.

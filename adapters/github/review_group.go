@@ -37,9 +37,9 @@ type groupReviewer struct {
 
 func (r *groupReviewer) Review(ctx context.Context, p route.Proposal) (route.Decision, error) {
 	if p.Change != nil {
-		return r.client.Review(ctx, p)
+		return r.client.review(ctx, p, r.store, noGroup)
 	}
-	return r.client.review(ctx, p, r.group)
+	return r.client.review(ctx, p, r.store, r.group)
 }
 
 // group returns the members of p's group, with p first.

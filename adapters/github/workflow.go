@@ -43,6 +43,8 @@ func (c *Client) Triage(
 		URL:         a.url(),
 		workflowRun: workflowRun,
 		attempt:     a.GetRunAttempt(),
+		repeated:    slices.ContainsFunc(attempts[:len(attempts)-1], func(b *attempt) bool { return !b.awaitedApproval() }),
+		abandoned:   a.GetConclusion() == "cancelled" && !a.failed || a.awaitedApproval(),
 	}
 	whole := flakewarden.Assessment{
 		Run:      strings.TrimSuffix(a.idPrefix(), "-"),
@@ -116,7 +118,7 @@ func add(whole, part *flakewarden.Assessment) {
 	slices.SortStableFunc(whole.Verdicts, func(a, b evidence.Verdict) int { return mildness(a) - mildness(b) })
 }
 
-// Retry runs the failed jobs of a workflow run again, if this was its first attempt and
+// Retry runs the failed jobs of a workflow run again, if this was the first attempt that ran and
 // all that blocks is a passing fault of the environment. The report is one that [Client.Triage] returned.
 // Retry reports whether the jobs were started or, with writing off, would be.
 func (c *Client) Retry(ctx context.Context, r *Report) (bool, error) {
@@ -125,13 +127,14 @@ func (c *Client) Retry(ctx context.Context, r *Report) (bool, error) {
 	other := func(v evidence.Verdict) bool {
 		return v.Blocking && (v.Label != evidence.Environment || v.Cause == evidence.OutsideChange)
 	}
-	retryable := r.attempt == 1 && r.Assessment.Status == flakewarden.Retryable
+	retryable := r.attempt > 0 && !r.repeated && r.Assessment.Status == flakewarden.Retryable
 	if !retryable || slices.ContainsFunc(r.Assessment.Verdicts, other) {
 		return false, nil
 	}
 	return c.ensure(ctx, func() (*write, error) {
 		run, _, err := c.api.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, r.workflowRun)
-		if err != nil || run.GetRunAttempt() != 1 || run.GetStatus() != "completed" || run.GetConclusion() != "failure" {
+		unchanged := run.GetRunAttempt() == r.attempt && run.GetStatus() == "completed"
+		if err != nil || !unchanged || run.GetConclusion() != "failure" {
 			return nil, explain("read the workflow run", err)
 		}
 		return &write{"retry", fmt.Sprintf("run the failed jobs of workflow run %d again", r.workflowRun), func() error {

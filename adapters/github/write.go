@@ -19,9 +19,11 @@ type write struct {
 
 // ensure makes the write that look finds necessary, if any. A write that fails
 // may have been carried out all the same, so it is repeated only after another look.
+// The opening of an issue is left to the next call, since a listing may be slow to show it.
 // It reports whether there was a change.
 func (c *Client) ensure(ctx context.Context, look func() (*write, error)) (bool, error) {
 	var tried *write
+	var failure error
 	for try := 1; ; try++ {
 		w, err := look()
 		if err != nil {
@@ -31,10 +33,13 @@ func (c *Client) ensure(ctx context.Context, look func() (*write, error)) (bool,
 		} else if !c.config.Write {
 			return c.announce(w), nil
 		}
-		if err = w.send(); err == nil {
+		if tried == nil || w.action != "open" {
+			failure = w.send()
+		}
+		if failure == nil {
 			return c.announce(w), nil
-		} else if !unsure(err) || try == maxTries {
-			return false, explain(w.summary, err)
+		} else if !unsure(failure) || try == maxTries {
+			return false, explain(w.summary, failure)
 		}
 		if err := c.transport.Sleep(ctx, httpretry.Backoff(try)); err != nil {
 			return false, err
@@ -105,45 +110,4 @@ func (c *Client) postComment(ctx context.Context, number int, body string) error
 		return err
 	}
 	return checkAuthor(comment.GetUser(), self)
-}
-
-// label marks the client's issues for people. The client goes by author and marker,
-// since GitHub silently drops the labels of a token that cannot push.
-const label = "flakewarden"
-
-// ownIssues returns the issues that the client opened, closed ones too, oldest first.
-// It does not search, because the search index lags.
-func (c *Client) ownIssues(ctx context.Context) ([]*gh.Issue, error) {
-	self, err := c.self(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var issues []*gh.Issue
-	options := &gh.IssueListByRepoOptions{State: "all", Creator: self, Direction: "asc", ListOptions: fullPages()}
-	for issue, err := range c.api.Issues.ListByRepoIter(ctx, c.owner, c.name, options) {
-		if err != nil {
-			return nil, explain("list issues", err)
-		}
-		if !issue.IsPullRequest() && strings.EqualFold(issue.GetUser().GetLogin(), self) {
-			issues = append(issues, issue)
-		}
-	}
-	return issues, nil
-}
-
-func (c *Client) postIssue(ctx context.Context, title, body string, assignees []string) (*gh.Issue, error) {
-	self, err := c.self(ctx)
-	if err != nil {
-		return nil, err
-	}
-	request := gh.CreateIssueRequest{Title: title, Body: &body, Labels: []string{label}, Assignees: assignees}
-	issue, _, err := c.api.Issues.Create(ctx, c.owner, c.name, request)
-	if err != nil {
-		return nil, err
-	}
-	if len(issue.Assignees) < len(assignees) {
-		c.config.Logger.WarnContext(ctx, "GitHub dropped the assignee; the token needs push access",
-			"issue", issue.GetNumber())
-	}
-	return issue, checkAuthor(issue.GetUser(), self)
 }

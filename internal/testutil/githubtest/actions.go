@@ -108,12 +108,43 @@ type Job struct {
 	Conclusion string
 	Log        string
 	Artifacts  []Artifact
+	// Notices are errors that are only in the annotations of its check run.
+	Notices []string
 
 	id      int64
 	started time.Time
 }
 
-// Artifact is an upload. It has Files, or a ready-made Archive.
+// Lost returns a job whose runner was lost. Its log has an address, at which there is nothing.
+func Lost(name string) Job {
+	const notice = "The hosted runner lost communication with the server."
+	return Job{Name: name, Conclusion: "failure", Notices: []string{notice}}
+}
+
+// TimedOut returns the job as it ends when it runs past its timeout-minutes.
+func (j Job) TimedOut() Job {
+	j.Conclusion, j.Log = "cancelled", j.Log+"\n##[error]The operation was canceled."
+	j.Notices = []string{"The job has exceeded the maximum execution time of 30m0s", "The operation was canceled."}
+	return j
+}
+
+// checkOffset keeps the ids of jobs and of their check runs apart.
+const checkOffset = 5_000_000
+
+func (s *Server) listAnnotations(c *call) (int, any) {
+	for _, run := range s.Runs {
+		for _, a := range run.attempts {
+			for _, job := range filter(a.jobs, func(j Job) bool { return j.id+checkOffset == c.number("check_run_id") }) {
+				return http.StatusOK, page(s, c, job.Notices, func(message string) object {
+					return object{"annotation_level": "failure", "path": ".github", "message": message}
+				})
+			}
+		}
+	}
+	return http.StatusNotFound, nil
+}
+
+// Artifact is an upload. It has Files, or a ready-made Archive, which is any one file if that was sent unzipped.
 type Artifact struct {
 	Name    string
 	Files   map[string]string
@@ -144,6 +175,7 @@ type attempt struct {
 }
 
 // Run adds a completed run of ci.yml: a push on main, and otherwise a pull request's.
+// Without jobs it awaits approval, and what runs after that is its second attempt.
 func (s *Server) Run(commit *Commit, jobs ...Job) *WorkflowRun {
 	run := &WorkflowRun{ID: s.newID(), Workflow: "ci.yml", Event: "pull_request", Commit: commit}
 	if commit.Branch == "main" && commit.Fork == "" {
@@ -177,6 +209,7 @@ func (s *Server) Attempt(run *WorkflowRun, jobs ...Job) {
 			job.Log += "\nArtifact " + artifact.Name + " has been successfully uploaded!"
 			run.artifacts = append(run.artifacts, artifact)
 		}
+		s.blobs[fmt.Sprint(job.id)] = nil
 		for line := range strings.Lines(job.Log) {
 			key := fmt.Sprint(job.id)
 			s.blobs[key] = fmt.Append(s.blobs[key], s.now.Format("2006-01-02T15:04:05.0000000Z "), line)
@@ -222,8 +255,15 @@ func (r *WorkflowRun) attemptJSON(n int, queued bool) object {
 	if r.Commit.Fork != "" {
 		o["head_repository"] = object{"id": 2, "full_name": r.Commit.Fork + "/shop"}
 	}
-	if slices.ContainsFunc(r.attempts[n-1].jobs, func(j Job) bool { return j.Conclusion != "success" }) {
-		o["conclusion"] = "failure"
+	for _, job := range r.attempts[n-1].jobs {
+		if job.Conclusion == "cancelled" && o["conclusion"] == "success" {
+			o["conclusion"] = "cancelled"
+		} else if job.Conclusion != "success" && job.Conclusion != "cancelled" {
+			o["conclusion"] = "failure"
+		}
+	}
+	if len(r.attempts[n-1].jobs) == 0 {
+		o["conclusion"] = "action_required"
 	}
 	if queued {
 		o["run_attempt"], o["status"], o["conclusion"] = n+1, "queued", nil
@@ -261,12 +301,13 @@ func (s *Server) listJobs(c *call) (int, any) {
 	jobs := s.run(c).attempts[c.number("attempt_number")-1].jobs
 	return http.StatusOK, object{"total_count": len(jobs), "jobs": page(s, c, jobs, func(j Job) object {
 		return object{
-			"id":          j.id,
-			"name":        j.Name,
-			"status":      "completed",
-			"conclusion":  j.Conclusion,
-			"started_at":  j.started,
-			"run_attempt": c.number("attempt_number"),
+			"id":            j.id,
+			"name":          j.Name,
+			"status":        "completed",
+			"conclusion":    j.Conclusion,
+			"started_at":    j.started,
+			"check_run_url": fmt.Sprintf("%s/repos/%s/check-runs/%d", s.URL, Repository, j.id+checkOffset),
+			"run_attempt":   c.number("attempt_number"),
 		}
 	})}
 }
@@ -290,7 +331,7 @@ func (a Artifact) json() object {
 
 func (s *Server) rerun(c *call) (int, any) {
 	run := s.run(c)
-	if run.Queued {
+	if run.json()["conclusion"] != "failure" {
 		return http.StatusForbidden, nil
 	}
 	run.Queued = true

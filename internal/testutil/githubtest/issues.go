@@ -23,6 +23,8 @@ type Issue struct {
 	Comments           []*Comment
 	// Source is a pull request's branch, as "owner:branch".
 	Source string
+	// Deleted issues are in no listing, and cannot be read.
+	Deleted bool
 
 	closed time.Time
 }
@@ -98,7 +100,7 @@ func (i *Issue) json() object {
 }
 
 func (s *Server) listIssues(c *call) (int, any) {
-	issues := filter(s.Issues, func(i *Issue) bool {
+	issues := filter(s.allBut(s.Unlisted), func(i *Issue) bool {
 		state := cmp.Or(c.FormValue("state"), "open")
 		return (state == "all" || state == i.State) && cmp.Or(c.FormValue("creator"), i.Author) == i.Author
 	})
@@ -106,6 +108,41 @@ func (s *Server) listIssues(c *call) (int, any) {
 		slices.Reverse(issues)
 	}
 	return http.StatusOK, page(s, c, issues, (*Issue).json)
+}
+
+// allBut returns the issues that are not deleted, without the latest n.
+func (s *Server) allBut(n int) []*Issue {
+	return filter(s.Issues[:max(len(s.Issues)-n, 0)], func(i *Issue) bool { return !i.Deleted })
+}
+
+func (s *Server) getIssue(c *call) (int, any) {
+	issue := first(s.Issues, func(i *Issue) bool { return int64(i.Number) == c.number("issue_number") })
+	if issue == nil {
+		return http.StatusNotFound, nil
+	} else if issue.Deleted {
+		return http.StatusGone, nil
+	}
+	return http.StatusOK, issue.json()
+}
+
+// searchIssues knows only the query for one author's issues with a word in their body.
+func (s *Server) searchIssues(c *call) (int, any) {
+	var author, word string
+	const form = "repo:" + Repository + " is:issue author:%s in:body %s"
+	if _, err := fmt.Sscanf(c.FormValue("q"), form, &author, &word); err != nil {
+		return http.StatusUnprocessableEntity, nil
+	}
+	if app, ok := strings.CutPrefix(author, "app/"); ok {
+		author = app + "[bot]"
+	}
+	issues := filter(s.allBut(s.Unindexed), func(i *Issue) bool {
+		return i.Source == "" && i.Author == author && strings.Contains(i.Body, word)
+	})
+	items := page(s, c, issues, (*Issue).json)
+	for _, item := range items {
+		item["score"] = 1
+	}
+	return http.StatusOK, object{"total_count": len(issues), "incomplete_results": false, "items": items}
 }
 
 func (s *Server) saveIssue(c *call) (int, any) {

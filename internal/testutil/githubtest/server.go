@@ -35,6 +35,8 @@ type Server struct {
 	ReadOnly bool
 	// LoseReplies answers each write that it has carried out with a 502.
 	LoseReplies bool
+	// Unlisted is how many of the latest issues a listing leaves out, and Unindexed how many a search does.
+	Unlisted, Unindexed int
 	// PageSize caps every page.
 	PageSize int
 	// Permissions holds "admin", "write" or "read" by login.
@@ -139,6 +141,9 @@ func (s *Server) handlers() map[string]func(*call) (int, any) {
 		"GET" + repo + "/commits/{ref}/check-runs":                             s.listChecks,
 		"POST" + repo + "/check-runs":                                          s.saveCheck,
 		"PATCH" + repo + "/check-runs/{check_run_id}":                          s.saveCheck,
+		"GET" + repo + "/check-runs/{check_run_id}/annotations":                s.listAnnotations,
+		"GET /search/issues":                                                   s.searchIssues,
+		"GET" + repo + "/issues/{issue_number}":                                s.getIssue,
 		"GET" + repo + "/pulls":                                                s.listPulls,
 		"GET" + repo + "/issues":                                               s.listIssues,
 		"POST" + repo + "/issues":                                              s.saveIssue,
@@ -166,7 +171,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "Not Found")
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		refuse(w, http.StatusUnauthorized, "Bad credentials")
-	case r.URL.Path != "/user" && !strings.HasPrefix(r.URL.Path+"/", "/repos/"+Repository+"/"):
+	case strings.HasPrefix(r.URL.Path, "/repos/") && !strings.HasPrefix(r.URL.Path+"/", "/repos/"+Repository+"/"):
 		refuse(w, http.StatusNotFound, "Not Found")
 	case r.Method != http.MethodGet && s.ReadOnly:
 		refuse(w, http.StatusForbidden, "Resource not accessible by integration")
@@ -213,13 +218,17 @@ func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
 		s.t.Errorf("the token was sent to the download host")
 	}
 	if s.Intercept == nil || !s.Intercept(w, r) {
-		_, _ = w.Write(s.blobs[strings.TrimPrefix(r.URL.Path, "/blobs/")])
+		blob := s.blobs[strings.TrimPrefix(r.URL.Path, "/blobs/")]
+		if blob == nil {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		_, _ = w.Write(blob)
 	}
 }
 
 func (s *Server) redirect(c *call) (int, any) {
 	id := c.PathValue("artifact_id") + c.PathValue("job_id")
-	if s.blobs[id] == nil {
+	if _, located := s.blobs[id]; !located {
 		return http.StatusGone, nil
 	}
 	c.reply.Set("Location", s.downloads+"/blobs/"+id+"?sig=secret-signature")
