@@ -29,11 +29,19 @@ func TestNew(t *testing.T) {
 			"/j/bin/java -classpath b.jar -Dmaven.home=/m org.codehaus.plexus.classworlds.launcher.Launcher test",
 			"java --add-opens a/b=c @options -cp w.jar org.apache.maven.wrapper.MavenWrapperMain install",
 		},
+		"rerun.gradle": {
+			"./gradlew build", "gradle", "gradlew.bat -p app clean :a:test --tests help", "gradle check -x test",
+			"/j/bin/java -Xmx64m -classpath /p/gradle/wrapper/gradle-wrapper.jar org.gradle.wrapper.GradleWrapperMain test",
+			"java -jar /p/gradle/wrapper/gradle-wrapper.jar test", "java -cp l.jar org.gradle.launcher.GradleMain test",
+			"java -javaagent:a.jar -jar /g/lib/gradle-gradle-cli-main-9.3.1.jar test",
+		},
+		"rerun.nextest":   {"cargo nextest run", "cargo +beta --locked nextest -P ci r", "/c/bin/cargo-nextest nextest run"},
+		"rerun.cargoTest": {"cargo test", "cargo +1.80 --color never t --workspace -- --nocapture"},
 		"rerun.jest": {
 			"npx jest", "yarn jest", "node --expose-gc node_modules/jest/bin/jest.js", "pnpm exec jest", "jest --watchAll=false",
 			"/n/node -r dotenv/config --import tsx /p/node_modules/jest-cli/bin/jest.js", "/n/node /p/node_modules/.bin/jest",
 		},
-		"rerun.vitest": {"vitest", "/n/node /p/node_modules/vitest/vitest.mjs run", "vitest --watch=false"},
+		"rerun.vitest": {"vitest", "/n/node /p/node_modules/vitest/vitest.mjs run", "vitest --watch=false", "vitest related a.js"},
 		"rerun.playwright": {
 			"npx playwright test", "xvfb-run -a npx --yes playwright test",
 			"/n/node /p/node_modules/@playwright/test/cli.js test", "node node_modules/playwright/cli.js test",
@@ -44,8 +52,11 @@ func TestNew(t *testing.T) {
 			// These run no tests, or never end.
 			"gotestsum tool slowest", "gotestsum --watch", "gotestsum -- -list .", "go run ./cmd gotestsum",
 			"go test -c", "go test -h", "pytest --version", "pytest -q --collect-only", "PYTEST_ADDOPTS=--co pytest",
-			"jest --listTests", "jest --watch src", "vitest list", "vitest --version", "vitest -w",
+			"jest --listTests", "jest --watch src", "vitest list", "vitest --version", "vitest -w", "vitest -c v.js bench",
 			"npx playwright install", "playwright test --list",
+			"gradle --stop", "gradlew clean :app:assembleDebug", "gradlew build -x test", "gradle help --task test", "gradle -t test",
+			"java -cp gradle-launcher-8.jar org.gradle.launcher.daemon.bootstrap.GradleDaemon 8",
+			"cargo", "cargo build", "cargo test --no-run", "cargo test -- --list", "cargo nextest list", "cargo nextest run --no-run",
 			"mvn -v", "mvn clean compile", "mvn -DskipTests install", "mvn -D maven.test.skip=true package", "mvn help:evaluate",
 		},
 	} {

@@ -19,11 +19,11 @@ import (
 )
 
 // ErrUnknownRunner is the error of [New] for a command that it does not know, or that runs no tests.
-var ErrUnknownRunner = errors.New("not go test, pytest, Maven, Jest, Vitest or Playwright")
+var ErrUnknownRunner = errors.New("not a test run of Go, pytest, Maven, Gradle, Cargo, Jest, Vitest or Playwright")
 
-// New returns the runner for a command line of go test, pytest, Maven, Jest, Vitest or
-// Playwright. The program may be a path, and may follow NAME=VALUE settings and
-// a launcher such as env, npx, node, java, python -m or uv run.
+// New returns the runner for a command line of go test, gotestsum, pytest, Maven, Gradle, cargo test,
+// cargo nextest, Jest, Vitest or Playwright. The program may be a path, and may follow
+// NAME=VALUE settings and a launcher such as env, npx, node, java, python -m or uv run.
 //
 // A command that only lists tests, prints help or watches for changes has no runner.
 func New(args []string) (Runner, error) { return newRunner(args, launch.Unhooked(os.Environ())) }
@@ -53,6 +53,10 @@ func newRunner(args []string, environ process.Environment) (Runner, error) {
 		return newPytest(line(1))
 	case "mvn", "mvnw":
 		return newMaven(line(1))
+	case "gradle", "gradlew":
+		return newGradle(line(1))
+	case "cargo", "cargo-nextest":
+		return newCargo(next, line)
 	case "jest":
 		return newJest(line(1))
 	case "vitest":

@@ -169,9 +169,7 @@ func prepare(job Job, command Command) (Command, error) {
 		if err != nil {
 			return command, fmt.Errorf("%w without faketime (libfaketime) on PATH", errFixedClock)
 		}
-		// Timers and file times stay true: a shifted monotonic clock hangs waits on locks.
-		shift := fmt.Sprintf("%+d", int64(job.Shift.Seconds()))
-		command.Args = slices.Concat([]string{faketime, "-m", "--exclude-monotonic", "-f", shift}, command.Args)
+		command.Args = slices.Concat(faketimeCommand(faketime, job.Shift), command.Args)
 		command.Env = slices.Concat(command.Env, faketimeSettings())
 	}
 	if job.Scope == Alone || job.freshTemp && !command.keepsCacheInTemp {
@@ -179,6 +177,11 @@ func prepare(job Job, command Command) (Command, error) {
 		return command, os.Mkdir(job.tempDir(), 0o700)
 	}
 	return command, nil
+}
+
+// faketimeCommand leaves timers true: a shifted monotonic clock hangs waits on locks.
+func faketimeCommand(program string, shift time.Duration) []string {
+	return []string{program, "-m", "--exclude-monotonic", "-f", fmt.Sprintf("%+d", int64(shift.Seconds()))}
 }
 
 func faketimeSettings() []string { return []string{"NO_FAKE_STAT=1", "FAKETIME_FORCE_MONOTONIC_FIX=0"} }

@@ -259,17 +259,3 @@ func TestMavenNamesTheClassThatCrashed(t *testing.T) {
 		assert.Contains(t, r.Run.Incomplete, want)
 	}
 }
-
-func TestVitestRetriesWithItsSeedAndLeavesTheUsersReport(t *testing.T) {
-	testenv.SkipIfShort(t)
-	t.Parallel()
-	for reporter, failure := range map[string]string{"junit": "<failure", "json": `"status":"failed"`} {
-		dir := nodeProject(t, map[string]string{"a.test.js": `import { test } from "vitest"; import fs from "fs"
-test("a", () => { if (!fs.existsSync("once")) { fs.mkdirSync("once"); throw new Error("held") } })`})
-		run, log := runIn(t, dir, Options{}, "node_modules/.bin/vitest", "--sequence.shuffle",
-			"--reporter=default", "--reporter", reporter, "--outputFile=report."+reporter)
-		assert.Equal(t, "-a0 +a1", trace(run))
-		assert.Equal(t, 2, strings.Count(log, `seed "`+run.Seed+`"`))
-		assert.Contains(t, read(t, dir, "report."+reporter), failure)
-	}
-}

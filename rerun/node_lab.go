@@ -212,6 +212,11 @@ func (v vitest) recipe(_ context.Context, b *bench, c experiment.Condition, dir 
 		r.files["reporter.mjs"] = "export default class { onInit(v) { " + changes + " } }"
 		flags = append(flags, "--reporter=default", "--reporter="+dir+"/reporter.mjs")
 	}
-	r.args = slices.Concat(v.head, []string{"run"}, files, args.with(flags...))
+	if c.Whole {
+		args, flags = args.without("run"), append(flags, "--run")
+	} else {
+		files = slices.Insert(files, 0, "run")
+	}
+	r.args = slices.Concat(v.head, files, args.with(flags...))
 	return r, nil
 }

@@ -33,6 +33,8 @@ var entryPoints = map[string]*regexp.Regexp{
 	"node":       regexp.MustCompile(`(^|/)nodejs$`),
 	"playwright": regexp.MustCompile(`(^|/)(@playwright/test|playwright)/cli\.js$`),
 	"vitest":     regexp.MustCompile(`(^|/)vitest/dist/cli\.js$`),
+	"gradle": regexp.MustCompile(`^org\.gradle\.(wrapper\.GradleWrapperMain|launcher\.GradleMain)$|` +
+		`(^|/)gradle-(wrapper|(launcher|gradle-cli-main)-[^/]+)\.jar$`),
 	"mvn": regexp.MustCompile(`^org\.(codehaus\.plexus\.classworlds\.launcher\.Launcher|` +
 		`apache\.maven\.wrapper\.MavenWrapperMain)$`),
 }

@@ -125,7 +125,8 @@ type Report struct {
 	reordered difference      // set if the framework shuffles, and takes no seed
 	shuffle   string          // the seed of the run's random order, if it had one
 
-	// done holds the steps of a build that must not be made twice. Reruns add to the first run's.
+	// done holds the steps of a build that must not be made twice, and whether each succeeded.
+	// Reruns add to the first run's.
 	done map[string]bool
 
 	// These are for an experiment.

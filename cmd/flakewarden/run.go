@@ -24,9 +24,9 @@ func (a *app) runCommand() *cobra.Command {
   3  on another host             a pass means test order or the host's state
 
 It then records and judges the run, as triage does. It knows go test, gotestsum,
-pytest, Jest, Vitest, Playwright, Maven, Gradle and cargo nextest, and finds them
-behind make, npm, tox or a script, whose other steps it never repeats. For any
-other test runner, say where it reports.`,
+pytest, Jest, Vitest, Playwright, Maven, Gradle, cargo test and cargo nextest,
+and finds them behind make, npm, tox or a script, whose other steps it never
+repeats. For any other test runner, say where it reports.`,
 		Example: `  flakewarden run -- make test
   flakewarden run -- go test ./...
   flakewarden run --elsewhere 'ssh ci2' -- python -m pytest

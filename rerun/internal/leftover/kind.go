@@ -26,9 +26,11 @@ var (
 		`pnpm-store|next|nuxt|svelte-kit|turbo|nx|angular|nyc_output|build|dart_tool|terraform|\w+_cache)|` +
 		`node_modules|__pycache__|site-packages|CMakeFiles|Testing/Temporary|_build|[^/]+\.egg-info|` +
 		`target/(classes|test-classes|maven-[\w-]+|generated-[\w-]*sources|surefire|debug|release)|` +
+		`target/(nextest|[^/]+/(debug|release|build|deps|incremental))|\.fingerprint|` +
 		`build/(classes|resources|tmp|kotlin|intermediates|libs)|(bin|obj)/(Debug|Release))$`)
 	toolFiles = regexp.MustCompile(`\.(py[co]|class|[jw]ar|o|a|so|dylib|dll|exe|pdb|rlib|test|tsbuildinfo|pid|sw[op])$|` +
-		`-(wal|shm|journal)$|(^|/)\.(DS_Store|ninja_\w+|surefire-\w+|testmondata|test_durations|coverage(\.[\w.-]+)?)$`)
+		`-(wal|shm|journal)$|(^|/)\.(DS_Store|ninja_\w+|surefire-\w+|testmondata|test_durations|coverage(\.[\w.-]+)?)$|` +
+		`(^|/)(Cargo\.lock|CACHEDIR\.TAG|\.rustc_info\.json|\.rustdoc_fingerprint\.json)$`)
 
 	recordWords   = strings.Fields(`log logs cache caches cached eslintcache stdout stderr`)
 	recordEndings = strings.Fields(`.log .err .tmp .prof .pprof .trace .hprof .dmp .dump .dumpstream
