@@ -71,6 +71,9 @@ func (r *repository) cargo(dir string) Suite {
 	if !r.has(dir, "Cargo.toml") {
 		return Suite{}
 	}
+	if !r.exists(path.Join(dir, ".config/nextest.toml")) {
+		return Suite{stack: "rust", Command: "cargo test --workspace", tools: []tool{{image: "rust:1"}}}
+	}
 	return Suite{
 		stack: "rust", Command: "cargo nextest run --workspace",
 		tools: []tool{{

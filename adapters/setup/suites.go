@@ -111,15 +111,16 @@ func (p *planner) include(suite Suite) {
 	}
 }
 
-// need adds tools, and installs nothing twice.
+// need adds tools, and installs nothing twice. Those of one language have one image.
 func (s *Suite) need(tools []tool) {
 	for _, t := range tools {
-		if slices.ContainsFunc(s.tools, func(had tool) bool { return had.Action == t.Action }) {
-			t.Action, t.With = "", nil
-		}
-		installed := func(had tool) bool { return had.Dir == t.Dir && slices.Equal(had.Install, t.Install) }
-		if t.Action != "" || len(t.Install) > 0 && !slices.ContainsFunc(s.tools, installed) {
+		same := func(had tool) bool { return had.image == t.image }
+		installed := func(had tool) bool { return same(had) && had.Dir == t.Dir }
+		switch {
+		case !slices.ContainsFunc(s.tools, same):
 			s.tools = append(s.tools, t)
+		case len(t.Install) > 0 && !slices.ContainsFunc(s.tools, installed):
+			s.tools = append(s.tools, tool{Install: t.Install, Dir: t.Dir, image: t.image})
 		}
 	}
 }
