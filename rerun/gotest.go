@@ -131,6 +131,14 @@ func (c commandLine) goFlags() string {
 	return ""
 }
 
+// withoutGoCache returns the setting that turns the test cache off for any go test that the command starts.
+func (c commandLine) withoutGoCache() []string {
+	if flags := c.goFlags(); !strings.Contains(flags, "count=") {
+		return []string{"GOFLAGS=" + strings.TrimSpace(flags+" -count=1")}
+	}
+	return nil
+}
+
 // splitGoFlag returns an empty name for a word that is no flag, and "true" for a flag with no value.
 func splitGoFlag(word string) (name, value string, hasValue bool) {
 	if !strings.HasPrefix(word, "-") {

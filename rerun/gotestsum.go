@@ -133,9 +133,7 @@ func (s *gotestsum) ownEvents() string {
 func (s *gotestsum) Command(_ context.Context, job Job) (Command, error) {
 	c := Command{Args: s.args, Env: slices.Clone(s.env), whole: true}
 	if job.Stage != evidence.StageFirst {
-		if flags := s.goFlags(); !strings.Contains(flags, "count=") {
-			c.Env = append(c.Env, "GOFLAGS="+strings.TrimSpace(flags+" -count=1"))
-		}
+		c.Env = append(c.Env, s.withoutGoCache()...)
 	}
 	if job.Shift != 0 { // Go reads the clock without libc.
 		return c, errFixedClock

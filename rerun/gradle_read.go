@@ -17,7 +17,7 @@ import (
 // gradleTask is what the init script's journal says of a task. Each of its lines has some of the fields.
 type gradleTask struct {
 	Path string `json:"task"`
-	// Acts is unset for a task that only stands for others, as check does.
+	// Acts is unset for a task that only stands for others, as check does, or only reports on tests.
 	Acts bool
 	// Reports is the folder of a task that runs tests, and Outputs are all that it writes for people.
 	Reports  string

@@ -32,6 +32,15 @@ subprojects {
     ['upload', 'announce', 'start', 'stop'].each { noted(tasks.create(it)) }
     tasks.register('lint') { doLast { throw new GradleException('a line is too long') } }
 }
+project(':a') {
+    apply plugin: 'maven-publish'
+    group = 'shop'
+    version = '1'
+    publishing {
+        publications { shop(MavenPublication) { from components.java } }
+        repositories { maven { url = layout.buildDirectory.dir('published') } }
+    }
+}
 project(':b').test {
     dependsOn ':b:start'
     finalizedBy ':b:stop'
@@ -66,10 +75,11 @@ func TestGradle(t *testing.T) {
 	}
 
 	t.Run("finishes the build, and does nothing twice", func(t *testing.T) {
-		run, tasks := build(t, Options{}, flaky(t), ":a:upload build :a:announce")
+		run, tasks := build(t, Options{}, flaky(t), ":a:upload build :a:publish :a:announce")
 		assert.Equal(t, "-a()0 +a()1 +b()1", trace(run))
 		assert.Equal(t, 0, exitCode(t, run), run.Incomplete)
 		assert.Equal(t, ":a:upload :b:start :b:stop :a:announce", tasks)
+		assert.FileExists(t, dir+"/a/build/published/shop/a/1/a-1.jar")
 		assertAsTriaged(t, run, dir, "a/build/test-results/test")
 	})
 
@@ -94,6 +104,7 @@ func TestGradle(t *testing.T) {
 			@Test void a() { Assertions.assertEquals("", System.getProperty("junit.jupiter.execution.order.random.seed")); }
 			@Test void c() {} }`
 		run, _ := build(t, Options{MaxFailures: 1, Stages: 1, Retries: 1}, tests, ":a:test")
+		assert.ElementsMatch(t, []string{"-a()0", "+c()0", "-a()1"}, strings.Fields(trace(run)))
 		for _, r := range run.Results {
 			assert.Equal(t, failed(r), strings.Contains(r.Message, "<"+run.Seed+">"), r.Message)
 		}

@@ -153,10 +153,7 @@ func (t template) Command(ctx context.Context, job Job) (Command, error) {
 // repeatAsItRan makes a rerun the same experiment, as far as that can be done without knowing the command.
 func repeatAsItRan(job Job, c *Command) {
 	line := commandLine{env: c.Env}
-	if flags := line.goFlags(); !strings.Contains(flags, "count=") {
-		// Not every report tells Go's cached results from fresh ones.
-		c.Env = append(c.Env, "GOFLAGS="+strings.TrimSpace(flags+" -count=1"))
-	}
+	c.Env = append(c.Env, line.withoutGoCache()...) // Not every report tells Go's cached results from fresh ones.
 	if job.repeatsOrder() && len(job.first.seeds) > 0 {
 		drawn := job.first.seeds[0]
 		c.Args, c.Env = drawn.addTo(c.Args), append(c.Env, drawn.settings(line)...)
