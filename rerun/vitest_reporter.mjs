@@ -71,7 +71,7 @@ export default class {
     this.written = true;
     const retried = files.map(withFailedAttempts).filter((file) => file.tasks.length > 0);
     const report = {
-      junit: await this.junit(files),
+      junit: await this.junit(this.vitest.config.bail ? files : files.filter(hasOutcome)),
       retried: retried.length > 0 ? await this.junit(retried) : '',
       errors: this.vitest.config.dangerouslyIgnoreUnhandledErrors ? [] : errors.map((e) => String(e?.message ?? e)),
       shuffle: this.shuffles ? String(this.vitest.config.sequence.seed) : '',
@@ -91,6 +91,11 @@ export default class {
     await (reporter.onFinished?.(files, []) ?? reporter.onTestRunEnd(files.map((task) => ({ task })), []));
     return lines.join('\n');
   }
+}
+
+/** A file with no tests would read as one that was never reached, which only --bail can cause. */
+function hasOutcome(file) {
+  return file.tasks.length > 0 || file.result?.state !== 'pass';
 }
 
 function importIn(vitest, name) {

@@ -46,6 +46,17 @@ func TestVitest(t *testing.T) {
 		})
 	}
 
+	t.Run("a file with no tests is not lost", func(t *testing.T) {
+		t.Parallel()
+		dir := nodeProject(t, map[string]string{
+			"a.test.js": vitestHead + `test("a", () => { throw new Error("wrong") })`, "cases.test.js": "export const cases = []",
+			"vitest.config.mjs": vitestConfig("passWithNoTests: true"),
+		})
+		run, _ := runIn(t, dir, Options{Retries: 1, Stages: 1}, vitestProgram, "run")
+		assert.Equal(t, "-a0 -a1", trace(run))
+		assert.Empty(t, run.Incomplete)
+	})
+
 	t.Run("keeps the project's reporters and coverage", func(t *testing.T) {
 		t.Parallel()
 		dir := nodeProject(t, map[string]string{

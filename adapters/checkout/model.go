@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/classifier"
@@ -23,6 +24,9 @@ func (c *Checkout) modelOptions() ([]flakewarden.Option, *llm.Classifier, error)
 		judge = classifier.Chain{judge, model} // Its budget is spent only on what no offline rule settles.
 	}
 	options := []flakewarden.Option{flakewarden.WithClassifier(judge)}
+	if limit := c.settings.Model.Timeout; limit > 0 { // The engine's own limit must not come first.
+		options = append(options, flakewarden.WithClassifierTimeout(limit+time.Minute))
+	}
 	if embed != nil {
 		options = append(options, flakewarden.WithBatchEmbedder(c.settings.Model.Embedder, embed))
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 
 	"github.com/tmc/langchaingo/llms"
@@ -23,7 +24,7 @@ import (
 type chat struct {
 	api       api
 	model     string
-	url       string
+	base      string // the API's URL
 	header    http.Header
 	transport *httpretry.Transport
 	// refused has the params that the server answered only without.
@@ -32,7 +33,8 @@ type chat struct {
 
 // api is how one provider words a request and its reply.
 type api struct {
-	path string
+	// path is that of chats, and embedPath that of embeddings, if it has any.
+	path, embedPath string
 	// optional has the params that encode can do without.
 	optional params
 	encode   func(request) object
@@ -102,7 +104,7 @@ func (c *chat) GenerateContent(
 func (c *chat) negotiate(ctx context.Context, r request) ([]byte, error) {
 	wanted := r.params
 	for {
-		body, err := c.post(ctx, r)
+		body, err := c.post(ctx, c.api.path, c.api.encode(r))
 		if err == nil {
 			c.refused.Or(uint32(wanted &^ r.params))
 			return body, nil
@@ -119,12 +121,17 @@ func (c *chat) negotiate(ctx context.Context, r request) ([]byte, error) {
 	}
 }
 
-func (c *chat) post(ctx context.Context, r request) ([]byte, error) {
-	body, err := json.Marshal(c.api.encode(r))
+// post follows no redirect, which would take the key's header along.
+func (c *chat) post(ctx context.Context, path string, content object) ([]byte, error) {
+	address, err := url.JoinPath(c.base, path)
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	body, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

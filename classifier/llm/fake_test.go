@@ -80,9 +80,13 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/api/chat":
 		answer, err = f.ollama(body)
 	case "/embeddings":
-		answer = object{"data": []object{{"embedding": []int{3, 4}}}}
+		var data []object
+		for i, vector := range slices.Backward(vectorsOf(body)) { // Only the index gives the order.
+			data = append(data, object{"index": i, "embedding": vector})
+		}
+		answer = object{"data": data}
 	case "/api/embed":
-		answer = object{"embeddings": [][]int{{3, 4}}}
+		answer = object{"embeddings": vectorsOf(body)}
 	default:
 		http.NotFound(w, r)
 		return
@@ -113,6 +117,16 @@ type turn struct {
 }
 
 func tokens(s string) int { return len(s) / 4 }
+
+// vectorsOf gives each text of a request its length.
+func vectorsOf(body []byte) (vectors [][]int) {
+	var request struct{ Input []string }
+	_ = json.Unmarshal(body, &request)
+	for _, text := range request.Input {
+		vectors = append(vectors, []int{1, len(text)})
+	}
+	return vectors
+}
 
 func decodeStrictly(body []byte, request any) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))

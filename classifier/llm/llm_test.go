@@ -125,11 +125,13 @@ func TestOneCallForASignatureAndNoneForAClearCase(t *testing.T) {
 
 func TestEmbedders(t *testing.T) {
 	for _, provider := range []string{"openai", "ollama"} {
-		embed, err := llm.OpenEmbedder((&fake{}).provider(t, provider))
+		f := &fake{}
+		embed, err := llm.OpenEmbedder(f.provider(t, provider))
 		require.NoError(t, err)
-		vector, err := embed(t.Context(), []string{late})
+		vector, err := embed(t.Context(), []string{"a", "bc"})
 		require.NoError(t, err)
-		assert.Equal(t, [][]float32{{3, 4}}, vector)
+		assert.Equal(t, [][]float32{{1, 1}, {1, 2}}, vector)
+		assert.Len(t, f.sent(), 1)
 	}
 	_, err := llm.OpenEmbedder((&fake{}).provider(t, "anthropic"))
 	assert.ErrorContains(t, err, "no embedding models")

@@ -4,10 +4,11 @@ import "encoding/json"
 
 func ollamaAPI() api {
 	return api{
-		path:     "api/chat",
-		optional: schemaParam | jsonParam,
-		encode:   encodeOllama,
-		decode:   decodeOllama,
+		path:      "api/chat",
+		embedPath: "api/embed",
+		optional:  schemaParam | jsonParam,
+		encode:    encodeOllama,
+		decode:    decodeOllama,
 	}
 }
 

@@ -7,10 +7,11 @@ import (
 
 func openAIAPI() api {
 	return api{
-		path:     "chat/completions",
-		optional: schemaParam | jsonParam | temperatureParam | maxTokensParam,
-		encode:   encodeOpenAI,
-		decode:   decodeOpenAI,
+		path:      "chat/completions",
+		embedPath: "embeddings",
+		optional:  schemaParam | jsonParam | temperatureParam | maxTokensParam,
+		encode:    encodeOpenAI,
+		decode:    decodeOpenAI,
 	}
 }
 

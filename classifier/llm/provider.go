@@ -7,10 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/tmc/langchaingo/embeddings"
 	"github.com/tmc/langchaingo/llms"
-	"github.com/tmc/langchaingo/llms/ollama"
-	"github.com/tmc/langchaingo/llms/openai"
 
 	"github.com/flakewarden/flakewarden/internal/httpretry"
 )
@@ -32,6 +29,14 @@ type Provider struct {
 // The model takes text alone, and of the call options only the limit of tokens, the temperature and JSON mode.
 // For anything more, give [New] one of langchaingo's own.
 func Open(p Provider) (llms.Model, error) {
+	c, err := open(p)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func open(p Provider) (*chat, error) {
 	if p.Model == "" {
 		return nil, errors.New("name the model, as in ollama:llama3.2")
 	}
@@ -52,43 +57,23 @@ func Open(p Provider) (llms.Model, error) {
 			Tries:  maxTries,
 		},
 	}
-	// Go would send a key's header on to wherever a redirect points.
-	client := &http.Client{Transport: c.transport, CheckRedirect: httpretry.NoRedirects}
 	key := cmp.Or(p.Key, "none") // Some servers that want no key still want the header.
-	var embedder embeddings.EmbedderClient
 	switch p.Name {
 	case "openai":
 		c.api, p.URL = openAIAPI(), cmp.Or(p.URL, "https://api.openai.com/v1")
 		c.header.Set("Authorization", "Bearer "+key)
-		embedder, err = openai.New(openai.WithEmbeddingModel(p.Model), openai.WithToken(key),
-			openai.WithBaseURL(p.URL), openai.WithHTTPClient(client))
 	case "anthropic":
 		c.api, p.URL = anthropicAPI(), cmp.Or(p.URL, "https://api.anthropic.com/v1")
 		c.header.Set("X-Api-Key", key)
 		c.header.Set("Anthropic-Version", "2023-06-01")
 	case "ollama":
 		c.api, p.URL = ollamaAPI(), cmp.Or(p.URL, "http://127.0.0.1:11434")
-		embedder, err = ollama.New(ollama.WithModel(p.Model), ollama.WithServerURL(p.URL), ollama.WithHTTPClient(client))
 	default:
-		err = fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
+		return nil, fmt.Errorf("%q is not a provider; use openai, anthropic or ollama", p.Name)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if c.url, err = url.JoinPath(p.URL, c.api.path); err != nil {
-		return nil, err
-	}
-	if embedder == nil {
-		return c, nil
-	}
-	return chatAndEmbedder{c, embedder}, nil
+	c.base = p.URL
+	return c, nil
 }
 
-// maxBody is far more than any reply or vector.
+// maxBody is far more than any reply, or any batch of vectors.
 const maxBody = 16 << 20
-
-// chatAndEmbedder is the model of a provider that also has embeddings.
-type chatAndEmbedder struct {
-	llms.Model
-	embeddings.EmbedderClient
-}

@@ -65,7 +65,8 @@ func grounds(j evidence.Judgement, c *evidence.Case) (string, error) {
 	if c.Summary.Objection == "" {
 		supports[recoveriesID] = j.Label == evidence.Flaky
 		for i, p := range c.Precedents {
-			supports[PrecedentID(i)] = p.Label == j.Label
+			// A defect often fails much as some other test has flaked, so there it takes a person's word.
+			supports[PrecedentID(i)] = p.Label == j.Label && (p.Test == c.Test || p.By != "")
 		}
 	}
 	for _, f := range c.Facts {
