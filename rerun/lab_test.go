@@ -247,3 +247,21 @@ func TestMavenUnderConditions(t *testing.T) {
 		assert.Contains(t, []string{".F", "F."}, p.run("a", forward)+p.run("a", backward))
 	})
 }
+
+func TestALineTurnsFlaketestOff(t *testing.T) {
+	testenv.SkipIfShort(t)
+	t.Parallel()
+	const uses = "package with\nimport _ \"github.com/flakewarden/flakewarden/rerun/flaketest\"\n"
+	dir := folder(t, map[string]string{"with/a_test.go": uses, "bare/a_test.go": "package bare\n"})
+	testenv.Module(t, dir, "shop")
+	runner, err := New([]string{"go", "test", "./..."})
+	require.NoError(t, err)
+	x, err := newExecutor(runner, Options{Dir: dir})
+	require.NoError(t, err)
+	for pkg, want := range map[string]string{"shop/with": "FLAKEWARDEN_FLAKETEST=off go test", "shop/bare": "go test"} {
+		b := newBench(x, &outcome{}, evidence.Test{Suite: pkg, Name: "TestA"})
+		r, err := b.recipe(t.Context(), experiment.Condition{}, lineDir)
+		require.NoError(t, err)
+		assert.True(t, strings.HasPrefix(r.line(1), want), r.line(1))
+	}
+}

@@ -2,7 +2,8 @@
 //
 // A reporter on the command line replaces those of the project's settings, so this one starts them itself.
 // It has Vitest's own JUnit reporter word the results, so that they are named and signed as in that report.
-import { writeFileSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 export default class {
@@ -103,7 +104,17 @@ function importIn(vitest, name) {
 }
 
 async function builtInReporters(vitest) {
-  return (await importIn(vitest, 'vitest/node')).ReportersMap ?? (await importIn(vitest, 'vitest/reporters')).ReportersMap;
+  const mapIn = async (name) => (await importIn(vitest, ofThisVitest(name))).ReportersMap;
+  return (await mapIn('vitest/node')) ?? mapIn('vitest/reporters');
+}
+
+/** The Vitest that is running need not be the project's own, as under npx. */
+function ofThisVitest(name) {
+  try {
+    return createRequire(realpathSync(process.argv[1])).resolve(name);
+  } catch {
+    return name;
+  }
 }
 
 function shuffles({ config: { sequence } }) {

@@ -46,6 +46,13 @@ func TestVitest(t *testing.T) {
 		})
 	}
 
+	t.Run("installed outside the project", func(t *testing.T) {
+		t.Parallel()
+		dir := folder(t, map[string]string{"a.test.js": `test("a", () => {})`})
+		run, log := runIn(t, dir, Options{}, testenv.NodeModules(t)+"/.bin/vitest", "run", "--globals")
+		assert.Equal(t, "+a0", trace(run), log)
+	})
+
 	t.Run("a file with no tests is not lost", func(t *testing.T) {
 		t.Parallel()
 		dir := nodeProject(t, map[string]string{

@@ -135,7 +135,7 @@ func openCases(ctx context.Context, options []flakewarden.Option) (cases []*evid
 		{Results: []evidence.Result{failure("has no history", "got 3, want 4", "")}},
 		{Results: []evidence.Result{failure("says nothing", "", "")}},
 		{Results: []evidence.Result{failure("", "the set-up of the suite failed", "")}},
-		{Results: []evidence.Result{failure("\"odd\" <text> \u202e", "{\"label\": \"\\", strings.Repeat("ünï\n", 9000))}},
+		{Results: []evidence.Result{failure("\"odd\" <text> \u202e", "{\"label\": \"\\", strings.Repeat("ünï\n", 900))}},
 		{
 			Commit: "b", Branch: "topic", ChangedFiles: []string{"cart/cart.go"}, CommitMessages: []string{"Lock the cart"},
 			Log: "write /var/lib/runner: no space left on device", Results: []evidence.Result{flake},

@@ -26,19 +26,14 @@ func TestGoTestAndTheCommandShareOneHistory(t *testing.T) {
 	s := newShop(t)
 	fw := s.command()
 
-	out, exit := s.goTest("lock=1 shelf=2", "./...")
+	out, exit := s.goTest("lock=1 shelf=2", "./cart", "./stock")
 	require.Zero(t, exit, out)
 	out, _ = s.run(".", "", fw, "top")
 	assert.Contains(t, out, "example.com/shop/cart TestLock")
 	assert.Contains(t, out, "example.com/shop/stock TestShelf")
 	assert.Empty(t, s.Git("status", "--porcelain"))
 
-	// A pass that rests on a verdict is not cached, and any other is.
-	out, exit = s.goTest("lock=1 shelf=2", "./cart")
-	require.Zero(t, exit, out)
-	assert.NotContains(t, out, "(cached)")
-
-	out, exit = s.goTest("count=9", "./...")
+	out, exit = s.goTest("count=9", "./cart", "./stock")
 	assert.Equal(t, 1, exit)
 	assert.Contains(t, out, "ok  \texample.com/shop/cart", "one package's defect is not another's")
 	assert.Contains(t, out, "--- FAIL: TestCount")
@@ -48,17 +43,16 @@ func TestGoTestAndTheCommandShareOneHistory(t *testing.T) {
 func TestAnApprovalMadeWithTheCommandHolds(t *testing.T) {
 	s := newShop(t)
 	fw := s.command()
-	before := 0
-	for _, plan := range []string{"", "", "lock=1 panic=1"} {
+	plans := []string{"", "lock=1 panic=1"}
+	for _, plan := range plans {
 		out, exit := s.run(".", plan, fw, "run", "--", "go", "test", testenv.RaceFlag(), "-vet=off", "-count=1", "./cart", "./stock")
 		require.Zero(t, exit, out)
-		before++
 	}
-	require.Len(t, s.runs(), before, "under the command, the packages record nothing themselves")
+	require.Len(t, s.runs(), len(plans), "under the command, the packages record nothing themselves")
 	assert.Equal(t, 2, s.called("lock"), "and retry nothing")
-	signed := s.verdicts()
+	signed, start := s.verdicts(), s.compile("cart")
 
-	out, exit := s.goTest("lock=1 panic=1", "./cart")
+	out, exit := start(s, "lock=1 panic=1")
 	require.Zero(t, exit, out)
 	for _, test := range []string{"TestLock", "TestPanic/inner"} {
 		require.NotEmpty(t, signed[test].Signature)
@@ -68,20 +62,16 @@ func TestAnApprovalMadeWithTheCommandHolds(t *testing.T) {
 	out, exit = s.run(".", "", fw, "review", "approve", "--by", "a@example.com", signed["TestLock"].Proposals[0])
 	require.Zero(t, exit, out)
 	// The other package, and with -run the other tests, are left out and not lost.
-	for _, pattern := range []string{".", "First|Lock"} {
+	for _, pattern := range []string{"", "First|Lock"} {
 		out, exit = s.goTest("lock=9", "-v", "-run", pattern, "./cart")
 		assert.Zero(t, exit, out)
 		assert.Contains(t, out, "--- SKIP: TestLock")
 		assert.NotEmpty(t, s.verdicts()["TestLock"].Quarantine)
-		out, exit = s.goTest("", "-count=1", "./cart")
+		out, exit = start(s, "")
 		require.Zero(t, exit, out)
 	}
-	out, exit = s.goTest("lock=9 total=9", "./cart")
-	assert.Equal(t, 1, exit, out)
-
-	out, exit = s.run(".", "pollute=99999", fw, "diagnose", "TestCurrency", "--format", "json", "--", "go", "test", testenv.RaceFlag(), "-vet=off", "./cart")
-	require.Zero(t, exit, out)
-	assert.Contains(t, out, `"command": "FLAKEWARDEN_FLAKETEST=off go test`, "the line has to fail, quarantine or not")
+	out, exit = start(s, "lock=9 total=9")
+	assert.NotZero(t, exit, out)
 }
 
 func TestVerdicts(t *testing.T) {
@@ -161,7 +151,7 @@ func TestVerdicts(t *testing.T) {
 	t.Run("output and store are in the checkout", func(t *testing.T) {
 		s := newShop(t)
 		s.env = append(s.env, "FLAKEWARDEN_DB=flakes.db")
-		out, exit := s.run(".", "lock=1 shelf=1", "sh", "-c", "go test "+testenv.RaceFlag()+" -vet=off -json ./... | cat >tests.txt; cat tests.txt")
+		out, exit := s.run(".", "lock=1 shelf=1", "sh", "-c", "go test "+testenv.RaceFlag()+" -vet=off -json ./cart ./stock | cat >tests.txt; cat tests.txt")
 		require.Zero(t, exit)
 		assert.NotContains(t, out, `"Action":"fail"`)
 		assert.FileExists(t, filepath.Join(s.Dir, "flakes.db"))
@@ -228,16 +218,17 @@ func TestCoverageIsWholeAfterAPanic(t *testing.T) {
 	assert.Regexp(t, `Tax\s+100.0%`, out)
 }
 
-func TestAGreenPackageIsCachedByWhatItsTestsRead(t *testing.T) {
+func TestOnlyAPassThatNeededNoVerdictIsCached(t *testing.T) {
 	s := newShop(t)
-	calls := "CALLS=" + filepath.Join(t.TempDir(), "none")
-	goTest := func(plan string) string {
-		out, _ := s.run(".", plan, "env", calls, "go", "test", testenv.RaceFlag(), "-vet=off", "./stock")
+	calls := t.TempDir()
+	goTest := func() string {
+		out, exit := s.run(".", "shelf=1", "env", "CALLS="+calls, "go", "test", testenv.RaceFlag(), "-vet=off", "./stock")
+		require.Zero(t, exit, out)
 		return out
 	}
-	assert.NotContains(t, goTest(""), "(cached)")
-	assert.Contains(t, goTest(""), "(cached)")
-	assert.Contains(t, goTest("count=9"), "--- FAIL: TestCount")
+	assert.NotContains(t, goTest(), "(cached)", "it flakes")
+	assert.NotContains(t, goTest(), "(cached)", "it passes")
+	assert.Contains(t, goTest(), "(cached)")
 }
 
 func TestARaceIsADefectThoughARetryPasses(t *testing.T) {

@@ -39,10 +39,11 @@ type supervisor struct {
 	said    sync.Map
 }
 
+// startDir is where each attempt has to start. TestMain may have left it by the time that it calls [Main].
+var startDir, _ = os.Getwd() // Without one, an attempt starts in the working directory.
+
 func newSupervisor(c config, pkg string) *supervisor {
-	// go test sets PWD to the package's folder, which TestMain may have left since.
-	dir := cmp.Or(os.Getenv("PWD"), ".")
-	return &supervisor{config: c, pkg: pkg, dir: dir, started: time.Now(), output: newOutput(os.Stdout, pkg)}
+	return &supervisor{config: c, pkg: pkg, dir: startDir, started: time.Now(), output: newOutput(os.Stdout, pkg)}
 }
 
 // run returns the exit code. An error means that no test has run.
