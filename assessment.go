@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
@@ -56,15 +57,26 @@ func (a *Assessment) ExitCode() int {
 	return 1
 }
 
+// SavedByQuarantine reports whether the run is green, and a quarantine excused a failure in it.
+func (a *Assessment) SavedByQuarantine() bool {
+	return a.Status == Green && slices.ContainsFunc(a.Verdicts, func(v evidence.Verdict) bool { return v.Quarantine != "" })
+}
+
 // keep stores the assessment, unless it says no more than that the run was green.
 func (e *Engine) keep(ctx context.Context, a *Assessment) error {
 	key := record.Key(record.Assessment, a.Project, a.Run)
-	return record.Update(ctx, e.store, key, func(stored *Assessment, exists bool) (bool, error) {
+	kept := false
+	err := record.Update(ctx, e.store, key, func(stored *Assessment, exists bool) (bool, error) {
 		// A shard that was judged earlier, and so saw less, may get here later.
 		stale := stored.Counts.Attempts > a.Counts.Attempts
 		*stored = *a
-		return !stale && (exists || len(a.Verdicts) > 0 || a.Status != Green), nil
+		kept = !stale && (exists || len(a.Verdicts) > 0 || a.Status != Green)
+		return kept, nil
 	})
+	if err != nil || !kept {
+		return err
+	}
+	return history.NoteChange(ctx, e.store, record.Key(a.Project), a.Time)
 }
 
 // Assessment returns the latest assessment of a run. The error wraps

@@ -10,6 +10,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/precedent"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/review"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -42,10 +43,13 @@ func (e *Engine) Confirm(ctx context.Context, f Feedback) error {
 		Run: f.Run, Test: f.Test, Label: f.Label,
 		By: intake.Detail(by), Note: intake.Detail(f.Note), Time: e.now().UTC(),
 	})
-	if err != nil || f.Label != evidence.RealDefect {
+	if err != nil {
 		return err
 	}
-	return e.coordinator().EndQuarantines(ctx, f.Project, word)
+	if f.Label == evidence.RealDefect {
+		err = e.coordinator().EndQuarantines(ctx, f.Project, word)
+	}
+	return errors.Join(err, history.NoteChange(ctx, e.store, record.Key(f.Project), history.NoRun()))
 }
 
 // QuarantineRequest is a person's wish to quarantine a failure that nothing has proposed.

@@ -15,6 +15,7 @@ import (
 	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/judge"
 	"github.com/flakewarden/flakewarden/internal/precedent"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/review"
 	"github.com/flakewarden/flakewarden/internal/snapshot"
 	"github.com/flakewarden/flakewarden/route"
@@ -143,6 +144,9 @@ func (e *Engine) record(ctx context.Context, given evidence.Run, source SourceRe
 	}
 	whole, err := e.store.Record(ctx, run)
 	if err != nil {
+		return recorded{}, fmt.Errorf("record run %q: %w", run.ID, err)
+	}
+	if err := history.NoteChange(ctx, e.store, record.Key(whole.Project), whole.Time); err != nil {
 		return recorded{}, fmt.Errorf("record run %q: %w", run.ID, err)
 	}
 	if len(whole.Results) == len(run.Results) { // It is all there is, and its order is known whatever the store keeps.

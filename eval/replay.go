@@ -83,7 +83,7 @@ func (s *Savings) Add(a *flakewarden.Assessment) {
 	switch {
 	case a.Status != flakewarden.Green:
 		s.Blocked++
-	case slices.ContainsFunc(a.Verdicts, func(v evidence.Verdict) bool { return v.Quarantine != "" }):
+	case a.SavedByQuarantine():
 		s.Saved++
 	}
 }

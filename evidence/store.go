@@ -12,6 +12,8 @@ type HistoryQuery struct {
 	Tests   []Test
 	// Until leaves out runs that are later. Zero leaves out none.
 	Until time.Time
+	// Since says that earlier runs are not needed. A store may leave any of them out, to save work.
+	Since time.Time
 	// Limit keeps, for each test, only that many of the latest runs in which it
 	// has a result. Zero keeps all.
 	Limit int

@@ -17,6 +17,8 @@ type Engine struct {
 	*flakewarden.Engine
 	options []flakewarden.Option
 	store   store // nil if history is in memory
+	// refresh, if set, brings the store's summaries up to date.
+	refresh func()
 }
 
 // Open opens the store, making it if need be, and returns an engine that is wired
@@ -40,14 +42,19 @@ func (c *Checkout) Open(ctx context.Context, more ...flakewarden.Option) (*Engin
 		_ = store.Close() // Nothing was written.
 		return nil, err
 	}
-	return &Engine{Engine: engine, options: options, store: store}, nil
+	refresh := func() { c.refresh(ctx, store, []string{c.Project(ctx)}) }
+	return &Engine{Engine: engine, options: options, store: store, refresh: refresh}, nil
 }
 
 // OpenHistory is [Checkout.Open] for a caller that records no run. Where there is no
 // store it makes none: it leaves a note, and the engine has an empty history in memory.
 func (c *Checkout) OpenHistory(ctx context.Context) (*Engine, error) {
 	if !c.noteMissingStore() {
-		return c.Open(ctx)
+		e, err := c.Open(ctx)
+		if err == nil {
+			e.refresh = nil
+		}
+		return e, err
 	}
 	options := []flakewarden.Option{flakewarden.WithClock(c.options.Now)}
 	empty, err := flakewarden.New(options...)
@@ -63,10 +70,14 @@ func (e *Engine) With(more ...flakewarden.Option) (*flakewarden.Engine, error) {
 	return flakewarden.New(append(slices.Concat(e.options, more), flakewarden.WithStore(e.Store()))...)
 }
 
-// Close closes the store.
+// Close sums up what was recorded, as [insight.Refresh] does, and closes the store.
 func (e *Engine) Close() error {
 	if e.store == nil {
 		return nil
+	}
+	if e.refresh != nil {
+		e.refresh()
+		e.refresh = nil
 	}
 	return e.store.Close()
 }

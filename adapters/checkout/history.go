@@ -54,6 +54,7 @@ func (c *Checkout) importFiles(ctx context.Context, e *Engine, project string, f
 		if err := engine.Queue().LapseBefore(ctx, project, end.AddDate(0, 0, -route.DefaultQuietDays)); err != nil {
 			return runs, err
 		}
+		c.refresh(ctx, e.Store(), []string{project})
 	}
 	return runs, nil
 }

@@ -3,6 +3,7 @@ package checkout
 import (
 	"context"
 
+	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 )
 
@@ -11,6 +12,15 @@ import (
 func (c *Checkout) InsightOptions() insight.Options {
 	return insight.Options{
 		Projects: c.Projects(), MainBranch: c.settings.MainBranch, Owners: c.owners(), Now: c.options.Now,
+	}
+}
+
+// refresh fails no command: the next question does what it could not.
+func (c *Checkout) refresh(ctx context.Context, store flakewarden.Store, projects []string) {
+	options := c.InsightOptions()
+	options.Projects = projects
+	if err := insight.Refresh(ctx, store, options); err != nil && ctx.Err() == nil {
+		c.notef("the store's summaries were not brought up to date: %v", err)
 	}
 }
 
@@ -34,7 +44,7 @@ func (c *Checkout) Explain(ctx context.Context, name string) (_ *insight.Story, 
 		return nil, err
 	}
 	defer e.closeAfter(&err)
-	m, err := insight.FindOne(ctx, e.Store(), c.Projects(), name)
+	m, err := insight.FindOne(ctx, e.Store(), c.InsightOptions(), name)
 	if err != nil {
 		return nil, err
 	}

@@ -40,14 +40,14 @@ func ExampleTop() {
 	}
 	for _, f := range ranking.Flakes {
 		fmt.Printf("%q hit %d people in %d of %d builds: impact %.0f\n",
-			f.Test, f.People, f.Builds, len(ranking.Runs), f.Score)
+			f.Test, f.People, f.Builds, ranking.Tally.Builds, f.Score)
 	}
 	// Output: "cart TestPay" hit 2 people in 2 of 3 builds: impact 2
 }
 
 func ExampleExplain() {
 	ctx, store := context.Background(), shop()
-	match, err := insight.FindOne(ctx, store, nil, "pay")
+	match, err := insight.FindOne(ctx, store, insight.Options{}, "pay")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -24,6 +24,15 @@ type Story struct {
 	Runs     int `json:"runs"`
 	Failures int `json:"failures"`
 	Flakes   int `json:"flakes"`
+	// FirstFlaked is the time of the first of those.
+	FirstFlaked time.Time `json:"first_flaked,omitzero"`
+	// Rates divides its runs into at most 40 stretches, oldest first: single runs if that fits.
+	Rates []Rate `json:"rates"`
+	// FailedIn has the IDs of the runs in which it failed, newest first.
+	FailedIn []string `json:"-"`
+	// Partial is set by [Profile] on a test that has many runs, and has failed only along with many others,
+	// if at all. Its counts are then of its latest 200 runs, and FailedIn has its latest 25 failures of any age.
+	Partial bool `json:"partial,omitempty"`
 	// Causes counts the verdicts that name each cause.
 	Causes map[evidence.Cause]int `json:"causes"`
 	// Diagnosis is the latest that experiments gave, and Origin the commit that a bisection found.
@@ -33,7 +42,7 @@ type Story struct {
 	ChangePoint *ChangePoint `json:"change_point,omitempty"`
 	// Signatures are its ways of failing, commonest first.
 	Signatures []Signature `json:"signatures"`
-	// Timeline has each run in which it really ran, oldest first.
+	// Timeline has each run in which it really ran, oldest first. [Profile] leaves it empty.
 	Timeline []Event `json:"timeline"`
 }
 
@@ -54,111 +63,166 @@ type Signature struct {
 	Runs      int       `json:"runs"`
 	FirstSeen time.Time `json:"first_seen"`
 	LastSeen  time.Time `json:"last_seen"`
-	// Stack is that of the latest.
+	// Stack is that of the latest. Only the ten commonest have it.
 	Stack string `json:"-"`
 }
 
-// The outcomes of an [Event].
-const (
-	Passed    = "pass"
-	Failed    = "fail"
-	Recovered = "recovered" // it failed and passed
-)
-
-// Event is what a test did in one run.
-type Event struct {
-	Run       string    `json:"run"`
-	Time      time.Time `json:"time"`
-	Commit    string    `json:"commit,omitempty"`
-	Branch    string    `json:"branch,omitempty"`
-	Author    string    `json:"author,omitempty"`
-	Untrusted bool      `json:"untrusted,omitempty"`
-	Outcome   string    `json:"outcome"`
-	Seconds   float64   `json:"seconds,omitempty"`
-	Signature string    `json:"signature,omitempty"`
-	// Flaked is whether the failure counts toward impact.
-	Flaked bool `json:"flaked,omitempty"`
-	// Verdict is nil for a pass, and for a run that was never triaged.
-	Verdict *evidence.Verdict `json:"verdict,omitempty"`
+// Rate counts what a test did in a stretch of its runs.
+type Rate struct {
+	Runs int `json:"runs"`
+	// Failed counts those in which it never passed, and Recovered those in which it failed and passed.
+	Failed    int `json:"failed"`
+	Recovered int `json:"recovered"`
+	// First and Last are the times of its first and last failure there, if it had one.
+	First time.Time `json:"first,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
 }
 
-// Outcome returns [Passed], [Failed] or [Recovered].
-func Outcome(o evidence.Observation) string {
-	switch {
-	case !o.Failed():
-		return Passed
-	case o.Passed():
-		return Recovered
-	}
-	return Failed
-}
-
-// Explain returns the test's story. If nothing is known of it, the error wraps [evidence.ErrNotFound].
+// Explain returns the test's story, which takes a read of its whole history. If nothing is
+// known of the test, the error wraps [evidence.ErrNotFound].
 func Explain(
-	ctx context.Context, store flakewarden.Store, projectName string, test evidence.Test, opts Options,
+	ctx context.Context, store flakewarden.Store, project string, test evidence.Test, opts Options,
 ) (*Story, error) {
-	projects, _, err := survey(ctx, store, []string{projectName})
+	return askProject(ctx, store, project, opts, func(s *summary, r *reader) (*Story, error) {
+		return s.explain(ctx, r, test, opts.Owners)
+	})
+}
+
+func (s *summary) explain(ctx context.Context, r *reader, test evidence.Test, finder *owners.Finder) (*Story, error) {
+	records, err := s.records(ctx, r, []evidence.Test{test}, 0)
 	if err != nil {
 		return nil, err
 	}
-	p := cmp.Or(projects[projectName], &project{name: projectName, store: store})
-	tracks, judged, err := p.tracks(ctx, []evidence.Test{test})
+	story, err := r.story(ctx, records[test], finder)
 	if err != nil {
 		return nil, err
 	}
-	notebook, err := history.LoadNotebook(ctx, store, projectName)
+	failures, err := r.events(ctx, test, records[test], story.FailedIn)
 	if err != nil {
 		return nil, err
 	}
-	h, found := tracks[0].History, notebook.Of(test)
-	if len(h) == 0 && found.Time.IsZero() {
-		return nil, fmt.Errorf("a run of the test %q: %w", test, evidence.ErrNotFound)
+	byRun := map[string]Event{}
+	for _, e := range failures {
+		byRun[e.Run] = e
+	}
+	q := evidence.HistoryQuery{Tests: []evidence.Test{test}}
+	return story, r.eachHistory(ctx, q, 1, func(_ evidence.Test, h evidence.History) error {
+		for _, o := range history.Fresh(h) {
+			e, failed := byRun[o.Run.ID]
+			if !failed {
+				e = newEvent(o)
+			}
+			story.Timeline = append(story.Timeline, e)
+		}
+		return nil
+	})
+}
+
+// profiledRuns is how many runs a profile counts of a test that the summary does not track.
+const profiledRuns = 200
+
+// Profile is [Explain] without the timeline, and takes no longer as history grows.
+func Profile(
+	ctx context.Context, store flakewarden.Store, project string, test evidence.Test, opts Options,
+) (*Story, error) {
+	return askProject(ctx, store, project, opts, func(s *summary, r *reader) (*Story, error) {
+		return s.profile(ctx, r, test, opts.Owners)
+	})
+}
+
+func (s *summary) profile(ctx context.Context, r *reader, test evidence.Test, finder *owners.Finder) (*Story, error) {
+	records, err := s.records(ctx, r, []evidence.Test{test}, profiledRuns)
+	if err != nil {
+		return nil, err
+	}
+	t := records[test]
+	if !t.cut {
+		return r.story(ctx, t, finder)
+	}
+	failed, err := s.failedTests(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var listed failedTest
+	if i := slices.IndexFunc(failed, func(f failedTest) bool { return f.Test == test }); i >= 0 {
+		listed = failed[i]
+	}
+	t.Ways, t.Onset = listed.Ways, history.Onset{}
+	story, err := r.story(ctx, t, finder)
+	if err != nil {
+		return nil, err
+	}
+	story.Partial, story.FailedIn = true, listed.Latest
+	slices.Reverse(story.FailedIn)
+	return story, nil
+}
+
+func (r *reader) story(ctx context.Context, t *testRecord, finder *owners.Finder) (*Story, error) {
+	notebook, err := history.LoadNotebook(ctx, r.store, r.project)
+	if err != nil {
+		return nil, err
+	}
+	found := notebook.Of(t.Test)
+	if t.Runs == 0 && !t.listed && found.Time.IsZero() {
+		return nil, fmt.Errorf("a run of the test %q: %w", t.Test, evidence.ErrNotFound)
 	}
 	s := &Story{
-		Project: projectName, Test: test, Runs: len(h), Causes: map[evidence.Cause]int{},
-		ChangePoint: changePoint(h, opts.MainBranch), Signatures: signatures(p.failures[test]),
-		Diagnosis: found.Diagnosis, Origin: found.Origin, Timeline: []Event{},
+		Project: r.project, Test: t.Test, Diagnosis: found.Diagnosis, Origin: found.Origin,
+		Causes: map[evidence.Cause]int{}, Signatures: []Signature{}, Timeline: []Event{},
 	}
-	for _, r := range p.renamed.Former(test) {
-		s.FormerNames = append(s.FormerNames, r.From)
+	for _, rename := range r.renamed.Former(t.Test) {
+		s.FormerNames = append(s.FormerNames, rename.From)
 	}
-	s.tell(h, tracks[0].Flaked(opts.MainBranch), judged[test])
-	if opts.Owners != nil {
-		var usual string
-		if len(s.Signatures) > 0 {
-			usual = s.Signatures[0].Signature
-		}
-		s.Suggestion, err = opts.Owners.SuggestFrom(ctx, found.Origin, p.lastFailure(test, usual), h)
+	s.count(t)
+	if err := t.Onset.ReadLead(ctx, r.store, r.project, t.Test, r.mainBranch); err != nil {
+		return nil, err
+	}
+	s.ChangePoint = changePoint(t.Onset.Point)
+	usual, err := r.addSignatures(ctx, s, t.Ways)
+	if err == nil && finder != nil {
+		s.Suggestion, err = finder.SuggestFrom(ctx, found.Origin, usual, t.Onset)
 	}
 	return s, err
 }
 
-func (s *Story) tell(h, flaked evidence.History, judged map[string]*evidence.Verdict) {
-	s.Flakes = len(flaked)
-	for _, o := range h {
-		first, failed := o.Failure()
-		e := Event{
-			Run: o.Run.ID, Time: o.Run.Time, Commit: o.Run.Commit, Branch: o.Run.Branch,
-			Author: o.Run.Author, Untrusted: o.Run.Untrusted,
-			Outcome: Outcome(o), Seconds: o.Attempts[0].Seconds,
-			Signature: first.Signature.Exact, Verdict: judged[o.Run.ID],
+func (s *Story) count(t *testRecord) {
+	s.Runs, s.Failures, s.Rates = t.Runs, len(t.Failures), rates(t)
+	for _, f := range slices.Backward(t.Failures) {
+		s.FailedIn = append(s.FailedIn, f.Run.ID)
+		if f.Flaked {
+			s.Flakes, s.FirstFlaked = s.Flakes+1, f.Run.Time
 		}
-		if len(flaked) > 0 && flaked[0].Run == o.Run {
-			e.Flaked, flaked = true, flaked[1:]
+		if f.Cause != "" {
+			s.Causes[f.Cause]++
 		}
-		if failed {
-			s.Failures++
-		}
-		if e.Verdict != nil && e.Verdict.Cause != "" {
-			s.Causes[e.Verdict.Cause]++
-		}
-		s.Timeline = append(s.Timeline, e)
 	}
 }
 
-func changePoint(h evidence.History, mainBranch string) *ChangePoint {
-	point, found := history.FindChangePoint(history.OfMain(h, mainBranch))
-	if !found {
+// rates divides the runs evenly, into stretches that are long enough for a share to mean something.
+func rates(t *testRecord) []Rate {
+	const mostStretches, shortestStretch = 40, 20
+	n := t.Runs
+	if n > mostStretches {
+		n = min(t.Runs/shortestStretch, mostStretches)
+	}
+	rates := make([]Rate, n)
+	for i := range rates {
+		rates[i].Runs = ((i+1)*t.Runs+n-1)/n - (i*t.Runs+n-1)/n
+	}
+	for _, f := range t.Failures {
+		rate := &rates[f.Place*n/t.Runs]
+		if f.Passed {
+			rate.Recovered++
+		} else {
+			rate.Failed++
+		}
+		rate.First, rate.Last = cmp.Or(rate.First, f.Run.Time), f.Run.Time
+	}
+	return rates
+}
+
+func changePoint(point history.ChangePoint) *ChangePoint {
+	if point.Before == nil {
 		return nil
 	}
 	return &ChangePoint{
@@ -167,21 +231,27 @@ func changePoint(h evidence.History, mainBranch string) *ChangePoint {
 	}
 }
 
-func signatures(failures []failure) []Signature {
-	all, index, lastRun := []Signature{}, map[string]int{}, map[string]string{}
-	for _, f := range failures {
-		exact := f.Signature.Exact
-		if _, seen := index[exact]; !seen {
-			index[exact], all = len(all), append(all, Signature{Signature: exact, FirstSeen: f.time})
+// stacksRead is how many of a story's signatures get their stack, which takes reading a run.
+const stacksRead = 10
+
+// addSignatures also returns the test's usual failure, as a trusted run had it.
+func (r *reader) addSignatures(ctx context.Context, s *Story, ws ways) (usual evidence.Result, _ error) {
+	usual.Test = s.Test
+	ws = ws.bySignature()
+	slices.SortStableFunc(ws, func(a, b way) int { return cmp.Or(cmp.Compare(b.Runs, a.Runs), b.Last.Compare(a.Last)) })
+	for i, w := range ws {
+		signature := Signature{w.Signature.Exact, said(w.Message), w.Runs, w.First, w.Last, ""}
+		if i < stacksRead {
+			attempt, err := r.attempt(ctx, s.Test, w.Run, w.Signature.Exact)
+			if err != nil {
+				return usual, err
+			}
+			signature.Stack = attempt.Stack
+			if i == 0 && w.Trusted {
+				usual = attempt
+			}
 		}
-		s := &all[index[exact]]
-		s.Message, s.Stack, s.LastSeen = said(f.Result), f.Stack, f.time
-		if lastRun[exact] != f.run {
-			s.Runs, lastRun[exact] = s.Runs+1, f.run
-		}
+		s.Signatures = append(s.Signatures, signature)
 	}
-	slices.SortStableFunc(all, func(a, b Signature) int {
-		return cmp.Or(cmp.Compare(b.Runs, a.Runs), b.LastSeen.Compare(a.LastSeen))
-	})
-	return all
+	return usual, nil
 }

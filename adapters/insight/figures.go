@@ -10,7 +10,6 @@ import (
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -51,108 +50,105 @@ type subject struct {
 	Proposal
 	failure evidence.Result
 	flaky   flakyTest
-	// failedIn and blocked hold run IDs, the former oldest first.
-	failedIn []string
-	blocked  map[string]bool
+	// failedIn and blocked hold run IDs, oldest first.
+	failedIn, blocked []string
 }
 
-// study reads history once for all of a project's proposals. It also returns the time that ages are measured from.
+// study returns what history says of a project's proposals. It also returns the time that ages are measured from.
 func study(
-	ctx context.Context, store flakewarden.Store, name string, proposals []route.Proposal, opts Options,
-) ([]*subject, time.Time, error) {
-	projects, _, err := survey(ctx, store, []string{name})
+	ctx context.Context, store flakewarden.Store, project string, proposals []route.Proposal, opts Options,
+) (subjects []*subject, present time.Time, err error) {
+	subjects, err = askProject(ctx, store, project, opts, func(s *summary, r *reader) ([]*subject, error) {
+		present = s.Present
+		return s.study(ctx, r, proposals)
+	})
+	return subjects, present, err
+}
+
+func (s *summary) study(ctx context.Context, r *reader, proposals []route.Proposal) ([]*subject, error) {
+	tests := make([]evidence.Test, len(proposals))
+	for i, p := range proposals {
+		tests[i] = r.renamed.Current(p.Test, cmp.Or(p.LastSeen.Time, p.Proposed))
+	}
+	records, err := s.records(ctx, r, tests, 0)
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, err
 	}
-	p := cmp.Or(projects[name], &project{name: name, store: store})
-	subjects, byTest := make([]*subject, len(proposals)), map[evidence.Test][]*subject{}
-	var tests []evidence.Test
-	for i, proposal := range proposals {
-		test := p.renamed.Current(proposal.Test, cmp.Or(proposal.LastSeen.Time, proposal.Proposed))
-		named := p.failureOf(proposal, test)
-		subjects[i] = &subject{Proposal: Proposal{Proposal: proposal, Error: errorOf(proposal, named)}, failure: named}
-		if byTest[test] == nil {
-			tests = append(tests, test)
+	subjects := make([]*subject, len(proposals))
+	for i, p := range proposals {
+		named, err := r.failureOf(ctx, p, records[tests[i]])
+		if err != nil {
+			return nil, err
 		}
-		byTest[test] = append(byTest[test], subjects[i])
+		subjects[i] = &subject{Proposal: Proposal{Proposal: p, Error: errorOf(p, named)}, failure: named}
+		subjects[i].count(records[tests[i]])
+		subjects[i].Figures.Impact = measure([]flakyTest{subjects[i].flaky}, s.mainBranch, s.Present).Score
 	}
-	tracks, judged, err := p.tracks(ctx, tests)
-	if err != nil {
-		return nil, time.Time{}, err
-	}
-	now := p.present(opts.Now())
-	for _, track := range tracks {
-		flaked := track.Flaked(opts.MainBranch)
-		for _, s := range byTest[track.Test] {
-			s.count(track, flaked, judged[track.Test])
-			s.Figures.Impact = measure([]flakyTest{s.flaky}, opts.MainBranch, now).Score
-		}
-	}
-	return subjects, now, nil
+	return subjects, nil
 }
 
 // failureOf returns the attempt that a proposal is about, of the test under its present name.
 // The proposal's signature may be from an older way of signing, so its run and message count too.
-func (p *project) failureOf(proposal route.Proposal, test evidence.Test) evidence.Result {
-	start := strings.TrimSuffix(proposal.Message, "…")
-	best := evidence.Result{Message: proposal.Message, Signature: evidence.Signature{Exact: proposal.Signature}}
-	bestFit := 0
-	for _, f := range p.failures[test] {
-		inRun, signed := f.run == proposal.LastSeen.Run, f.Signature.Exact == proposal.Signature
-		fit := 0
-		switch {
-		case inRun && signed:
-			return f.Result
-		case inRun && strings.HasPrefix(text.Clean(cmp.Or(f.Message, f.Stack)), start):
-			fit = 3
-		case signed && !f.untrusted: // The run may have been pruned.
-			fit = 2
-		case inRun:
-			fit = 1
-		}
-		if fit > bestFit {
-			best, bestFit = f.Result, fit
+func (r *reader) failureOf(ctx context.Context, p route.Proposal, t *testRecord) (evidence.Result, error) {
+	best := evidence.Result{Message: p.Message, Signature: evidence.Signature{Exact: p.Signature}}
+	signed, isKnown := t.Ways.trusted(p.Signature)
+	if isKnown {
+		best = evidence.Result{Test: t.Test, Message: signed.Message, Signature: signed.Signature}
+	}
+	if isKnown && p.Signature != "" && p.Pattern.Text != "" { // The pattern says all that the trace would.
+		return best, nil
+	}
+	run, err := r.run(ctx, p.LastSeen.Run)
+	if run == nil {
+		return best, err
+	}
+	attempts, start := r.attempts(run, t.Test), strings.TrimSuffix(p.Message, "…")
+	for _, fits := range []func(evidence.Result) bool{
+		func(a evidence.Result) bool { return a.Signature.Exact == p.Signature },
+		func(a evidence.Result) bool { return strings.HasPrefix(text.Clean(cmp.Or(a.Message, a.Stack)), start) },
+		func(evidence.Result) bool { return !isKnown },
+	} {
+		if i := slices.IndexFunc(attempts, fits); i >= 0 {
+			return attempts[i], nil
 		}
 	}
-	return best
+	return best, nil
 }
 
-func (s *subject) count(track history.Track, flaked evidence.History, judged map[string]*evidence.Verdict) {
-	s.flaky, s.blocked = flakyTest{test: track.Test, signature: s.failure.Signature.Exact}, map[string]bool{}
-	for _, o := range track.History {
-		if s.cameIn(o) {
-			s.failedIn, s.Figures.LastFailed = append(s.failedIn, o.Run.ID), o.Run.Time
-		}
-	}
-	for _, o := range flaked {
-		if !s.cameIn(o) {
+func (s *subject) count(t *testRecord) {
+	s.flaky = flakyTest{record: t, signature: s.failure.Signature.Exact}
+	for i := range t.Failures {
+		f := &t.Failures[i]
+		if !s.cameIn(f) {
 			continue
 		}
-		s.flaky.flaked = append(s.flaky.flaked, o)
-		if v := judged[o.Run.ID]; v != nil && v.Blocking || v == nil && !o.Passed() {
-			s.blocked[o.Run.ID] = true
+		s.failedIn, s.Figures.LastFailed = append(s.failedIn, f.Run.ID), f.Run.Time
+		if f.Flaked {
+			s.flaky.flaked = append(s.flaky.flaked, f)
+		}
+		if f.Flaked && f.Blocked {
+			s.blocked = append(s.blocked, f.Run.ID)
 		}
 	}
-	s.Figures.Runs, s.Figures.Failures = len(track.History), len(s.failedIn)
+	s.Figures.Runs, s.Figures.Failures = t.Runs, len(s.failedIn)
 	s.Figures.Flakes, s.Figures.Blocked = len(s.flaky.flaked), len(s.blocked)
 }
 
 // cameIn reports whether an attempt failed as the subject did. All of a test's generic failures count as one.
-func (s *subject) cameIn(o evidence.Observation) bool {
-	return slices.ContainsFunc(o.Attempts, func(a evidence.Attempt) bool {
-		return a.Outcome == evidence.Fail && (a.Signature == s.failure.Signature || a.Signature.Alike(s.failure.Signature))
+func (s *subject) cameIn(f *failure) bool {
+	return slices.ContainsFunc(f.Signatures, func(signature evidence.Signature) bool {
+		return signature == s.failure.Signature || signature.Alike(s.failure.Signature)
 	})
 }
 
 // addTo merges t into the entry that its test may have already, so that no wasted time counts twice.
 func (t flakyTest) addTo(tests []flakyTest) []flakyTest {
-	i := slices.IndexFunc(tests, func(other flakyTest) bool { return other.test == t.test })
+	i := slices.IndexFunc(tests, func(other flakyTest) bool { return other.record == t.record })
 	if i < 0 {
 		return append(tests, t)
 	}
-	known := counter{}
-	tests[i].flaked = slices.DeleteFunc(slices.Concat(tests[i].flaked, t.flaked), func(o evidence.Observation) bool {
-		return known.add(o.Run.ID) > 1
-	})
+	both := slices.Concat(tests[i].flaked, t.flaked)
+	slices.SortFunc(both, func(a, b *failure) int { return cmp.Compare(a.Place, b.Place) })
+	tests[i].flaked = slices.Compact(both)
 	return tests
 }

@@ -31,7 +31,7 @@ func compareMatches(a, b Match) int {
 // Find returns the tests that a person may mean by name: those that it names in
 // full, as "SUITE NAME [VARIANT]", or else without the variant or the suite, or
 // else of which it is a part. Tests that have failed are searched first.
-func Find(ctx context.Context, store flakewarden.Store, projects []string, name string) ([]Match, error) {
+func Find(ctx context.Context, store flakewarden.Store, opts Options, name string) ([]Match, error) {
 	var best map[Match]bool
 	bestFit := noFit
 	consider := func(m Match) {
@@ -41,25 +41,28 @@ func Find(ctx context.Context, store flakewarden.Store, projects []string, name 
 			best[m] = true
 		}
 	}
-	surveyed, _, err := survey(ctx, store, projects)
+	failed, err := Tests(ctx, store, opts)
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range surveyed {
-		for test, failures := range p.failures {
-			consider(Match{p.name, test})
-			consider(Match{p.name, failures[0].ranAs})
+	for _, t := range failed {
+		for _, test := range append(t.FormerNames, t.Test) {
+			consider(Match{t.Project, test})
 		}
+	}
+	names, err := projectNames(ctx, store, opts.Projects)
+	if err != nil {
+		return nil, err
 	}
 	if bestFit <= partFits {
 		failedBest, failedFit := maps.Clone(best), bestFit
-		for _, p := range surveyed {
-			for run, err := range store.Runs(ctx, evidence.RunQuery{Projects: []string{p.name}, Limit: latestRuns}) {
+		for _, project := range names {
+			for run, err := range store.Runs(ctx, evidence.RunQuery{Projects: []string{project}, Limit: latestRuns}) {
 				if err != nil {
 					return nil, err
 				}
 				for i := range run.Results {
-					consider(Match{p.name, run.Results[i].Test})
+					consider(Match{project, run.Results[i].Test})
 				}
 			}
 		}
@@ -68,7 +71,7 @@ func Find(ctx context.Context, store flakewarden.Store, projects []string, name 
 		}
 	}
 	if bestFit == noFit { // In a fresh clone, an experiment may be all that is known of it.
-		examined, err := history.Examined(ctx, store, projects)
+		examined, err := history.Examined(ctx, store, opts.Projects)
 		if err != nil {
 			return nil, err
 		}
@@ -77,14 +80,14 @@ func Find(ctx context.Context, store flakewarden.Store, projects []string, name 
 		}
 	}
 	if bestFit == noFit {
-		return findInFull(ctx, store, slices.Sorted(maps.Keys(surveyed)), name)
+		return findInFull(ctx, store, names, name)
 	}
 	return slices.SortedFunc(maps.Keys(best), compareMatches), nil
 }
 
 // FindOne is [Find] for a name that must fit one test. Otherwise the error lists those that it fits.
-func FindOne(ctx context.Context, store flakewarden.Store, projects []string, name string) (Match, error) {
-	matches, err := Find(ctx, store, projects, name)
+func FindOne(ctx context.Context, store flakewarden.Store, opts Options, name string) (Match, error) {
+	matches, err := Find(ctx, store, opts, name)
 	if err != nil {
 		return Match{}, err
 	}
@@ -93,25 +96,25 @@ func FindOne(ctx context.Context, store flakewarden.Store, projects []string, na
 
 // FindNamed returns the one test that has just that name, alone or as "SUITE NAME",
 // with its variant left out. It suits a change such as a rename, where a guess would do harm.
-func FindNamed(ctx context.Context, store flakewarden.Store, projects []string, name string) (Match, error) {
-	return findExactly(ctx, store, projects, name, func(t evidence.Test) evidence.Test {
+func FindNamed(ctx context.Context, store flakewarden.Store, opts Options, name string) (Match, error) {
+	return findExactly(ctx, store, opts, name, func(t evidence.Test) evidence.Test {
 		return evidence.Test{Suite: t.Suite, Name: t.Name}
 	})
 }
 
 // FindSuite is [FindNamed] for a whole suite. The match has no name.
-func FindSuite(ctx context.Context, store flakewarden.Store, projects []string, name string) (Match, error) {
-	return findExactly(ctx, store, projects, name, func(t evidence.Test) evidence.Test {
+func FindSuite(ctx context.Context, store flakewarden.Store, opts Options, name string) (Match, error) {
+	return findExactly(ctx, store, opts, name, func(t evidence.Test) evidence.Test {
 		return evidence.Test{Suite: t.Suite}
 	})
 }
 
 // findExactly compares the name with that part of each test which keep returns.
 func findExactly(
-	ctx context.Context, store flakewarden.Store, projects []string, name string,
+	ctx context.Context, store flakewarden.Store, opts Options, name string,
 	keep func(evidence.Test) evidence.Test,
 ) (Match, error) {
-	found, err := Find(ctx, store, projects, name)
+	found, err := Find(ctx, store, opts, name)
 	if err != nil {
 		return Match{}, err
 	}

@@ -43,18 +43,18 @@ func TestOnlyASearchTakesAPartOfAName(t *testing.T) {
 	store := recorded(t, run(fail("cart", "TestPay"), pass("cart", "TestTax"), pass("shop", "TestTax"))).Store()
 	pay := insight.Match{Test: evidence.Test{Suite: "cart", Name: "TestPay"}}
 
-	m, err := insight.FindOne(ctx, store, nil, "pay")
+	m, err := insight.FindOne(ctx, store, insight.Options{}, "pay")
 	require.NoError(t, err)
 	assert.Equal(t, pay, m)
-	_, err = insight.FindOne(ctx, store, nil, "TestTax")
+	_, err = insight.FindOne(ctx, store, insight.Options{}, "TestTax")
 	assert.EqualError(t, err, "\"TestTax\" fits 2 tests; give one of them:\n  cart TestTax\n  shop TestTax")
 
-	_, err = insight.FindNamed(ctx, store, nil, "pay")
+	_, err = insight.FindNamed(ctx, store, insight.Options{}, "pay")
 	assert.ErrorContains(t, err, `no test like "pay"`)
-	m, err = insight.FindNamed(ctx, store, nil, "TestPay")
+	m, err = insight.FindNamed(ctx, store, insight.Options{}, "TestPay")
 	require.NoError(t, err)
 	assert.Equal(t, pay, m)
-	m, err = insight.FindSuite(ctx, store, nil, "cart")
+	m, err = insight.FindSuite(ctx, store, insight.Options{}, "cart")
 	require.NoError(t, err)
 	assert.Equal(t, evidence.Test{Suite: "cart"}, m.Test)
 }

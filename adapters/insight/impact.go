@@ -46,7 +46,7 @@ type Impact struct {
 	Share float64 `json:"share"`
 	Trend Trend   `json:"trend"`
 
-	// These count what it hit in the whole history. People counts known authors.
+	// These count what it hit, without decay. People counts known authors.
 	Builds   int `json:"builds"`
 	Commits  int `json:"commits"`
 	Branches int `json:"branches"`
@@ -54,101 +54,112 @@ type Impact struct {
 	// Seconds is the test time that it wasted: every attempt but the one pass that was needed.
 	Seconds float64 `json:"seconds"`
 
-	// Runs are the builds that it hit, oldest first.
+	// Runs are the latest ten builds that it hit, oldest first.
 	Runs []*evidence.RunInfo `json:"-"`
 }
 
-// rankImpact returns the flakes among one project's tracks, highest impact
+// rankedFlake is a flake as a summary keeps it.
+type rankedFlake struct {
+	Impact    Impact
+	FirstSeen time.Time
+	// Cause is the one that its verdicts name most often.
+	Cause evidence.Cause
+	// Message is what its test said in Run, when it last failed in its usual way.
+	Message, Run string
+	Onset        history.Onset
+}
+
+// rankFlakes returns the flakes among one project's tests, highest impact
 // first. Ages are measured from now, for which the time of the newest run suits.
-func rankImpact(tracks []history.Track, mainBranch string, now time.Time) []Impact {
-	impacts := []Impact{}
-	total := 0.0
-	for _, group := range cause.Group(flakyTests(tracks, mainBranch), flakyTest.ties) {
-		impact := measure(group, mainBranch, now)
-		impacts, total = append(impacts, impact), total+impact.Score
+func rankFlakes(records []*testRecord, mainBranch string, now time.Time) (flakes []rankedFlake) {
+	for _, group := range cause.Group(flakyTests(records), flakyTest.ties) {
+		hits := hitsOf(group)
+		usual, _ := group[0].record.Ways.trusted(group[0].signature)
+		flakes = append(flakes, rankedFlake{
+			Impact: measure(group, mainBranch, now), FirstSeen: hits[0].Run.Time, Cause: commonestCause(hits),
+			Message: said(usual.Message), Run: usual.Run, Onset: group[0].record.Onset,
+		})
 	}
-	for i := range impacts {
-		impacts[i].Share = impacts[i].Score / max(total, math.SmallestNonzeroFloat64)
-	}
-	slices.SortFunc(impacts, func(a, b Impact) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Compare(b.Test)) })
-	return impacts
+	slices.SortFunc(flakes, func(a, b rankedFlake) int {
+		return cmp.Or(cmp.Compare(b.Impact.Score, a.Impact.Score), a.Impact.Compare(b.Impact.Test))
+	})
+	return flakes
 }
 
 // flakyTest is a test with the runs in which it flaked.
 type flakyTest struct {
-	test      evidence.Test
-	flaked    evidence.History
+	record    *testRecord
+	flaked    []*failure
 	signature string
 }
 
 // flakyTests returns those that flaked most first.
-func flakyTests(tracks []history.Track, mainBranch string) []flakyTest {
-	type testRun struct {
-		test evidence.Test
-		run  string
-	}
-	subtestFailed := map[testRun]bool{}
-	for _, t := range tracks {
-		for parent, ok := t.Test.Parent(); ok; parent, ok = parent.Parent() {
-			for _, o := range t.History {
-				if o.Failed() {
-					subtestFailed[testRun{parent, o.Run.ID}] = true
-				}
-			}
-		}
-	}
-	var tests []flakyTest
-	for _, t := range tracks {
-		flaked := slices.DeleteFunc(t.Flaked(mainBranch), func(o evidence.Observation) bool {
-			first, _ := o.Failure()
-			return first.Signature.Exact == "" && subtestFailed[testRun{t.Test, o.Run.ID}]
-		})
-		if len(flaked) > 0 {
-			tests = append(tests, flakyTest{t.Test, flaked, commonestSignature(flaked)})
+func flakyTests(records []*testRecord) (tests []flakyTest) {
+	for _, t := range records {
+		if hits := t.hits(time.Time{}); len(hits) > 0 {
+			signature := commonest(hits, func(f *failure) string { return f.Signatures[0].Exact })
+			tests = append(tests, flakyTest{t, hits, signature})
 		}
 	}
 	slices.SortFunc(tests, func(a, b flakyTest) int {
-		return cmp.Or(cmp.Compare(len(b.flaked), len(a.flaked)), a.test.Compare(b.test))
+		return cmp.Or(cmp.Compare(len(b.flaked), len(a.flaked)), a.record.Test.Compare(b.record.Test))
 	})
 	return tests
 }
 
-// commonestSignature prefers the latest among equals.
-func commonestSignature(h evidence.History) (signature string) {
-	counts := map[string]int{}
-	for _, o := range h {
-		first, _ := o.Failure()
-		counts[first.Signature.Exact]++
-		if counts[first.Signature.Exact] >= counts[signature] {
-			signature = first.Signature.Exact
+// commonest prefers the latest among equals.
+func commonest[T comparable](failures []*failure, valueOf func(*failure) T) (best T) {
+	counts := map[T]int{}
+	for _, f := range failures {
+		value := valueOf(f)
+		if counts[value]++; counts[value] >= counts[best] {
+			best = value
 		}
 	}
-	return signature
+	return best
+}
+
+func commonestCause(failures []*failure) evidence.Cause {
+	named := slices.DeleteFunc(slices.Clone(failures), func(f *failure) bool { return f.Cause == "" })
+	return commonest(named, func(f *failure) evidence.Cause { return f.Cause })
 }
 
 func (t flakyTest) ties() []any {
 	if t.signature == "" {
-		return []any{cause.Family(t.test)}
+		return []any{cause.Family(t.record.Test)}
 	}
-	return []any{cause.Family(t.test), t.signature}
+	return []any{cause.Family(t.record.Test), t.signature}
+}
+
+// hitsOf returns the group's flakes, oldest first.
+func hitsOf(group []flakyTest) (hits []*failure) {
+	for _, t := range group {
+		hits = append(hits, t.flaked...)
+	}
+	if len(group) > 1 {
+		slices.SortStableFunc(hits, func(a, b *failure) int { return a.Run.Time.Compare(b.Run.Time) })
+	}
+	return hits
 }
 
 func measure(group []flakyTest, mainBranch string, now time.Time) Impact {
-	impact := Impact{Test: group[0].test, Signature: group[0].signature}
-	lost := map[string]float64{} // seconds, by run
+	const latestHits = 10
+	impact := Impact{Test: group[0].record.Test, Signature: group[0].signature}
 	for _, t := range group {
-		impact.Tests = append(impact.Tests, t.test)
-		for _, o := range t.flaked {
-			if _, seen := lost[o.Run.ID]; !seen {
-				impact.Runs = append(impact.Runs, o.Run)
-			}
-			lost[o.Run.ID] += lostSeconds(o)
-		}
+		impact.Tests = append(impact.Tests, t.record.Test)
 	}
-	slices.SortStableFunc(impact.Runs, func(a, b *evidence.RunInfo) int { return a.Time.Compare(b.Time) })
+	hits := hitsOf(group)
+	var runs []*evidence.RunInfo
+	lost := make(map[string]float64, len(hits)) // seconds, by run
+	for _, f := range hits {
+		if _, seen := lost[f.Run.ID]; !seen {
+			runs = append(runs, &f.Run)
+		}
+		lost[f.Run.ID] += f.Seconds
+	}
 
-	commits, branches, people, victims := counter{}, counter{}, counter{}, counter{}
-	for _, run := range slices.Backward(impact.Runs) {
+	commits, branches, people, victims := make(counter, len(runs)), counter{}, counter{}, counter{}
+	for _, run := range slices.Backward(runs) {
 		author := strings.ToLower(run.Author)
 		people.add(author)
 		decay := math.Exp2(-max(now.Sub(run.Time).Hours(), 0) / halfLife.Hours())
@@ -166,10 +177,10 @@ func measure(group []flakyTest, mainBranch string, now time.Time) Impact {
 		impact.Score += weight / float64(victims.add(victim))
 		impact.Seconds += lost[run.ID]
 	}
-	impact.Builds, impact.Commits = len(impact.Runs), len(commits)
+	impact.Builds, impact.Commits = len(runs), len(commits)
 	impact.Branches, impact.People = len(branches), len(people)
-	impact.Seconds = math.Round(impact.Seconds*1000) / 1000
-	impact.Trend = trendOf(impact.Runs, now)
+	impact.Seconds = roundSeconds(impact.Seconds)
+	impact.Trend, impact.Runs = trendOf(runs, now), runs[max(len(runs)-latestHits, 0):]
 	return impact
 }
 
@@ -182,19 +193,6 @@ func (c counter) add(value string) int {
 	}
 	c[value]++
 	return c[value]
-}
-
-// lostSeconds is the time of all attempts but the one pass that was needed anyway.
-func lostSeconds(o evidence.Observation) (seconds float64) {
-	needed := true
-	for _, a := range o.Attempts {
-		if a.Outcome == evidence.Pass && needed {
-			needed = false
-		} else {
-			seconds += max(a.Seconds, 0)
-		}
-	}
-	return seconds
 }
 
 func trendOf(runs []*evidence.RunInfo, now time.Time) Trend {

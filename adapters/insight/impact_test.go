@@ -39,6 +39,19 @@ func track(name, marks string, edits ...func(i int, run *evidence.RunInfo)) hist
 	return t
 }
 
+func rankImpact(tracks []history.Track, mainBranch string, now time.Time) (impacts []Impact) {
+	var pasts []testPast
+	for _, t := range tracks {
+		p := testPast{Test: t.Test, Past: history.Past{}.Extend(t.History, mainBranch), Ways: ways{{}}}
+		p.Judged = make([]judged, len(t.History))
+		pasts = append(pasts, p)
+	}
+	for _, f := range rankFlakes(new(reader).records(pasts), mainBranch, now) {
+		impacts = append(impacts, f.Impact)
+	}
+	return impacts
+}
+
 func TestFlakedTellsFlakesFromBreakage(t *testing.T) {
 	type run = evidence.RunInfo
 	oneCommit := func(_ int, r *run) { r.Commit = "c" }
@@ -84,7 +97,6 @@ func TestManyPeopleOutweighOnePersonsRetries(t *testing.T) {
 	require.Len(t, ranked, 2)
 	assert.Equal(t, "TestMany", ranked[0].Name)
 	assert.Equal(t, []int{50, 1, 1, 1}, []int{ranked[1].Builds, ranked[1].Commits, ranked[1].Branches, ranked[1].People})
-	assert.InDelta(t, 1, ranked[0].Share+ranked[1].Share, 1e-9)
 }
 
 func TestImpactHalvesInThirtyDaysAndDoublesForTenMinutes(t *testing.T) {

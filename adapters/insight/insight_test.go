@@ -40,7 +40,7 @@ func TestProjectsVerdictsAndCorrections(t *testing.T) {
 	assert.Equal(t, []int{2, 2, 1}, []int{story.Runs, story.Failures, story.Flakes})
 	assert.Equal(t, evidence.Flaky, story.Timeline[0].Verdict.Label)
 
-	matches, err := insight.Find(ctx, e.Store(), nil, "cart.TestPay")
+	matches, err := insight.Find(ctx, e.Store(), insight.Options{}, "cart.TestPay")
 	require.NoError(t, err)
 	assert.Equal(t, []insight.Match{{Project: "new", Test: test}, {Project: "old", Test: test}}, matches)
 	_, err = insight.Explain(ctx, e.Store(), "other", test, insight.Options{})

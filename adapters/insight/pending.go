@@ -48,11 +48,8 @@ type Proposal struct {
 // the very same runs, two or more. Among the variants, subtests and cases of one test it takes
 // less: the same error but for its values, or a single run. A generic message joins nothing.
 func Pending(ctx context.Context, store flakewarden.Store, opts Options, kinds ...route.Kind) (Backlog, error) {
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
 	filter := route.Filter{Projects: opts.Projects, Kinds: kinds, States: []route.State{route.Pending}}
-	pending, err := route.NewQueue(store, route.Options{Now: opts.Now}).List(ctx, filter)
+	pending, err := route.NewQueue(store, route.Options{Now: opts.now}).List(ctx, filter)
 	if err != nil {
 		return nil, fmt.Errorf("read the proposals: %w", err)
 	}
@@ -78,9 +75,6 @@ func Pending(ctx context.Context, store flakewarden.Store, opts Options, kinds .
 
 // Measure returns a proposal, in whatever state, with its error and its current figures.
 func Measure(ctx context.Context, store flakewarden.Store, p route.Proposal, opts Options) (Proposal, error) {
-	if opts.Now == nil {
-		opts.Now = time.Now
-	}
 	subjects, _, err := study(ctx, store, p.Project, []route.Proposal{p}, opts)
 	if err != nil {
 		return Proposal{}, err
@@ -100,7 +94,7 @@ func (s *subject) ties() []any {
 			ties = append(ties, tie{s.Kind, by, value, family})
 		}
 	}
-	family, said := cause.Family(s.flaky.test), cause.Statement(s.failure.Message)
+	family, said := cause.Family(s.flaky.record.Test), cause.Statement(s.failure.Message)
 	add("error", cmp.Or(said.Exact, s.failure.Signature.Exact), nil)
 	add("values apart", cmp.Or(said.Loose, s.failure.Signature.Loose), family)
 	if len(s.failedIn) > 0 {
@@ -116,10 +110,12 @@ func (s *subject) ties() []any {
 func newGroup(members []*subject, mainBranch string, now time.Time) Group {
 	var g Group
 	var tests []flakyTest
-	blocked := map[string]bool{}
+	blocked := counter{}
 	for _, s := range members {
 		g.Members, tests = append(g.Members, s.Proposal), s.flaky.addTo(tests)
-		maps.Copy(blocked, s.blocked)
+		for _, run := range s.blocked {
+			blocked.add(run)
+		}
 	}
 	g.Handle, g.Impact, g.Blocked = Handle(g.Proposals()), measure(tests, mainBranch, now), len(blocked)
 	for i := range g.Members {

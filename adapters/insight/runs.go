@@ -1,9 +1,7 @@
 package insight
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/judge"
-	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // The statuses of a run that has no stored verdicts. It is [flakewarden.Green] only if nothing at all went wrong.
@@ -33,15 +30,25 @@ type Run struct {
 	Status  flakewarden.Status `json:"status"`
 	// Failed counts the tests with a failed attempt.
 	Failed int `json:"failed"`
-	// Flaked is whether a flake hit it, and Lost whether it was then not green, though no
-	// verdict blamed a defect. Telling takes the whole ranking, so only [Top] sets them.
-	Flaked bool `json:"flaked"`
-	Lost   bool `json:"lost"`
-	// Labels counts its verdicts, but for those that only follow subtests. It is nil if there are none stored.
-	Labels map[evidence.Label]int `json:"-"`
+	// Flaked is whether a flake hit it, Lost whether it was then not green, though no verdict blamed
+	// a defect, and Seconds the test time that flakes wasted in it. [Summarise] cannot tell these.
+	Flaked  bool    `json:"flaked"`
+	Lost    bool    `json:"lost"`
+	Seconds float64 `json:"seconds"`
+	// SavedBy says what made it green though a test failed, if anything did.
+	SavedBy Rescue `json:"saved_by,omitempty"`
+	// Verdicts leaves out those that only follow subtests.
+	Verdicts Verdicts `json:"-"`
 }
 
-type runKey struct{ project, id string }
+// Rescue is what kept a failure from blocking a build.
+type Rescue string
+
+// The rescues. A build that needed both was saved by a quarantine.
+const (
+	ByRetry      Rescue = "retry"
+	ByQuarantine Rescue = "quarantine"
+)
 
 // Summarise says how a run went. The assessment is nil if the store has none of it.
 func Summarise(run *evidence.Run, a *flakewarden.Assessment) Run {
@@ -50,21 +57,25 @@ func Summarise(run *evidence.Run, a *flakewarden.Assessment) Run {
 		Project: run.Project, ID: run.ID, Time: run.Time, Commit: run.Commit, Branch: run.Branch, Author: run.Author,
 		Status: unjudgedStatus(run, failed), Failed: len(failed),
 	}
-	r.judge(a)
+	if a != nil { // It outranks what the attempts suggest.
+		r.Status = a.Status
+		for _, v := range a.Verdicts {
+			r.Verdicts.count(v)
+		}
+	}
+	switch {
+	case r.Failed == 0, r.Status != flakewarden.Green && r.Status != StatusRecovered:
+	case a != nil && a.SavedByQuarantine():
+		r.SavedBy = ByQuarantine
+	default:
+		r.SavedBy = ByRetry
+	}
 	return r
 }
 
-// judge lets the assessment, if there is one, outrank what the attempts suggest.
-func (r *Run) judge(a *flakewarden.Assessment) {
-	if a == nil {
-		return
-	}
-	r.Status, r.Labels = a.Status, map[evidence.Label]int{}
-	for _, v := range a.Verdicts {
-		if !v.FollowsSubtests {
-			r.Labels[v.Label]++
-		}
-	}
+func (r *Run) setHit(hit bool, seconds float64) {
+	r.Flaked, r.Seconds = hit, roundSeconds(seconds)
+	r.Lost = hit && (r.Status == flakewarden.Retryable || r.Status == StatusFailed)
 }
 
 func unjudgedStatus(run *evidence.Run, failed []evidence.Test) flakewarden.Status {
@@ -81,53 +92,97 @@ func unjudgedStatus(run *evidence.Run, failed []evidence.Test) flakewarden.Statu
 	return status
 }
 
-// TestRecord counts a test's failures, under the name that it ran as.
-type TestRecord struct {
-	Match
-	// Failures counts the runs in which it had a failed attempt.
-	Failures   int       `json:"failures"`
-	LastFailed time.Time `json:"last_failed,omitzero"`
-	// Message is the start of what it said then.
-	Message string `json:"message,omitempty"`
+// RunFilter says which runs [Runs] returns.
+type RunFilter struct {
+	// Only narrows them to one kind.
+	Only Kind
+	// Match, if set, narrows them further. It is asked about every run, which takes longer as history grows.
+	Match func(Run) bool
+	// Offset is how many of the newest to pass over, and Limit how many to return. Zero returns all.
+	Offset, Limit int
 }
 
-// Listing is what a store holds.
-type Listing struct {
-	// Runs is oldest first.
-	Runs []Run
-	// Tests has each that ever failed, those that failed most first.
-	Tests []TestRecord
+// Runs returns those that fit the filter, newest first, and how many there are before the offset and the limit.
+func Runs(ctx context.Context, store flakewarden.Store, opts Options, f RunFilter) (runs []Run, total int, err error) {
+	runs, err = ask(ctx, store, opts, func(all []*summary) (runs []Run, err error) {
+		runs, total, err = f.apply(ctx, overlapping(all, windowStart(all, opts)))
+		return runs, err
+	})
+	return runs, total, err
 }
 
-// List lists the runs and the failed tests of the projects, or of all for nil. It
-// reads no test's history, and so costs a fraction of [Top].
-func List(ctx context.Context, store flakewarden.Store, projects []string) (*Listing, error) {
-	assessments, err := readAssessments(ctx, store, projects)
-	if err != nil {
-		return nil, err
-	}
-	judged := map[runKey]*flakewarden.Assessment{}
-	for i, a := range assessments {
-		judged[runKey{a.Project, a.Run}] = &assessments[i]
-	}
-	l, tests := &Listing{}, map[Match]TestRecord{}
-	for run, err := range store.Runs(ctx, evidence.RunQuery{Projects: projects, FailedTestsOnly: true}) {
+func (f RunFilter) apply(ctx context.Context, groups [][]placedPage) (runs []Run, total int, _ error) {
+	runs = []Run{}
+	for _, pages := range groups {
+		n := 0
+		for _, p := range pages {
+			n += p.Tally.Count(f.Only)
+		}
+		isWanted := total+n > f.Offset && (f.Limit <= 0 || len(runs) < f.Limit)
+		if n == 0 || f.Match == nil && !isWanted {
+			total += n
+			continue
+		}
+		found, err := f.read(ctx, pages)
 		if err != nil {
+			return nil, 0, err
+		}
+		for _, run := range slices.Backward(found) {
+			if total++; total > f.Offset && (f.Limit <= 0 || len(runs) < f.Limit) {
+				runs = append(runs, run)
+			}
+		}
+	}
+	return runs, total, nil
+}
+
+// placedPage is a page with where to find it.
+type placedPage struct {
+	page
+	shelf  *shelf
+	number int
+}
+
+// overlapping returns the pages from a day on, newest first, in groups whose times overlap.
+// Only those of several projects do, and only within a day.
+func overlapping(all []*summary, since time.Time) (groups [][]placedPage) {
+	var pages []placedPage
+	for _, s := range all {
+		for i, p := range s.Pages {
+			if !p.First.Before(since) {
+				pages = append(pages, placedPage{p, s.shelf, i})
+			}
+		}
+	}
+	slices.SortStableFunc(pages, func(a, b placedPage) int { return a.First.Compare(b.First) })
+	var end time.Time
+	for i, p := range pages {
+		if i == 0 || p.First.After(end) {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], p)
+		if p.Last.After(end) {
+			end = p.Last
+		}
+	}
+	slices.Reverse(groups)
+	return groups
+}
+
+// read returns the pages' runs that fit, oldest first.
+func (f RunFilter) read(ctx context.Context, pages []placedPage) (found []Run, _ error) {
+	for _, p := range pages {
+		if p.Tally.Count(f.Only) == 0 {
+			continue
+		}
+		var runs []Run
+		if err := p.shelf.get(ctx, pagePart(p.number), &runs); err != nil {
 			return nil, err
 		}
-		l.Runs = append(l.Runs, Summarise(&run, judged[runKey{run.Project, run.ID}]))
-		counted := map[evidence.Test]bool{}
-		for _, r := range run.Results {
-			if r.Outcome != evidence.Fail || counted[r.Test] {
-				continue
-			}
-			counted[r.Test] = true
-			m := Match{run.Project, r.Test}
-			tests[m] = TestRecord{m, tests[m].Failures + 1, run.Time, text.Head(cmp.Or(r.Message, r.Stack), 300)}
-		}
+		found = append(found, slices.DeleteFunc(runs, func(r Run) bool {
+			return r.tally().Count(f.Only) == 0 || f.Match != nil && !f.Match(r)
+		})...)
 	}
-	l.Tests = slices.SortedFunc(maps.Values(tests), func(a, b TestRecord) int {
-		return cmp.Or(cmp.Compare(b.Failures, a.Failures), compareMatches(a.Match, b.Match))
-	})
-	return l, nil
+	slices.SortStableFunc(found, func(a, b Run) int { return a.Time.Compare(b.Time) })
+	return found, nil
 }

@@ -1,13 +1,14 @@
 package insight_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -25,25 +26,27 @@ func TestRunsHaveAStatusWithOrWithoutVerdicts(t *testing.T) {
 	_, err := e.Triage(ctx, judged)
 	require.NoError(t, err)
 
-	listing, err := insight.List(ctx, e.Store(), nil)
+	runs, total, err := insight.Runs(ctx, e.Store(), insight.Options{}, insight.RunFilter{})
 	require.NoError(t, err)
-	var statuses []flakewarden.Status
-	for _, r := range listing.Runs {
-		statuses = append(statuses, r.Status)
+	var rows []string
+	for _, r := range slices.Backward(runs) {
+		rows = append(rows, fmt.Sprintln(r.Status, r.Flaked, r.Lost, r.SavedBy, r.Verdicts.RealDefect))
 	}
-	assert.Equal(t, []flakewarden.Status{
-		flakewarden.Green, insight.StatusRecovered, insight.StatusFailed, insight.StatusFailed, flakewarden.Red,
-	}, statuses)
-	assert.Equal(t, map[evidence.Label]int{evidence.RealDefect: 1}, listing.Runs[4].Labels)
-	require.Len(t, listing.Tests, 2)
-	assert.Equal(t, "TestPay", listing.Tests[0].Name)
-	assert.Equal(t, []int{2, 1}, []int{listing.Tests[0].Failures, listing.Tests[1].Failures},
-		"runs count, not attempts")
+	assert.Equal(t, []string{
+		"green false false  0\n", "recovered true false retry 0\n", "failed true true  0\n",
+		"failed false false  0\n", "red false false  1\n",
+	}, rows)
+	assert.Equal(t, 5, total)
 
-	// The ranking has the same runs, and knows what the flake did to them.
+	tests, err := insight.Tests(ctx, e.Store(), insight.Options{})
+	require.NoError(t, err)
+	require.Len(t, tests, 2)
+	assert.Equal(t, "TestPay", tests[0].Name)
+	assert.Equal(t, []int{2, 1}, []int{tests[0].Failures, tests[1].Failures}, "runs count, not attempts")
+
 	ranking, err := insight.Top(ctx, e.Store(), insight.Options{})
 	require.NoError(t, err)
-	want := listing.Runs
-	want[1].Flaked, want[2].Flaked, want[2].Lost = true, true, true
-	assert.Equal(t, want, ranking.Runs)
+	assert.Equal(t, insight.Tally{
+		Builds: 5, Failing: 4, Flaked: 2, Lost: 1, SavedByRetry: 1, Verdicts: insight.Verdicts{RealDefect: 1},
+	}, ranking.Tally)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
-	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -17,25 +16,14 @@ import (
 const maxStackFiles = 10
 
 // atChangePoint returns the author of the commit from which the test failed more often on the main branch.
-func (c *checkout) atChangePoint(
-	ctx context.Context, main evidence.History, failure evidence.Result, file string,
-) Suggestion {
-	point, found := history.FindChangePoint(main)
-	if !found {
+func (c *checkout) atChangePoint(ctx context.Context, onset Onset, failure evidence.Result, file string) Suggestion {
+	if onset.At == nil {
 		return Suggestion{}
 	}
+	point := onset.Point
 	rise := fmt.Sprintf("its failure rate went from %.0f%% to %.0f%%", 100*point.RateBefore, 100*point.RateAfter)
-	at := slices.IndexFunc(main, func(o evidence.Observation) bool { return o.Run == point.After })
-	for at > 0 && point.After.Commit != "" && main[at-1].Run.Commit == point.After.Commit {
-		at--
-	}
-	if at == 0 { // No commit came between.
-		return Suggestion{}
-	}
 	if c.repo != nil {
-		// A test that fails one run in n may well pass 2n more times after the commit that harmed it.
-		earliest := max(at-1-int(2*(1-point.RateAfter)/point.RateAfter), 0)
-		commit, what, err := c.suspect(ctx, main[earliest].Run, main[at-1].Run, main[at].Run, failure, file)
+		commit, what, err := c.suspect(ctx, onset.Earliest, onset.Before, onset.At, failure, file)
 		if err == nil && commit.Hash == "" {
 			return Suggestion{}
 		} else if err == nil {
@@ -45,7 +33,7 @@ func (c *checkout) atChangePoint(
 			}
 		}
 	}
-	if run := main[at].Run; isPerson(run.Author) {
+	if run := onset.At; isPerson(run.Author) {
 		return Suggestion{
 			Owner: run.Author, Basis: ChangePoint, Commit: git.Committed(run.Commit),
 			Reason: fmt.Sprintf("Author of %s, at which %s.", describe(run), rise),

@@ -87,7 +87,8 @@ func New(opts Options) *Finder { return &Finder{opts: opts} }
 // Owner returns the owner of the case's test, or "". It fits route.Policy's Owner.
 func (f *Finder) Owner(ctx context.Context, c *evidence.Case) string {
 	h := append(slices.Clip(c.History), c.Current())
-	s, _ := f.SuggestFrom(ctx, c.Origin, c.Failure(), h) // It is empty on an error.
+	onset := history.OnsetOf(h, f.opts.MainBranch)
+	s, _ := f.SuggestFrom(ctx, c.Origin, c.Failure(), onset) // It is empty on an error.
 	return s.Owner
 }
 
@@ -105,7 +106,7 @@ func (f *Finder) Ownership(ctx context.Context, c *evidence.Case) evidence.Owner
 	}
 	failure := c.Failure()
 	if c.Company.Failed <= mostSearched {
-		s := f.search(ctx, tree, c.Origin, failure, history.OfMain(c.History, f.opts.MainBranch))
+		s := f.search(ctx, tree, c.Origin, failure, history.OnsetOf(c.History, f.opts.MainBranch))
 		return evidence.Ownership{Owner: s.Owner, File: s.File, Line: s.Line}
 	}
 	known := evidence.Ownership{Owner: f.assigned(failure.Suite).Owner}
@@ -118,30 +119,32 @@ func (f *Finder) Ownership(ctx context.Context, c *evidence.Case) evidence.Owner
 // Suggest returns the owner of the test, given one of its failures and its
 // history. What git cannot tell is passed over; the only error is that of ctx.
 func (f *Finder) Suggest(ctx context.Context, failure evidence.Result, h evidence.History) (Suggestion, error) {
-	return f.SuggestFrom(ctx, nil, failure, h)
+	return f.SuggestFrom(ctx, nil, failure, history.OnsetOf(h, f.opts.MainBranch))
 }
 
-// SuggestFrom is [Finder.Suggest] for a test whose origin may be known.
+// Onset is how a test's failures began on the main branch.
+type Onset = history.Onset
+
+// SuggestFrom is [Finder.Suggest] for a test whose onset is known, and perhaps its origin.
 func (f *Finder) SuggestFrom(
-	ctx context.Context, origin *evidence.Origin, failure evidence.Result, h evidence.History,
+	ctx context.Context, origin *evidence.Origin, failure evidence.Result, onset Onset,
 ) (Suggestion, error) {
 	c, err := f.open(ctx)
 	if err != nil {
 		return Suggestion{}, err
 	}
-	main := history.OfMain(h, f.opts.MainBranch)
-	s := f.search(ctx, c, origin, failure, main)
-	if i := slices.IndexFunc(main, evidence.Observation.Failed); s.Owner == "" && i >= 0 && isPerson(main[i].Run.Author) {
-		s.Owner, s.Basis, s.Commit = main[i].Run.Author, FirstFailure, git.Committed(main[i].Run.Commit)
+	s := f.search(ctx, c, origin, failure, onset)
+	if first := onset.First; s.Owner == "" && first != nil && isPerson(first.Author) {
+		s.Owner, s.Basis, s.Commit = first.Author, FirstFailure, git.Committed(first.Commit)
 		s.Reason = fmt.Sprintf("Author of %s, where it first failed on the main branch; nothing better is known.",
-			describe(main[i].Run))
+			describe(first))
 	}
 	return s, ctx.Err()
 }
 
-// search tries each basis but the last, given the test's history on the main branch.
+// search tries each basis but the last.
 func (f *Finder) search(
-	ctx context.Context, c *checkout, origin *evidence.Origin, failure evidence.Result, main evidence.History,
+	ctx context.Context, c *checkout, origin *evidence.Origin, failure evidence.Result, onset Onset,
 ) Suggestion {
 	place, found := c.index.Find(failure)
 	s := f.assigned(failure.Suite)
@@ -151,7 +154,7 @@ func (f *Finder) search(
 		s.Reason = fmt.Sprintf(reason, text.ShortCommit(origin.Commit), text.Percent(min(origin.Confidence, 0.99)))
 	}
 	if s.Owner == "" {
-		s = c.atChangePoint(ctx, main, failure, place.File)
+		s = c.atChangePoint(ctx, onset, failure, place.File)
 	}
 	if s.Owner == "" && found {
 		s = f.blame(ctx, c.repo, place)

@@ -20,9 +20,17 @@ func perishableKinds() []string {
 
 // isLocal reports whether a record means something only in its own store, which makes it as it needs it.
 func isLocal(r evidence.Record) bool {
-	kind, _, _ := strings.Cut(r.Key, "/")
-	return slices.Contains([]string{record.Failing, record.StandIns, record.Vector, record.Feed}, kind)
+	local := []string{record.Failing, record.StandIns, record.Vector, record.Feed, record.Changes, record.Summary}
+	return slices.Contains(local, kindOf(r))
 }
+
+func kindOf(r evidence.Record) string {
+	kind, _, _ := strings.Cut(r.Key, "/")
+	return kind
+}
+
+// projectKeyOf returns the project's part of the key, for a record of a kind that has one.
+func projectKeyOf(r evidence.Record) string { return strings.SplitAfter(r.Key, "/")[1] }
 
 // common holds the fields by which records of any kind are compared.
 type common struct {

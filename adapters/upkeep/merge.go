@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/review"
@@ -220,6 +222,36 @@ func (m *merger) records(ctx context.Context, all []evidence.Record) error {
 			return fmt.Errorf("merge records: %w", err)
 		}
 		m.Records += len(changes)
+		if err := m.noteChanges(ctx, changes); err != nil {
+			return fmt.Errorf("merge records: %w", err)
+		}
+	}
+	return nil
+}
+
+// noteChanges tells the summaries how far back the records alter each project's history.
+func (m *merger) noteChanges(ctx context.Context, records []evidence.Record) error {
+	reach := map[string]time.Time{}
+	for _, r := range records {
+		var since time.Time
+		switch kindOf(r) {
+		case record.Assessment:
+			since = commonOf(r).Time
+		case record.Confirmed:
+			since = history.NoRun()
+		case record.Rename:
+			since = history.EveryRun()
+		default:
+			continue
+		}
+		if known, ok := reach[projectKeyOf(r)]; !ok || since.Before(known) {
+			reach[projectKeyOf(r)] = since
+		}
+	}
+	for projectKey, since := range reach {
+		if err := history.NoteChange(ctx, m.store, projectKey, since); err != nil {
+			return err
+		}
 	}
 	return nil
 }

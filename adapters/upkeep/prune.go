@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/route"
 )
@@ -76,11 +76,29 @@ func Prune(ctx context.Context, engine *flakewarden.Engine, before time.Time, op
 		return p.Pruned, nil
 	}
 	for project, ids := range p.doomed {
-		if err := store.DeleteRuns(ctx, project, ids...); err != nil {
+		deleteErr := store.DeleteRuns(ctx, project, ids...) // Some may be gone even so.
+		if err := errors.Join(deleteErr, p.dropSummaries(ctx, project)); err != nil {
 			return p.Pruned, err
 		}
 	}
 	return p.Pruned, store.Compact(ctx)
+}
+
+// dropSummaries leaves no message of a pruned run behind. The next reader makes them again.
+func (p *pruning) dropSummaries(ctx context.Context, project string) error {
+	if err := history.NoteChange(ctx, p.store, record.Key(project), history.EveryRun()); err != nil {
+		return err
+	}
+	return record.Retry(ctx, func() error {
+		all, err := p.store.List(ctx, record.Key(record.Summary, project))
+		if err != nil {
+			return err
+		}
+		for i := range all {
+			all[i].Value = nil
+		}
+		return p.store.Put(ctx, all...)
+	})
 }
 
 type prunableStore interface {
@@ -160,7 +178,7 @@ func (p *pruning) dropRecords(ctx context.Context, kind string) error {
 	}
 	var deletions []evidence.Record
 	for _, r := range all {
-		projectKey := strings.SplitAfter(r.Key, "/")[1]
+		projectKey := projectKeyOf(r)
 		isProject := func(name string) bool { return record.Key(name) == projectKey }
 		if p.Projects != nil && !slices.ContainsFunc(p.Projects, isProject) {
 			continue

@@ -2,9 +2,11 @@ package upkeep_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -155,6 +157,8 @@ func (s *site) records(kind ...string) map[string]string {
 	for _, r := range all {
 		values[r.Key] = string(r.Value)
 	}
+	// Each store has a log of its own.
+	maps.DeleteFunc(values, func(key, _ string) bool { return strings.HasPrefix(key, record.Key(record.Changes)) })
 	return values
 }
 

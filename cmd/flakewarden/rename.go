@@ -38,7 +38,7 @@ A quarantine is not carried over: it needs a new approval.`,
 			if *suites {
 				find = insight.FindSuite
 			}
-			old, err := find(cmd.Context(), e.Store(), a.repo.Projects(), args[0])
+			old, err := find(cmd.Context(), e.Store(), a.repo.InsightOptions(), args[0])
 			if err != nil {
 				return err
 			}

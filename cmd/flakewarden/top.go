@@ -58,11 +58,11 @@ func insightFlags(cmd *cobra.Command) {
 }
 
 func writeRanking(w io.Writer, r *insight.Ranking) error {
-	if len(r.Runs) == 0 {
+	if r.Tally.Builds == 0 {
 		_, err := fmt.Fprintln(w, "No runs are recorded. Triage or import some, or check --db and --project.")
 		return err
 	} else if r.Total == 0 {
-		_, err := fmt.Fprintf(w, "No flakes in %s.\n", text.Count(len(r.Runs), "build"))
+		_, err := fmt.Fprintf(w, "No flakes in %s.\n", text.Count(r.Tally.Builds, "build"))
 		return err
 	}
 	rows := [][]string{{
@@ -87,14 +87,9 @@ func writeRanking(w io.Writer, r *insight.Ranking) error {
 }
 
 func rankingSummary(r *insight.Ranking) string {
-	hit := 0
-	for _, b := range r.Runs {
-		if b.Flaked {
-			hit++
-		}
-	}
+	hit, builds := r.Tally.Flaked, r.Tally.Builds
 	summary := fmt.Sprintf("%s hit %d of %s (%s).",
-		text.Count(r.Total, "flake"), hit, text.Count(len(r.Runs), "build"), percent(float64(hit)/float64(len(r.Runs))))
+		text.Count(r.Total, "flake"), hit, text.Count(builds, "build"), percent(float64(hit)/float64(builds)))
 	if few := min(topFew, len(r.Flakes)); few > 1 && few < r.Total {
 		share := 0.0
 		for _, f := range r.Flakes[:few] {

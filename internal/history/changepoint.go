@@ -1,7 +1,9 @@
 package history
 
 import (
+	"iter"
 	"math"
+	"slices"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -25,33 +27,41 @@ const changePointOdds = 20
 // Each side of a split has two rates with Jeffreys priors: that a run has a
 // failure, and that a run with a failure never passes.
 func FindChangePoint(h evidence.History) (ChangePoint, bool) {
-	var total tally
-	for _, o := range h {
+	point, place := findChangePoint(len(h), slices.All(h))
+	if point.After != nil {
+		point.Before = h[place-1].Run
+	}
+	return point, point.After != nil
+}
+
+// findChangePoint needs only the failures among that many runs, each with its place. It leaves Before unset.
+func findChangePoint(runs int, failures iter.Seq2[int, evidence.Observation]) (point ChangePoint, place int) {
+	total := tally{runs: runs}
+	for _, o := range failures {
 		total.add(o)
 	}
-	var point ChangePoint
 	var before tally
 	best := total.logEvidence() + math.Log(changePointOdds)
-	for i, o := range h {
+	for i, o := range failures {
+		before.runs = i
 		after := tally{total.runs - before.runs, total.failed - before.failed, total.outright - before.outright}
 		failsMore := after.failed*before.runs > before.failed*after.runs
 		worse := failsMore || after.outright*before.runs > before.outright*after.runs
 		if i > 0 && o.Failed() && worse {
 			// Every split is tried, so each has that share of the prior.
-			if e := before.logEvidence() + after.logEvidence() - math.Log(float64(len(h)-1)); e > best {
-				best = e
-				point = ChangePoint{h[i-1].Run, o.Run, ratio(before.failed, before.runs), ratio(after.failed, after.runs)}
+			if e := before.logEvidence() + after.logEvidence() - math.Log(float64(runs-1)); e > best {
+				best, place = e, i
+				point = ChangePoint{nil, o.Run, ratio(before.failed, before.runs), ratio(after.failed, after.runs)}
 			}
 		}
 		before.add(o)
 	}
-	return point, point.After != nil
+	return point, place
 }
 
 type tally struct{ runs, failed, outright int }
 
 func (t *tally) add(o evidence.Observation) {
-	t.runs++
 	if o.Failed() {
 		t.failed++
 		if !o.Passed() {

@@ -22,7 +22,11 @@ func IsMain(branch, mainBranch string) bool {
 
 // OfMain returns the main branch's trusted runs.
 func OfMain(h evidence.History, mainBranch string) evidence.History {
-	return keep(h, func(o evidence.Observation) bool { return !o.Run.Untrusted && IsMain(o.Run.Branch, mainBranch) })
+	return keep(h, func(o evidence.Observation) bool { return onMain(o, mainBranch) })
+}
+
+func onMain(o evidence.Observation, mainBranch string) bool {
+	return !o.Run.Untrusted && IsMain(o.Run.Branch, mainBranch)
 }
 
 // outright reports whether the test failed in the run and never passed in it, other

@@ -68,16 +68,25 @@ func AddRename(ctx context.Context, store Store, project string, r Rename) error
 	if n := len(earlier); n > 0 && !r.Time.After(earlier[n-1].Time) { // Renames apply in order.
 		r.Time = earlier[n-1].Time.Add(time.Millisecond)
 	}
-	return record.Update(ctx, store, r.key(project), func(stored *storedRename, _ bool) (bool, error) {
+	return r.update(ctx, store, project, func(stored *storedRename, _ bool) (bool, error) {
 		stored.decide(false, now)
 		stored.Rename = r
 		return true, nil
 	})
 }
 
+func (r Rename) update(
+	ctx context.Context, store evidence.Records, project string, change func(*storedRename, bool) (bool, error),
+) error {
+	if err := record.Update(ctx, store, r.key(project), change); err != nil {
+		return err
+	}
+	return NoteChange(ctx, store, record.Key(project), EveryRun())
+}
+
 // RemoveRename undoes the rename as of r.Time. If there is none, the error wraps [evidence.ErrNotFound].
 func RemoveRename(ctx context.Context, store evidence.Records, project string, r Rename) error {
-	return record.Update(ctx, store, r.key(project), func(stored *storedRename, exists bool) (bool, error) {
+	return r.update(ctx, store, project, func(stored *storedRename, exists bool) (bool, error) {
 		if !exists || stored.Undone {
 			return false, fmt.Errorf("the rename of %q to %q: %w", r.From, r.To, evidence.ErrNotFound)
 		}
@@ -133,6 +142,16 @@ func (l Renames) Former(t evidence.Test) []Rename {
 		}
 	}
 	return former
+}
+
+// SinceFreed returns the part of a name's history that is not another test's now. That is all
+// of it, unless the name has been used again after a rename took its earlier runs away.
+func (l Renames) SinceFreed(t evidence.Test, h evidence.History) evidence.History {
+	if len(l) == 0 || len(l.Former(t)) > 0 {
+		return h
+	}
+	first := slices.IndexFunc(h, func(o evidence.Observation) bool { return l.Current(t, o.Run.Time) == t })
+	return h[max(first, 0):]
 }
 
 func (l Renames) histories(ctx context.Context, store Store, q evidence.HistoryQuery) ([]evidence.History, error) {

@@ -21,7 +21,7 @@ type failure struct {
 // brief reports whether the failure could be chance. If a later commit ended one that
 // was steady, common to all branches at the time, or among very many, that was a fix.
 func (f *failure) brief() bool {
-	return f.own.length < steadyRuns && f.all.length < steadyRuns && f.Run.Failed <= crowd
+	return f.own.length < steadyRuns && f.all.length < steadyRuns && !Crowded(f.Run)
 }
 
 // streak is an unbroken series of outright failures.

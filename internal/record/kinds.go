@@ -16,5 +16,7 @@ const (
 	Vector      = "vector"       // what an outside embedder made of a precedent's text
 	Flake       = "flake"        // a way in which a test is known to flake
 	Service     = "service"      // which of a service's suites have its path as their variant
+	Changes     = "changes"      // how far back each change to a project's history reached
+	Summary     = "summary"      // what package insight has made of a project's history
 	Feed        = "feed"         // the events in the order in which this store gave them out, and their followers
 )

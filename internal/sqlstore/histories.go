@@ -143,6 +143,9 @@ func (h *historySearch) run(q evidence.HistoryQuery) error {
 			return err
 		}
 		for _, last = range spans {
+			if !q.Since.IsZero() && last.newest < q.Since.UnixMilli() {
+				return nil
+			}
 			if err := h.search(last); err != nil {
 				return err
 			}

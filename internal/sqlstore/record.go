@@ -59,28 +59,13 @@ func (t *tx) record(run evidence.Run) (evidence.Run, error) {
 			return run, err
 		}
 		var changed bool
-		if run, changed = held.Merge(withoutUnkeptText(run)); !changed {
+		if run, changed = held.Merge(run); !changed {
 			return run, nil
 		}
 		run.Ordered = held.Ordered && ordered
 	}
 	err = t.save(p, row, &run)
 	return run, err
-}
-
-// withoutUnkeptText lets a report that is recorded again match its stored copy,
-// which has lost what passed and skipped tests said.
-func withoutUnkeptText(run evidence.Run) evidence.Run {
-	unkept := func(r evidence.Result) bool { return r.Outcome != evidence.Fail && (r.Message != "" || r.Stack != "") }
-	if slices.ContainsFunc(run.Results, unkept) {
-		run.Results = slices.Clone(run.Results)
-		for i := range run.Results {
-			if r := &run.Results[i]; unkept(*r) {
-				r.Message, r.Stack = "", ""
-			}
-		}
-	}
-	return run
 }
 
 // save clears run.Ordered if the order is not worth keeping.

@@ -250,6 +250,19 @@ func (t *tx) lockProject(name string) (project, error) {
 	return t.findProject(name, t.dialect.ForUpdate)
 }
 
+// Projects returns the names of those that have had a run, in no order.
+func (s *Store) Projects(ctx context.Context) (names []string, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		projects, err := t.projects(nil)
+		names = nil
+		for _, p := range projects {
+			names = append(names, p.name)
+		}
+		return err
+	})
+	return names, err
+}
+
 // projects returns the named projects that exist, or all for nil, by id.
 func (t *tx) projects(names []string) (map[int64]project, error) {
 	found := map[int64]project{}

@@ -1,0 +1,117 @@
+package insight
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+
+	"github.com/flakewarden/flakewarden/evidence"
+)
+
+// shelf holds the parts of one summary, by name. What is put there is read back at once,
+// and reaches the store, all or none of it, with save.
+//
+// A stored part is a gob, which is read several times faster than the JSON of other records, after
+// the version that the head got in the same save. So a reader knows a part that is newer than its head.
+type shelf struct {
+	records evidence.Records
+	prefix  string
+	// versions are those of the parts that were read, and unsaved has nil for a part to delete.
+	versions map[string]int64
+	unsaved  map[string][]byte
+}
+
+func newShelf(records evidence.Records, prefix string) *shelf {
+	return &shelf{records: records, prefix: prefix, versions: map[string]int64{}, unsaved: map[string][]byte{}}
+}
+
+// errUnusable is about a part that is missing, or is of another format.
+var errUnusable = errors.New("a part of the summary is missing or unreadable")
+
+// get fails with [evidence.ErrConflict] if someone else has saved the part since the head was read.
+func (s *shelf) get(ctx context.Context, name string, into any) (err error) {
+	data, unsaved := s.unsaved[name]
+	if !unsaved {
+		if data, err = s.load(ctx, name); err != nil {
+			return err
+		}
+	}
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(into); err != nil {
+		return fmt.Errorf("%w: %s: %w", errUnusable, name, err)
+	}
+	return nil
+}
+
+func (s *shelf) load(ctx context.Context, name string) ([]byte, error) {
+	r, err := s.stored(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	saved, n := binary.Varint(r.Value)
+	isNewer := saved > s.versions[headPart]
+	if r.Value == nil && name != headPart {
+		head, err := s.stored(ctx, headPart)
+		if err != nil {
+			return nil, err
+		}
+		isNewer = head.Version != s.versions[headPart]
+	}
+	if isNewer && name != headPart {
+		return nil, fmt.Errorf("the summary: %w", evidence.ErrConflict)
+	}
+	return r.Value[max(n, 0):], nil
+}
+
+// stored returns an empty record for a part that the store lacks.
+func (s *shelf) stored(ctx context.Context, name string) (evidence.Record, error) {
+	r, err := s.records.Get(ctx, s.prefix+name)
+	if errors.Is(err, evidence.ErrNotFound) {
+		r, err = evidence.Record{}, nil
+	}
+	if _, known := s.versions[name]; !known && err == nil {
+		s.versions[name] = r.Version
+	}
+	return r, err
+}
+
+func (s *shelf) put(name string, value any) { s.unsaved[name] = encode(value) }
+
+func encode(value any) []byte {
+	var data bytes.Buffer
+	_ = gob.NewEncoder(&data).Encode(value) // It fails only by a part's type, which any test would show.
+	return data.Bytes()
+}
+
+// clear removes every part.
+func (s *shelf) clear(ctx context.Context) error {
+	all, err := s.records.List(ctx, s.prefix)
+	clear(s.unsaved)
+	for _, r := range all {
+		name := r.Key[len(s.prefix):]
+		s.unsaved[name] = nil
+		if _, known := s.versions[name]; !known {
+			s.versions[name] = r.Version
+		}
+	}
+	return err
+}
+
+// save fails with [evidence.ErrConflict] if someone else has saved since the first read.
+func (s *shelf) save(ctx context.Context) error {
+	var batch []evidence.Record
+	for name, data := range s.unsaved {
+		if _, known := s.versions[name]; !known {
+			if _, err := s.stored(ctx, name); err != nil {
+				return err
+			}
+		}
+		if data != nil {
+			data = append(binary.AppendVarint(nil, s.versions[headPart]+1), data...)
+		}
+		batch = append(batch, evidence.Record{Key: s.prefix + name, Value: data, Version: s.versions[name]})
+	}
+	return s.records.Put(ctx, batch...)
+}
