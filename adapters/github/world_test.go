@@ -2,6 +2,7 @@ package github_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,6 +134,10 @@ func (w *world) twice(step func()) (actions []string) {
 func (w *world) records() map[string]string {
 	records, err := w.engine.Store().List(w.t.Context(), "")
 	require.NoError(w.t, err)
+	// A run that is recorded again is logged again, and summed up again.
+	records = slices.DeleteFunc(records, func(r evidence.Record) bool {
+		return strings.HasPrefix(r.Key, "changes/") || strings.HasPrefix(r.Key, "summary/")
+	})
 	values := map[string]string{}
 	for _, r := range records {
 		values[r.Key] = string(r.Value)

@@ -74,45 +74,54 @@ func (s *summary) study(ctx context.Context, r *reader, proposals []route.Propos
 	if err != nil {
 		return nil, err
 	}
-	subjects := make([]*subject, len(proposals))
+	byRun := map[string][]int{}
 	for i, p := range proposals {
-		named, err := r.failureOf(ctx, p, records[tests[i]])
+		byRun[p.LastSeen.Run] = append(byRun[p.LastSeen.Run], i)
+	}
+	subjects := make([]*subject, len(proposals))
+	for id, places := range byRun {
+		run, err := r.run(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		subjects[i] = &subject{Proposal: Proposal{Proposal: p, Error: errorOf(p, named)}, failure: named}
-		subjects[i].count(records[tests[i]])
-		subjects[i].Figures.Impact = measure([]flakyTest{subjects[i].flaky}, s.mainBranch, s.Present).Score
+		for _, i := range places {
+			named, err := r.failureOf(ctx, proposals[i], records[tests[i]], r.attempts(run, tests[i]))
+			if err != nil {
+				return nil, err
+			}
+			subjects[i] = s.subject(proposals[i], named, records[tests[i]])
+		}
 	}
 	return subjects, nil
 }
 
-// failureOf returns the attempt that a proposal is about, of the test under its present name.
-// The proposal's signature may be from an older way of signing, so its run and message count too.
-func (r *reader) failureOf(ctx context.Context, p route.Proposal, t *testRecord) (evidence.Result, error) {
-	best := evidence.Result{Message: p.Message, Signature: evidence.Signature{Exact: p.Signature}}
-	signed, isKnown := t.Ways.trusted(p.Signature)
-	if isKnown {
-		best = evidence.Result{Test: t.Test, Message: signed.Message, Signature: signed.Signature}
-	}
-	if isKnown && p.Signature != "" && p.Pattern.Text != "" { // The pattern says all that the trace would.
-		return best, nil
-	}
-	run, err := r.run(ctx, p.LastSeen.Run)
-	if run == nil {
-		return best, err
-	}
-	attempts, start := r.attempts(run, t.Test), strings.TrimSuffix(p.Message, "…")
+func (s *summary) subject(p route.Proposal, named evidence.Result, t *testRecord) *subject {
+	sub := &subject{Proposal: Proposal{Proposal: p, Error: errorOf(p, named)}, failure: named}
+	sub.count(t)
+	sub.Figures.Impact = measure([]flakyTest{sub.flaky}, s.mainBranch, s.Present).Score
+	return sub
+}
+
+// failureOf returns the attempt that a proposal is about, of the test under its present name, given its
+// failed attempts in the proposal's run. Its signature may be from an older way of signing, so its message counts too.
+func (r *reader) failureOf(
+	ctx context.Context, p route.Proposal, t *testRecord, inRun []evidence.Result,
+) (evidence.Result, error) {
+	start := strings.TrimSuffix(p.Message, "…")
 	for _, fits := range []func(evidence.Result) bool{
 		func(a evidence.Result) bool { return a.Signature.Exact == p.Signature },
 		func(a evidence.Result) bool { return strings.HasPrefix(text.Clean(cmp.Or(a.Message, a.Stack)), start) },
-		func(evidence.Result) bool { return !isKnown },
 	} {
-		if i := slices.IndexFunc(attempts, fits); i >= 0 {
-			return attempts[i], nil
+		if i := slices.IndexFunc(inRun, fits); i >= 0 {
+			return inRun[i], nil
 		}
 	}
-	return best, nil
+	if signed, found := t.Ways.trusted(p.Signature); found { // The run may have been pruned.
+		return r.attempt(ctx, t.Test, signed.Run, p.Signature)
+	} else if len(inRun) > 0 {
+		return inRun[0], nil
+	}
+	return evidence.Result{Message: p.Message, Signature: evidence.Signature{Exact: p.Signature}}, nil
 }
 
 func (s *subject) count(t *testRecord) {

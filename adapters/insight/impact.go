@@ -77,7 +77,7 @@ func rankFlakes(records []*testRecord, mainBranch string, now time.Time) (flakes
 		usual, _ := group[0].record.Ways.trusted(group[0].signature)
 		flakes = append(flakes, rankedFlake{
 			Impact: measure(group, mainBranch, now), FirstSeen: hits[0].Run.Time, Cause: commonestCause(hits),
-			Message: said(usual.Message), Run: usual.Run, Onset: group[0].record.Onset,
+			Message: usual.Message, Run: usual.Run, Onset: group[0].record.Onset,
 		})
 	}
 	slices.SortFunc(flakes, func(a, b rankedFlake) int {

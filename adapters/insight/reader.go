@@ -120,7 +120,7 @@ type judged struct {
 	Blocked bool
 }
 
-// mostSaid is how much of a message a summary keeps.
+// mostSaid is how much of a message can be searched.
 const mostSaid = 2000
 
 // take reads the run's verdicts, and remembers what is needed of both.
@@ -194,8 +194,11 @@ func (r *reader) recall(ctx context.Context, id string) (*readRun, error) {
 	return r.take(ctx, run)
 }
 
-// attempts returns the failed ones of the test in the run, under its present name.
+// attempts returns the failed ones of the test in the run, under its present name. A nil run has none.
 func (r *reader) attempts(run *evidence.Run, test evidence.Test) (failed []evidence.Result) {
+	if run == nil {
+		return nil
+	}
 	for _, a := range run.Results {
 		if a.Outcome == evidence.Fail && r.renamed.Current(a.Test, run.Time) == test {
 			a.Test = test
@@ -208,11 +211,9 @@ func (r *reader) attempts(run *evidence.Run, test evidence.Test) (failed []evide
 // attempt returns the test's last one in that run with the exact signature. Where there is none, it has only the test.
 func (r *reader) attempt(ctx context.Context, test evidence.Test, runID, signature string) (evidence.Result, error) {
 	run, err := r.run(ctx, runID)
-	if run != nil {
-		for _, a := range slices.Backward(r.attempts(run, test)) {
-			if a.Signature.Exact == signature {
-				return a, nil
-			}
+	for _, a := range slices.Backward(r.attempts(run, test)) {
+		if a.Signature.Exact == signature {
+			return a, nil
 		}
 	}
 	return evidence.Result{Test: test}, err

@@ -9,16 +9,18 @@ import (
 	"fmt"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
 // shelf holds the parts of one summary, by name. What is put there is read back at once,
 // and reaches the store, all or none of it, with save.
 //
-// A stored part is a gob, which is read several times faster than the JSON of other records, after
+// A stored part is a compressed gob, which is read several times faster than the JSON of other records, after
 // the version that the head got in the same save. So a reader knows a part that is newer than its head.
 type shelf struct {
 	records evidence.Records
 	prefix  string
+	packer  codec.Packer
 	// versions are those of the parts that were read, and unsaved has nil for a part to delete.
 	versions map[string]int64
 	unsaved  map[string][]byte
@@ -62,7 +64,11 @@ func (s *shelf) load(ctx context.Context, name string) ([]byte, error) {
 	if isNewer && name != headPart {
 		return nil, fmt.Errorf("the summary: %w", evidence.ErrConflict)
 	}
-	return r.Value[max(n, 0):], nil
+	data, err := s.packer.Expand(r.Value[max(n, 0):])
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s: %w", errUnusable, name, err)
+	}
+	return data, nil
 }
 
 // stored returns an empty record for a part that the store lacks.
@@ -109,7 +115,7 @@ func (s *shelf) save(ctx context.Context) error {
 			}
 		}
 		if data != nil {
-			data = append(binary.AppendVarint(nil, s.versions[headPart]+1), data...)
+			data = append(binary.AppendVarint(nil, s.versions[headPart]+1), s.packer.Compress(data)...)
 		}
 		batch = append(batch, evidence.Record{Key: s.prefix + name, Value: data, Version: s.versions[name]})
 	}

@@ -108,7 +108,7 @@ func (l *failedList) addRuns(runs []*readRun) []failedTest {
 	for _, run := range runs {
 		for _, s := range run.failed {
 			t := failedTest{Test: s.test, Failures: 1, Latest: []string{run.ID}, Last: run.Time}
-			t.Ways = t.Ways.with(s, run.info)
+			t.Ways = t.Ways.with(s, run.info, func(message string) string { return message })
 			if s.ranAs != s.test {
 				t.Former = []evidence.Test{s.ranAs}
 			}

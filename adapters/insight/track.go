@@ -34,7 +34,7 @@ func (r *reader) extend(ctx context.Context, p testPast, h evidence.History) (te
 		if s == nil { // The run has changed just now.
 			s = &sighting{}
 		}
-		p.Judged, p.Ways = append(p.Judged, s.judged), p.Ways.with(s, o.Run)
+		p.Judged, p.Ways = append(p.Judged, s.judged), p.Ways.with(s, o.Run, said)
 	}
 	return p, nil
 }

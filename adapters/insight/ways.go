@@ -21,11 +21,11 @@ type way struct {
 // ways is in the order of their first failures.
 type ways []way
 
-// with counts one more run. It changes ws.
-func (ws ways) with(s *sighting, run *evidence.RunInfo) ways {
+// with counts one more run, and keeps what shorten leaves of its messages. It changes ws.
+func (ws ways) with(s *sighting, run *evidence.RunInfo, shorten func(string) string) ways {
 	var inRun ways
-	for _, said := range s.said {
-		w := way{said.signature, said.message, run.ID, !run.Untrusted, 1, run.Time, run.Time}
+	for _, attempt := range s.said {
+		w := way{attempt.signature, shorten(attempt.message), run.ID, !run.Untrusted, 1, run.Time, run.Time}
 		inRun = append(slices.DeleteFunc(inRun, w.is), w)
 	}
 	return ws.join(inRun)

@@ -112,6 +112,9 @@ func historyOf(test int32, runs []*storedRun, limit int) evidence.History {
 			h = append(h, evidence.Observation{Run: runs[i].info, Attempts: slices.Clip(attempts[start:])})
 		}
 	}
+	if len(h) == 0 {
+		return nil
+	}
 	slices.Reverse(h)
 	return h
 }
