@@ -97,13 +97,25 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 	if out == nil {
 		// The engine works on a copy. Nothing here may keep the run past this call, by a
 		// pointer or a closure, or a large one would hold twice the memory.
-		return e.Triage(ctx, run)
+		return e.triage(ctx, run)
 	}
-	a, err := e.Triage(ctx, run)
+	a, err := e.triage(ctx, run)
 	if err != nil {
 		return nil, err
 	}
 	return a, out.Write(ctx, e.Store(), run, a)
+}
+
+// mostSummed is how many failures a run may have for its triage to wait for the summaries.
+const mostSummed = 100
+
+// triage leaves a run with very many failures for the next triage or question to sum up.
+func (e *Engine) triage(ctx context.Context, run evidence.Run) (*flakewarden.Assessment, error) {
+	a, err := e.Triage(ctx, run)
+	if a == nil || len(a.Verdicts) > mostSummed {
+		e.refresh = nil
+	}
+	return a, err
 }
 
 // readRun returns the job's run, all but its log, and the service of each of its reports.

@@ -153,31 +153,11 @@ func (s *summary) save(ctx context.Context) error {
 	return s.shelf.save(ctx)
 }
 
-// mostAwaited is how many tests may have failed in a run for [Refresh] to sum it up.
-const mostAwaited = 100
-
 // Refresh brings the stored summaries of the projects up to date, so that the next question
 // need not. Call it after recording runs. No answer depends on it.
-//
-// A build in which over 100 tests failed should not wait for this, so a project whose newest
-// run is such is left to the next call or question.
 func Refresh(ctx context.Context, store flakewarden.Store, opts Options) error {
-	names, err := projectNames(ctx, store, opts.Projects)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		newest := evidence.RunQuery{Projects: []string{name}, Limit: 1, FailedTestsOnly: true}
-		for run, err := range store.Runs(ctx, newest) {
-			if err == nil && len(run.Failed()) <= mostAwaited {
-				_, err = current(ctx, store, name, opts)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	_, err := summaries(ctx, store, opts)
+	return err
 }
 
 func summaries(ctx context.Context, store flakewarden.Store, opts Options) ([]*summary, error) {

@@ -30,33 +30,34 @@ func Widespread(c evidence.Company) bool {
 // Their Testimony must be set already.
 func FindCompany(ctx context.Context, store Store, run *evidence.Run, cases []*evidence.Case, options Options) error {
 	company := evidence.Company{Failed: len(cases)}
-	symptoms := map[string]*spread{}
-	spreadOf := map[*evidence.Case]*spread{}
+	var symptoms []*evidence.Case
 	for _, c := range cases {
 		if !c.Summary.Passed && c.Summary.Alike == 0 {
 			company.New++
 		}
-		failure := c.Failure()
-		if c.Testimony != nil || failure.Signature.Exact == "" || !joblog.IsSymptom(failure) {
-			continue
+		if failure := c.Failure(); c.Testimony == nil && failure.Signature.Exact != "" && joblog.IsSymptom(failure) {
+			symptoms = append(symptoms, c)
 		}
-		said := firstLine(failure)
-		if symptoms[said] == nil {
-			symptoms[said] = &spread{suites: map[string]bool{}, branches: map[string]bool{run.Branch: true}}
-		}
-		spreadOf[c] = symptoms[said]
-	}
-	if err := findSpread(ctx, store, run, symptoms); err != nil {
-		return fmt.Errorf("read what else failed at the time: %w", err)
 	}
 	for _, c := range cases {
 		c.Company = company
 		c.Summary.Objection = objection(c, options)
-		if s := spreadOf[c]; s != nil {
-			c.Company.AlikeSuites, c.Company.AlikeBranches = len(s.suites), len(s.branches)
-			if !s.suites[c.Test.Suite] {
-				c.Company.AlikeSuites++
-			}
+	}
+	if len(symptoms) == 0 {
+		return nil
+	}
+	spreads, err := findSpreads(ctx, store, run)
+	if err != nil {
+		return fmt.Errorf("read what else failed at the time: %w", err)
+	}
+	for _, c := range symptoms {
+		var s spread
+		if len(spreads) > 0 { // Reading a long trace takes time.
+			s = spreads[firstLine(c.Failure())]
+		}
+		c.Company.AlikeSuites, c.Company.AlikeBranches = len(s.suites), len(s.branches)+1
+		if !s.suites[c.Test.Suite] {
+			c.Company.AlikeSuites++
 		}
 	}
 	return nil
@@ -65,19 +66,16 @@ func FindCompany(ctx context.Context, store Store, run *evidence.Run, cases []*e
 // spread is where one message was seen.
 type spread struct{ suites, branches map[string]bool }
 
-// findSpread looks only at other branches: one change can fail any number of suites alike.
-func findSpread(ctx context.Context, store Store, run *evidence.Run, symptoms map[string]*spread) error {
-	if len(symptoms) == 0 {
-		return nil
-	}
+// findSpreads looks only at other branches: one change can fail any number of suites alike.
+func findSpreads(ctx context.Context, store Store, run *evidence.Run) (map[string]spread, error) {
 	q := evidence.RunQuery{
 		Projects: []string{run.Project}, Since: run.Time.Add(-sameTime), Until: run.Time,
 		Limit: sameTimeRuns, FailedTestsOnly: true,
 	}
-	said := map[evidence.Signature]string{}
+	spreads, said := map[string]spread{}, map[evidence.Signature]string{}
 	for other, err := range store.Runs(ctx, q) {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if other.Untrusted || other.Branch == run.Branch {
 			continue
@@ -89,12 +87,15 @@ func findSpread(ctx context.Context, store Store, run *evidence.Run, symptoms ma
 			if _, known := said[r.Signature]; !known {
 				said[r.Signature] = firstLine(r)
 			}
-			if s := symptoms[said[r.Signature]]; s != nil {
-				s.suites[r.Suite], s.branches[other.Branch] = true, true
+			s, seen := spreads[said[r.Signature]]
+			if !seen {
+				s = spread{map[string]bool{}, map[string]bool{}}
+				spreads[said[r.Signature]] = s
 			}
+			s.suites[r.Suite], s.branches[other.Branch] = true, true
 		}
 	}
-	return nil
+	return spreads, nil
 }
 
 // firstLine is what a failure says, without what ties it to one test.

@@ -119,7 +119,7 @@ func (f *Finder) search(ctx context.Context, c *evidence.Case) ([]evidence.Prece
 		return found, nil
 	}
 	index, err := f.index()
-	if err != nil {
+	if err != nil || len(index.byText) == 0 {
 		return nil, err
 	}
 	found, err := index.search(ctx, Text(failure, c.Run), nearestTexts)

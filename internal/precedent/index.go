@@ -24,7 +24,7 @@ type index struct {
 // search returns the precedents of up to n texts nearest to query, the most
 // similar first and the latest first among equals.
 func (x *index) search(ctx context.Context, query string, n int) ([]evidence.Precedent, error) {
-	if len(x.byText) == 0 || query == "" {
+	if query == "" {
 		return nil, nil
 	}
 	matches, err := x.retriever.Search(ctx, x.project, query, n)

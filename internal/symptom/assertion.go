@@ -26,7 +26,7 @@ func Sites(r evidence.Result) []Frame {
 		}
 	}
 	for _, part := range split(r) {
-		add(assertingFrames(part.frames())...)
+		add(assertingFrames(slices.Collect(part.frames))...)
 		for _, e := range slices.Concat(goEntries(part.message, nil), goEntries(part.stack, nil)) {
 			add(e.place)
 			add(assertingFrames(Frames(e.text))...)
@@ -38,16 +38,17 @@ func Sites(r evidence.Result) []Frame {
 // assertingFrames returns those of the frames that tell one check of a test from the next:
 // the innermost in test code, and the outermost, which may have called it as a helper.
 func assertingFrames(frames []Frame) []Frame {
-	inTests := slices.DeleteFunc(slices.Clone(frames), func(f Frame) bool { return !IsTestFile(f.File) })
-	switch {
-	case len(frames) == 0:
-		return nil
-	case len(inTests) == 0: // Rust keeps tests beside the code, and a name need not follow convention.
-		return frames[len(frames)-1:]
-	case len(inTests) == 1:
-		return inTests
+	inTest := func(f Frame) bool { return IsTestFile(f.File) }
+	first := slices.IndexFunc(frames, inTest)
+	if first < 0 { // Rust keeps tests beside the code, and a name need not follow convention.
+		return frames[max(len(frames)-1, 0):]
 	}
-	return []Frame{inTests[0], inTests[len(inTests)-1]}
+	for _, outer := range slices.Backward(frames[first+1:]) {
+		if inTest(outer) {
+			return []Frame{frames[first], outer}
+		}
+	}
+	return frames[first : first+1]
 }
 
 // OtherAssertion reports whether two alike failures of one test are known to come from different
@@ -67,7 +68,7 @@ func OtherAssertion(a, b evidence.Result) bool {
 
 // assertingLine returns the number of the test's own line that failed, or 0.
 func assertingLine(r evidence.Result) int {
-	frames := assertingFrames(split(r)[0].frames())
+	frames := assertingFrames(slices.Collect(split(r)[0].frames))
 	if len(frames) == 0 {
 		return 0
 	}
@@ -112,7 +113,9 @@ func quotedLines(trace string) map[string]string {
 	var marked string  // the one that it marked, until the place follows
 	var next string    // the place of the line that comes next, after a Python frame
 	for line := range strings.Lines(trace) {
-		line = strings.Join(strings.Fields(text.Head(line, maxFrameLine)), " ")
+		if line = strings.TrimSpace(text.Head(line, maxFrameLine)); hasAny(line, "  |\t") {
+			line = strings.Join(strings.Fields(line), " ")
+		}
 		if next != "" && !strings.HasPrefix(line, `File "`) {
 			quoted[next] = line
 		}

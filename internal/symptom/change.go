@@ -11,7 +11,12 @@ import (
 
 // ChangedInStack returns the changed files that the failure's stack runs through.
 func ChangedInStack(r evidence.Result, changed []string) []string {
-	if len(changed) == 0 {
+	const quickToSearch = 50
+	isNamed := func(file string) bool {
+		name := file[strings.LastIndexAny(file, `/\`)+1:]
+		return strings.Contains(r.Message, name) || strings.Contains(r.Stack, name)
+	}
+	if len(changed) <= quickToSearch && !slices.ContainsFunc(changed, isNamed) {
 		return nil
 	}
 	var files []string

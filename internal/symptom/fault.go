@@ -36,10 +36,12 @@ type Fault struct {
 const maxFaults = 10
 
 // Faults returns the distinct failures of a failed attempt, in order. There is at least one.
-func Faults(r evidence.Result) []Fault {
+func Faults(r evidence.Result) []Fault { return faultsOf(r, split(r)) }
+
+func faultsOf(r evidence.Result, parts []part) []Fault {
 	var faults []Fault
 	seen := map[string]bool{}
-	for _, p := range split(r) {
+	for _, p := range parts {
 		for _, f := range p.faults(r) {
 			if key := f.key(); !seen[key] {
 				faults, seen[key] = append(faults, f), true
@@ -70,7 +72,11 @@ func Readings(r evidence.Result) [][]Fault {
 }
 
 // part is a message with its trace.
-type part struct{ message, stack string }
+type part struct {
+	message, stack string
+	// brief leaves out the assertion, which takes reading every frame.
+	brief bool
+}
 
 // split returns the failures that a reader has kept apart.
 func split(r evidence.Result) []part {
@@ -86,11 +92,19 @@ func split(r evidence.Result) []part {
 	return parts
 }
 
-func (p part) frames() []Frame {
-	if frames := Frames(p.stack); len(frames) > 0 {
-		return frames
+// frames yields those of the trace or, if that has none, of the message.
+func (p part) frames(yield func(Frame) bool) {
+	for _, trace := range []string{p.stack, p.message} {
+		found := false
+		for f := range ownFrames(trace) {
+			if found = true; !yield(f) {
+				return
+			}
+		}
+		if found {
+			return
+		}
 	}
-	return Frames(p.message)
 }
 
 // faults returns one for each error of a Go test, and otherwise one.
@@ -111,13 +125,13 @@ func (p part) faults(r evidence.Result) []Fault {
 	var unknown []goEntry
 	for _, e := range entries {
 		if e.kind == errorEntry {
-			faults = append(faults, part{e.text, p.stack}.read(r))
+			faults = append(faults, part{e.text, p.stack, p.brief}.read(r))
 		} else {
 			unknown = append(unknown, e)
 		}
 	}
 	if len(unknown) > 0 {
-		f := part{joinEntries(unknown), p.stack}.read(r)
+		f := part{joinEntries(unknown), p.stack, p.brief}.read(r)
 		f.lumped = len(unknown) > 1
 		faults = append(faults, f)
 	}
@@ -147,13 +161,16 @@ func (p part) read(r evidence.Result) Fault {
 	f.lines = abridge(slices.Compact(f.lines))
 	f.step = shorten(maskKeepingIDs(text.Head(said.step(), maxMasked)))
 
-	frames := p.frames()
-	if len(f.lines) > 0 && interrupted.MatchString(f.lines[0]) {
-		frames = slices.DeleteFunc(frames, func(f Frame) bool { return !IsTestFile(f.File) })
-	}
-	for _, frame := range frames {
-		if name := frame.stableName(); len(f.frames) < signedFrames && !slices.Contains(f.frames, name) {
-			f.frames, f.named = append(f.frames, name), f.named || frame.Function != ""
+	testsOnly := len(f.lines) > 0 && interrupted.MatchString(f.lines[0])
+	var frames []Frame
+	for frame := range p.frames {
+		if testsOnly && !IsTestFile(frame.File) {
+			continue
+		}
+		if frames = append(frames, frame); len(f.frames) < signedFrames {
+			f.addFrame(frame)
+		} else if p.brief {
+			break
 		}
 	}
 	if cause := rootCause(p.stack); cause != "" {
@@ -163,10 +180,16 @@ func (p part) read(r evidence.Result) Fault {
 			break
 		}
 	}
-	if len(frames) > 0 {
+	if len(frames) > 0 && !p.brief {
 		f.assertion = assertion(frames, cmp.Or(p.stack, p.message), r.Source)
 	}
 	return f
+}
+
+func (f *Fault) addFrame(frame Frame) {
+	if name := frame.stableName(); !slices.Contains(f.frames, name) {
+		f.frames, f.named = append(f.frames, name), f.named || frame.Function != ""
+	}
 }
 
 // interrupted is how JUnit, TestNG and pytest-timeout stop a test at its time limit. Its trace is

@@ -3,6 +3,7 @@ package symptom
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,12 +18,49 @@ func IsSource(file string) bool {
 	return false
 }
 
-var testFile = regexp.MustCompile(`(?:^|/)(?:tests?|__tests__|testdata|spec|e2e|[\w.]+\.Tests?)/|` +
-	`_test\.\w+$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec|cy)\.\w+$|` +
-	`(?:Tests?|IT|Spec|(?:^|/)I?Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs)$`)
-
 // IsTestFile reports whether the path, by the conventions of its language, holds tests.
-func IsTestFile(file string) bool { return testFile.MatchString(file) }
+// It is asked about each frame of a trace, and so uses no pattern.
+func IsTestFile(file string) bool {
+	folders, name := path.Split(file)
+	for folder := range strings.SplitSeq(folders, "/") {
+		if isTestFolder(folder) {
+			return true
+		}
+	}
+	ext := path.Ext(name)
+	stem := strings.TrimSuffix(name, ext)
+	switch ext {
+	case "":
+		return false
+	case ".py":
+		if strings.HasPrefix(stem, "test_") || stem == "conftest" {
+			return true
+		}
+	case ".java", ".kt", ".scala", ".groovy", ".cs":
+		if isTestClass(stem) {
+			return true
+		}
+	}
+	return endsWithAny(stem, "_test", ".test", ".spec", ".cy")
+}
+
+func isTestFolder(name string) bool {
+	switch name {
+	case "test", "tests", "__tests__", "testdata", "spec", "e2e":
+		return true
+	}
+	return endsWithAny(name, ".Test", ".Tests")
+}
+
+func isTestClass(name string) bool {
+	subject, leads := strings.CutPrefix(strings.TrimPrefix(name, "I"), "Test")
+	return leads && subject != "" && 'A' <= subject[0] && subject[0] <= 'Z' ||
+		endsWithAny(name, "Test", "Tests", "IT", "Spec")
+}
+
+func endsWithAny(s string, endings ...string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(s, ending) })
+}
 
 var prose = regexp.MustCompile(`(?i)\.(?:md|rst|adoc)$|(?:^|/)(?:LICENSE|NOTICE|CODEOWNERS)$`)
 

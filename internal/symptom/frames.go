@@ -2,7 +2,6 @@ package symptom
 
 import (
 	"iter"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,103 +21,6 @@ func (f Frame) Place() string { return f.File + ":" + strconv.Itoa(f.Line) }
 // Frames returns the frames of the project's own code in a trace, innermost first.
 // Those of the language's library, of test frameworks and of installed packages are left out.
 func Frames(trace string) []Frame { return slices.Collect(ownFrames(trace)) }
-
-var (
-	jvmFrame    = regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+\.[^(/]+)\(([^:()]*)(?::(\d+))?\)`)
-	dotnetFrame = regexp.MustCompile(`^at (\S+)\(.*\)(?: in (.+):line (\d+))?$`)
-	nodeFrame   = regexp.MustCompile(`^(?:at|❯) (?:async )?(?:(.+?) \(?)?(?:file://)?([^\s()]+?):(\d+)(?::\d+)?\)?$`)
-	pytestFrame = regexp.MustCompile(`^(\S+\.py):(\d+):(?: in (\S+)| \w+)?$`)
-	goLocation  = regexp.MustCompile(`^(?:Error Trace:\s*)?((?:[A-Za-z]:)?[^\s:]+\.(?:go|s)):(\d+)(: |:$| \+0x|$)`)
-	goCall      = regexp.MustCompile(`^(?:created by (\S+)|([\w./-]\S*)\([^()]*\)$)`)
-	ginkgoFrame = regexp.MustCompile(`^In \[[^\]]+\] at: (\S+\.go):(\d+)`)
-	rubyFrame   = regexp.MustCompile("^(?:# |from )?(\\S+\\.rb):(\\d+):in [`'](.*)'$")
-	// placeLine names a place and no more. Rust, C++, PHP, Swift and Elixir print such lines.
-	placeLine = regexp.MustCompile(`^(?:thread '.*'(?: \(\d+\))? panicked at |at )?` +
-		`((?:[A-Za-z]:)?[^\s:]+\.(?:` + sourceExtensions + `)):(\d+)(?::\d+)?:?(?: Failure| \(test\))?$`)
-)
-
-const sourceExtensions = `go|java|kt|scala|groovy|py|[cm]?[jt]sx?|vue|svelte|cs|fs|vb|rb|rs|` +
-	`c|cc|cpp|cxx|h|hpp|mm?|swift|php|exs?|erl|dart|lua|feature|bats|sh`
-
-// parseFrame reads one trimmed line. A Go trace names the function on the line before.
-func parseFrame(line, before string) (Frame, bool) {
-	frame := func(function, file, number string) (Frame, bool) {
-		n, _ := strconv.Atoi(number)
-		return Frame{function, strings.ReplaceAll(file, `\`, "/"), n}, true
-	}
-	switch {
-	case strings.HasPrefix(line, "at ") && strings.Contains(line, "$$Lambda"): // The JVM names it anew each time.
-		return Frame{}, true
-	case strings.HasPrefix(line, "at "), strings.HasPrefix(line, "❯ "):
-		if strings.Contains(line, ":line ") {
-			if m := dotnetFrame.FindStringSubmatch(line); m != nil && m[2] != "" {
-				return frame(m[1], m[2], m[3])
-			}
-		}
-		if m := jvmFrame.FindStringSubmatch(line); m != nil && !strings.HasSuffix(m[1], " ") {
-			return frame(m[1], jvmFile(m[1], m[2]), m[3])
-		} else if m := nodeFrame.FindStringSubmatch(line); m != nil {
-			if strings.Contains(m[1], "<anonymous>") {
-				m[1] = ""
-			}
-			return frame(m[1], m[2], m[3])
-		} else if strings.Contains(line, "<anonymous>") || strings.HasSuffix(line, ")") {
-			return Frame{}, true
-		}
-	case strings.HasPrefix(line, `File "`):
-		file, rest, found := strings.Cut(line[len(`File "`):], `", line `)
-		number, function, _ := strings.Cut(rest, ", in ")
-		if found {
-			return frame(function, file, number)
-		}
-	case strings.Contains(line, ".py:"):
-		if m := pytestFrame.FindStringSubmatch(line); m != nil {
-			return frame(m[3], m[1], m[2])
-		}
-	case strings.Contains(line, ".rb:"):
-		if m := rubyFrame.FindStringSubmatch(line); m != nil {
-			if strings.Contains(m[3], "<") {
-				m[3] = "" // A block, as in "block (2 levels) in <top (required)>".
-			}
-			return frame(m[3], m[1], m[2])
-		}
-	case strings.Contains(line, ".go:"), strings.Contains(line, ".s:"):
-		if m := ginkgoFrame.FindStringSubmatch(line); m != nil {
-			return frame("", m[1], m[2])
-		}
-		if m := goLocation.FindStringSubmatch(line); m != nil {
-			if call := goCall.FindStringSubmatch(before); call != nil && !strings.HasPrefix(m[3], ":") {
-				return frame(call[1]+call[2], m[1], m[2])
-			}
-			return frame("", m[1], m[2])
-		}
-	}
-	if hasLineNumber(line) {
-		if m := placeLine.FindStringSubmatch(line); m != nil {
-			return frame("", m[1], m[2])
-		}
-	}
-	return Frame{}, false
-}
-
-// hasLineNumber reports whether a colon is followed by a digit. It spares most lines a pattern.
-func hasLineNumber(line string) bool {
-	for i := 1; i < len(line); i++ {
-		if line[i-1] == ':' && line[i] >= '0' && line[i] <= '9' {
-			return true
-		}
-	}
-	return false
-}
-
-// jvmFile puts the package's folders before a JVM frame's bare file name.
-func jvmFile(function, file string) string {
-	if path.Ext(file) == "" || strings.Contains(file, " ") {
-		return "" // "Native Method", or the parameters of a .NET frame.
-	}
-	parts := strings.Split(function, ".")
-	return path.Join(append(parts[:max(len(parts)-2, 0)], file)...)
-}
 
 // maxFrameLine is longer than any real frame, and spares the patterns a line of data.
 const maxFrameLine = 1000
@@ -149,23 +51,72 @@ func ownFrames(trace string) iter.Seq[Frame] {
 	}
 }
 
+// foreign reports whether the frame is of a language's library, a test framework or an installed package.
+func (f Frame) foreign() bool {
+	return f == Frame{} || isForeignFunction(f.Function) || isForeignFile(f.File)
+}
+
+func isForeignFunction(name string) bool {
+	first, rest, dotted := strings.Cut(name, ".")
+	switch first {
+	case "java", "javax", "jdk", "sun", "kotlin", "kotlinx", "scala", "groovy", "junit", "reactor",
+		"System", "Microsoft", "NUnit", "Xunit", "FluentAssertions", "Moq", "runtime", "testing", "reflect", "sync":
+		if dotted {
+			return true
+		}
+	case "com", "io", "org":
+		if startsWithAny(rest, foreignPackages[first]) {
+			return true
+		}
+	}
+	return name == "panic" || strings.Contains(name, "$Proxy")
+}
+
+var foreignPackages = map[string][]string{
+	"com": {"sun.", "google.common.", "google.protobuf."},
+	"io":  {"netty.", "grpc."},
+	"org": {
+		"springframework.", "junit.", "testng.", "opentest4j.", "hamcrest.", "assertj.", "mockito.", "spockframework.",
+		"scalatest.", "awaitility.", "gradle.", "codehaus.groovy.", "openqa.", "apache.maven.surefire.",
+	},
+}
+
+func startsWithAny(s string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
 var (
-	foreignFunction = regexp.MustCompile(`^(?:(?:java|javax|jdk|sun|com\.sun|kotlin|kotlinx|scala|groovy|junit|` +
-		`reactor|io\.netty|io\.grpc|com\.google\.(?:common|protobuf)|` +
-		`org\.(?:junit|testng|opentest4j|hamcrest|assertj|mockito|spockframework|scalatest|awaitility|` +
-		`gradle|codehaus\.groovy|springframework|openqa|apache\.maven\.surefire)|` +
-		`System|Microsoft|NUnit|Xunit|FluentAssertions|Moq|runtime|testing|reflect|sync)\.|panic$)`)
-	foreignFile = regexp.MustCompile(`^(?:node:|internal/(?:process|modules|timers)\b.*\.js|<|(?:_testmain|testing)\.go$)`)
+	nodeLibrary = regexp.MustCompile(`^internal/(?:process|modules|timers)\b.*\.js`)
 	goLibrary   = regexp.MustCompile(`/src/(?:runtime|testing|reflect|sync|syscall|time|context|net|os|io|` +
 		`internal/poll|database/sql|encoding)/(?:\w+/)?\w+\.(?:go|s)$`)
 )
 
-// foreignFolders hold installed packages and the languages' own libraries.
-const foreignFolders = "/node_modules/|/site-packages/|/dist-packages/|/vendor/|/pkg/mod/|/lib/python2|/lib/python3|" +
-	"/Lib/|/_pytest/|/gems/|/lib/ruby/|/rustc/|/.cargo/"
+func isForeignFile(file string) bool {
+	for outer, rest := "", file; ; {
+		folder, inner, isFolder := strings.Cut(rest, "/")
+		if !isFolder {
+			break
+		} else if isForeignFolder(outer, folder, inner) {
+			return true
+		}
+		outer, rest = folder, inner
+	}
+	switch {
+	case strings.HasPrefix(file, "node:"), strings.HasPrefix(file, "<"), file == "_testmain.go", file == "testing.go":
+		return true
+	case strings.HasSuffix(file, ".go"), strings.HasSuffix(file, ".s"):
+		return strings.Contains(file, "/src/") && goLibrary.MatchString(file)
+	}
+	return strings.HasPrefix(file, "internal/") && nodeLibrary.MatchString(file)
+}
 
-func (f Frame) foreign() bool {
-	isGo := strings.HasSuffix(f.File, ".go") || strings.HasSuffix(f.File, ".s")
-	return f == Frame{} || hasAny("/"+f.File, foreignFolders) || strings.Contains(f.Function, "$Proxy") ||
-		foreignFunction.MatchString(f.Function) || foreignFile.MatchString(f.File) || isGo && goLibrary.MatchString(f.File)
+// isForeignFolder is true of those that hold installed packages and the languages' own libraries.
+func isForeignFolder(outer, folder, inner string) bool {
+	switch folder {
+	case "node_modules", "site-packages", "dist-packages", "vendor", "Lib", "_pytest", "gems", "rustc", ".cargo":
+		return true
+	case "lib":
+		return strings.HasPrefix(inner, "python2") || strings.HasPrefix(inner, "python3") || strings.HasPrefix(inner, "ruby/")
+	}
+	return outer == "pkg" && folder == "mod"
 }

@@ -30,7 +30,7 @@ func isRoutineLog(line string) bool { return routineLog.MatchString(line) }
 // IsLog reports whether a line of a Go test's output is a logger's, going by its layout.
 func IsLog(line string) bool {
 	line = strings.TrimSpace(line)
-	line = strings.TrimSpace(line[len(goHeader.FindString(line)):])
+	line = strings.TrimSpace(line[len(goHeader(line)):])
 	return isRoutineLog(line) || anyLog.MatchString(line)
 }
 
@@ -51,7 +51,6 @@ const (
 )
 
 var (
-	goHeader = regexp.MustCompile(`^[^\s:]+\.go:\d+:(?: |$)`)
 	callsLog = regexp.MustCompile(`\.Logf?\(`)
 	// callsLogger tells a logger from a helper that reports an error with a time or a level in it.
 	callsLogger = regexp.MustCompile(`(?i)(?:^|[{;] )(?:\w+(?:\(\))?\.)*` +
@@ -61,6 +60,15 @@ var (
 	// printedFault is how a crash starts, and the frameworks that report to standard output.
 	printedFault = regexp.MustCompile(`^\W*(?:FAIL|Failure|panic|fatal error|Expected)|never ended`)
 )
+
+// goHeader returns the "file.go:7:" with which t.Log and t.Error start a line, or nothing.
+func goHeader(line string) string {
+	file, _, rest, ok := cutPlace(line, ".go")
+	if !ok || strings.Contains(file, ":") || rest != ":" && !strings.HasPrefix(rest, ": ") {
+		return ""
+	}
+	return line[:len(line)-len(rest)+len(":")]
+}
 
 // goEntries splits what a Go test printed, if that is what said is. Source may be nil.
 func goEntries(said string, source map[string]string) []goEntry {
@@ -72,11 +80,12 @@ func goEntries(said string, source map[string]string) []goEntry {
 	offset, indent, placed := 0, 0, false
 	for raw := range strings.Lines(said) {
 		line := strings.TrimSpace(raw)
+		header := goHeader(line)
 		deeper := len(raw)-len(strings.TrimLeft(raw, " \t")) > indent || line == ""
 		switch {
-		case len(entries) > 0 && deeper && (entries[len(entries)-1].place.File != "" || !goHeader.MatchString(line)):
-		case strings.Contains(line, ".go:") && goHeader.MatchString(line):
-			place, _ := parseFrame(line[:len(strings.TrimSpace(goHeader.FindString(line)))], "")
+		case len(entries) > 0 && deeper && (entries[len(entries)-1].place.File != "" || header == ""):
+		case header != "":
+			place, _ := parseFrame(header, "")
 			entries, starts, placed = append(entries, goEntry{place: place}), append(starts, offset), true
 			indent = len(raw) - len(strings.TrimLeft(raw, " \t"))
 		default:

@@ -69,8 +69,11 @@ func (f Fault) describe() []string {
 // Describe returns the failure as its signature sees it: the message with what
 // varies masked, its root cause and the top frames.
 func Describe(message, stack string) string {
+	r := evidence.Result{Message: message, Stack: stack}
+	parts := split(r)
+	parts[0].brief = len(parts) == 1 // Its assertion would only tell it from another.
 	var lines []string
-	for _, f := range Faults(evidence.Result{Message: message, Stack: stack}) {
+	for _, f := range faultsOf(r, parts) {
 		lines = append(lines, f.describe()...)
 	}
 	return withoutDurations(strings.Join(lines, "\n"))

@@ -65,7 +65,7 @@ func readStatement(s string) statement {
 			if strings.HasPrefix(line, `File "`) {
 				pythonIndent = indent
 			}
-			if n := len(st.lines); n > 0 && hasAny(line, ".go:|.s:") && goCall.MatchString(st.lines[n-1]) {
+			if n := len(st.lines); n > 0 && goFunction(st.lines[n-1]) != "" && hasAny(line, ".go:|.s:") {
 				st.lines = st.lines[:n-1] // Go names a frame's function on the line before.
 			}
 		case startsDump(line):
@@ -82,16 +82,17 @@ func readStatement(s string) statement {
 }
 
 func isScenery(line string) bool {
-	return strings.HasSuffix(line, "───") || scenery.MatchString(line)
+	mayMatch := line == "" || line[0] < 'a' || line[0] > 'z' || strings.HasPrefix(line, "note: ")
+	return strings.HasSuffix(line, "───") || mayMatch && scenery.MatchString(line)
 }
 
 func startsDump(line string) bool {
-	return hasAny(line, "goroutine |prio=|backtrace") && dump.MatchString(line)
+	return startsWithAny(line, []string{"goroutine ", `"`, "stack "}) && dump.MatchString(line)
 }
 
 // stepOf returns the step that the line names, if any. Only a call log says "waiting for" of one.
 func stepOf(line string, inCallLog bool) string {
-	if !hasAny(line, "Locator: |Step: ") && !inCallLog {
+	if !inCallLog && !strings.HasPrefix(line, "Locator: ") && !strings.HasPrefix(line, "Step: ") {
 		return ""
 	}
 	m := step.FindStringSubmatch(line)
@@ -131,9 +132,9 @@ func (st statement) step() string {
 }
 
 func isTraceLine(line string) bool {
-	if strings.Contains(line, ".go:") {
-		if m := goLocation.FindStringSubmatch(line); m != nil {
-			return m[3] != ": " // With text after it, it is the message of t.Error.
+	if !strings.HasPrefix(line, "at ") && strings.Contains(line, ".go:") {
+		if _, _, rest, ok := goPlace(line); ok {
+			return !strings.HasPrefix(rest, ": ") // With text after it, it is the message of t.Error.
 		}
 	}
 	_, ok := parseFrame(line, "")
@@ -145,11 +146,10 @@ const causedBy = "Caused by: "
 
 // rootCause returns the part of a JVM's trace from its last cause on, or nothing.
 func rootCause(trace string) string {
-	at := strings.LastIndex(trace, causedBy)
-	if at < 0 {
+	if !strings.Contains(trace, causedBy) { // It is many times faster than the search from the end.
 		return ""
 	}
-	return trace[at+len(causedBy):]
+	return trace[strings.LastIndex(trace, causedBy)+len(causedBy):]
 }
 
 var groupMargin = regexp.MustCompile(`(?m)^ *\| ?`)
