@@ -21,6 +21,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/ci"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/stream"
 )
 
 // Options say where a checkout is. With the zero value it is found as by a command without flags.
@@ -144,11 +145,11 @@ func (c *Checkout) notef(format string, args ...any) {
 
 func (c *Checkout) isStdin(name string) bool { return name == "-" && c.options.Stdin != nil }
 
-func (c *Checkout) openInput(name string) (io.ReadCloser, error) {
+func (c *Checkout) openInput(ctx context.Context, name string) (io.ReadCloser, error) {
 	if c.isStdin(name) {
 		return io.NopCloser(c.options.Stdin), nil
 	}
-	return os.Open(name)
+	return stream.Open(ctx.Done(), name)
 }
 
 // inDir leaves a path as it is where it can, since errors show it.

@@ -106,7 +106,7 @@ func (c *Checkout) ReadRuns(ctx context.Context, name string) iter.Seq2[evidence
 		shown = "standard input"
 	}
 	return func(yield func(evidence.Run, error) bool) {
-		file, err := c.openInput(name)
+		file, err := c.openInput(ctx, name)
 		if err != nil {
 			yield(evidence.Run{}, err)
 			return

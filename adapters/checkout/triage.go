@@ -89,7 +89,7 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 		return nil, err
 	}
 	if job.Log != "" {
-		run.Log, err = c.ReadLog(job.Log)
+		run.Log, err = c.ReadLog(ctx, job.Log)
 		if err != nil {
 			return nil, err
 		}
@@ -213,8 +213,8 @@ func allErrors(err error, match func(error) bool) bool {
 const logTail = 8 << 20
 
 // ReadLog returns the end of a runner's log, for [evidence.Run.Log].
-func (c *Checkout) ReadLog(name string) (string, error) {
-	file, err := c.openInput(name)
+func (c *Checkout) ReadLog(ctx context.Context, name string) (string, error) {
+	file, err := c.openInput(ctx, name)
 	if err != nil {
 		return "", fmt.Errorf("read the log: %w", err)
 	}

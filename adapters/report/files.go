@@ -8,6 +8,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/report/internal/survey"
 	"github.com/flakewarden/flakewarden/internal/parse"
+	"github.com/flakewarden/flakewarden/internal/stream"
 )
 
 // maxErrors is how many bad files one error names.
@@ -146,12 +147,12 @@ func (c *Collector) checkOthers(ctx context.Context, others []leftOver) (errs []
 }
 
 func (c *Collector) addFile(ctx context.Context, name string, found bool) error {
-	file, err := os.Open(name)
+	file, err := stream.Open(ctx.Done(), name)
 	if err != nil {
 		return errors.Unwrap(err) // The caller names the file.
 	}
 	defer file.Close()
-	info, err := file.Stat()
+	info, err := os.Stat(name)
 	if err == nil && info.Size() > parse.MaxReportBytes && (!found || survey.NamedLikeReport(name)) {
 		return parse.ErrReportSize
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/checkout"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/internal/redact"
+	"github.com/flakewarden/flakewarden/internal/stream"
 	"github.com/flakewarden/flakewarden/internal/text/escape"
 )
 
@@ -24,7 +25,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	// interrupted is closed by a signal, which ends a wait for standard input.
+	// interrupted is closed by a signal, which ends a wait for input.
 	interrupted <-chan struct{}
 
 	configPath string
@@ -63,7 +64,7 @@ func (a *app) open(name string) (io.ReadCloser, error) {
 	if name == "-" {
 		return io.NopCloser(a.input()), nil
 	}
-	return os.Open(name)
+	return stream.Open(a.interrupted, name)
 }
 
 // writeJSON writes the result of a command under --format json.

@@ -78,7 +78,7 @@ repeats. For any other test runner, say where it reports.`,
 				return err
 			}
 			if details.log != "" {
-				run.Log, err = a.repo.ReadLog(details.log)
+				run.Log, err = a.repo.ReadLog(ctx, details.log)
 				if err != nil {
 					return err
 				}

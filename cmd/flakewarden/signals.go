@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flakewarden/flakewarden/internal/stream"
 	"github.com/flakewarden/flakewarden/rerun"
 )
 
@@ -40,28 +41,10 @@ func (a *app) stopped(ctx context.Context, err error) error {
 
 // input returns standard input, for reading to its end. It takes nothing before the
 // first read, since otherwise the input may be meant for the tests.
-func (a *app) input() io.Reader { return lazyReader(sync.OnceValue(a.interruptibleInput)) }
+func (a *app) input() io.Reader {
+	return lazyReader(sync.OnceValue(func() io.Reader { return stream.Until(a.interrupted, a.stdin) }))
+}
 
 type lazyReader func() io.Reader
 
 func (open lazyReader) Read(p []byte) (int, error) { return open().Read(p) }
-
-// interruptibleInput ends at a signal. A read of the file itself would go on
-// waiting for a terminal or a quiet pipe.
-func (a *app) interruptibleInput() io.Reader {
-	r, w := io.Pipe()
-	copied := make(chan error, 1)
-	go func() {
-		_, err := io.Copy(w, a.stdin)
-		copied <- err
-	}()
-	go func() {
-		select {
-		case err := <-copied:
-			w.CloseWithError(err)
-		case <-a.interrupted:
-			w.CloseWithError(context.Canceled)
-		}
-	}()
-	return r
-}

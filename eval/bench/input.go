@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/testutil/synth"
@@ -52,7 +53,7 @@ func writeJUnit(w io.Writer, run evidence.Run) {
 		for _, r := range suite {
 			fmt.Fprintf(w, `<testcase classname=%q name=%q time="%g">`, r.Suite, r.Name, r.Seconds)
 			if r.Outcome == evidence.Fail {
-				fmt.Fprintf(w, "<failure message=%q>%[1]s</failure>", r.Message)
+				fmt.Fprintf(w, "<failure message=%q>%[1]s%s</failure>", r.Message, r.Stack)
 			}
 			fmt.Fprintln(w, "</testcase>")
 		}
@@ -96,7 +97,10 @@ func fillStore(ctx context.Context, path string, runs int, run func(int) evidenc
 			_, err = engine.Triage(ctx, run(n))
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return insight.Refresh(ctx, store, insight.Options{})
 }
 
 // copyFile waits for the disk, so that the command that is timed next does not.

@@ -46,6 +46,7 @@ func (b *bench) parts() []part {
 	return []part{
 		{"triage", b.againstGotestsum}, {"junit", b.againstGoJUnit}, {"storage", b.storage}, {"age", b.age},
 		{"tests", b.moreTests}, {"failures", b.moreFailures}, {"signatures", b.moreSignatures},
+		{"traces", b.longTraces}, {"flakes", b.moreFlakes}, {"top", b.top}, {"pages", b.pages}, {"replay", b.replay},
 		{"postgres", b.crowdedPostgres},
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // cost is what one piece of work took.
 type cost struct {
-	Wall, CPU float64 // seconds
+	Wall, CPU float64 // seconds; CPU is 0 if not measured
 	MiB       float64 // peak resident memory; 0 if not measured
 }
 
@@ -57,7 +57,10 @@ func (b *bench) report(name string, costs []cost) cost {
 		median(func(c cost) float64 { return c.CPU }),
 		median(func(c cost) float64 { return c.MiB }),
 	}
-	fmt.Fprintf(b.out, "  %-52s %8.3f s wall %8.3f s CPU", name, c.Wall, c.CPU)
+	fmt.Fprintf(b.out, "  %-52s %8.4f s wall", name, c.Wall)
+	if c.CPU > 0 {
+		fmt.Fprintf(b.out, " %8.3f s CPU", c.CPU)
+	}
 	if c.MiB > 0 {
 		fmt.Fprintf(b.out, " %6.0f MiB", c.MiB)
 	}
@@ -101,15 +104,18 @@ func cpuSeconds(usage *syscall.Rusage) float64 {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
 
-// command measures a program, which runs outside any repository and sees no CI variables.
-func (b *bench) command(ctx context.Context, args ...string) (c cost, err error) {
+// environment has no CI variables.
+func (b *bench) environment() []string { return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir} }
+
+// command measures a program that runs in the folder.
+func (b *bench) command(ctx context.Context, dir string, args ...string) (c cost, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return c, err
 	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, self, append([]string{launchArg}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = b.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir}, &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, b.environment(), &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return c, fmt.Errorf("%w\n%s", err, &stderr)

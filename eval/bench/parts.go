@@ -26,15 +26,23 @@ func (b *bench) bigReport(name string) (string, error) {
 	return b.path(name), writeReport(b.path(name), shape{100_000, usualFailing}.run(b.history))
 }
 
-// triage runs the command on a report, as run n of the store.
-func (b *bench) triage(ctx context.Context, store, report string, n int) (cost, error) {
-	const mainPackage = "github.com/flakewarden/flakewarden/cmd/flakewarden"
-	if err := b.install(ctx, &b.flakewarden, "flakewarden", mainPackage); err != nil {
+// triage runs the command on a report, with the details of the run.
+func (b *bench) triage(ctx context.Context, store, report string, run evidence.Run, more ...string) (cost, error) {
+	return b.flakewardenCommand(ctx, append([]string{
+		"triage", report, "--db", store, "--run-id", run.ID, "--commit", run.Commit,
+		"--branch", run.Branch, "--author", run.Author, "--time", run.Time.Format(time.RFC3339),
+	}, more...)...)
+}
+
+func (b *bench) installFlakewarden(ctx context.Context) error {
+	return b.install(ctx, &b.flakewarden, "flakewarden", "github.com/flakewarden/flakewarden/cmd/flakewarden")
+}
+
+func (b *bench) flakewardenCommand(ctx context.Context, args ...string) (cost, error) {
+	if err := b.installFlakewarden(ctx); err != nil {
 		return cost{}, err
 	}
-	run := synth.Run(n, 0, 0)
-	return b.command(ctx, b.flakewarden, "triage", report, "--db", store, "--run-id", run.ID, "--commit", run.Commit,
-		"--branch", run.Branch, "--author", run.Author, "--time", run.Time.Format(time.RFC3339))
+	return b.command(ctx, b.dir, append([]string{b.flakewarden}, args...)...)
 }
 
 // scenario is a triage of the run that follows some others.
@@ -65,7 +73,7 @@ func (b *bench) work(s scenario) work {
 		if err := copyFile(scratch, store); err != nil {
 			return cost{}, err
 		}
-		return b.triage(ctx, scratch, s.report, s.runs)
+		return b.triage(ctx, scratch, s.report, synth.Run(s.runs, 0, 0))
 	}}
 }
 
@@ -92,10 +100,10 @@ func (b *bench) againstGotestsum(ctx context.Context) error {
 			file: "big", runs: b.history, history: shape{100_000, usualFailing}.run, report: report,
 		}),
 		work{"gotestsum only reads", func(ctx context.Context) (cost, error) {
-			return b.command(ctx, b.gotestsum, "--format", "none", "--raw-command", "--", "cat", report)
+			return b.command(ctx, b.dir, b.gotestsum, "--format", "none", "--raw-command", "--", "cat", report)
 		}})
 	if err == nil {
-		b.atMost("wall time, ratio", ours.Wall/theirs.Wall, 0.5) // What a job waits for; CPU time is printed above.
+		b.atMost("wall time, ratio", ours.Wall/theirs.Wall, 0.4) // What a job waits for; CPU time is printed above.
 		b.atMost("peak memory, MiB", ours.MiB, 150)
 	}
 	return err
@@ -152,9 +160,12 @@ func (b *bench) storage(ctx context.Context) error {
 				return err
 			}
 			what := fmt.Sprintf("bytes a pass, %d tests, %g%% failing", c.tests, 100*failing)
-			if failing == 0 || c.tests == 100_000 {
+			switch {
+			case c.tests == 100_000:
+				b.atMost(what, size, 2)
+			case failing == 0:
 				b.atMost(what, size, 5)
-			} else {
+			default:
 				fmt.Fprintf(b.out, "  %-52s %8.2f\n", what, size)
 			}
 		}
@@ -172,7 +183,7 @@ func (b *bench) bytesPerPass(ctx context.Context, s shape, runs int) (float64, e
 		if err := writeReport(report, run); err != nil {
 			return 0, err
 		}
-		if _, err := b.triage(ctx, store, report, n); err != nil {
+		if _, err := b.triage(ctx, store, report, run); err != nil {
 			return 0, err
 		}
 		file, err := os.Stat(store)

@@ -44,16 +44,20 @@ func Cases(ctx context.Context, store Store, run *evidence.Run, options Options)
 	failed = addStressed(run, failed, attempts)
 	cases := make([]*evidence.Case, len(failed))
 	size := max(leastTestsPerRead, len(failed)/min(runtime.GOMAXPROCS(0), mostReadsAtOnce)+1)
+	place := make(map[evidence.Test]int, len(failed))
+	for i, test := range failed {
+		place[test] = i
+	}
 	var group errgroup.Group
-	for from := 0; from < len(failed); from += size {
+	// A store keeps a suite's tests together, so reads of sorted tests seldom need the same part of it.
+	for tests := range slices.Chunk(slices.SortedFunc(slices.Values(failed), evidence.Test.Compare), size) {
 		q := evidence.HistoryQuery{
-			Project: run.Project, Tests: failed[from:min(from+size, len(failed))],
-			Until: options.Until, Limit: window + 1, // One may be this run.
+			Project: run.Project, Tests: tests, Until: options.Until, Limit: window + 1, // One may be this run.
 		}
 		group.Go(func() error {
 			histories, err := Read(ctx, store, q)
 			for i, h := range histories {
-				cases[from+i] = NewCase(run, attempts[q.Tests[i]], h, options)
+				cases[place[tests[i]]] = NewCase(run, attempts[tests[i]], h, options)
 			}
 			return err
 		})
