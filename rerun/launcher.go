@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/joblog"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -178,19 +179,18 @@ func (g *gathered) add(ctx context.Context, h Harness) (status int, err error) {
 func (g *gathered) keepApart(part *evidence.Run) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	suiteOf := func(t evidence.Test) evidence.Test { return evidence.Test{Suite: t.Suite, Variant: t.Variant} }
 	earlier, seen := map[evidence.Test]int{}, map[evidence.Test]bool{}
 	for _, r := range part.Results {
 		if r.Outcome != evidence.Skip && !seen[r.Test] {
 			seen[r.Test] = true
-			earlier[suiteOf(r.Test)] = max(earlier[suiteOf(r.Test)], g.ran[r.Test])
+			earlier[history.SuiteOf(r.Test)] = max(earlier[history.SuiteOf(r.Test)], g.ran[r.Test])
 		}
 	}
 	for test := range seen {
-		g.ran[test] = earlier[suiteOf(test)] + 1
+		g.ran[test] = earlier[history.SuiteOf(test)] + 1
 	}
 	intake.EditTests(part, func(t *evidence.Test, _ string) {
-		if n := earlier[suiteOf(*t)]; n > 0 {
+		if n := earlier[history.SuiteOf(*t)]; n > 0 {
 			t.Variant = intake.JoinVariants(t.Variant, fmt.Sprint("run-", n+1))
 		}
 	})

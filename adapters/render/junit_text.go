@@ -19,7 +19,7 @@ func (t *judgedTest) account() string {
 	if detail := Detail(v); detail != "" {
 		label += " (" + detail + ")"
 	}
-	lines := []string{joinKnown(": ", t.effect()+", "+label, text.Line(v.Message, gistLimit))}
+	lines := []string{text.Join(": ", t.effect()+", "+label, text.Line(v.Message, gistLimit))}
 	add := func(heading, content string) {
 		if content != "" {
 			lines = append(lines, heading+": "+content)

@@ -78,7 +78,7 @@ func (p *page) group(group []evidence.Verdict) {
 
 	var others []string
 	for _, other := range group[1:min(len(group), testsShown)] {
-		others = append(others, joinKnown(" - ", other.Test().String(), whereabouts(other)))
+		others = append(others, text.Join(" - ", other.Test().String(), whereabouts(other)))
 	}
 	if more := len(group) - testsShown; more > 0 {
 		others = append(others, fmt.Sprintf("and %d more (--format json lists all)", more))

@@ -68,14 +68,14 @@ func Label(v evidence.Verdict) string {
 }
 
 // Detail returns the verdict's cause and certainty in words, such as "regression, likely".
-func Detail(v evidence.Verdict) string { return joinKnown(", ", words(v.Cause), words(v.Certainty)) }
+func Detail(v evidence.Verdict) string { return text.Join(", ", words(v.Cause), words(v.Certainty)) }
 
 // whereabouts returns the test's place and owner in words, or "" if neither is known.
 func whereabouts(v evidence.Verdict) string {
 	if v.Owner == "" {
 		return place(v)
 	}
-	return joinKnown(", ", place(v), "owned by "+v.Owner)
+	return text.Join(", ", place(v), "owned by "+v.Owner)
 }
 
 func place(v evidence.Verdict) string {
@@ -83,10 +83,6 @@ func place(v evidence.Verdict) string {
 		return v.File
 	}
 	return fmt.Sprintf("%s:%d", v.File, v.Line)
-}
-
-func joinKnown(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }
 
 func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
@@ -140,7 +136,7 @@ func Headline(a *flakewarden.Assessment) string {
 	}
 	switch {
 	case defects+unexplained > 0:
-		return "Blocked by " + joinKnown(" and ", count(defects, "real defect"), count(unexplained, "unexplained failure"))
+		return "Blocked by " + text.Join(" and ", count(defects, "real defect"), count(unexplained, "unexplained failure"))
 	case a.Status == flakewarden.Red && a.Incomplete == "":
 		return "Blocked: this project fails on such flakes"
 	case a.Status == flakewarden.Red:

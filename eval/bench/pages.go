@@ -18,13 +18,13 @@ import (
 	"github.com/flakewarden/flakewarden/evidence"
 )
 
-// server is a dashboard that the benchmark has started.
-type server struct {
+// dashboard is one that the benchmark has started.
+type dashboard struct {
 	cmd     *exec.Cmd
 	address string
 }
 
-func (b *bench) serve(ctx context.Context, store string) (*server, error) {
+func (b *bench) serve(ctx context.Context, store string) (*dashboard, error) {
 	cmd := exec.CommandContext(ctx, b.flakewarden, "serve", "--db", store, "--addr", "127.0.0.1:0")
 	cmd.Dir, cmd.Env = b.dir, b.environment()
 	out, err := cmd.StdoutPipe()
@@ -34,7 +34,7 @@ func (b *bench) serve(ctx context.Context, store string) (*server, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	s := &server{cmd: cmd}
+	s := &dashboard{cmd: cmd}
 	line, err := bufio.NewReader(out).ReadString('\n')
 	if err != nil {
 		s.stop()
@@ -44,13 +44,13 @@ func (b *bench) serve(ctx context.Context, store string) (*server, error) {
 	return s, nil
 }
 
-func (s *server) stop() {
+func (s *dashboard) stop() {
 	_ = s.cmd.Process.Signal(syscall.SIGTERM) // It may have ended by itself.
 	_ = s.cmd.Wait()
 }
 
 // get returns the mean time of that many requests.
-func (s *server) get(ctx context.Context, page string, times int) (cost, error) {
+func (s *dashboard) get(ctx context.Context, page string, times int) (cost, error) {
 	start := time.Now()
 	for range times {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.address+page, nil)
@@ -69,7 +69,7 @@ func (s *server) get(ctx context.Context, page string, times int) (cost, error) 
 	return cost{Wall: time.Since(start).Seconds() / float64(times)}, nil
 }
 
-func (s *server) residentMiB(ctx context.Context) (float64, error) {
+func (s *dashboard) residentMiB(ctx context.Context) (float64, error) {
 	out, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(s.cmd.Process.Pid)).Output()
 	if err != nil {
 		return 0, err

@@ -41,7 +41,7 @@ func rosterOf(run *evidence.Run) *roster {
 			r.tests = append(r.tests, res.Test)
 		}
 		if !e.ran && res.Outcome != evidence.Skip {
-			e.ran, r.suites[suiteOf(res.Test)] = true, true
+			e.ran, r.suites[SuiteOf(res.Test)] = true, true
 			r.ran++
 		}
 		e.passed = e.passed && res.Outcome != evidence.Fail
@@ -106,10 +106,10 @@ func shuffledWithinSuites(compared []*baseline, failed evidence.Test) bool {
 	}
 	last := map[evidence.Test]evidence.Test{}
 	for _, test := range compared[0].absent {
-		if swapped(last[suiteOf(test)], test) || sameSuite(test, failed) && swapped(test, failed) {
+		if swapped(last[SuiteOf(test)], test) || sameSuite(test, failed) && swapped(test, failed) {
 			return true
 		}
-		last[suiteOf(test)] = test
+		last[SuiteOf(test)] = test
 	}
 	return false
 }
@@ -137,7 +137,7 @@ func (all *baselines) of(ctx context.Context, c *evidence.Case) ([]*baseline, er
 		if err != nil {
 			return nil, err
 		}
-		if b == nil || !b.suites[suiteOf(c.Test)] {
+		if b == nil || !b.suites[SuiteOf(c.Test)] {
 			continue
 		}
 		found = append(found, b)
@@ -226,7 +226,7 @@ func (all *baselines) compare(run *evidence.Run, renames Renames) *baseline {
 		if !now.passed {
 			b.places[test] = slot{e.report, inReport[e.report]}
 		}
-		b.suites[suiteOf(test)] = true
+		b.suites[SuiteOf(test)] = true
 		inReport[e.report]++
 	}
 	return b

@@ -184,7 +184,7 @@ func (g gap) lost() []absentee {
 // reportGone reports whether the test's suite and its report are gone, though the change
 // leaves its source alone. A build of several modules stops so after the one that failed.
 func (g gap) reportGone(a absentee) bool {
-	return a.otherReport && !g.now.suites[suiteOf(a.Test)] && !slices.ContainsFunc(g.changedTests, a.mayBeIn)
+	return a.otherReport && !g.now.suites[SuiteOf(a.Test)] && !slices.ContainsFunc(g.changedTests, a.mayBeIn)
 }
 
 // mayBeIn reports whether the suite is named after the file or, as in Go, after its folder.
@@ -215,10 +215,10 @@ func (g gap) skippedAfter(a absentee) bool {
 	return listed && (!before || g.neverPassed)
 }
 
-// suiteOf stands for all tests of one suite and variant.
-func suiteOf(t evidence.Test) evidence.Test { return evidence.Test{Suite: t.Suite, Variant: t.Variant} }
+// SuiteOf stands for all tests of one suite and variant.
+func SuiteOf(t evidence.Test) evidence.Test { return evidence.Test{Suite: t.Suite, Variant: t.Variant} }
 
-func sameSuite(a, b evidence.Test) bool { return suiteOf(a) == suiteOf(b) }
+func sameSuite(a, b evidence.Test) bool { return SuiteOf(a) == SuiteOf(b) }
 
 // AlwaysSkipped reports whether the run's tests were all skipped, as each of them has
 // been on the main branch for as long as history shows. Nothing is lost by that.

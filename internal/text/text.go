@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -73,6 +74,11 @@ func Ends(s string, limit int) string {
 		start++
 	}
 	return head + s[start:]
+}
+
+// Join is [strings.Join] of the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // Count returns "1 run" or "3 runs".

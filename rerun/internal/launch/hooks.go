@@ -14,6 +14,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/rerun/internal/process"
 )
 
@@ -58,9 +59,9 @@ func install(home string, env process.Environment) (settings []string, err error
 		}
 	}
 	settings = []string{
-		"PATH=" + joinKnown(":", filepath.Join(home, "bin"), env.Get("PATH")),
-		"PYTHONPATH=" + joinKnown(":", python, env.Get("PYTHONPATH")),
-		"NODE_OPTIONS=" + joinKnown(" ", require, env.Get("NODE_OPTIONS")),
+		"PATH=" + text.Join(":", filepath.Join(home, "bin"), env.Get("PATH")),
+		"PYTHONPATH=" + text.Join(":", python, env.Get("PYTHONPATH")),
+		"NODE_OPTIONS=" + text.Join(" ", require, env.Get("NODE_OPTIONS")),
 	}
 	// The wrappers of Gradle and Maven are started by their paths, and start $JAVA_HOME/bin/java.
 	if javaHome != "" && mirrorJDK(javaHome, filepath.Join(home, "jdk")) == nil {
@@ -90,10 +91,6 @@ func mirrorJDK(from, to string) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func joinKnown(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 var requireHook = regexp.MustCompile(`--require[ =]("[^"]*` + homePrefix + `[^"]*"|\S*` + homePrefix + `\S*)`)
