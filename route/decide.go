@@ -18,7 +18,7 @@ var (
 	ErrState = errors.New("not possible now")
 	// ErrStale means that the proposal is no longer the one that the person saw.
 	ErrStale = errors.New("it is not the content that was reviewed; look at it again")
-	// ErrInvalidDecision means that a decision names no person, or neither approves nor rejects.
+	// ErrInvalidDecision means that a decision names no person, neither approves nor rejects, or has too long a term.
 	ErrInvalidDecision = errors.New("invalid decision")
 )
 

@@ -45,6 +45,11 @@ const (
 	Released  State = "released"  // a quarantine whose release was approved
 )
 
+// States returns every state.
+func States() []State {
+	return []State{Pending, Approved, Rejected, Applied, Expired, Withdrawn, Tripped, Released}
+}
+
 // Proposal is a change that waits for a person. A router sets Kind and the
 // change, and may set Summary and Evidence. The engine and the queue set the rest.
 type Proposal struct {

@@ -104,6 +104,17 @@ func (q *Queue) Get(ctx context.Context, id string) (Proposal, error) {
 	return q.current(p), err
 }
 
+// GetIn is [Queue.Get] for a caller that knows the project and the whole ID. It reads no other proposal.
+func (q *Queue) GetIn(ctx context.Context, project, id string) (Proposal, error) {
+	p, version, err := record.Get[Proposal](ctx, q.records, proposalKey(project, id))
+	if err != nil {
+		return Proposal{}, err
+	} else if version == 0 {
+		return Proposal{}, fmt.Errorf("proposal %s: %w", id, evidence.ErrNotFound)
+	}
+	return q.current(p), nil
+}
+
 // Review implements flakewarden.Reviewer: people are asked by p's being in the
 // queue, and it returns the answer, if any, that [Queue.Decide] has stored.
 func (q *Queue) Review(ctx context.Context, p Proposal) (Decision, error) {

@@ -317,6 +317,32 @@ func TestProposalsAreFoundByPrefixAcrossProjects(t *testing.T) {
 	assert.Len(t, one, 1, "shop-10 is another project")
 }
 
+func TestGetInNeedsTheProjectAndTheWholeID(t *testing.T) {
+	f := newFixture(t)
+	p := f.submit(quarantine("TestTotal"))
+	f.now = f.now.Add(31 * day)
+	found, err := f.GetIn(t.Context(), "", p.ID)
+	require.NoError(t, err)
+	assert.Equal(t, []any{p.Digest, route.Expired}, []any{found.Digest, found.State})
+	for project, id := range map[string]string{"bank": p.ID, "": p.ID[:6]} {
+		_, err := f.GetIn(t.Context(), project, id)
+		assert.ErrorIs(t, err, evidence.ErrNotFound)
+	}
+}
+
+func TestExtendStartsTheTermAgain(t *testing.T) {
+	f := newFixture(t)
+	q, _ := f.decide(f.submit(quarantine("TestTotal")), route.Approved).Quarantine()
+	f.now = f.now.Add(10 * day)
+	for days, want := range map[int]time.Duration{0: 14 * day, 30: 30 * day} {
+		p, err := f.Extend(t.Context(), q, days, "reviewer", "")
+		require.NoError(t, err)
+		assert.Equal(t, f.now.Add(want), p.Expires)
+	}
+	_, err := f.Extend(t.Context(), q, 31, "reviewer", "")
+	assert.ErrorIs(t, err, route.ErrInvalidDecision)
+}
+
 func TestQuarantineLimits(t *testing.T) {
 	valid := route.Quarantine{
 		Test: evidence.Test{Name: "TestTotal"}, Signature: "sig", ApprovedBy: "reviewer", ApprovedAt: start, Expires: start.Add(30 * day),

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -36,6 +37,18 @@ func (q *Queue) Grant(ctx context.Context, p Proposal, by, why string) (Proposal
 		return Proposal{}, fmt.Errorf("quarantine %s: %w", draft.ID, err)
 	}
 	return e.Proposal, nil
+}
+
+// Extend approves a quarantine anew, so that its term starts again. It may be one that has
+// lapsed, or one from a file. Days is a fixed term, or zero for the terms that it had.
+func (q *Queue) Extend(ctx context.Context, quarantine Quarantine, days int, by, why string) (Proposal, error) {
+	if days < 0 || days > MaxDays {
+		const outOfRange = "%w: a fixed term is 1 to %d days; give none to keep the terms"
+		return Proposal{}, fmt.Errorf(outOfRange, ErrInvalidDecision, MaxDays)
+	}
+	p := quarantine.Proposal()
+	p.Days = cmp.Or(days, p.Days)
+	return q.Grant(ctx, p, by, why)
 }
 
 // End withdraws a quarantine wherever it is kept. One from a file stays in the

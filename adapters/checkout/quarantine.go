@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,15 +29,27 @@ func (c *Checkout) Quarantines(ctx context.Context) (_ []insight.Quarantine, err
 }
 
 func (c *Checkout) inForce(ctx context.Context, e *Engine) ([]insight.Quarantine, error) {
-	filed, err := c.baseQuarantines(ctx, longestApproval)
+	filed, err := c.FiledQuarantines(ctx)
 	if err != nil {
 		return nil, err
 	}
+	all, err := insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
+	return slices.DeleteFunc(all, func(q insight.Quarantine) bool { return c.NeverQuarantined(q.Test) }), err
+}
+
+// FiledQuarantines returns the entries of the base branch's file for [Checkout.Projects], and those
+// that were deleted from it, as [insight.Quarantines] takes them. A file that cannot be read gets a note.
+func (c *Checkout) FiledQuarantines(ctx context.Context) ([]route.Quarantine, error) {
+	filed, err := c.baseQuarantines(ctx, longestApproval)
 	if project := c.settings.Project; project != nil {
 		filed = slices.DeleteFunc(filed, func(q route.Quarantine) bool { return q.Project != *project })
 	}
-	all, err := insight.Quarantines(ctx, e.Queue(), c.Projects(), filed)
-	return slices.DeleteFunc(all, func(q insight.Quarantine) bool { return c.settings.neverQuarantined(q.Test) }), err
+	return filed, err
+}
+
+// NeverQuarantined reports whether the settings bar the test from quarantine.
+func (c *Checkout) NeverQuarantined(test evidence.Test) bool {
+	return c.settings.neverQuarantined(test)
 }
 
 // How far back git is asked for entries that were deleted from the file. A triage looks at
@@ -88,9 +99,6 @@ func (c *Checkout) hasQuarantineFile(ctx context.Context) bool {
 func (c *Checkout) ExtendQuarantine(
 	ctx context.Context, id string, days int, by, why string,
 ) (_ route.Proposal, err error) {
-	if days < 0 || days > route.MaxDays {
-		return route.Proposal{}, fmt.Errorf("a fixed term is 1 to %d days; give none to keep the terms", route.MaxDays)
-	}
 	e, err := c.Open(ctx)
 	if err != nil {
 		return route.Proposal{}, err
@@ -104,9 +112,7 @@ func (c *Checkout) ExtendQuarantine(
 	if err != nil {
 		return route.Proposal{}, err
 	}
-	p := q.Proposal()
-	p.Days = cmp.Or(days, p.Days)
-	return e.Queue().Grant(ctx, p, by, why)
+	return e.Queue().Extend(ctx, q.Quarantine, days, by, why)
 }
 
 // EndQuarantine ends the quarantine in force whose ID is id or starts with it, and returns it.

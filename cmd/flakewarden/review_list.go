@@ -23,9 +23,10 @@ func (a *app) reviewListCommand() *cobra.Command {
 	}
 	format, kind := formatFlag(cmd), kindFlag(cmd, "only those of this `KIND`")
 	mainBranchFlag(cmd)
-	state := &choice{allowed: []string{
-		"pending", "approved", "rejected", "applied", "expired", "withdrawn", "tripped", "released",
-	}}
+	state := &choice{}
+	for _, s := range route.States() {
+		state.allowed = append(state.allowed, string(s))
+	}
 	cmd.Flags().Var(state, "state", "only those in this `STATE`: "+strings.Join(state.allowed, ", "))
 	return a.onQueue(cmd, func(ctx context.Context, q reviewQueue, _ []string) error {
 		listed, err := q.List(ctx, route.Filter{
