@@ -3,17 +3,13 @@ package web
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // Token identifies whoever presents its secret, on the sign-in page or as
@@ -55,8 +51,8 @@ func ParseTokens(source, content string) ([]Token, error) {
 type Readers int
 
 const (
-	// LocalReaders lets in requests that come from loopback and are addressed to it.
-	// A reverse proxy on the same machine can make every request look so.
+	// LocalReaders lets in requests that come from loopback, are addressed to it, and show no
+	// sign of a proxy. One on the same machine that leaves no sign makes every request look so.
 	LocalReaders Readers = iota
 	// IdentifiedReaders lets nobody in without an identity.
 	IdentifiedReaders
@@ -64,11 +60,7 @@ const (
 	AllReaders
 )
 
-const (
-	minSecret     = 16
-	sessionCookie = "flakewarden_session"
-	sessionLife   = 12 * time.Hour
-)
+const minSecret = 16
 
 // ServeOn resolves the HOST:PORT that the caller is about to listen on, and settles who
 // may read there. Off loopback, or with Hosts, it asks readers for an identity and adds
@@ -130,14 +122,8 @@ func (d *Dashboard) identify(r *http.Request) visitor {
 			return visitor{Name: t.Name, MayDecide: !t.ReadOnly}
 		}
 	}
-	for _, cookie := range r.CookiesNamed(sessionCookie) {
-		until, _, _ := strings.Cut(cookie.Value, ".")
-		end, _ := strconv.ParseInt(until, 10, 64)
-		for _, t := range d.options.Tokens {
-			if d.options.Now().Unix() < end && hmac.Equal([]byte(cookie.Value), []byte(t.session(end))) {
-				return visitor{Name: t.Name, MayDecide: !t.ReadOnly, Session: true}
-			}
-		}
+	if t, ok := d.signedIn(r); ok {
+		return visitor{Name: t.Name, MayDecide: !t.ReadOnly, Session: true}
 	}
 	return visitor{}
 }
@@ -153,17 +139,33 @@ func (d *Dashboard) token(secret string) (Token, bool) {
 	return Token{}, false
 }
 
-// session returns a cookie's value. It is signed with the secret and does not hold
-// it, so it needs no state on the server and ends when the token is taken away.
-func (t Token) session(end int64) string {
-	mac := hmac.New(sha256.New, []byte(t.Secret))
-	fmt.Fprintf(mac, "%s %d %s", sessionCookie, end, t.Name)
-	return fmt.Sprintf("%d.%s", end, hex.EncodeToString(mac.Sum(nil)))
+func (d *Dashboard) mayRead(r *request) bool {
+	local := isLoopback(hostname(r.RemoteAddr)) && isLoopback(hostname(r.Host)) && !proxied(r.Request)
+	return r.visitor.Name != "" || d.options.Readers == AllReaders || d.options.Readers == LocalReaders && local
 }
 
-func (d *Dashboard) mayRead(r *request) bool {
-	local := isLoopback(hostname(r.RemoteAddr)) && isLoopback(hostname(r.Host))
-	return r.visitor.Name != "" || d.options.Readers == AllReaders || d.options.Readers == LocalReaders && local
+// proxied reports whether a proxy passed the request on, for a visitor who may be anywhere.
+func proxied(r *http.Request) bool {
+	signs := []string{"forwarded", "via", "real-ip", "client-ip", "connecting-ip", "x-original-", "x-envoy-"}
+	for name := range r.Header {
+		name = strings.ToLower(name)
+		isSign := func(sign string) bool { return strings.HasPrefix(name, sign) || strings.Contains(name, "-"+sign) }
+		if slices.ContainsFunc(signs, isSign) {
+			return true
+		}
+	}
+	// A bare proxy_pass of nginx adds no header, but it speaks HTTP/1.0, as no browser does.
+	return !r.ProtoAtLeast(1, 1)
+}
+
+// errUnidentified says how to get the identity that the request lacks.
+func (d *Dashboard) errUnidentified() error {
+	if len(d.options.Tokens) == 0 && d.options.Identify == nil {
+		return refuse(http.StatusUnauthorized, "Deciding, and reading from another machine or through a proxy, "+
+			"need a token. This dashboard has none: start it with FLAKEWARDEN_TOKENS=NAME:TOKEN.")
+	}
+	return refuse(http.StatusUnauthorized,
+		`This needs an identity. Sign in, or send a token as "Authorization: Bearer TOKEN".`)
 }
 
 func (d *Dashboard) knownHost(r *http.Request) bool {
@@ -185,42 +187,4 @@ func hostname(hostPort string) string {
 func isLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && addr.IsLoopback()
-}
-
-type loginForm struct{ Next, Problem string }
-
-func (d *Dashboard) loginPage(w http.ResponseWriter, r *request) error {
-	return d.render(w, r, http.StatusOK, "login", loginForm{Next: r.query.Get("next")})
-}
-
-func (d *Dashboard) login(w http.ResponseWriter, r *request) error {
-	next := r.PostForm.Get("next")
-	t, ok := d.token(r.PostForm.Get("token"))
-	if !ok {
-		form := loginForm{Next: next, Problem: "That token is not known here."}
-		return d.render(w, r, http.StatusUnauthorized, "login", form)
-	}
-	setSession(w, r, t.session(d.options.Now().Add(sessionLife).Unix()), int(sessionLife.Seconds()))
-	// Only a page of the dashboard may follow, whatever the form says.
-	page, query, _ := strings.Cut(strings.TrimPrefix(next, "./"), "?")
-	values, err := url.ParseQuery(query)
-	if e, found := d.routes["GET "+page]; !found || e.open || err != nil {
-		page, values = "", nil
-	}
-	redirect(w, link("./"+page, values))
-	return nil
-}
-
-func (d *Dashboard) logout(w http.ResponseWriter, r *request) error {
-	setSession(w, r, "", -1)
-	redirect(w, "./")
-	return nil
-}
-
-// setSession names no path, so that the browser confines the cookie to the prefix.
-func setSession(w http.ResponseWriter, r *request, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{
-		Name: sessionCookie, Value: value, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
-	})
 }

@@ -50,6 +50,22 @@ func TestWhoMayReadWithoutAnIdentity(t *testing.T) {
 	}
 }
 
+func TestARequestThroughAProxyIsNotLocal(t *testing.T) {
+	s := newSite(t)
+	signs := map[string]option{"HTTP/1.0": func(r *http.Request) { r.ProtoMinor = 0 }}
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host", "Via", "X-Real-IP", "CF-Connecting-IP", "True-Client-IP"} {
+		signs[name] = header(name, "127.0.0.1")
+	}
+	for name, sign := range signs {
+		for _, path := range []string{"", "api/v1/runs", "metrics"} {
+			assert.Equal(t, http.StatusUnauthorized, s.get(path, sign).Code, name)
+			assert.Equal(t, http.StatusOK, s.get(path, sign, bearer(scraper)).Code, name)
+		}
+	}
+	s = newSite(t, func(o *web.Options) { o.Tokens = nil })
+	assert.Contains(t, s.get("", signs["Via"]).Body.String(), "start it with FLAKEWARDEN_TOKENS")
+}
+
 func TestRefusedDecisionsChangeNothing(t *testing.T) {
 	s := newSite(t)
 	p := s.flakes()
@@ -61,7 +77,7 @@ func TestRefusedDecisionsChangeNothing(t *testing.T) {
 		"no identity":     {want: 401, field: "by", value: "reviewer"},
 		"unknown token":   {want: 401, options: []option{bearer(secret + "0")}},
 		"empty token":     {want: 401, options: []option{bearer("")}},
-		"made-up session": {want: 401, options: []option{header("Cookie", "flakewarden_session=99999999999.00")}},
+		"made-up session": {want: 401, options: []option{header("Cookie", s.signIn(secret).Name+"=99999999999.00")}},
 		"read-only token": {want: 403, options: []option{bearer(scraper)}},
 		"another site":    {want: 403, options: []option{bearer(secret), header("Sec-Fetch-Site", "cross-site")}},
 		"another port":    {want: 403, options: []option{bearer(secret), header("Sec-Fetch-Site", "same-site")}},
@@ -70,7 +86,8 @@ func TestRefusedDecisionsChangeNothing(t *testing.T) {
 		"no digest":       {409, "digest", "", []option{bearer(secret)}},
 		"another state":   {400, "state", "applied", []option{bearer(secret)}},
 		"no proposal":     {404, "id", "", []option{bearer(secret)}},
-		"a huge form":     {400, "why", strings.Repeat("a", 20_000), []option{bearer(secret)}},
+		"a huge reason":   {400, "why", strings.Repeat("a", 20_000), []option{bearer(secret)}},
+		"a huge form":     {400, "more", strings.Repeat("a", 2<<20), []option{bearer(secret)}},
 	} {
 		form := approval(p)
 		form.Set(c.field, c.value)
@@ -97,10 +114,11 @@ func TestADecisionIsRecordedUnderTheIdentity(t *testing.T) {
 
 	w = s.do(http.MethodPost, "decide", approval(p), bearer(secret))
 	assert.Equal(t, http.StatusConflict, w.Code)
-	assert.Contains(t, w.Body.String(), "rejected by a@example.com")
+	assert.Contains(t, textOf(w.Body.String()), flakyTest.Name+" shop/cart The quarantine was rejected by a@example.com on 3 Mar 2026, 16:00 UTC: it is a real race")
+	assert.Equal(t, "./proposal?id="+p.ID, linkTo(t, w.Body.String(), "Back to where you were"))
 }
 
-func TestDecisionsAtOnceGiveOne(t *testing.T) {
+func TestOneDecisionSentSeveralTimesAtOnceIsMadeOnce(t *testing.T) {
 	s := newSite(t)
 	p := s.flakes()
 	codes := make([]int, 4)
@@ -112,7 +130,8 @@ func TestDecisionsAtOnceGiveOne(t *testing.T) {
 		})
 	}
 	group.Wait()
-	assert.ElementsMatch(t, []int{303, 409, 409, 409}, codes)
+	assert.Equal(t, []int{303, 303, 303, 303}, codes)
+	assert.Equal(t, []any{"approved", "pending"}, s.api("audit", "items.state"))
 }
 
 func TestASessionEndsWithTimeOrItsToken(t *testing.T) {
@@ -122,7 +141,7 @@ func TestASessionEndsWithTimeOrItsToken(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, w.Code)
 	assert.Empty(t, w.Header().Get("Set-Cookie"))
 
-	w = s.do(http.MethodPost, "login", url.Values{"token": {secret}}, host("localhost"), header("Origin", "https://localhost"))
+	w = s.do(http.MethodPost, "login", url.Values{"token": {secret}}, header("Origin", "https://localhost:8080"))
 	cookie, err := http.ParseSetCookie(w.Header().Get("Set-Cookie"))
 	require.NoError(t, err)
 	assert.True(t, cookie.HttpOnly && cookie.Secure)
@@ -134,6 +153,17 @@ func TestASessionEndsWithTimeOrItsToken(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, replaced.get("", session).Code)
 	s.wait(12 * time.Hour)
 	assert.Equal(t, http.StatusUnauthorized, s.get("", session).Code)
+}
+
+func TestDashboardsOnOneHostKeepTheirOwnCookies(t *testing.T) {
+	s := newSite(t)
+	first := s.signIn(secret)
+	assert.NotEqual(t, first.Name, s.signIn(secret, host("localhost:8081")).Name)
+	other := newSite(t, func(o *web.Options) { o.Tokens[0].Secret += "2" })
+	assert.NotEqual(t, first.Name, other.signIn(secret+"2").Name, "a proxy may hide the port")
+
+	w := s.do(http.MethodPost, "login", url.Values{"token": {scraper}}, func(r *http.Request) { r.AddCookie(first) })
+	assert.Regexp(t, "^"+first.Name+"=; Max-Age=0", w.Header().Get("Set-Cookie"), "a new sign-in ends the old one")
 }
 
 func TestSigningInLeadsOnlyToTheDashboard(t *testing.T) {
@@ -169,11 +199,12 @@ func TestOtherProjectsStayOutOfSight(t *testing.T) {
 	for _, path := range []string{"", "runs", "tests?q=test", "proposals?state=all", "audit", "metrics"} {
 		assert.NotContains(t, s.page(path), "bank", path)
 	}
-	for _, path := range []string{"?project=bank", "run?project=bank&id=2", "run?id=2", testPath(flakyTest) + "&project=bank", "proposal?id=" + p.ID} {
+	for _, path := range []string{"?project=bank", "run?project=bank&id=2", "run?id=2", testPath(flakyTest) + "&project=bank", "proposal?id=" + p.ID, "proposal?project=bank&id=" + p.ID, "patch?id=" + p.ID, "quarantine?project=bank&id=" + p.ID} {
 		assert.Equal(t, http.StatusNotFound, s.get(path).Code, path)
 	}
 	assert.Equal(t, []any{"shop"}, s.api("run?id=1", "project"))
 	assert.Equal(t, http.StatusNotFound, s.do(http.MethodPost, "decide", approval(p), bearer(secret)).Code)
+	assert.Equal(t, http.StatusNotFound, s.post("decide", picks("approved", p)).Code)
 }
 
 func TestOnlyScannedFilesAreServed(t *testing.T) {

@@ -8,13 +8,12 @@ import (
 	"html/template"
 	"math"
 	"net/http"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -25,20 +24,23 @@ import (
 func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"href": href, "testHref": testHref,
-		"runHref": func(project, id string) string { return href("run", "project", project, "id", id) },
+		"runHref": runHref, "failureHref": failureHref, "failureAnchor": failureAnchor,
+		"proposalHref": proposalHref, "quarantineHref": quarantineHref, "eventHref": eventHref,
+		"pick": pickValue, "pickAll": func(all []insight.Proposal) string { return pickValue(all...) },
+		"maxReason": func() int { return maxReason }, "maxDays": func() int { return route.MaxDays },
 
 		"list":   func(items ...any) []any { return items },
-		"words":  func(s any) string { return strings.ReplaceAll(fmt.Sprint(s), "_", " ") },
+		"words":  words,
 		"number": text.Thousands,
 		"count": func(n int, noun string) string {
 			return text.Thousands(n) + strings.TrimLeft(text.Count(n, noun), "0123456789")
 		},
-		"percent": percent,
-		"share":   share,
-		"date":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-		"minute":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
-		"left":    left,
-		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
+		"percent": percent, "impact": func(score float64) string { return fmt.Sprintf("%.2f", score) },
+		"share":  share,
+		"date":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+		"minute": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
+		"left":   left,
+		"commit": text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
 		"base": path.Base, "dir": path.Dir,
 
 		"headline": render.Headline, "tally": render.Tally,
@@ -51,18 +53,7 @@ func templateFuncs() template.FuncMap {
 	}
 }
 
-// href takes the parameters as pairs of name and value.
-func href(page string, parameters ...string) string {
-	query := url.Values{}
-	for pair := range slices.Chunk(parameters, 2) {
-		query.Set(pair[0], pair[1])
-	}
-	return link(page, query)
-}
-
-func testHref(project string, t evidence.Test) string {
-	return href("test", "project", project, "suite", t.Suite, "name", t.Name, "variant", t.Variant)
-}
+func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
 
 func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
 

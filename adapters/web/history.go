@@ -19,7 +19,7 @@ func (d *Dashboard) tests(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	matches := r.search()
+	matches := search(r.query)
 	rows := keep(s.tests, func(t insight.TestRecord) bool { return matches(t.String(), t.Message) })
 	if r.query.Get("q") == "" {
 		return paginate(r, rows)
@@ -56,7 +56,7 @@ type testData struct {
 }
 
 func (d *Dashboard) test(r *request) (any, error) {
-	project, err := d.project(r)
+	project, err := d.project(r.query.Get("project"))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (d *Dashboard) runs(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	matches, only := r.search(), r.query.Get("only")
+	matches, only := search(r.query), r.query.Get("only")
 	return paginate(r, keep(s.runs, func(run insight.Run) bool {
 		if only == "failures" && run.Failed == 0 && run.Status == flakewarden.Green || only == "lost" && !run.Lost {
 			return false
@@ -140,7 +140,7 @@ func (f failure) First() evidence.Result {
 }
 
 func (d *Dashboard) run(r *request) (any, error) {
-	project, err := d.project(r)
+	project, err := d.project(r.query.Get("project"))
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (d *Dashboard) run(r *request) (any, error) {
 		return nil, err
 	}
 	data := runData{Run: run, Status: insight.Summarise(&run, a).Status, Counts: run.Counts(), Assessment: a}
-	matches := r.search()
+	matches := search(r.query)
 	found := keep(runFailures(&run, a), func(f failure) bool { return matches(f.String(), f.First().Message) })
 	data.Failures, err = paginate(r, found)
 	if err != nil {

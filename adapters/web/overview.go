@@ -71,9 +71,14 @@ func (d *Dashboard) overview(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Pending, o.Live = len(keep(proposals, isPending)), len(keep(proposals, isQuarantine))
+	projects, _ := d.scope(r)
+	live, err := d.inForce(r.Context(), projects, filedLife)
+	if err != nil {
+		return nil, err
+	}
+	o.Pending, o.Live = len(keep(proposals, isPending)), len(live)
 
-	matches := r.search()
+	matches := search(r.query)
 	found := keep(s.flakes, func(f insight.Flake) bool { return matches(f.String(), f.Message) })
 	o.Flakes, err = paginate(r, found)
 	if err != nil {
@@ -90,11 +95,6 @@ func isPending(p route.Proposal) bool { return p.State == route.Pending }
 
 func isQuarantine(p route.Proposal) bool {
 	return p.Kind == route.KindQuarantine && (p.State == route.Approved || p.Held != nil)
-}
-
-// keep returns the items that fit, and leaves all as it is.
-func keep[T any](all []T, fits func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !fits(item) })
 }
 
 const day = 24 * time.Hour
@@ -136,4 +136,12 @@ func periods(runs []insight.Run) (all []period, unit string) {
 		all[len(all)-1].add(run)
 	}
 	return all, unit
+}
+
+func (d *Dashboard) listProposals(r *request) ([]route.Proposal, error) {
+	projects, err := d.scope(r)
+	if err != nil {
+		return nil, err
+	}
+	return d.engine.Queue().List(r.Context(), route.Filter{Projects: projects})
 }

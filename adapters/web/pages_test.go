@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -18,6 +19,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/web"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/scan"
 )
@@ -141,8 +143,9 @@ func TestSearchAndPaging(t *testing.T) {
 	assert.Equal(t, []any{flakyTest.Name, "TestSteady"}, s.api("tests?q=shop", "items.name"))
 	assert.Equal(t, []any{"sleep", "wall-clock"}, s.api("scan", "findings.items.rule"))
 	assert.Equal(t, []any{"wall-clock"}, s.api("scan?severity=low", "findings.items.rule"))
-	assert.Contains(t, s.page("runs?q=main"), `href="./runs?page=2&amp;q=main"`)
-	assert.Contains(t, s.page("runs?page=9"), `rel="prev" href="./runs?page=2"`)
+	assert.Contains(t, s.page("runs?q=main"), `href="./runs?page=2&amp;q=main#results"`)
+	assert.Contains(t, s.page("runs?page=9"), "26–40 of 40")
+	assert.Empty(t, s.api("runs?page=9", "items"))
 	for _, path := range []string{"runs?page=0", "runs?page=-1", "runs?page=99999999999999999999", "runs?per_page=501", "overview?days=x"} {
 		assert.Equal(t, http.StatusBadRequest, s.get(path).Code, path)
 		assert.Contains(t, s.get("api/v1/"+path).Body.String(), `{"error":`, path)
@@ -165,25 +168,12 @@ func TestNewRunsShowAtOnceAndOlderOnesWithinAMinute(t *testing.T) {
 	assert.Equal(t, []any{0.0}, s.api("overview", "flaked"))
 }
 
-func TestAQuarantineIsListedUntilItExpires(t *testing.T) {
-	s := newSite(t)
-	s.do(http.MethodPost, "decide", approval(s.flakes()), bearer(secret))
-	assert.Contains(t, s.page("quarantines"), "in 90 days")
-	assert.NotContains(t, s.page("quarantines"), "Lapses soon")
-	assert.Empty(t, s.api("proposals", "items"))
-	s.wait(83 * 24 * time.Hour)
-	assert.Contains(t, s.page("quarantines"), "Lapses soon")
-	s.wait(7 * 24 * time.Hour)
-	assert.Empty(t, s.api("quarantines", "items"))
-	assert.Equal(t, []any{0.0}, s.api("overview", "quarantines"))
-}
-
 func TestAChangeIsShownAsItWouldBeWritten(t *testing.T) {
 	s := newSite(t)
 	page := s.page("proposal?id=" + s.proposeRepair("").ID)
 	assert.Contains(t, page, `<span class="removed">--- old</span><span class="added">&#43;new\u202e`)
 	for content, want := range map[string]string{
-		"\x89PNG\r\n\x1a\n": `src="data:image/png;base64,`, "<svg/>": "&lt;svg/&gt;", "\x00\xff": "--content",
+		"\x89PNG\r\n\x1a\n": `src="data:image/png;base64,`, "<svg/>": "&lt;svg/&gt;", "\x00\xff": "cannot be shown",
 	} {
 		p := s.propose("", route.KindBaseline, route.Change{Path: "cart.png", Content: []byte(content)})
 		assert.Contains(t, s.page("proposal?id="+p.ID), want)
@@ -196,6 +186,25 @@ func TestSourceSaysWhenItIsNotWhatWasScanned(t *testing.T) {
 	assert.Regexp(t, `(?s)cannot be read here.*time\.Now`, s.page(sourcePath("cart/gone_test.go")))
 	s = newSite(t, withScan, func(o *web.Options) { o.Source = fstest.MapFS{sourceFile: {Data: []byte("package cart\n")}} })
 	assert.Contains(t, s.page(sourcePath(sourceFile)), "changed since the scan")
+}
+
+func TestAScanOutlivesItsPaths(t *testing.T) {
+	const sleepy = "package a\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestA(t *testing.T) {\n\tgo work()\n\ttime.Sleep(time.Second)\n\tt.Fatal(done)\n}\n"
+	t.Chdir(t.TempDir())
+	testenv.WriteFiles(t, ".", map[string]string{"a/a_test.go": sleepy, "b/b_test.go": sleepy, "unasked/c_test.go": sleepy})
+	s := newSite(t, func(o *web.Options) {
+		_, err := o.ShowScan(t.Context(), "a", "b")
+		require.NoError(t, err)
+	})
+	require.NoError(t, os.RemoveAll("a"))
+	s.wait(time.Minute)
+	assert.Equal(t, []any{"b/b_test.go"}, s.api("scan", "files.file"))
+	assert.Contains(t, textOf(s.page("scan")), "a : it is gone")
+
+	require.NoError(t, os.RemoveAll("b"))
+	s.wait(time.Minute)
+	assert.Equal(t, []any{"a", "b"}, s.api("scan", "problems.file"))
+	assert.Empty(t, s.api("scan", "files"))
 }
 
 func TestSourceIsShownWithoutItsSecrets(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"embed"
 	"encoding/json"
-	"errors"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
 )
 
@@ -69,31 +67,6 @@ func api(load loader) func(http.ResponseWriter, *request) error {
 	}
 }
 
-// view is what a template is given.
-type view struct {
-	Data    any
-	Page    string
-	Visitor visitor
-	// HasTokens is whether signing in can work.
-	HasTokens bool
-	// Root leads from the address that was asked for to the front page.
-	Root string
-	Now  time.Time
-	r    *request
-}
-
-// Param returns a parameter of the request.
-func (v view) Param(name string) string { return v.r.query.Get(name) }
-
-// With returns this page's address with one parameter changed.
-func (v view) With(name, value string) string { return v.r.with(name, value) }
-
-// Here returns this page's address.
-func (v view) Here() string { return link("./"+v.r.path, v.r.query) }
-
-// To returns the address of another listing of the same project.
-func (v view) To(page string) string { return href(v.Root+page, "project", v.Param("project")) }
-
 func (d *Dashboard) render(w http.ResponseWriter, r *request, status int, name string, data any) error {
 	v := view{
 		Data: data, Page: name, Visitor: r.visitor, HasTokens: len(d.options.Tokens) > 0,
@@ -122,48 +95,4 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // The visitor has left.
-}
-
-// refusal is an error that a visitor may be shown.
-type refusal struct {
-	Status  int    `json:"-"`
-	Message string `json:"error"`
-}
-
-func (r refusal) Error() string { return r.Message }
-
-// Title names the status.
-func (r refusal) Title() string { return http.StatusText(r.Status) }
-
-func refuse(status int, message string) error { return refusal{status, message} }
-
-var errUnidentified = refuse(http.StatusUnauthorized,
-	"This needs an identity. Sign in, or send a token as \"Authorization: Bearer TOKEN\".")
-
-func (d *Dashboard) fail(w http.ResponseWriter, r *request, err error) {
-	shown, ok := errors.AsType[refusal](err)
-	switch {
-	case ok:
-	case errors.Is(err, evidence.ErrNotFound):
-		shown = refusal{
-			http.StatusNotFound,
-			"History has no record of that. It may have been pruned, or belong to another project.",
-		}
-	default:
-		shown = refusal{http.StatusInternalServerError, "The dashboard could not answer. The server's log says why."}
-		if r.Context().Err() == nil {
-			d.options.Logger.ErrorContext(r.Context(), "a dashboard request failed", "path", r.path, "error", err)
-		}
-	}
-	switch {
-	case strings.HasPrefix(r.path, "api/") || r.path == "metrics":
-		err = sendJSON(w, shown.Status, shown)
-	case shown.Status == http.StatusUnauthorized && len(d.options.Tokens) > 0:
-		err = d.render(w, r, shown.Status, "login", loginForm{Next: link("./"+r.path, r.query)})
-	default:
-		err = d.render(w, r, shown.Status, "error", shown)
-	}
-	if err != nil {
-		http.Error(w, shown.Message, shown.Status)
-	}
 }

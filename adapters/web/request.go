@@ -1,12 +1,10 @@
 package web
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -23,13 +21,12 @@ func (d *Dashboard) scope(r *request) ([]string, error) {
 	if r.query.Get("project") == "" {
 		return d.options.Projects, nil
 	}
-	project, err := d.project(r)
+	project, err := d.project(r.query.Get("project"))
 	return []string{project}, err
 }
 
-// project returns the project that a single test or run belongs to.
-func (d *Dashboard) project(r *request) (string, error) {
-	project := r.query.Get("project")
+// project returns the project that a single test, run or quarantine belongs to, given the one that was named.
+func (d *Dashboard) project(project string) (string, error) {
 	if project == "" && len(d.options.Projects) == 1 {
 		project = d.options.Projects[0]
 	}
@@ -44,8 +41,8 @@ func (d *Dashboard) shows(project string) bool {
 }
 
 // search returns a test of whether some fields hold every word that was searched for.
-func (r *request) search() func(fields ...string) bool {
-	words := strings.Fields(strings.ToLower(r.query.Get("q")))
+func search(query url.Values) func(fields ...string) bool {
+	words := strings.Fields(strings.ToLower(query.Get("q")))
 	return func(fields ...string) bool {
 		if len(words) == 0 {
 			return true
@@ -55,12 +52,49 @@ func (r *request) search() func(fields ...string) bool {
 	}
 }
 
+func (r *request) isAPI() bool { return strings.HasPrefix(r.path, "api/") }
+
+// lasting returns the parameters that choose what the page shows, without those that tell of one visit.
+func (r *request) lasting() url.Values {
+	query := maps.Clone(r.query)
+	for _, name := range slices.Concat(draftFields(), []string{"picked", "done", "count"}) {
+		query.Del(name)
+	}
+	return query
+}
+
+// here returns the address of this page.
+func (r *request) here() string { return link("./"+r.path, r.lasting()) }
+
 // with returns the address of this page with one parameter changed, from its first item on.
 func (r *request) with(name, value string) string {
-	query := maps.Clone(r.query)
+	query := r.lasting()
 	query.Del("page")
 	query.Set(name, value)
 	return link("./"+r.path, query)
+}
+
+// address is a place in the dashboard.
+type address struct {
+	page   string
+	query  url.Values
+	anchor string
+}
+
+// ownAddress parses an address that a visitor sent. It must be a page of the dashboard, or else it is the front page.
+func (d *Dashboard) ownAddress(given string) (_ address, ok bool) {
+	rest, anchor, _ := strings.Cut(given, "#")
+	page, query, _ := strings.Cut(strings.TrimPrefix(rest, "./"), "?")
+	values, err := url.ParseQuery(query)
+	if e, found := d.routes["GET "+page]; given == "" || !found || e.open || err != nil {
+		return address{query: url.Values{}}, false
+	}
+	return address{page, values, anchor}, true
+}
+
+func (a address) String() string {
+	fragment := url.URL{Fragment: a.anchor}
+	return link("./"+a.page, a.query) + fragment.String()
 }
 
 // link leaves out the parameters that are empty.
@@ -77,43 +111,4 @@ func link(page string, query url.Values) string {
 func redirect(w http.ResponseWriter, to string) {
 	w.Header().Set("Location", to)
 	w.WriteHeader(http.StatusSeeOther)
-}
-
-const (
-	defaultPerPage = 25
-	maxPerPage     = 500
-)
-
-// paged is one page of a list.
-type paged[T any] struct {
-	Items   []T `json:"items"`
-	Total   int `json:"total"`
-	Page    int `json:"page"`
-	PerPage int `json:"per_page"`
-
-	First, Last    int    `json:"-"`
-	Previous, Next string `json:"-"`
-}
-
-// paginate returns the page that was asked for, which past the end has no items.
-func paginate[T any](r *request, all []T) (paged[T], error) {
-	number, err := strconv.ParseUint(cmp.Or(r.query.Get("page"), "1"), 10, 20)
-	if err != nil || number == 0 {
-		return paged[T]{}, refuse(http.StatusBadRequest, "The page must be a number from 1 to a million.")
-	}
-	size, err := strconv.Atoi(cmp.Or(r.query.Get("per_page"), strconv.Itoa(defaultPerPage)))
-	if err != nil || size < 1 || size > maxPerPage {
-		return paged[T]{}, refuse(http.StatusBadRequest, "per_page must be a number from 1 to 500.")
-	}
-	p := paged[T]{Total: len(all), Page: int(number), PerPage: size}
-	from := min((p.Page-1)*size, len(all))
-	p.First, p.Last = from+1, min(from+size, len(all))
-	p.Items = append([]T{}, all[from:p.Last]...)
-	if p.Page > 1 && len(all) > 0 {
-		p.Previous = r.with("page", strconv.Itoa(min(p.Page-1, (len(all)+size-1)/size)))
-	}
-	if p.Last < len(all) {
-		p.Next = r.with("page", strconv.Itoa(p.Page+1))
-	}
-	return p, nil
 }

@@ -52,7 +52,7 @@ func (d *Dashboard) scan(r *request) (any, error) {
 	for _, f := range result.Findings {
 		data.Severities[f.Severity]++
 	}
-	matches, severity := r.search(), scan.Severity(r.query.Get("severity"))
+	matches, severity := search(r.query), scan.Severity(r.query.Get("severity"))
 	findings := keep(result.Findings, func(f scan.Finding) bool {
 		return (severity == "" || f.Severity == severity) && matches(f.File, f.Rule, f.Code)
 	})

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/flakewarden/flakewarden/internal/redact"
@@ -23,12 +22,17 @@ func (o *Options) ShowScan(ctx context.Context, paths ...string) (*scan.Result, 
 	if err != nil {
 		return nil, err
 	}
-	live := &liveScan{scanner: scanner, paths: slices.Clone(paths), now: o.Now}
-	if live.now == nil {
-		live.now = time.Now
+	paths, now := slices.Clone(paths), o.Now
+	if now == nil {
+		now = time.Now
 	}
-	o.Scan, o.Source = live.result, openFunc(os.Open)
-	return live.result(ctx)
+	var latest recent[*scan.Result]
+	o.Source = openFunc(os.Open)
+	o.Scan = func(ctx context.Context) (*scan.Result, error) {
+		return latest.get(now(), scanLife, func() (*scan.Result, error) { return scanWhatIsLeft(ctx, scanner, paths) })
+	}
+	// At the start, a path that is missing is a typing error.
+	return latest.get(now(), scanLife, func() (*scan.Result, error) { return scanner.Scan(ctx, paths...) })
 }
 
 // ShowScanFile sets Scan and Source to show a scan that was saved as JSON. Anyone may
@@ -58,25 +62,24 @@ func (open openFunc) Open(name string) (fs.File, error) { return open(name) }
 // scanLife is how long a scan is shown before the files are read again.
 const scanLife = time.Minute
 
-type liveScan struct {
-	scanner *scan.Scanner
-	paths   []string
-	now     func() time.Time
-
-	mu     sync.Mutex
-	latest *scan.Result
-	made   time.Time
-}
-
-func (l *liveScan) result(ctx context.Context) (*scan.Result, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.latest == nil || l.now().Sub(l.made) > scanLife {
-		result, err := l.scanner.Scan(ctx, l.paths...)
-		if err != nil {
-			return nil, err
+// scanWhatIsLeft lists a path that has gone, as after a pull, among the problems, and scans the others.
+func scanWhatIsLeft(ctx context.Context, scanner *scan.Scanner, paths []string) (*scan.Result, error) {
+	var left []string
+	var gone []scan.Problem
+	for _, path := range paths {
+		if _, err := os.Stat(filepath.Clean(path)); err != nil {
+			gone = append(gone, scan.Problem{File: path, Message: "it is gone, or cannot be read", Skipped: true})
+		} else {
+			left = append(left, path)
 		}
-		l.latest, l.made = result, l.now()
 	}
-	return l.latest, nil
+	if len(gone) > 0 && len(left) == 0 { // With no path, the scanner would take the working directory.
+		return &scan.Result{Problems: gone}, nil
+	}
+	result, err := scanner.Scan(ctx, left...)
+	if err != nil {
+		return nil, err
+	}
+	result.Problems = append(gone, result.Problems...)
+	return result, nil
 }

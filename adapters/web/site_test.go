@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"html"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,9 +46,13 @@ type site struct {
 }
 
 func newSite(t *testing.T, change ...func(*web.Options)) *site {
+	return newSiteWith(t, nil, change...)
+}
+
+func newSiteWith(t *testing.T, engine []flakewarden.Option, change ...func(*web.Options)) *site {
 	s := &site{t: t}
 	var err error
-	s.Engine, err = flakewarden.New(flakewarden.WithClock(s.now))
+	s.Engine, err = flakewarden.New(append(engine, flakewarden.WithClock(s.now))...)
 	require.NoError(t, err)
 	options := web.Options{
 		Now: s.now, Checkout: t.TempDir(),
@@ -118,6 +125,27 @@ func (s *site) flakes() route.Proposal {
 	return all[0]
 }
 
+// flake triages a run in which each of the named tests fails with the message and then passes, and returns their proposals.
+func (s *site) flake(message string, names ...string) (proposals []route.Proposal) {
+	run := s.next("main")
+	for _, name := range names {
+		test := evidence.Test{Suite: "shop/cart", Name: name}
+		run.Results = append(run.Results, evidence.Result{Test: test, Outcome: evidence.Fail, Message: message, Seconds: 90}, evidence.Result{Test: test, Outcome: evidence.Pass})
+	}
+	for _, v := range s.triage(run).Verdicts {
+		require.Len(s.t, v.Proposals, 1)
+		proposals = append(proposals, s.stored(route.Proposal{ID: v.Proposals[0]}))
+	}
+	return proposals
+}
+
+// decide is someone else's decision, made with the command.
+func (s *site) decide(p route.Proposal, state route.State) route.Proposal {
+	p, err := s.Queue().Decide(s.t.Context(), p, route.Decision{State: state, By: "b@example.com", Digest: p.Digest})
+	require.NoError(s.t, err)
+	return p
+}
+
 func (s *site) propose(project string, kind route.Kind, change route.Change) route.Proposal {
 	queued, err := s.Queue().Submit(s.t.Context(), route.Proposal{Project: project, Kind: kind, Test: flakyTest, Change: &change, Summary: markup, Evidence: []string{markup}})
 	require.NoError(s.t, err)
@@ -144,6 +172,7 @@ func remote(r *http.Request)           { r.RemoteAddr = "192.0.2.1:4000" }
 
 // do calls the handler directly, as a visitor on loopback unless an option says otherwise.
 func (s *site) do(method, path string, form url.Values, options ...option) *httptest.ResponseRecorder {
+	path, _, _ = strings.Cut(strings.TrimPrefix(path, "./"), "#")
 	r := httptest.NewRequestWithContext(s.t.Context(), method, "/"+path, strings.NewReader(form.Encode()))
 	r.Host, r.RemoteAddr = "localhost:8080", "127.0.0.1:4000"
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -157,6 +186,60 @@ func (s *site) do(method, path string, form url.Values, options ...option) *http
 
 func (s *site) get(path string, options ...option) *httptest.ResponseRecorder {
 	return s.do(http.MethodGet, path, nil, options...)
+}
+
+// post sends a form as the reviewer.
+func (s *site) post(path string, form url.Values) *httptest.ResponseRecorder {
+	return s.do(http.MethodPost, path, form, bearer(secret))
+}
+
+// submit is post for a form that must succeed. It returns where that leads.
+func (s *site) submit(path string, form url.Values) string {
+	w := s.post(path, form)
+	require.Equal(s.t, http.StatusSeeOther, w.Code, textOf(w.Body.String()))
+	return w.Header().Get("Location")
+}
+
+func (s *site) signIn(token string, options ...option) *http.Cookie {
+	w := s.do(http.MethodPost, "login", url.Values{"token": {token}}, options...)
+	cookie, err := http.ParseSetCookie(w.Header().Get("Set-Cookie"))
+	require.NoError(s.t, err)
+	return cookie
+}
+
+// textOf returns what a page says, on one line.
+func textOf(page string) string {
+	return html.UnescapeString(strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page, " ")), " "))
+}
+
+// linkTo returns the address of the first link whose text starts so.
+func linkTo(t *testing.T, page, text string) string {
+	t.Helper()
+	found := regexp.MustCompile(`href="([^"]*)"[^>]*>` + regexp.QuoteMeta(text)).FindStringSubmatch(page)
+	require.NotNil(t, found, "no link %q in: %s", text, textOf(page))
+	return html.UnescapeString(found[1])
+}
+
+// formTo returns the hidden fields of the page's first form with that action.
+func formTo(t *testing.T, page, action string) url.Values {
+	t.Helper()
+	form := regexp.MustCompile(`(?s)<form[^>]* action="` + action + `">.*?</form>`).FindString(page)
+	require.NotEmpty(t, form, "no form to %s in: %s", action, textOf(page))
+	fields := url.Values{}
+	for _, field := range regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(form, -1) {
+		fields.Set(field[1], html.UnescapeString(field[2]))
+	}
+	return fields
+}
+
+// form opens a page as the reviewer, and returns its form with that action, filled in with pairs of name and value.
+func (s *site) form(path, action string, typed ...string) url.Values {
+	s.t.Helper()
+	form := formTo(s.t, s.page(path, bearer(secret)), action)
+	for pair := range slices.Chunk(typed, 2) {
+		form.Set(pair[0], pair[1])
+	}
+	return form
 }
 
 func (s *site) page(path string, options ...option) string {
@@ -188,6 +271,15 @@ func approval(p route.Proposal) url.Values {
 	return url.Values{"id": {p.ID}, "digest": {p.Digest}, "state": {"approved"}}
 }
 
+// picks is the queue's form with a box ticked for each proposal.
+func picks(state string, proposals ...route.Proposal) url.Values {
+	form := url.Values{"form": {"queue"}, "back": {"./proposals"}, "state": {state}}
+	for _, p := range proposals {
+		form.Add("pick", p.ID+":"+p.Digest)
+	}
+	return form
+}
+
 func testPath(t evidence.Test) string {
 	return "test?" + url.Values{"suite": {t.Suite}, "name": {t.Name}}.Encode()
 }
@@ -198,6 +290,6 @@ func sourcePath(file string) string { return "source?file=" + url.QueryEscape(fi
 func pages(p route.Proposal) []string {
 	return []string{
 		"overview", "tests", testPath(flakyTest), "runs", "run?id=40", "proposals?state=all", "proposal?id=" + p.ID,
-		"quarantines", "audit", "scan", sourcePath(sourceFile),
+		"quarantines", "quarantine?id=" + p.ID, "audit", "scan", sourcePath(sourceFile),
 	}
 }

@@ -19,10 +19,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/owners"
+	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/route"
 	"github.com/flakewarden/flakewarden/scan"
 )
 
@@ -38,6 +42,12 @@ type Options struct {
 	Checkout string
 	// Owners names the owners of the suites that start with each key, as the settings file does.
 	Owners map[string]string
+
+	// Filed returns the quarantines that are kept in a file, as [insight.Quarantines] takes them.
+	// Pages reuse its answer for a minute. If it is nil, only the store's quarantines are shown.
+	Filed func(context.Context) ([]route.Quarantine, error)
+	// NeverQuarantine, if set, reports the tests whose quarantines do not apply, and so are not listed.
+	NeverQuarantine func(evidence.Test) bool
 
 	// Scan returns the source scan to show. It is called for each page of the scan,
 	// perhaps from several goroutines, and the result is not changed.
@@ -74,9 +84,12 @@ type Dashboard struct {
 
 	surveys surveys
 
-	mu         sync.Mutex
-	finder     *owners.Finder
-	finderMade time.Time
+	finder recent[*owners.Finder]
+	filed  recent[[]route.Quarantine]
+	// scanned holds the names of the files in the latest scan that was shown.
+	scanned atomic.Pointer[[]string]
+	// acting is held from the check of what a person saw until their action is written.
+	acting sync.Mutex
 }
 
 // New returns the dashboard of the engine's store.
@@ -126,13 +139,18 @@ func (d *Dashboard) endpoints() map[string]endpoint {
 		"GET login":     {serve: d.loginPage, open: true},
 		"POST login":    {serve: d.login, open: true},
 		"POST logout":   {serve: d.logout, open: true},
-		"POST decide":   {serve: d.decide},
+		"POST decide":   {serve: d.act(d.decide)},
+		"POST withdraw": {serve: d.act(d.withdraw)},
+		"POST reopen":   {serve: d.act(d.reopen)},
+		"POST extend":   {serve: d.act(d.extend)},
+		"POST end":      {serve: d.act(d.end)},
+		"GET patch":     {serve: d.patch},
 		"GET metrics":   {serve: d.metrics},
 	}
 	for name, load := range map[string]loader{
 		"overview": d.overview, "tests": d.tests, "test": d.test, "runs": d.runs, "run": d.run,
-		"proposals": d.proposals, "proposal": d.proposal, "quarantines": d.quarantines, "audit": d.audit,
-		"scan": d.scan, "source": d.source,
+		"proposals": d.proposals, "proposal": d.proposal, "quarantines": d.quarantines, "quarantine": d.quarantine,
+		"audit": d.audit, "scan": d.scan, "source": d.source,
 	} {
 		routes["GET "+name] = endpoint{serve: d.page(name, load)}
 		routes["GET "+apiPrefix+name] = endpoint{serve: api(load)}
@@ -180,19 +198,20 @@ func (d *Dashboard) route(w http.ResponseWriter, r *request) error {
 	if d.crossSite.Check(r.Request) != nil {
 		return refuse(http.StatusForbidden, "That request came from another site. Use the dashboard's own page.")
 	}
-	if !e.open && !d.mayRead(r) {
-		return errUnidentified
-	}
 	if method == http.MethodPost {
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		if r.ParseForm() != nil {
-			return refuse(http.StatusBadRequest, "The form is malformed, or longer than 16 KiB.")
+			return refuse(http.StatusBadRequest, "The form is malformed, or longer than 1 MiB.")
 		}
+	}
+	if !e.open && !d.mayRead(r) {
+		return d.errUnidentified()
 	}
 	return e.serve(w, r)
 }
 
-const maxForm = 16 << 10
+// maxForm has room for the digests of thousands of proposals.
+const maxForm = 1 << 20
 
 func (d *Dashboard) noRoute(w http.ResponseWriter, r *request) error {
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
@@ -210,12 +229,14 @@ func (d *Dashboard) noRoute(w http.ResponseWriter, r *request) error {
 const ownersLife = 10 * time.Minute
 
 func (d *Dashboard) owners() *owners.Finder {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if now := d.options.Now(); d.finder == nil || now.Sub(d.finderMade) > ownersLife {
-		o := d.options
-		d.finder = owners.New(owners.Options{Dir: o.Checkout, MainBranch: o.MainBranch, Assigned: o.Owners})
-		d.finderMade = now
-	}
-	return d.finder
+	o := d.options
+	finder, _ := d.finder.get(o.Now(), ownersLife, func() (*owners.Finder, error) { // It cannot fail.
+		return owners.New(owners.Options{Dir: o.Checkout, MainBranch: o.MainBranch, Assigned: o.Owners}), nil
+	})
+	return finder
+}
+
+// asking returns the options for a question to package insight about the projects.
+func (d *Dashboard) asking(projects []string) insight.Options {
+	return insight.Options{Projects: projects, MainBranch: d.options.MainBranch, Now: d.options.Now}
 }

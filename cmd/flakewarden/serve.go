@@ -22,8 +22,8 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Serve the dashboard, its JSON API and its metrics",
 		Long: `Serves the dashboard until it is interrupted.
 
-On loopback, reading needs no login. Deciding a proposal always needs a token. On any
-other address, or with --allow-host, so does reading. Tokens come from --tokens-file and
+On loopback, reading needs no login. Deciding always needs a token. On any other address,
+through a proxy, or with --allow-host, so does reading. Tokens come from --tokens-file and
 from $FLAKEWARDEN_TOKENS, one a line or between commas, as NAME:TOKEN or
 NAME:TOKEN:read-only.`,
 		Example: `  flakewarden serve --scan .
@@ -43,6 +43,7 @@ NAME:TOKEN:read-only.`,
 		settings := a.repo.Settings()
 		options := web.Options{
 			Projects: a.repo.Projects(), MainBranch: settings.MainBranch, Owners: settings.Owners,
+			Filed: a.repo.FiledQuarantines, NeverQuarantine: a.repo.NeverQuarantined,
 			Hosts: *hosts, Logger: a.logger(),
 		}
 		options.Tokens, err = readTokens(*tokensFile)
