@@ -36,17 +36,17 @@ func templateFuncs() template.FuncMap {
 			return text.Thousands(n) + strings.TrimLeft(text.Count(n, noun), "0123456789")
 		},
 		"percent": percent, "impact": func(score float64) string { return fmt.Sprintf("%.2f", score) },
-		"share":  share,
-		"date":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+		"share": share,
+		"date":  date, "duration": duration,
 		"minute": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
 		"left":   left,
 		"commit": text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
-		"base": path.Base, "dir": path.Dir,
+		"place": place, "some": text.Some, "base": path.Base, "dir": path.Dir,
 
-		"headline": render.Headline, "tally": render.Tally,
+		"headline": render.Headline, "tally": render.Tally, "label": render.Label,
 		"labels": labels, "severities": severities,
 
-		"barChart": newBarChart, "strip": historyStrip, "timeline": newTimeline,
+		"buildsChart": buildsChart, "rateChart": rateChart, "strip": historyStrip,
 		"labelBar":    func(n map[evidence.Label]int) []segment { return segments(labels(), n) },
 		"severityBar": severityBar,
 		"changeLines": changeLines, "image": image,
@@ -66,6 +66,28 @@ func percent(share float64) string {
 		return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
+
+// duration rounds to one unit, since it is a sum over many builds.
+func duration(seconds float64) string {
+	switch {
+	case seconds < 1:
+		return "<1 s"
+	case seconds < 120:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds < 2*3600:
+		return fmt.Sprintf("%.0f min", seconds/60)
+	}
+	return text.Thousands(int(math.Round(seconds/3600))) + " h"
 }
 
 func left(now, end time.Time) string {

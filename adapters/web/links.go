@@ -1,13 +1,55 @@
 package web
 
 import (
+	"maps"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/route"
 )
+
+// address is a place in the dashboard.
+type address struct {
+	page   string
+	query  url.Values
+	anchor string
+}
+
+// ownAddress parses an address that a visitor sent. It must be a page of the dashboard, or else it is the front page.
+func (d *Dashboard) ownAddress(given string) (_ address, ok bool) {
+	rest, anchor, _ := strings.Cut(given, "#")
+	page, query, _ := strings.Cut(strings.TrimPrefix(rest, "./"), "?")
+	values, err := url.ParseQuery(query)
+	if e, found := d.routes["GET "+page]; given == "" || !found || e.open || err != nil {
+		return address{query: url.Values{}}, false
+	}
+	return address{page, values, anchor}, true
+}
+
+func (a address) String() string {
+	fragment := url.URL{Fragment: a.anchor}
+	return link("./"+a.page, a.query) + fragment.String()
+}
+
+// link leaves out the parameters that are empty.
+func link(page string, query url.Values) string {
+	query = maps.Clone(query)
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
+	if len(query) == 0 {
+		return page
+	}
+	return page + "?" + query.Encode()
+}
+
+// redirect keeps the address relative, which http.Redirect would resolve without the prefix.
+func redirect(w http.ResponseWriter, to string) {
+	w.Header().Set("Location", to)
+	w.WriteHeader(http.StatusSeeOther)
+}
 
 // href takes the parameters as pairs of name and value.
 func href(page string, parameters ...string) string {

@@ -2,13 +2,14 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/adapters/insight"
 )
 
 // gauge is one metric. All are gauges, since pruning makes every count fall.
@@ -33,11 +34,15 @@ func (g *gauge) add(value float64, labels ...string) {
 const impactSeries = 20
 
 func (d *Dashboard) metrics(w http.ResponseWriter, r *request) error {
-	s, err := d.survey(r)
+	projects, err := d.scope(r)
 	if err != nil {
 		return err
 	}
-	proposals, err := d.listProposals(r)
+	ranking, err := insight.Top(r.Context(), d.engine.Store(), d.asking(projects))
+	if err != nil {
+		return err
+	}
+	proposals, live, err := d.underReview(r.Context(), projects)
 	if err != nil {
 		return err
 	}
@@ -50,44 +55,38 @@ func (d *Dashboard) metrics(w http.ResponseWriter, r *request) error {
 		runs        = define("runs", "Runs in history.")
 		flaked      = define("runs_flaked", "Runs in history that a flake hit.")
 		lost        = define("runs_lost", "Runs in history that were lost to a flake.")
+		saved       = define("runs_saved", "Runs in history that a retry or a quarantine made green.")
+		wasted      = define("wasted_seconds", "Test time in history that flakes wasted.")
 		lastRun     = define("last_run_timestamp_seconds", "When the newest run was.")
 		verdicts    = define("verdicts", "Stored verdicts.")
 		flakes      = define("flakes", "Distinct flakes in history.")
 		impact      = define("flake_impact", "Impact of the 20 highest-ranked flakes.")
 		pending     = define("proposals_pending", "Proposals that await review.")
-		quarantines = define("quarantines", "Approved quarantines that have not expired.")
+		quarantines = define("quarantines", "Quarantines in force.")
 	)
-	tallies := map[string]*tally{}
-	for _, run := range s.runs {
-		if tallies[run.Project] == nil {
-			lastRun.add(float64(run.Time.Unix()), "project", run.Project)
-		}
-		tallies[run.Project] = cmp.Or(tallies[run.Project], &tally{})
-		tallies[run.Project].add(run)
-		for label, n := range run.Labels {
-			verdicts.add(float64(n), "project", run.Project, "label", string(label))
-		}
-	}
-	for project, t := range tallies {
-		initial := map[*gauge]int{runs: t.Builds, flaked: t.Flaked, lost: t.Lost, flakes: 0, pending: 0, quarantines: 0}
+	for _, p := range ranking.Projects {
+		initial := map[*gauge]int{runs: p.Builds, flaked: p.Flaked, lost: p.Lost, flakes: 0, pending: 0, quarantines: 0}
 		for g, n := range initial {
-			g.add(float64(n), "project", project)
+			g.add(float64(n), "project", p.Name)
 		}
-		for _, label := range labels() {
-			verdicts.add(0, "project", project, "label", string(label))
+		lastRun.add(float64(p.Newest.Unix()), "project", p.Name)
+		wasted.add(p.Seconds, "project", p.Name)
+		saved.add(float64(p.SavedByRetry), "project", p.Name, "by", string(insight.ByRetry))
+		saved.add(float64(p.SavedByQuarantine), "project", p.Name, "by", string(insight.ByQuarantine))
+		for label, n := range p.Verdicts.ByLabel() {
+			verdicts.add(float64(n), "project", p.Name, "label", string(label))
 		}
 	}
-	for i, f := range s.flakes {
+	for i, f := range ranking.Flakes {
 		if flakes.add(1, "project", f.Project); i < impactSeries {
 			impact.add(f.Score, "project", f.Project, "suite", f.Suite, "name", f.Name, "variant", f.Variant)
 		}
 	}
 	for _, p := range proposals {
-		if isPending(p) {
-			pending.add(1, "project", p.Project)
-		} else if isQuarantine(p) {
-			quarantines.add(1, "project", p.Project)
-		}
+		pending.add(1, "project", p.Project)
+	}
+	for _, q := range live {
+		quarantines.add(1, "project", q.Project)
 	}
 	send(w, http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", exposition(gauges))
 	return nil

@@ -1,9 +1,8 @@
 package web
 
 import (
-	"net/http"
+	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
@@ -13,135 +12,145 @@ import (
 
 type overviewData struct {
 	Projects []string `json:"projects"`
-	tally
+	insight.Tally
 	// Periods divide the window into days, weeks or months, oldest first.
-	Periods  []period               `json:"periods"`
-	Verdicts map[evidence.Label]int `json:"verdicts"`
-	Pending  int                    `json:"pending"`
-	Live     int                    `json:"quarantines"`
-	Flakes   paged[insight.Flake]   `json:"flakes"`
+	Periods []period     `json:"periods"`
+	Pending int          `json:"pending"`
+	Live    int          `json:"quarantines"`
+	Flakes  paged[flake] `json:"flakes"`
 
 	Unit string `json:"-"`
 }
 
-// tally counts builds: all, those that a flake hit, and those of them that were lost.
-type tally struct {
-	Builds int `json:"builds"`
-	Flaked int `json:"flaked"`
-	Lost   int `json:"lost"`
-}
-
-func (t *tally) add(run insight.Run) {
-	t.Builds++
-	if run.Flaked {
-		t.Flaked++
-	}
-	if run.Lost {
-		t.Lost++
-	}
-}
-
 type period struct {
 	Start time.Time `json:"start"`
-	tally
+	insight.Tally
+}
+
+type flake struct {
+	insight.Flake
+	Strip evidence.History `json:"-"`
+	// Others are the rest of its tests. Found says that a search matched one, which then comes first.
+	Others []evidence.Test `json:"-"`
+	Found  bool            `json:"-"`
 }
 
 func (d *Dashboard) overview(r *request) (any, error) {
-	s, err := d.survey(r)
+	options, err := d.window(r)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := window(r, s.runs)
+	ranking, err := insight.Top(r.Context(), d.engine.Store(), options)
 	if err != nil {
 		return nil, err
 	}
-	o := overviewData{Projects: append([]string{}, s.projects...), Verdicts: map[evidence.Label]int{}}
-	for _, label := range labels() {
-		o.Verdicts[label] = 0
+	o := overviewData{Projects: []string{}, Tally: ranking.Tally}
+	for _, p := range ranking.Projects {
+		o.Projects = append(o.Projects, p.Name)
 	}
-	for _, run := range runs {
-		o.add(run)
-		for label, n := range run.Labels {
-			o.Verdicts[label] += n
+	o.Periods, o.Unit = periods(ranking.Days)
+
+	pending, live, err := d.underReview(r.Context(), options.Projects)
+	if err != nil {
+		return nil, err
+	}
+	o.Pending, o.Live = len(pending), len(live)
+
+	found, err := d.searchFlakes(r, options, ranking.Flakes)
+	if err != nil {
+		return nil, err
+	}
+	if o.Flakes, err = paginate(r, found); err != nil {
+		return nil, err
+	}
+	return o, d.completeFlakes(r.Context(), o.Flakes.Items)
+}
+
+// underReview returns the pending proposals, and the quarantines in force.
+func (d *Dashboard) underReview(ctx context.Context, projects []string) ([]route.Proposal, []insight.Quarantine, error) {
+	pending, err := d.engine.Queue().List(ctx, route.Filter{Projects: projects, States: []route.State{route.Pending}})
+	if err != nil {
+		return nil, nil, err
+	}
+	live, err := d.inForce(ctx, projects, filedLife)
+	return pending, live, err
+}
+
+// searchFlakes finds a flake by any of its tests, as the list of tests finds those.
+func (d *Dashboard) searchFlakes(r *request, options insight.Options, all []insight.Flake) ([]flake, error) {
+	hits := map[insight.Match]bool{}
+	if r.query.Get("q") != "" {
+		tests, err := d.searchTests(r, options)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tests {
+			hits[t.Match] = true
 		}
 	}
-	o.Periods, o.Unit = periods(runs)
-
-	proposals, err := d.listProposals(r)
-	if err != nil {
-		return nil, err
-	}
-	projects, _ := d.scope(r)
-	live, err := d.inForce(r.Context(), projects, filedLife)
-	if err != nil {
-		return nil, err
-	}
-	o.Pending, o.Live = len(keep(proposals, isPending)), len(live)
-
+	var found []flake
 	matches := search(r.query)
-	found := keep(s.flakes, func(f insight.Flake) bool { return matches(f.String(), f.Message) })
-	o.Flakes, err = paginate(r, found)
-	if err != nil {
-		return nil, err
+	for _, f := range all {
+		isHit := func(t evidence.Test) bool { return hits[insight.Match{Project: f.Project, Test: t}] }
+		others := keep(f.Tests, func(t evidence.Test) bool { return t != f.Test })
+		if isHit(f.Test) || matches(f.String(), f.Message) {
+			found = append(found, flake{Flake: f, Others: others})
+		} else if first := keep(others, isHit); len(first) > 0 {
+			found = append(found, flake{Flake: f, Others: append(first, slices.DeleteFunc(others, isHit)...), Found: true})
+		}
 	}
-	return o, insight.FindOwners(r.Context(), d.owners(), o.Flakes.Items)
+	return found, nil
+}
+
+// completeFlakes adds what is worth reading only for one page of flakes: their owners and latest runs.
+func (d *Dashboard) completeFlakes(ctx context.Context, page []flake) error {
+	owned := make([]insight.Flake, len(page))
+	for i, f := range page {
+		owned[i] = f.Flake
+	}
+	options := d.asking(nil)
+	options.Owners = d.owners()
+	if err := insight.FindOwners(ctx, d.engine.Store(), options, owned); err != nil {
+		return err
+	}
+	for i, f := range owned {
+		strips, err := d.strips(ctx, f.Project, time.Time{}, f.Test)
+		if err != nil {
+			return err
+		}
+		page[i].Flake, page[i].Strip = f, strips[0]
+	}
+	return nil
 }
 
 func labels() []evidence.Label {
 	return []evidence.Label{evidence.RealDefect, evidence.Flaky, evidence.Environment}
 }
 
-func isPending(p route.Proposal) bool { return p.State == route.Pending }
-
-func isQuarantine(p route.Proposal) bool {
-	return p.Kind == route.KindQuarantine && (p.State == route.Approved || p.Held != nil)
-}
-
 const day = 24 * time.Hour
 
-// window counts its days back from the newest run, so that old history still shows.
-func window(r *request, runs []insight.Run) ([]insight.Run, error) {
-	if r.query.Get("days") == "" {
-		return runs, nil
-	}
-	days, err := strconv.ParseUint(r.query.Get("days"), 10, 16)
-	if err != nil || days == 0 {
-		return nil, refuse(http.StatusBadRequest, "days must be a number from 1 to 65535.")
-	}
-	return keep(runs, func(run insight.Run) bool { return runs[0].Time.Sub(run.Time) < time.Duration(days)*day }), nil
-}
-
-// periods takes runs newest first, and picks the unit that gives a readable number of bars.
-func periods(runs []insight.Run) (all []period, unit string) {
+// periods adds the days up in the unit that gives a readable number of bars.
+func periods(days []insight.Day) (all []period, unit string) {
 	all = []period{}
-	if len(runs) == 0 {
+	if len(days) == 0 {
 		return all, "day"
 	}
-	first := runs[len(runs)-1].Time.UTC()
-	start, months, days := first.Truncate(day), 0, 0
-	switch span := runs[0].Time.Sub(first); {
+	start, stepMonths, stepDays := days[0].Start, 0, 0
+	switch span := days[len(days)-1].Start.Sub(start); {
 	case span <= 45*day:
-		unit, days = "day", 1
+		unit, stepDays = "day", 1
 	case span <= 370*day:
-		unit, days, start = "week", 7, first.Truncate(7*day) // The zero time is a Monday.
+		unit, stepDays, start = "week", 7, start.Truncate(7*day) // The zero time is a Monday.
 	case span <= 8*365*day:
-		unit, months, start = "month", 1, start.AddDate(0, 0, 1-start.Day())
+		unit, stepMonths, start = "month", 1, start.AddDate(0, 0, 1-start.Day())
 	default:
-		unit, months, start = "year", 12, start.AddDate(0, 0, 1-start.YearDay())
+		unit, stepMonths, start = "year", 12, start.AddDate(0, 0, 1-start.YearDay())
 	}
-	for _, run := range slices.Backward(runs) {
-		for !run.Time.Before(start) {
-			all, start = append(all, period{Start: start}), start.AddDate(0, months, days)
+	for _, d := range days {
+		for !d.Start.Before(start) {
+			all, start = append(all, period{Start: start}), start.AddDate(0, stepMonths, stepDays)
 		}
-		all[len(all)-1].add(run)
+		all[len(all)-1].Add(d.Tally)
 	}
 	return all, unit
-}
-
-func (d *Dashboard) listProposals(r *request) ([]route.Proposal, error) {
-	projects, err := d.scope(r)
-	if err != nil {
-		return nil, err
-	}
-	return d.engine.Queue().List(r.Context(), route.Filter{Projects: projects})
 }

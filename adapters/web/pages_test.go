@@ -65,7 +65,7 @@ func TestTheOverviewCountsBuildsAndVerdicts(t *testing.T) {
 	} {
 		assert.Equal(t, want, s.api("overview", field), field)
 	}
-	assert.Equal(t, []any{24.0}, s.api("overview?days=1", "builds"))
+	assert.Equal(t, []any{19.0}, s.api("overview?days=1", "builds"))
 	assert.Equal(t, []any{"41"}, s.api("runs?only=lost", "items.id"))
 	assert.Contains(t, s.page(""), "Failed in 4 of the last 40 runs")
 	assert.Contains(t, s.page("run?id=42"), "Blocked by 1 unexplained failure")
@@ -129,8 +129,8 @@ func TestATestShowsItsChangePoint(t *testing.T) {
 	}
 	page := s.page(testPath(flakyTest))
 	assert.Contains(t, page, "commit-140..commit-141")
-	assert.Contains(t, page, "worst of 2 runs")
-	assert.Equal(t, 5, strings.Count(page, `<rect class="fail"`))
+	assert.Regexp(t, `(?s)Failed in 10 of 21 runs.*<line class="mark"`, page)
+	assert.Len(t, s.api(testPath(flakyTest), "timeline"), 150)
 }
 
 func TestSearchAndPaging(t *testing.T) {
@@ -150,22 +150,6 @@ func TestSearchAndPaging(t *testing.T) {
 		assert.Equal(t, http.StatusBadRequest, s.get(path).Code, path)
 		assert.Contains(t, s.get("api/v1/"+path).Body.String(), `{"error":`, path)
 	}
-}
-
-func TestNewRunsShowAtOnceAndOlderOnesWithinAMinute(t *testing.T) {
-	s := newSite(t)
-	first, second, third := s.next("main", ""), s.next("main", knownFlake, ""), s.next("main", "")
-	s.triage(first)
-	assert.Equal(t, []any{1.0}, s.api("overview", "builds"))
-	s.triage(third)
-	assert.Equal(t, []any{2.0}, s.api("overview", "builds"))
-	s.triage(second)
-	s.wait(61 * time.Second)
-	assert.Equal(t, []any{1.0}, s.api("overview", "flaked"))
-
-	require.NoError(t, s.Confirm(t.Context(), flakewarden.Feedback{Run: second.ID, Test: flakyTest, Label: evidence.RealDefect, By: "reviewer"}))
-	s.wait(61 * time.Second)
-	assert.Equal(t, []any{0.0}, s.api("overview", "flaked"))
 }
 
 func TestAChangeIsShownAsItWouldBeWritten(t *testing.T) {
@@ -253,7 +237,7 @@ func TestMetricsEscapeTheirLabels(t *testing.T) {
 	metrics := s.page("metrics")
 	for _, line := range []string{
 		`flakewarden_runs{project="two\nlines` + "\uFFFD" + `"} 1`, `flakewarden_runs_flaked{project="a\"b\\c"} 1`, `flakewarden_runs_lost{project="a\"b\\c"} 0`,
-		`flakewarden_verdicts{project="a\"b\\c",label="flaky"} 1`, `flakewarden_last_run_timestamp_seconds{project="a\"b\\c"} 1772413200`,
+		`flakewarden_runs_saved{project="a\"b\\c",by="retry"} 1`, `flakewarden_verdicts{project="a\"b\\c",label="flaky"} 1`, `flakewarden_last_run_timestamp_seconds{project="a\"b\\c"} 1772413200`,
 	} {
 		assert.Contains(t, metrics, line+"\n")
 	}

@@ -5,7 +5,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/adapters/insight"
+	"github.com/flakewarden/flakewarden/evidence"
 )
 
 type request struct {
@@ -23,6 +27,26 @@ func (d *Dashboard) scope(r *request) ([]string, error) {
 	}
 	project, err := d.project(r.query.Get("project"))
 	return []string{project}, err
+}
+
+// window returns the options for the projects and the days that the request names.
+func (d *Dashboard) window(r *request) (insight.Options, error) {
+	projects, err := d.scope(r)
+	options := d.asking(projects)
+	if err != nil || r.query.Get("days") == "" {
+		return options, err
+	}
+	days, err := strconv.ParseUint(r.query.Get("days"), 10, 16)
+	if err != nil || days == 0 {
+		return options, refuse(http.StatusBadRequest, "days must be a number from 1 to 65535.")
+	}
+	options.Days = int(days)
+	return options, nil
+}
+
+// namedTest returns the test that an address names.
+func namedTest(values url.Values) evidence.Test {
+	return evidence.Test{Suite: values.Get("suite"), Name: values.Get("name"), Variant: values.Get("variant")}
 }
 
 // project returns the project that a single test, run or quarantine belongs to, given the one that was named.
@@ -72,43 +96,4 @@ func (r *request) with(name, value string) string {
 	query.Del("page")
 	query.Set(name, value)
 	return link("./"+r.path, query)
-}
-
-// address is a place in the dashboard.
-type address struct {
-	page   string
-	query  url.Values
-	anchor string
-}
-
-// ownAddress parses an address that a visitor sent. It must be a page of the dashboard, or else it is the front page.
-func (d *Dashboard) ownAddress(given string) (_ address, ok bool) {
-	rest, anchor, _ := strings.Cut(given, "#")
-	page, query, _ := strings.Cut(strings.TrimPrefix(rest, "./"), "?")
-	values, err := url.ParseQuery(query)
-	if e, found := d.routes["GET "+page]; given == "" || !found || e.open || err != nil {
-		return address{query: url.Values{}}, false
-	}
-	return address{page, values, anchor}, true
-}
-
-func (a address) String() string {
-	fragment := url.URL{Fragment: a.anchor}
-	return link("./"+a.page, a.query) + fragment.String()
-}
-
-// link leaves out the parameters that are empty.
-func link(page string, query url.Values) string {
-	query = maps.Clone(query)
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
-	if len(query) == 0 {
-		return page
-	}
-	return page + "?" + query.Encode()
-}
-
-// redirect keeps the address relative, which http.Redirect would resolve without the prefix.
-func redirect(w http.ResponseWriter, to string) {
-	w.Header().Set("Location", to)
-	w.WriteHeader(http.StatusSeeOther)
 }

@@ -32,8 +32,10 @@ func (v view) With(name, value string) string { return v.r.with(name, value) }
 // Here returns this page's address.
 func (v view) Here() string { return v.r.here() }
 
-// To returns the address of another listing of the same project.
-func (v view) To(page string) string { return href(v.Root+page, "project", v.Param("project")) }
+// To returns the address of another listing of the same project and days, with more pairs of name and value.
+func (v view) To(page string, more ...string) string {
+	return href(v.Root+page, append(more, "project", v.Param("project"), "days", v.Param("days"))...)
+}
 
 // Typed returns what the visitor had put into a field of the named form before they were turned away.
 func (v view) Typed(form, field string) string {

@@ -31,7 +31,7 @@ import (
 )
 
 // Options are a dashboard's settings. With the zero value, only this machine can
-// read it and nobody can decide a proposal.
+// read it and nobody can decide anything.
 type Options struct {
 	// Projects are the only ones that can be seen or decided on. Nil means all.
 	Projects []string
@@ -49,7 +49,7 @@ type Options struct {
 	// NeverQuarantine, if set, reports the tests whose quarantines do not apply, and so are not listed.
 	NeverQuarantine func(evidence.Test) bool
 
-	// Scan returns the source scan to show. It is called for each page of the scan,
+	// Scan returns the source scan to show. It is called whenever a page needs it,
 	// perhaps from several goroutines, and the result is not changed.
 	Scan func(context.Context) (*scan.Result, error)
 	// Source holds the scanned files, under the paths that the scan gives them. No
@@ -82,8 +82,6 @@ type Dashboard struct {
 	routes    map[string]endpoint
 	crossSite http.CrossOriginProtection
 
-	surveys surveys
-
 	finder recent[*owners.Finder]
 	filed  recent[[]route.Quarantine]
 	// scanned holds the names of the files in the latest scan that was shown.
@@ -107,7 +105,7 @@ func New(engine *flakewarden.Engine, options Options) (*Dashboard, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	d := &Dashboard{options: options, engine: engine, surveys: newSurveys()}
+	d := &Dashboard{options: options, engine: engine}
 	d.routes = d.endpoints()
 	var err error
 	d.templates, err = parseTemplates()
@@ -117,10 +115,9 @@ func New(engine *flakewarden.Engine, options Options) (*Dashboard, error) {
 	return d, nil
 }
 
-// Preload ranks the flakes ahead of the first visitor, who would otherwise wait for it.
+// Preload brings the store's summaries up to date ahead of the first visitor, who would otherwise wait for that.
 func (d *Dashboard) Preload(ctx context.Context) error {
-	_, err := d.surveyOf(ctx, d.options.Projects)
-	return err
+	return insight.Refresh(ctx, d.engine.Store(), d.asking(d.options.Projects))
 }
 
 // endpoint answers one method at one path.
@@ -144,6 +141,7 @@ func (d *Dashboard) endpoints() map[string]endpoint {
 		"POST reopen":   {serve: d.act(d.reopen)},
 		"POST extend":   {serve: d.act(d.extend)},
 		"POST end":      {serve: d.act(d.end)},
+		"POST correct":  {serve: d.act(d.correct)},
 		"GET patch":     {serve: d.patch},
 		"GET metrics":   {serve: d.metrics},
 	}
