@@ -52,7 +52,7 @@ func newBarChart(bars []bar, lower, upper string) barChart {
 		}
 	}
 	slot := 1 / length(len(bars))
-	c := barChart{Bars: bars, Width: min(0.7*slot, 0.06), Lower: lower, Upper: upper}
+	c := barChart{Bars: bars, Width: min(0.7*slot, 0.1), Lower: lower, Upper: upper}
 	c.Levels = []tick{{0, percent(top)}, {0.5, percent(top / 2)}, {1, "0%"}}
 	every := int(math.Ceil(float64(len(bars)) / 4))
 	nextDate := (every - 1) / 2

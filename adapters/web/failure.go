@@ -20,6 +20,11 @@ type failure struct {
 // Anchor is its name within a page, and that of its form.
 func (f failure) Anchor() string { return failureAnchor(f.Run, f.Test) }
 
+// Overruled reports whether a person has given it another label than its verdict did.
+func (f failure) Overruled() bool {
+	return f.Verdict != nil && f.Correction != nil && f.Correction.Label != f.Verdict.Label
+}
+
 // Source returns the address of the verdict's file and line, or "" if there is none.
 func (f failure) Source() string { return f.Places.Line(f.Commit, f.Verdict.File, f.Verdict.Line) }
 

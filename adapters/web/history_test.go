@@ -38,6 +38,9 @@ func TestASearchCoversEveryMessageAndEveryTestOfAGroup(t *testing.T) {
 	assert.Regexp(t, `(?s)<details open><summary>1 more test.*>TestRefund</a>`, s.page("overview?q=testrefund"))
 	assert.Equal(t, []any{flakyTest.Name}, s.api("run?id=6&q=CacheError", "failures.items.name"))
 	assert.Equal(t, []any{flakyTest.Name}, s.api("tests?q=CacheError", "items.name"))
+
+	s.flake("ConnectionError: "+strings.Repeat("wrapped ", 50)+"host unreachable", "TestMail")
+	assert.Contains(t, s.page("tests?q=Host+unreachable"), ">…apped wrapped wrapped wrapped host unreachable<")
 }
 
 func TestLateShardsAndBackDatedRunsShowAtOnce(t *testing.T) {

@@ -113,12 +113,23 @@ func (d *Dashboard) completeFlakes(ctx context.Context, page []flake) error {
 	if err := insight.FindOwners(ctx, d.engine.Store(), options, owned); err != nil {
 		return err
 	}
+	byProject := map[string][]*flake{}
 	for i, f := range owned {
-		strips, err := d.strips(ctx, f.Project, time.Time{}, f.Test)
+		page[i].Flake = f
+		byProject[f.Project] = append(byProject[f.Project], &page[i])
+	}
+	for project, flakes := range byProject {
+		tests := make([]evidence.Test, len(flakes))
+		for i, f := range flakes {
+			tests[i] = f.Test
+		}
+		strips, err := d.strips(ctx, project, time.Time{}, tests...)
 		if err != nil {
 			return err
 		}
-		page[i].Flake, page[i].Strip = f, strips[0]
+		for i, f := range flakes {
+			f.Strip = strips[i]
+		}
 	}
 	return nil
 }

@@ -30,14 +30,23 @@ type quarantineData struct {
 
 	// Proposal is the store's. An entry of the file may have none.
 	Proposal *route.Proposal `json:"-"`
+	// List is the address of the list that the visitor came from.
+	List string `json:"-"`
 }
 
 func (d *Dashboard) quarantine(r *request) (any, error) {
-	return d.findQuarantine(r.Context(), r.query.Get("project"), r.query.Get("id"), filedLife)
+	data, err := d.findQuarantine(r.Context(), r.query.Get("project"), r.query.Get("id"), filedLife)
+	data.List = href("./quarantines", "project", r.query.Get("project"))
+	if list, ok := d.ownAddress(r.query.Get("list")); ok {
+		data.List = list.String()
+	}
+	return data, err
 }
 
 // findQuarantine answers for any ID, since an entry that left the file may leave no trace but verdicts that name it.
-func (d *Dashboard) findQuarantine(ctx context.Context, project, id string, life time.Duration) (quarantineData, error) {
+func (d *Dashboard) findQuarantine(
+	ctx context.Context, project, id string, life time.Duration,
+) (quarantineData, error) {
 	project, err := d.project(project)
 	if err != nil {
 		return quarantineData{}, err
@@ -108,20 +117,26 @@ func (d *Dashboard) extend(r *request, _ *address) error {
 		return refuse(http.StatusBadRequest, fmt.Sprintf(noNumber, route.MaxDays))
 	}
 	q, err := d.findQuarantine(r.Context(), r.PostForm.Get("project"), r.PostForm.Get("id"), 0)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case q.Terms != nil && q.Digest == r.PostForm.Get("digest"):
-		_, err := d.engine.Queue().Extend(r.Context(), q.Terms.Quarantine, days, r.visitor.Name, r.PostForm.Get("why"))
-		return err
-	case q.InForce && q.justExtended(r.visitor.Name, days, d.options.Now()):
-		return nil
 	}
-	return q.conflict()
+	by, why := r.visitor.Name, r.PostForm.Get("why")
+	asShown := q.Terms != nil && q.Digest == r.PostForm.Get("digest")
+	// A second click sends the old page's form, or lands on the new page's empty one.
+	if q.justExtended(by, days, d.options.Now()) && (!asShown || why == "") {
+		return nil
+	} else if !asShown {
+		return q.conflict()
+	}
+	_, err = d.engine.Queue().Extend(r.Context(), q.Terms.Quarantine, days, by, why)
+	return err
 }
 
 // justExtended reports whether a first click has done what a second one asks.
 func (q quarantineData) justExtended(by string, days int, now time.Time) bool {
+	if !q.InForce {
+		return false
+	}
 	sameTerm := days == 0 || days == q.Terms.Proposal().Days
 	return sameTerm && q.Terms.ApprovedBy == by && now.Sub(q.Terms.ApprovedAt) < time.Minute
 }

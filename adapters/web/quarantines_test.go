@@ -50,6 +50,7 @@ func TestExtendingBindsToTheTermsThatWereShown(t *testing.T) {
 	form.Set("term", "7")
 	s.submit("extend", form)
 	s.submit("extend", form)
+	s.submit("extend", s.form("quarantine?id="+p.ID, "extend"))
 	extended := s.stored(p)
 	assert.Equal(t, []any{s.now().Add(7 * day), "reviewer", "the fix is late", 2}, []any{extended.Expires, extended.Decision.By, extended.Decision.Why, extended.Revision})
 

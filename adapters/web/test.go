@@ -61,6 +61,11 @@ func (d *Dashboard) test(r *request) (any, error) {
 	return data, err
 }
 
+// ProposalStates counts its proposals, for a test that has too many to name.
+func (t testData) ProposalStates() []stateTab {
+	return keep(stateTabs(t.Proposals), func(tab stateTab) bool { return tab.Count > 0 && tab.State != allStates })
+}
+
 // story follows a rename, since proposals, the audit trail and bookmarks keep a test's old name.
 func (d *Dashboard) story(r *request, project string, test evidence.Test) (data testData, err error) {
 	tell := insight.Profile

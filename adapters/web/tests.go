@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -46,10 +47,21 @@ func (d *Dashboard) searchTests(r *request, options insight.Options) ([]listedTe
 		if matches(names) {
 			found = append(found, listedTest{t, t.Message})
 		} else if i := slices.IndexFunc(t.Messages, func(said string) bool { return matches(names, said) }); i >= 0 {
-			found = append(found, listedTest{t, t.Messages[i]})
+			found = append(found, listedTest{t, fromMatch(t.Messages[i], r.query.Get("q"))})
 		}
 	}
 	return found, nil
+}
+
+// fromMatch leaves out the start of a message in which the searched words come too late to be seen.
+func fromMatch(message, words string) string {
+	const lead = 30
+	lower := strings.ToLower(message)
+	at := strings.Index(lower, strings.ToLower(strings.TrimSpace(words)))
+	if at < 2*lead || len(lower) != len(message) {
+		return message
+	}
+	return "…" + strings.ToValidUTF8(message[at-lead:], "")
 }
 
 // searchedRuns is how many of a project's latest runs are searched for tests that never failed.

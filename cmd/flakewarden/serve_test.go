@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,10 +13,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/flakewarden/flakewarden/internal/testutil/gittest"
 	"github.com/flakewarden/flakewarden/internal/testutil/testenv"
 )
 
@@ -96,6 +99,20 @@ func TestServeBehindAProxyNeedsATokenToRead(t *testing.T) {
 		deciding, _ := s.ask(http.MethodPost, "decide", token)
 		assert.Equal(t, want, [2]int{reading, deciding}, token)
 	}
+}
+
+func TestServeListsTheQuarantineFileAsTheCommandDoes(t *testing.T) {
+	inEmptyFolder(t, nil)
+	const entry = "  - {suite: %s, name: TestTotal, signature: 5d41402abc4b2a76, approved_by: a@example.com, approved_at: %s, expires: %s}\n"
+	from, until := time.Now().AddDate(0, 0, -2).Format(time.DateOnly), time.Now().AddDate(0, 0, 9).Format(time.DateOnly)
+	repo := gittest.New(t)
+	repo.Commit("a@example.com", "Quarantine two failures", map[string]string{
+		".flakewarden-quarantine.yaml": "quarantines:\n" + fmt.Sprintf(entry, "cart", from, until) + fmt.Sprintf(entry, "billing", from, until),
+		".flakewarden.yaml":            "never_quarantine: [billing]\n",
+	})
+	t.Chdir(repo.Dir)
+	listed := startServe(t).read("api/v1/quarantines")
+	assert.Regexp(t, `"suite":"cart".*"source":"file".*"total":1,`, listed)
 }
 
 const sleepyTest = "package a\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestA(t *testing.T) {\n\tgo work()\n\ttime.Sleep(time.Second)\n\tt.Fatal(done)\n}\n"
