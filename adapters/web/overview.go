@@ -67,7 +67,9 @@ func (d *Dashboard) overview(r *request) (any, error) {
 }
 
 // underReview returns the pending proposals, and the quarantines in force.
-func (d *Dashboard) underReview(ctx context.Context, projects []string) ([]route.Proposal, []insight.Quarantine, error) {
+func (d *Dashboard) underReview(
+	ctx context.Context, projects []string,
+) ([]route.Proposal, []insight.Quarantine, error) {
 	pending, err := d.engine.Queue().List(ctx, route.Filter{Projects: projects, States: []route.State{route.Pending}})
 	if err != nil {
 		return nil, nil, err
