@@ -3,10 +3,10 @@ package web
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 	"github.com/flakewarden/flakewarden/scan"
 )
 
@@ -21,41 +21,85 @@ type tick struct {
 	Text string
 }
 
+// barChart shows two shares of each stretch of time or of runs, one on top of the other.
 type barChart struct {
 	Bars   []bar
 	Levels []tick
 	Dates  []tick
 	Width  length
+	// Lower and Upper are the classes of the two shares.
+	Lower, Upper string
 }
 
 type bar struct {
-	period
-	Label                   string
-	X                       length
-	FlakedTop, FlakedHeight length
-	LostTop, LostHeight     length
+	Title, Date  string
+	Lower, Upper float64
+	// Marked draws a line before the bar.
+	Marked bool
+
+	X, LowerTop, LowerHeight, UpperTop, UpperHeight length
 }
 
-func newBarChart(periods []period, unit string) barChart {
+func newBarChart(bars []bar, lower, upper string) barChart {
 	highest := 0.0
-	for _, p := range periods {
-		highest = max(highest, share(p.Flaked, p.Builds))
+	for _, b := range bars {
+		highest = max(highest, b.Lower+b.Upper)
 	}
-	tops := []float64{0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1}
-	top := tops[slices.IndexFunc(tops, func(top float64) bool { return top >= highest })]
-	slot := 1 / length(len(periods))
-	c := barChart{Width: min(0.7*slot, 0.06), Levels: []tick{{0, percent(top)}, {0.5, percent(top / 2)}, {1, "0%"}}}
-	layout := map[string]string{"day": "2 Jan", "week": "2 Jan", "month": "Jan 2006", "year": "2006"}[unit]
-	every := int(math.Ceil(float64(len(periods)) / 4))
-	for i, p := range periods {
-		middle := (length(i) + 0.5) * slot
-		flaked, lost := length(share(p.Flaked, p.Builds)/top), length(share(p.Lost, p.Builds)/top)
-		c.Bars = append(c.Bars, bar{p, p.Start.Format(layout), middle - c.Width/2, 1 - flaked, flaked - lost, 1 - lost, lost})
-		if i%every == (every-1)/2 {
-			c.Dates = append(c.Dates, tick{middle, c.Bars[i].Label})
+	top := 1.0
+	for _, level := range []float64{0.8, 0.6, 0.4, 0.2, 0.1, 0.04, 0.02} {
+		if level >= highest {
+			top = level
+		}
+	}
+	slot := 1 / length(len(bars))
+	c := barChart{Bars: bars, Width: min(0.7*slot, 0.1), Lower: lower, Upper: upper}
+	c.Levels = []tick{{0, percent(top)}, {0.5, percent(top / 2)}, {1, "0%"}}
+	every := int(math.Ceil(float64(len(bars)) / 4))
+	nextDate := (every - 1) / 2
+	for i := range bars {
+		b, middle := &bars[i], (length(i)+0.5)*slot
+		b.X, b.LowerHeight, b.UpperHeight = middle-c.Width/2, length(b.Lower/top), length(b.Upper/top)
+		b.LowerTop = 1 - b.LowerHeight
+		b.UpperTop = b.LowerTop - b.UpperHeight
+		if i >= nextDate && b.Date != "" && middle < 0.93 { // Further right, a date would not fit a phone.
+			c.Dates, nextDate = append(c.Dates, tick{middle, b.Date}), i+every
 		}
 	}
 	return c
+}
+
+// buildsChart shows the share of each period's builds that flakes hit.
+func buildsChart(periods []period, unit string) barChart {
+	layout := map[string]string{"day": "2 Jan", "week": "2 Jan", "month": "Jan 2006", "year": "2006"}[unit]
+	bars := make([]bar, len(periods))
+	for i, p := range periods {
+		date := p.Start.Format(layout)
+		bars[i] = bar{
+			Title: fmt.Sprintf("%s: %d lost and %d hit, of %s", date, p.Lost, p.Flaked, text.Count(p.Builds, "build")),
+			Date:  date, Lower: share(p.Lost, p.Builds), Upper: share(p.Flaked-p.Lost, p.Builds),
+		}
+	}
+	return newBarChart(bars, "lost", "hit")
+}
+
+// rateChart shows the share of each stretch of a test's runs in which it failed. Only its failures are dated.
+func rateChart(s *insight.Story) barChart {
+	bars := make([]bar, len(s.Rates))
+	unmarked := s.ChangePoint != nil
+	for i, r := range s.Rates {
+		b := &bars[i]
+		b.Title = fmt.Sprintf("Failed in %d of %s", r.Failed+r.Recovered, text.Count(r.Runs, "run"))
+		b.Lower, b.Upper = share(r.Failed, r.Runs), share(r.Recovered, r.Runs)
+		if r.First.IsZero() {
+			continue
+		}
+		b.Title += ", from " + date(r.First)
+		b.Date = r.First.UTC().Format("2 Jan ’06")
+		if unmarked && !r.Last.Before(s.ChangePoint.Time) {
+			b.Marked, unmarked = true, false
+		}
+	}
+	return newBarChart(bars, insight.Failed, insight.Recovered)
 }
 
 // segment is one part of a bar that shows how a whole divides.
@@ -107,43 +151,4 @@ func historyStrip(h evidence.History) strip {
 		}
 	}
 	return s
-}
-
-const timelineCells = 120
-
-// timeline shows a test's whole history. If that is long, a cell stands for several runs.
-type timeline struct {
-	Cells   []timelineCell
-	PerCell int
-	Width   length
-}
-
-type timelineCell struct {
-	X length
-	// Worst is the cell's latest run with the worst outcome.
-	Worst        insight.Event
-	Runs, Failed int
-	ChangePoint  bool
-}
-
-func newTimeline(s *insight.Story) timeline {
-	t := timeline{PerCell: (len(s.Timeline) + timelineCells - 1) / timelineCells}
-	chunks := slices.Collect(slices.Chunk(s.Timeline, t.PerCell))
-	slot := 1 / length(len(chunks))
-	t.Width = 0.8 * slot
-	badness := map[string]int{insight.Recovered: 1, insight.Failed: 2}
-	for i, events := range chunks {
-		cell := timelineCell{X: length(i) * slot, Runs: len(events)}
-		for _, e := range events {
-			if badness[e.Outcome] >= badness[cell.Worst.Outcome] {
-				cell.Worst = e
-			}
-			if e.Outcome != insight.Passed {
-				cell.Failed++
-			}
-			cell.ChangePoint = cell.ChangePoint || s.ChangePoint != nil && s.ChangePoint.Run == e.Run
-		}
-		t.Cells = append(t.Cells, cell)
-	}
-	return t
 }

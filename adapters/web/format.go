@@ -8,13 +8,12 @@ import (
 	"html/template"
 	"math"
 	"net/http"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/text"
@@ -25,44 +24,36 @@ import (
 func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"href": href, "testHref": testHref,
-		"runHref": func(project, id string) string { return href("run", "project", project, "id", id) },
+		"runHref": runHref, "failureHref": failureHref, "failureAnchor": failureAnchor,
+		"proposalHref": proposalHref, "quarantineHref": quarantineHref, "eventHref": eventHref,
+		"pick": pickValue, "pickAll": func(all []insight.Proposal) string { return pickValue(all...) },
+		"maxReason": func() int { return maxReason }, "maxDays": func() int { return route.MaxDays },
 
 		"list":   func(items ...any) []any { return items },
-		"words":  func(s any) string { return strings.ReplaceAll(fmt.Sprint(s), "_", " ") },
+		"words":  words,
 		"number": text.Thousands,
 		"count": func(n int, noun string) string {
 			return text.Thousands(n) + strings.TrimLeft(text.Count(n, noun), "0123456789")
 		},
-		"percent": percent,
-		"share":   share,
-		"date":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-		"minute":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
-		"left":    left,
-		"commit":  text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
-		"base": path.Base, "dir": path.Dir,
+		"percent": percent, "impact": func(score float64) string { return fmt.Sprintf("%.2f", score) },
+		"share": share,
+		"date":  date, "duration": duration,
+		"minute": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
+		"left":   left,
+		"commit": text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
+		"place": place, "some": text.Some, "base": path.Base, "dir": path.Dir,
 
-		"headline": render.Headline, "tally": render.Tally,
+		"headline": render.Headline, "tally": render.Tally, "label": render.Label,
 		"labels": labels, "severities": severities,
 
-		"barChart": newBarChart, "strip": historyStrip, "timeline": newTimeline,
+		"buildsChart": buildsChart, "rateChart": rateChart, "strip": historyStrip,
 		"labelBar":    func(n map[evidence.Label]int) []segment { return segments(labels(), n) },
 		"severityBar": severityBar,
 		"changeLines": changeLines, "image": image,
 	}
 }
 
-// href takes the parameters as pairs of name and value.
-func href(page string, parameters ...string) string {
-	query := url.Values{}
-	for pair := range slices.Chunk(parameters, 2) {
-		query.Set(pair[0], pair[1])
-	}
-	return link(page, query)
-}
-
-func testHref(project string, t evidence.Test) string {
-	return href("test", "project", project, "suite", t.Suite, "name", t.Name, "variant", t.Variant)
-}
+func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
 
 func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
 
@@ -75,6 +66,28 @@ func percent(share float64) string {
 		return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
+
+// duration rounds to one unit, since it is a sum over many builds.
+func duration(seconds float64) string {
+	switch {
+	case seconds < 1:
+		return "<1 s"
+	case seconds < 120:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds < 2*3600:
+		return fmt.Sprintf("%.0f min", seconds/60)
+	}
+	return text.Thousands(int(math.Round(seconds/3600))) + " h"
 }
 
 func left(now, end time.Time) string {
