@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/postgres"
 	"github.com/flakewarden/flakewarden/adapters/sqlite"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -138,5 +139,15 @@ func TestAnUpgradeNeverUndoesANewerOne(t *testing.T) {
 		_, err = store.Record(t.Context(), laterRun(0))
 		assert.ErrorContains(t, err, "a newer flakewarden wrote it (schema 99")
 		assert.Equal(t, 99, old.version(t))
+	})
+}
+
+func TestRankingLeavesVersion1AsItIs(t *testing.T) {
+	eachOldStore(t, func(t *testing.T, old oldStore) {
+		store := old.mustOpen(t)
+		ranking, err := insight.Top(t.Context(), store, insight.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, len(allRuns(t, store)), ranking.Tally.Builds)
+		assert.Equal(t, 1, old.version(t))
 	})
 }
