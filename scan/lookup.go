@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
 // Findings returns the findings in the code that one test of a file runs, most
@@ -25,12 +27,14 @@ type Failure struct {
 
 // Reached is [Scanner.Findings] without the findings in code that none of the
 // failed attempts got to. Where that cannot be told, a finding stays.
+//
+// Asking about many tests of one file scans it once, and again only if it changes.
 func (s *Scanner) Reached(ctx context.Context, file, name string, failures []Failure) ([]Finding, error) {
-	r, err := s.readFile(ctx, file, nil)
+	r, err := s.recall(ctx, file)
 	if err != nil {
 		return nil, fmt.Errorf("cannot scan %s: %w", file, err)
 	}
-	i, ok := lookUp(r.tests, name)
+	i, ok := r.lookUp(name)
 	if !ok {
 		return nil, nil
 	}
@@ -38,23 +42,55 @@ func (s *Scanner) Reached(ctx context.Context, file, name string, failures []Fai
 	for _, failure := range failures {
 		unreached = append(unreached, r.parsed[i].Unreached(failure.Lines, failure.Panicked))
 	}
-	findings := slices.DeleteFunc(r.findings, func(f Finding) bool {
+	var findings []Finding
+	for _, f := range r.findings[r.tests[i].Line] {
 		reached := slices.ContainsFunc(unreached, func(lines map[int]bool) bool { return !lines[f.Line] })
-		return len(failures) > 0 && !reached || !slices.Contains(f.Tests, r.tests[i].Line)
-	})
+		if reached || len(failures) == 0 {
+			findings = append(findings, *f)
+			findings[len(findings)-1].Tests = slices.Clone(f.Tests)
+		}
+	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity.rank(), a.Severity.rank()), cmp.Compare(b.Confidence, a.Confidence))
 	})
 	return findings, nil
 }
 
-// lookUp returns the index of the test that accounts for most of a reported name, unless several do equally.
-func lookUp(tests []Test, reported string) (found int, ok bool) {
-	best := 0
-	for i, t := range tests {
-		if !hasName(reported, t.Name) {
-			continue
+// indexed is a file's report, arranged so that one test can be found without looking at the others.
+type indexed struct {
+	tests    []Test
+	parsed   []*syntax.Test
+	named    map[string][]int   // indexes of tests
+	longest  int                // of the names
+	findings map[int][]*Finding // by the line of a test that runs them
+	bytes    int                // of the source that is held
+}
+
+func newIndexed(r report) *indexed {
+	if len(r.findings) == 0 {
+		return &indexed{}
+	}
+	ix := &indexed{tests: r.tests, parsed: r.parsed, named: map[string][]int{}, findings: map[int][]*Finding{}}
+	for i, t := range r.tests {
+		ix.named[t.Name] = append(ix.named[t.Name], i)
+		ix.longest = max(ix.longest, len(t.Name))
+	}
+	for i, f := range r.findings {
+		for _, line := range slices.Compact(slices.Clone(f.Tests)) {
+			ix.findings[line] = append(ix.findings[line], &r.findings[i])
 		}
+	}
+	for _, line := range r.lines {
+		ix.bytes += len(line) + 1
+	}
+	return ix
+}
+
+// lookUp returns the index of the test that accounts for most of a reported name, unless several do equally.
+func (ix *indexed) lookUp(reported string) (found int, ok bool) {
+	best := 0
+	for _, i := range ix.namedIn(reported) {
+		t := ix.tests[i]
 		score := len(t.Name)
 		for part := range strings.SplitSeq(t.Suite, " > ") {
 			if hasName(reported, part) {
@@ -74,20 +110,40 @@ func lookUp(tests []Test, reported string) (found int, ok bool) {
 	return found, ok
 }
 
+// namedIn returns the indexes of the tests for which hasName holds.
+func (ix *indexed) namedIn(reported string) []int {
+	var found []int
+	for start := range len(reported) {
+		if !isBoundary(reported, start-1) {
+			continue
+		}
+		for end := start + 1; end <= min(len(reported), start+ix.longest); end++ {
+			if isBoundary(reported, end) {
+				found = append(found, ix.named[reported[start:end]]...)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
 // hasName reports whether name stands in reported between separators.
 func hasName(reported, name string) bool {
-	const separators = "/.:#[( "
 	for from := 0; name != ""; {
 		i := strings.Index(reported[from:], name)
 		if i < 0 {
 			break
 		}
-		start, end := from+i, from+i+len(name)
-		opens := start == 0 || strings.IndexByte(separators, reported[start-1]) >= 0
-		if opens && (end == len(reported) || strings.IndexByte(separators, reported[end]) >= 0) {
+		start := from + i
+		if isBoundary(reported, start-1) && isBoundary(reported, start+len(name)) {
 			return true
 		}
 		from = start + 1
 	}
 	return false
+}
+
+// isBoundary reports whether a reported name has a separator at i, or nothing.
+func isBoundary(reported string, i int) bool {
+	return i < 0 || i >= len(reported) || strings.IndexByte("/.:#[( ", reported[i]) >= 0
 }

@@ -35,7 +35,8 @@ type Scanner struct {
 	rules     []*rules.Rule
 	features  *features.Extractor
 	// model is read when first needed, since that takes longer than scanning a file.
-	model func() (*model, error)
+	model  func() (*model, error)
+	recent recent
 }
 
 // New returns a Scanner. It fails only if Options.Model cannot be used.

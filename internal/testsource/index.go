@@ -7,9 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
@@ -34,11 +34,22 @@ type Index struct {
 	goTests map[string][]string // by folder
 	modules map[string]string   // folders, by Go module path
 	crates  map[string]string   // folders, by the name of a Cargo package
+
+	mu       sync.Mutex
+	outlines map[string]watchedOutline // by file
+}
+
+type watchedOutline struct {
+	*outline
+	watch *Watch
 }
 
 // NewIndex returns an index of the files, which are paths in fsys.
 func NewIndex(fsys fs.FS, files []string) *Index {
-	ix := &Index{fsys, map[string][]string{}, map[string][]string{}, map[string]string{}, map[string]string{}}
+	ix := &Index{
+		fsys: fsys, byName: map[string][]string{}, goTests: map[string][]string{},
+		modules: map[string]string{}, crates: map[string]string{}, outlines: map[string]watchedOutline{},
+	}
 	for _, file := range files {
 		dir, name := path.Dir(file), path.Base(file)
 		if strings.Contains("/"+file, "/node_modules/") || strings.Contains("/"+file, "/vendor/") {
@@ -72,6 +83,20 @@ func (ix *Index) read(file string) string {
 	return string(decoded)
 }
 
+// outline reads a file when it is first needed, and again only if it has changed.
+func (ix *Index) outline(file string) *outline {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	known, ok := ix.outlines[file]
+	if !ok || known.watch.Changed() {
+		known.watch = NewWatch(ix.fsys)
+		known.watch.Note(file)
+		known.outline = newOutline(ix.read(file))
+		ix.outlines[file] = known
+	}
+	return known.outline
+}
+
 // guesses returns the files that the result's test may be in, going by its File, its Suite and its
 // stack, in that order. Those after the first named go by a bare file name, which any folder may have.
 func (ix *Index) guesses(r evidence.Result) (guesses [][]string, named int) {
@@ -101,20 +126,21 @@ func (ix *Index) FileOf(r evidence.Result) string {
 
 // Find returns the place of the result's test. Where several files fit equally, it finds none.
 func (ix *Index) Find(r evidence.Result) (Place, bool) {
-	declaration := declarationOf(r.Name)
+	keys := keysOf(r.Name)
 	guesses, named := ix.guesses(r)
+	inGo := len(ix.goPackage(r.Suite)) > 0
 	for i, candidates := range guesses {
 		var declared []Place
 		for _, file := range candidates {
-			place, found := locate(file, ix.read(file), declaration)
-			if len(candidates) == 1 && (found || i < named) {
+			place, found := ix.outline(file).locate(file, keys)
+			// One Go package may declare a test once for each system, so there the first will do.
+			if found && inGo || len(candidates) == 1 && i < named {
 				return place, true
 			} else if found {
 				declared = append(declared, place)
 			}
 		}
-		// One Go package may declare a test once for each system.
-		if len(declared) == 1 || len(declared) > 1 && len(ix.goPackage(r.Suite)) > 0 {
+		if len(declared) == 1 {
 			return declared[0], true
 		}
 	}
@@ -174,100 +200,4 @@ func (ix *Index) class(dotted string) []string {
 	}
 	class := parts[len(parts)-1] // These languages need no folder for a namespace.
 	return slices.Concat(ix.byName[class+".cs"], ix.byName[class+".kt"], ix.byName[class+".scala"])
-}
-
-var (
-	identifier   = regexp.MustCompile(`^([\pL_][\pL\d_]*)(?:$|[/\[({])`)
-	ginkgoLabels = regexp.MustCompile(` \[[^\]]*\]$`)
-)
-
-// rustTest leads up to the name of a function that an attribute makes a test. Its group starts the declaration.
-const rustTest = `#\[[\w:]*test[^\n]*?\]\s*(?:(?:#\[|//).*\s*)*((?:pub\s+)?(?:async\s+)?fn)\s+`
-
-// declarationOf returns what matches the line that declares the named test: as a
-// function or method, or by its title. It is nil for no name.
-func declarationOf(name string) *regexp.Regexp {
-	name = text.Line(name, 1000)
-	if spec, isGinkgo := strings.CutPrefix(name, "[It] "); isGinkgo {
-		// The brackets at the end are its labels, or a part of its title.
-		return compile(`\b[FPX]?(?:It|Specify|Entry)\(\s*` + quotedTitle(spec, ginkgoLabels.ReplaceAllString(spec, "")))
-	}
-	for _, separator := range []string{"::", " › ", " > "} {
-		beforeParameters, _, _ := strings.Cut(name, "[")
-		if at := strings.LastIndex(beforeParameters, separator); at >= 0 {
-			name = name[at+len(separator):]
-		}
-	}
-	if name == "" {
-		return nil
-	}
-	pattern := `\b(?:(?:it|test|specify)(?:\.\w+)*\s*\(\s*|fun\s+)` + quotedTitle(name)
-	if m := identifier.FindStringSubmatch(name); m != nil {
-		pattern += `|(?:\b(?:func|def|fun|void|Task)\s+|` + rustTest + `)` + m[1] + `\s*\(`
-	}
-	return compile(pattern)
-}
-
-// quotedTitle returns the pattern of a string that ends one of the names. Some reporters
-// put the titles of the enclosing groups first, with only a space between.
-func quotedTitle(names ...string) string {
-	const quote = `["'` + "`]"
-	const mostSkipped = 30
-	var titles []string
-	for _, name := range names {
-		words := strings.Fields(name)
-		for i := range min(len(words), mostSkipped) {
-			titles = append(titles, regexp.QuoteMeta(strings.Join(words[i:], " ")))
-		}
-	}
-	return quote + "(?:" + strings.Join(titles, "|") + ")" + quote
-}
-
-// compile returns nil for a name too odd to look for.
-func compile(pattern string) *regexp.Regexp {
-	declaration, _ := regexp.Compile(pattern)
-	return declaration
-}
-
-// declaredAt returns where the declaration starts, or -1. Of several titles that end a name, the longest is its own.
-func declaredAt(source string, declaration *regexp.Regexp) int {
-	if declaration == nil {
-		return -1
-	}
-	start, longest := -1, -1
-	for _, m := range declaration.FindAllStringSubmatchIndex(source, -1) {
-		found, title := source[m[0]:m[1]], 0
-		if i := strings.IndexAny(found, "\"'`"); i >= 0 && !strings.HasSuffix(found, "(") {
-			title = len(found) - i
-		}
-		if title > longest {
-			start, longest = max(m[0], m[len(m)-2]), title // The last group, where there is one, is rustTest's.
-		}
-	}
-	return start
-}
-
-// locate takes a test to end where the text comes back to the indentation of its declaration.
-func locate(file, source string, declaration *regexp.Regexp) (place Place, declared bool) {
-	lines := strings.Split(strings.TrimSuffix(source, "\n"), "\n")
-	start := declaredAt(source, declaration)
-	if start < 0 {
-		return Place{file, 1, len(lines)}, false
-	}
-	first := strings.Count(source[:start], "\n")
-	indentation := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	last := first
-	for i := first + 1; i < len(lines); i++ {
-		line := strings.TrimSpace(lines[i])
-		switch {
-		case line == "":
-		case indentation(lines[i]) > indentation(lines[first]), line[0] == '{', line[0] == ')':
-			last = i
-		case line[0] == '}' && indentation(lines[i]) == indentation(lines[first]):
-			return Place{file, first + 1, i + 1}, true
-		default:
-			return Place{file, first + 1, last + 1}, true
-		}
-	}
-	return Place{file, first + 1, last + 1}, true
 }

@@ -24,6 +24,9 @@ func (d dir) Open(name string) (fs.File, error) {
 	return file, nil
 }
 
+// Stat opens nothing, since opening a pipe can block.
+func (d dir) Stat(name string) (fs.FileInfo, error) { return fs.Stat(d.ReadLinkFS, name) }
+
 // ReadFile reads a regular file of at most limit bytes. A report can name any
 // path, and a link could lead anywhere, and a pipe or a device never end.
 func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
