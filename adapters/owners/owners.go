@@ -71,7 +71,7 @@ type Finder struct {
 
 	mu       sync.Mutex
 	checkout *checkout
-	blamed   sync.Map // Suggestion by testsource.Place
+	blamed   sync.Map // of blamedLines, by file
 }
 
 // checkout has no repo outside of one.
@@ -191,35 +191,6 @@ func (f *Finder) open(ctx context.Context) (*checkout, error) {
 		f.checkout = c
 	}
 	return c, ctx.Err()
-}
-
-// blame picks the person who last changed most of the test's lines, and among equals the latest.
-func (f *Finder) blame(ctx context.Context, repo *git.Repo, place testsource.Place) Suggestion {
-	if s, ok := f.blamed.Load(place); ok {
-		return s.(Suggestion)
-	}
-	lines, _ := repo.Blame(ctx, place.File, place.First, place.Last) // A file that is not committed has none.
-	slices.SortStableFunc(lines, func(a, b git.Commit) int { return a.Time.Compare(b.Time) })
-	var best git.Commit
-	counts := map[string]int{}
-	for _, line := range lines {
-		if email := strings.ToLower(line.Email); byPerson(line) {
-			counts[email]++
-			if counts[email] >= counts[strings.ToLower(best.Email)] {
-				best = line
-			}
-		}
-	}
-	var s Suggestion
-	if best.Email != "" {
-		changed, span := counts[strings.ToLower(best.Email)], text.Count(place.Last-place.First+1, "line")
-		reason := fmt.Sprintf("Last changed %d of the %s at %s:%d.", changed, span, place.File, place.First)
-		s = Suggestion{Owner: best.Email, Basis: Blame, Commit: best.Hash, Reason: reason}
-	}
-	if ctx.Err() == nil {
-		f.blamed.Store(place, s)
-	}
-	return s
 }
 
 // maxCodeOwners is the size above which GitHub ignores the file.

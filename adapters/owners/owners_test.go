@@ -68,6 +68,19 @@ func TestSuggest(t *testing.T) {
 		assert.Equal(t, tc.basis, s.Basis, name)
 	}
 
+	t.Run("each test of a file has its own author", func(t *testing.T) {
+		finder := owners.New(owners.Options{Dir: r.Dir})
+		for _, want := range [][2]string{
+			{"TestOther", "Last changed 20 of the 22 lines at cart/cart_test.go:7."},
+			{"TestPay", "Last changed 2 of the 3 lines at cart/cart_test.go:3."},
+			{"TestOther", "Last changed 20 of the 22 lines at cart/cart_test.go:7."},
+		} {
+			s, err := finder.Suggest(t.Context(), evidence.Result{Test: evidence.Test{Suite: payTest.Suite, Name: want[0]}}, nil)
+			require.NoError(t, err)
+			assert.Equal(t, want[1], s.Reason)
+		}
+	})
+
 	t.Run("a verdict gets the owner and the place", func(t *testing.T) {
 		verdict := func(dir string, failures int) evidence.Ownership {
 			e, err := flakewarden.New(flakewarden.WithOwners(owners.New(owners.Options{Dir: dir}).Ownership))

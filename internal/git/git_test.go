@@ -66,15 +66,16 @@ func TestHistory(t *testing.T) {
 	}
 
 	r.Write(files{"sub/a.go": "  1\ntwo\nnew\n"})
-	lines, err := repo.Blame(ctx, "sub/a.go", 1, 3)
+	lines, err := repo.Blame(ctx, "sub/a.go", 1, 0)
 	require.NoError(t, err)
-	require.Len(t, lines, 2)
+	require.Len(t, lines, 3)
+	assert.Nil(t, lines[2], "it is not committed")
 	assert.Equal(t, []string{"a@example.com", "b@example.com"}, []string{lines[0].Email, lines[1].Email})
 
 	shallow := open(t, r.Clone("--depth=1").Dir)
 	lines, err = shallow.Blame(ctx, "sub/a.go", 1, 2)
 	require.NoError(t, err)
-	assert.Empty(t, lines, "a shallow clone would blame its oldest commit for everything")
+	assert.Equal(t, []*git.Commit{nil, nil}, lines, "a shallow clone would blame its oldest commit for everything")
 	_, err = shallow.ChangedFiles(ctx, "", "HEAD")
 	assert.ErrorIs(t, err, git.ErrUnknownRevision)
 }

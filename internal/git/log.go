@@ -144,30 +144,34 @@ func (r *Repo) ChangedFiles(ctx context.Context, from, to string) ([]string, err
 }
 
 // Blame returns, for each line from first to last of a file in the work tree, the
-// commit that last changed it by more than white space. Its Message is only the
-// subject, and it has no Parents. Lines that are not committed are left out, as
-// are those older than a shallow clone, whose author git would get wrong.
-func (r *Repo) Blame(ctx context.Context, path string, first, last int) ([]Commit, error) {
-	lineRange := fmt.Sprintf("-L%d,%d", first, last)
-	out, err := r.git(ctx, "blame", "--line-porcelain", "--no-textconv", "-w", lineRange, "--", path)
+// commit that last changed it by more than white space. A last of 0 is the file's end.
+// Its Message is only the subject, and it has no Parents. Lines that are not committed
+// have nil, as do those older than a shallow clone, whose author git would get wrong.
+func (r *Repo) Blame(ctx context.Context, path string, first, last int) ([]*Commit, error) {
+	lineRange := fmt.Sprintf("-L%d,", first)
+	if last > 0 {
+		lineRange += fmt.Sprint(last)
+	}
+	out, err := r.git(ctx, "blame", "--porcelain", "--no-textconv", "-w", lineRange, "--", path)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		lines    []Commit
-		c        Commit
-		boundary bool
-	)
+	var lines []*Commit
+	var c *Commit
+	commits, unknown := map[string]*Commit{}, map[*Commit]bool{}
 	for line := range strings.Lines(out) {
-		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		key, value, _ := strings.Cut(strings.TrimSuffix(strings.Clone(line), "\n"), " ")
 		switch {
 		case strings.HasPrefix(line, "\t"): // The line itself ends its entry.
-			if strings.Trim(c.Hash, "0") != "" && (!boundary || !r.shallow) {
-				lines = append(lines, c)
+			if unknown[c] {
+				c = nil
 			}
-			c, boundary = Commit{}, false
-		case c.Hash == "":
-			c.Hash = key
+			lines, c = append(lines, c), nil
+		case c == nil && commits[key] != nil: // Only a commit's first entry describes it.
+			c = commits[key]
+		case c == nil:
+			c = &Commit{Hash: key}
+			commits[key], unknown[c] = c, strings.Trim(key, "0") == ""
 		case key == "author":
 			c.Name = value
 		case key == "author-mail":
@@ -177,7 +181,7 @@ func (r *Repo) Blame(ctx context.Context, path string, first, last int) ([]Commi
 		case key == "summary":
 			c.Message = value
 		case key == "boundary":
-			boundary = true
+			unknown[c] = r.shallow
 		}
 	}
 	return lines, nil
