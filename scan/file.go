@@ -41,7 +41,7 @@ func skipped(path string, err error) Problem {
 }
 
 func (s *Scanner) scanFile(ctx context.Context, src source, m *model) report {
-	r, err := s.readFile(ctx, src.path, m)
+	r, err := s.readFile(ctx, src, m)
 	if err == nil && src.before != nil {
 		err = s.keepNew(ctx, &r, src)
 	}
@@ -52,23 +52,24 @@ func (s *Scanner) scanFile(ctx context.Context, src source, m *model) report {
 	return r
 }
 
-func (s *Scanner) readFile(ctx context.Context, path string, m *model) (report, error) {
-	switch info, err := os.Stat(path); {
+func (s *Scanner) readFile(ctx context.Context, src source, m *model) (report, error) {
+	switch info, err := os.Stat(src.path); {
 	case err != nil:
 		return report{}, err
 	case !info.Mode().IsRegular():
 		return report{}, errors.New("not a regular file")
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(src.path)
 	if err != nil {
 		return report{}, err
 	}
 	defer file.Close()
-	return s.analyse(ctx, filepath.ToSlash(path), file, m)
+	return s.analyse(ctx, src, file, m)
 }
 
 // analyse gives the tests a risk only if there is a model.
-func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader, m *model) (report, error) {
+func (s *Scanner) analyse(ctx context.Context, from source, content io.Reader, m *model) (report, error) {
+	name := filepath.ToSlash(from.path)
 	language := s.language(name)
 	if language == nil {
 		return report{}, errors.New("not Go, Python, Java, JavaScript or TypeScript")
@@ -87,7 +88,7 @@ func (s *Scanner) analyse(ctx context.Context, name string, content io.Reader, m
 	if err != nil {
 		return report{}, err
 	}
-	file.Link(language)
+	from.project.Link(ctx, from.nameOf(from.path), file, language)
 
 	r := report{read: true, parsed: file.Tests, lines: strings.Split(string(src), "\n")}
 	if file.Broken > 0 {

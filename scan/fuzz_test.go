@@ -4,9 +4,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
+
+	"github.com/flakewarden/flakewarden/scan/internal/project"
 )
 
 // FuzzAnalyse checks that any text gives a usable report. Its seeds are the
@@ -28,8 +31,13 @@ func FuzzAnalyse(f *testing.F) {
 	}
 	m, err := scanner.model()
 	require.NoError(f, err)
-	f.Fuzz(func(t *testing.T, extension, source string) {
-		r, err := scanner.analyse(t.Context(), "a"+extension, strings.NewReader(source), m)
+	root, err := filepath.Abs(".")
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, extension, text string) {
+		// The text is its own helper too.
+		files := fstest.MapFS{"helper_test" + extension: {Data: []byte(text)}, "conftest.py": {Data: []byte(text)}, "jest.config.js": {Data: []byte(text)}}
+		from := source{path: "a" + extension, surroundings: surroundings{root, project.New(files)}}
+		r, err := scanner.analyse(t.Context(), from, strings.NewReader(text), m)
 		if err != nil {
 			return
 		}

@@ -6,13 +6,14 @@ import (
 	"sync"
 
 	"github.com/flakewarden/flakewarden/internal/testsource"
+	"github.com/flakewarden/flakewarden/scan/internal/project"
 )
 
 const (
 	// maxRecentBytes bounds the source whose analysis is kept. Its trees take about 30 times as much memory.
 	maxRecentBytes = 2 * maxFileBytes
-	// pathBytes is what watching a path counts for.
-	pathBytes = 64
+	// pathBytes is what a watched path counts for, with the digest that it may have.
+	pathBytes = 256
 )
 
 // recent keeps the files that [Scanner.Reached] was last asked about, since a run's failures share files.
@@ -24,6 +25,7 @@ type recent struct {
 
 // folder holds files that stand or fall together, since they draw on the same helpers.
 type folder struct {
+	surroundings
 	watch *testsource.Watch
 	files map[string]*indexed // by the path as it was given
 	bytes int
@@ -46,8 +48,8 @@ func (s *Scanner) recall(ctx context.Context, path string) (*indexed, error) {
 	}
 	f = s.recent.open(dir)
 	watched := f.watch.Len()
-	f.watch.Note(filepath.Base(absolute))
-	r, err := s.readFile(ctx, path, nil)
+	f.watch.Note(f.nameOf(path))
+	r, err := s.readFile(ctx, source{path: path, surroundings: f.surroundings}, nil)
 	if err != nil {
 		s.recent.forget(dir)
 		return nil, err
@@ -66,7 +68,9 @@ func (r *recent) open(dir string) *folder {
 		r.folders, r.bytes = map[string]*folder{}, 0
 	}
 	if r.folders[dir] == nil {
-		r.folders[dir] = &folder{watch: testsource.NewWatch(testsource.Dir(dir)), files: map[string]*indexed{}}
+		root := rootOf(dir)
+		watch := testsource.NewWatch(testsource.Dir(root))
+		r.folders[dir] = &folder{surroundings{root, project.New(watch)}, watch, map[string]*indexed{}, 0}
 	}
 	return r.folders[dir]
 }

@@ -52,12 +52,17 @@ func newScanner(t testing.TB, options scan.Options) *scan.Scanner {
 	return scanner
 }
 
-// scanSource scans one file, and skips the test in a build that cannot parse it.
 func scanSource(t *testing.T, scanner *scan.Scanner, name, source string) *scan.Result {
 	t.Helper()
 	dir := t.TempDir()
 	testenv.WriteFiles(t, dir, map[string]string{name: source})
-	result, err := scanner.Scan(t.Context(), dir)
+	return scanPath(t, scanner, dir)
+}
+
+// scanPath skips the test in a build that cannot parse what is there.
+func scanPath(t *testing.T, scanner *scan.Scanner, path string) *scan.Result {
+	t.Helper()
+	result, err := scanner.Scan(t.Context(), path)
 	require.NoError(t, err)
 	if len(result.Problems) > 0 && strings.Contains(result.Problems[0].Message, "CGO_ENABLED") {
 		t.Skip("needs cgo")

@@ -64,7 +64,7 @@ func (s *Scanner) keepNew(ctx context.Context, r *report, src source) error {
 	if err != nil {
 		return fmt.Errorf("cannot read its earlier version: %w", err)
 	}
-	old, err := s.analyse(ctx, src.path, bytes.NewReader(content), nil)
+	old, err := s.analyse(ctx, src, bytes.NewReader(content), nil)
 	if err != nil {
 		return fmt.Errorf("its earlier version: %w", err)
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/flakewarden/flakewarden/internal/git"
+	"github.com/flakewarden/flakewarden/internal/testsource"
+	"github.com/flakewarden/flakewarden/scan/internal/project"
 )
 
 var (
@@ -27,6 +29,7 @@ var (
 // source is a file to scan.
 type source struct {
 	path string
+	surroundings
 	// before is its earlier version, if only what is new is wanted and it had one.
 	before *version
 }
@@ -35,7 +38,7 @@ type source struct {
 func (s *Scanner) list(ctx context.Context, paths []string) ([]source, []Problem, error) {
 	var sources []source
 	var problems []Problem
-	seen := map[string]bool{}
+	seen, projects := map[string]bool{}, map[string]*project.Project{}
 	for _, root := range paths {
 		root = filepath.Clean(root)
 		info, err := os.Stat(root)
@@ -56,7 +59,12 @@ func (s *Scanner) list(ctx context.Context, paths []string) ([]source, []Problem
 				return nil, nil, err
 			}
 		}
+		top := rootOf(dir)
+		if projects[top] == nil {
+			projects[top] = project.New(testsource.Dir(top))
+		}
 		for _, src := range found {
+			src.surroundings = surroundings{top, projects[top]}
 			if absolute, err := filepath.Abs(src.path); err != nil || !seen[absolute] {
 				seen[absolute] = true
 				sources = append(sources, src)

@@ -3,14 +3,18 @@
 package analyzer
 
 import (
+	"context"
 	"fmt"
 	"go/ast"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/flakewarden/flakewarden/internal/testsource"
 	"github.com/flakewarden/flakewarden/scan/internal/golang"
+	"github.com/flakewarden/flakewarden/scan/internal/project"
 	"github.com/flakewarden/flakewarden/scan/internal/rules"
 )
 
@@ -25,8 +29,16 @@ func New() *analysis.Analyzer {
 		if from < 0 {
 			return nil, fmt.Errorf("unknown severity %q: use low, medium or critical", *least)
 		}
+		var siblings *project.Project
 		for _, tree := range pass.Files {
-			if err := check(pass, tree, severities[from:]); err != nil {
+			name := pass.Fset.File(tree.FileStart).Name()
+			if !strings.HasSuffix(name, "_test.go") {
+				continue
+			}
+			if siblings == nil {
+				siblings = project.New(testsource.Dir(filepath.Dir(name)))
+			}
+			if err := check(pass, tree, siblings, severities[from:]); err != nil {
 				return nil, err
 			}
 		}
@@ -35,17 +47,14 @@ func New() *analysis.Analyzer {
 	return a
 }
 
-func check(pass *analysis.Pass, tree *ast.File, severities []string) error {
+func check(pass *analysis.Pass, tree *ast.File, siblings *project.Project, severities []string) error {
 	positions := pass.Fset.File(tree.FileStart)
-	if !strings.HasSuffix(positions.Name(), "_test.go") {
-		return nil
-	}
 	src, err := pass.ReadFile(positions.Name())
 	if err != nil {
 		return err
 	}
 	file, all := golang.Convert(positions, tree), rules.All()
-	file.Link(golang.Language())
+	siblings.Link(context.Background(), filepath.Base(positions.Name()), file, golang.Language())
 	hits := make([][]rules.Hit, len(file.Tests))
 	for i, t := range file.Tests {
 		hits[i] = rules.Check(all, t)

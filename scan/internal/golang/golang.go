@@ -79,6 +79,7 @@ func vocabulary() syntax.Vocabulary {
 		syntax.MockNet: `import:httpmock import:gock import:recorder`,
 
 		syntax.Spawn:    `errgroup.Group().Go sync.WaitGroup().Go`,
+		syntax.Detach:   `time.AfterFunc context.AfterFunc net/http.HandlerFunc .HandleFunc`,
 		syntax.Join:     `.Wait`,
 		syntax.Signal:   `close .Done .Store .Signal .Broadcast`,
 		syntax.Lock:     `.Lock .RLock sync/atomic.* sync.Once().Do`,
@@ -106,7 +107,14 @@ func refine(n *syntax.Node) {
 }
 
 func refineCall(n *syntax.Node) {
+	if exitsGoroutine(n) {
+		n.Roles |= syntax.Halt
+	}
 	switch module, _, _ := strings.Cut(n.Path, "."); {
+	case n.Text == "Done" && n.Parent.Kind != syntax.Statement && n.Parent.Kind != syntax.Deferred:
+		n.Roles &^= syntax.Signal // a context's, which gives a channel
+	case n.Is(syntax.Poll) && takesCondition(n):
+		n.Roles |= syntax.Detach
 	case n.Path == "make" && len(n.Kids) > 1 && n.Kids[1].Path == "map":
 		n.Roles |= syntax.Unordered
 	case n.Path == "time.After" && awaitedAlone(n):
@@ -118,6 +126,28 @@ func refineCall(n *syntax.Node) {
 	case n.Is(syntax.Subtest) && n.Last().Kind != syntax.Func:
 		n.Roles &^= syntax.Subtest
 	}
+}
+
+// exitsGoroutine reports whether a call may end in FailNow or SkipNow.
+func exitsGoroutine(n *syntax.Node) bool {
+	switch n.Text {
+	case "Fatal", "Fatalf", "FailNow", "Skip", "Skipf", "SkipNow":
+		if strings.HasPrefix(n.Path, "testing.") || strings.Contains(n.Path, ".T().") {
+			return true
+		}
+	}
+	return n.Text != "New" && isRequire(n)
+}
+
+func isRequire(n *syntax.Node) bool {
+	return strings.HasPrefix(n.Path, "require.") || strings.Contains(n.Path, ".Require().")
+}
+
+// takesCondition reports whether a poll is testify's, which tries its condition on another goroutine.
+func takesCondition(n *syntax.Node) bool {
+	const fewest = 3 // the condition, a limit and an interval
+	name := strings.TrimSuffix(n.Text, "f")
+	return (name == "Eventually" || name == "Never") && n.Receiver() != nil && len(n.Args()) >= fewest
 }
 
 // awaitedAlone reports whether receiving from n is a statement of its own, and not a case of a select.
@@ -156,7 +186,7 @@ func halts(n *syntax.Node) bool {
 			return true
 		}
 	}
-	return strings.HasPrefix(n.Path, "require.") || strings.Contains(n.Path, ".Require().")
+	return isRequire(n)
 }
 
 func tests(f *syntax.File) []*syntax.Test {

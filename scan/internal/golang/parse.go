@@ -30,7 +30,7 @@ func parse(_ context.Context, name string, src []byte) (*syntax.File, error) {
 // Convert turns a parsed Go file into the neutral tree, ready to be linked.
 func Convert(positions *token.File, tree *ast.File) *syntax.File {
 	c := converter{lines: positions.Lines(), base: positions.Base(), packages: map[string]string{}, file: &syntax.File{}}
-	c.file.Root = &syntax.Node{Kind: syntax.Block}
+	c.file.Root = &syntax.Node{Kind: syntax.Block, Line: 1}
 	for _, decl := range tree.Decls {
 		c.file.Root.Kids = c.add(c.file.Root.Kids, decl)
 	}

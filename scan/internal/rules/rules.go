@@ -46,7 +46,8 @@ func All() []*Rule {
 		sleep(), wallClock(), timer(), tightDeadline(), elapsedTime(),
 		globalState(), environment(), workingDirectory(), random(), unordered(), floatEquality(), fixedPath(), unclosed(),
 		network(), fixedPort(),
-		unawaited(), parallelState(),
+		unawaited(), parallelState(), earlyDefer(), goroutineFatal(),
+		racyWait(), singleRead(), retriedAction(), staleElement(),
 		complexity(),
 	}
 }
@@ -142,7 +143,8 @@ func callback(n *syntax.Node) *syntax.Node {
 	for fn := range n.Ancestors() {
 		switch {
 		case fn.Kind != syntax.Func, fn.Parent.Path == "Promise" && n.Is(syntax.Sleep):
-		case fn.Parent.Is(syntax.Subtest), declared(fn), fn.Parent.IsTest && fn.Parent.Kind == syntax.Call:
+		case fn.Parent.Is(syntax.Queued) && !fn.Parent.Is(syntax.Repeat|syntax.MockNet):
+		case fn.Parent.Is(syntax.Subtest | syntax.Hook), declared(fn), fn.Parent.IsTest && fn.Parent.Kind == syntax.Call:
 			return nil
 		default:
 			return fn
@@ -151,8 +153,12 @@ func callback(n *syntax.Node) *syntax.Node {
 	return nil
 }
 
-// declared reports whether fn is a function or method of the file, and not of another function.
-func declared(fn *syntax.Node) bool { return fn.Enclosing(syntax.Func) == nil && fn.Text != "" }
+// declared reports whether fn is a function or method of the file or of a group of tests, and not of another function.
+func declared(fn *syntax.Node) bool {
+	outer := fn.Enclosing(syntax.Func)
+	named := fn.Text != "" || fn.Parent.Kind == syntax.Declare
+	return named && (outer == nil || outer.Parent.Is(syntax.Group))
+}
 
 // body returns the function whose statements n is one of.
 func body(n *syntax.Node) *syntax.Node {
@@ -195,6 +201,35 @@ func mentions(n *syntax.Node, words ...string) bool {
 func asReceiver(parent, operand *syntax.Node) bool {
 	return parent.Kind == syntax.Await ||
 		(parent.Kind == syntax.Member || parent.Kind == syntax.Call) && parent.Kids[0] == operand
+}
+
+// chainEnd returns the last link of the chain of methods that n starts or is in.
+func chainEnd(n *syntax.Node) *syntax.Node {
+	for asReceiver(n.Parent, n) && n.Parent.Kind != syntax.Await {
+		n = n.Parent
+	}
+	return n
+}
+
+// chained returns the call that is made on n's result, or nil.
+func chained(n *syntax.Node) *syntax.Node {
+	if call := n.Parent.Parent; call != nil && call.Receiver() == n {
+		return call
+	}
+	return nil
+}
+
+// neighbour returns the statement so many places after the one that n is in, or nil.
+func neighbour(n *syntax.Node, places int) *syntax.Node {
+	for ; n.Parent != nil && n.Kind != syntax.Func; n = n.Parent {
+		if block := n.Parent; block.Kind == syntax.Block {
+			if i := slices.Index(block.Kids, n) + places; i >= 0 && i < len(block.Kids) {
+				return block.Kids[i]
+			}
+			break
+		}
+	}
+	return nil
 }
 
 // comparison returns the exact comparison that n is an operand of, if the test's outcome rests on it.

@@ -11,9 +11,11 @@ import (
 // clockTick is the length of sleep that, where a test starts no other work, only makes two timestamps differ.
 const clockTick = 0.0101
 
+const sleepID = "sleep"
+
 func sleep() *Rule {
 	return &Rule{
-		ID: "sleep", Category: Timing, Summary: "A fixed sleep stands in for waiting on a condition",
+		ID: sleepID, Category: Timing, Summary: "A fixed sleep stands in for waiting on a condition",
 		Fix: "Wait for the condition itself, with a generous deadline, or fake the clock",
 		Idioms: map[string]string{
 			"go":         "receive from a channel, or use require.Eventually or testing/synctest",
@@ -26,8 +28,9 @@ func sleep() *Rule {
 }
 
 func checkSleep(t *syntax.Test, report reporter) {
-	if t.Has(syntax.FakeClock) {
-		return
+	faked := t.Has(syntax.FakeClock)
+	if !faked {
+		checkBorrowedSleeps(t, report)
 	}
 	inStep := sync.OnceValue(func() []*syntax.Node { return stepsOf(t) })
 	inTestOrStep := func(n *syntax.Node) bool {
@@ -35,19 +38,16 @@ func checkSleep(t *syntax.Test, report reporter) {
 	}
 	for n := range t.With(syntax.Sleep) {
 		seconds, known := n.Duration()
-		if known && seconds == 0 || n.Within(syntax.Poll|syntax.Sleep) || racesWork(n) {
+		if known && seconds == 0 || faked && !n.Is(syntax.Remote) || pacesOther(n) {
 			continue
 		}
-		sleeps := "Sleeps for a fixed time"
-		if known {
-			sleeps = "Sleeps for " + spell(seconds)
-		}
+		sleeps := "Sleeps for " + spellPause(seconds)
 		switch l := loop(n); {
 		case l != nil && polls(l):
 			if !bounded(l) && !t.Has(syntax.Deadline) {
 				report(n, Low, 0.6, "Polls with no deadline of its own, so a missed condition hangs the test.")
 			}
-		case !inline(n) || n.Parent.Kind == syntax.Member || !inTestOrStep(n):
+		case !inline(n) || n.Parent.Kind == syntax.Member && !n.Is(syntax.Queued) || !inTestOrStep(n):
 			report(n, Low, 0.5, sleeps+" in a callback, so the order of events depends on the machine's speed.")
 		case agesSomething(t, n), known && seconds <= clockTick && !t.Has(syntax.Spawn):
 			report(n, Medium, 0.7, sleeps+", so the outcome depends on how much really happens in that time.")
@@ -57,6 +57,25 @@ func checkSleep(t *syntax.Test, report reporter) {
 			report(n, Medium, 0.7, sleeps+", which is too short on a slow machine and wasted on a fast one.")
 		}
 	}
+}
+
+// spellPause takes 0 for a length that is not known.
+func spellPause(seconds float64) string {
+	if seconds == 0 {
+		return "a fixed time"
+	}
+	return spell(seconds)
+}
+
+// pacesOther reports whether a sleep is a part of another wait.
+func pacesOther(sleep *syntax.Node) bool {
+	for p := range sleep.Ancestors() {
+		// An earlier link of a chain is under the later ones, and is no part of them.
+		if p.Is(syntax.Poll|syntax.Sleep) && (!p.Is(syntax.Queued) || !p.Kids[0].Contains(sleep)) {
+			return true
+		}
+	}
+	return racesWork(sleep)
 }
 
 // racesWork reports whether a sleep is the time limit in a Promise.race.
@@ -117,8 +136,11 @@ func agesSomething(t *syntax.Test, sleep *syntax.Node) bool {
 // wait or a further action between them, it may be there for something else.
 func checkedAfter(sleep *syntax.Node) bool {
 	const soon = 5 // lines
+	if next := chained(sleep); next != nil {
+		return next.Is(syntax.Assert) || !chainEnd(sleep).Has(syntax.Action) && chainEnd(sleep).Is(syntax.Assert)
+	}
 	for _, k := range sleep.After(body(sleep)) {
-		acts := k.Kind == syntax.Statement && !k.Has(syntax.Assert|syntax.Fail)
+		acts := k.Kind == syntax.Statement && (!k.Has(syntax.Assert|syntax.Fail) || k.Has(syntax.Action))
 		switch {
 		case acts, k.Line > sleep.Line+soon:
 			return false

@@ -12,10 +12,13 @@ import (
 var directive = regexp.MustCompile(`^[/#*\s]*flakewarden:ignore(-file)?` +
 	`(?:[ \t]+([a-z][a-z-]*(?:[ \t]*,[ \t]*[a-z-]+)*))?(?:\s|\*/|$)`)
 
-// suppression is a comment that silences rules, or all of them if it names none.
-type suppression struct {
-	line  int // 0 for the whole file
-	rules []string
+// suppressions holds the rules that are silenced, by line. Line 0 is the whole file, and "" every rule.
+type suppressions map[int][]string
+
+// covers reports whether a rule is silenced on a line, or in the whole of the test or function that runs it.
+func (s suppressions) covers(rule string, line int, runner *syntax.Node) bool {
+	silenced := slices.Concat(s[0], s[line], s[int(runner.Line)])
+	return slices.Contains(silenced, "") || slices.Contains(silenced, rule)
 }
 
 // Suppress drops the findings that comments silence, and says which comments name no rule.
@@ -23,7 +26,20 @@ type suppression struct {
 func Suppress(
 	rules []*Rule, file *syntax.File, findings []Finding, lines []string,
 ) (kept []Finding, mistakes []string) {
-	var all []suppression
+	all, mistakes := readSuppressions(rules, file, lines)
+	for _, f := range findings {
+		f.Tests = slices.DeleteFunc(slices.Clone(f.Tests), func(t *syntax.Test) bool {
+			return all.covers(f.Rule.ID, f.Line, t.Node)
+		})
+		if len(f.Tests) > 0 {
+			kept = append(kept, f)
+		}
+	}
+	return kept, mistakes
+}
+
+func readSuppressions(rules []*Rule, file *syntax.File, lines []string) (all suppressions, mistakes []string) {
+	all = suppressions{}
 	for _, comment := range file.Comments {
 		if !strings.Contains(comment.Text, "flakewarden:") {
 			continue
@@ -32,30 +48,23 @@ func Suppress(
 		if match == nil {
 			continue
 		}
-		s := suppression{rules: strings.Fields(strings.ReplaceAll(match[2], ",", " "))}
-		for _, id := range s.rules {
+		ids := strings.Fields(strings.ReplaceAll(match[2], ",", " "))
+		for _, id := range ids {
 			if !slices.ContainsFunc(rules, func(r *Rule) bool { return r.ID == id }) {
 				mistake := fmt.Sprintf(`line %d: no rule is called %.40q; put "--" before a reason`, comment.Line, id)
 				mistakes = append(mistakes, mistake)
 			}
 		}
+		if len(ids) == 0 {
+			ids = []string{""}
+		}
+		line := 0
 		if match[1] == "" {
-			s.line = subject(comment, lines)
+			line = subject(comment, lines)
 		}
-		all = append(all, s)
+		all[line] = append(all[line], ids...)
 	}
-	for _, f := range findings {
-		f.Tests = slices.DeleteFunc(slices.Clone(f.Tests), func(t *syntax.Test) bool {
-			return slices.ContainsFunc(all, func(s suppression) bool {
-				coversLine := s.line == 0 || s.line == f.Line || s.line == int(t.Node.Line)
-				return coversLine && (len(s.rules) == 0 || slices.Contains(s.rules, f.Rule.ID))
-			})
-		})
-		if len(f.Tests) > 0 {
-			kept = append(kept, f)
-		}
-	}
-	return kept, mistakes
+	return all, mistakes
 }
 
 // subject returns the line that a comment is about: its own, or else the next that is not a comment or an annotation.

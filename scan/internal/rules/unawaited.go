@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
@@ -15,20 +14,34 @@ func unawaited() *Rule {
 			"go": "use a sync.WaitGroup or a channel", "python": "join the thread or await the task",
 			"java": "join the thread or get the future", "javascript": "await or return the promise",
 		},
-		check: func(t *syntax.Test, report reporter) {
-			for n := range t.With(syntax.Spawn | syntax.Promise) {
-				switch lost := n.Is(syntax.Promise) && dropped(t, n) || n.Is(syntax.Spawn) && abandoned(t, n); {
-				case !lost:
-				case checks(n) && !waitsAfter(t, n) && !talksToTest(n):
-					report(n, Critical, 0.85,
-						"Nothing waits for this work, so its assertions may run after the test has ended, or never.")
-				default:
-					report(n, Medium, 0.6, "Nothing waits for this work, so it races with the rest of the test and with later ones.")
-				}
-			}
-		},
+		check: checkUnawaited,
 	}
 }
+
+func checkUnawaited(t *syntax.Test, report reporter) {
+	if t.Has(syntax.Queued) && t.Node.Last().Async && t.Node.Last().HasKind(syntax.Await) {
+		report(t.Node, Medium, 0.7,
+			"Mixes await with queued commands, which await does not wait for, so the two run in no fixed order.")
+	}
+	for n := range t.With(syntax.Spawn | syntax.Promise) {
+		switch lost := n.Is(syntax.Promise) && dropped(t, n) || n.Is(syntax.Spawn) && abandoned(t, n); {
+		case n.Is(syntax.Read) && n.Is(syntax.Promise) && takenForValue(n):
+			report(n, Critical, 0.9, "Uses the promise in place of its value, so nothing waits for the page or checks it.")
+		case !lost && n.Text == "go" && outlivesTest(t, n):
+			report(n, Medium, 0.7,
+				"Nothing waits for this goroutine to stop, so it may report after the test has ended, which panics.")
+		case !lost:
+		case drivesPage(n):
+			reportPageStep(n, report)
+		case checks(n) && !waitsAfter(t, n) && !talksToTest(n):
+			report(n, Critical, 0.85, lateAssertions)
+		default:
+			report(n, Medium, 0.6, "Nothing waits for this work, so it races with the rest of the test and with later ones.")
+		}
+	}
+}
+
+const lateAssertions = "Nothing waits for this work, so its assertions may run after the test has ended, or never."
 
 // work returns the code that n starts, as far as the file shows it.
 func work(n *syntax.Node) []*syntax.Node {
@@ -49,7 +62,9 @@ func work(n *syntax.Node) []*syntax.Node {
 }
 
 func workHas(n *syntax.Node, roles syntax.Role) bool {
-	return slices.ContainsFunc(work(n), func(code *syntax.Node) bool { return code.Has(roles) })
+	return workContains(n, func(k *syntax.Node) bool {
+		return k.Is(roles) || k.Is(syntax.Outside) && k.Helper().Roles&roles != 0
+	})
 }
 
 func checks(n *syntax.Node) bool { return workHas(n, syntax.Assert|syntax.Fail) }
@@ -61,35 +76,6 @@ func talksToTest(n *syntax.Node) bool {
 		slices.ContainsFunc(work(n), func(code *syntax.Node) bool {
 			return mentions(code, "serve", "accept", "dial", "listen", "conn", "panic")
 		}))
-}
-
-// dropped reports whether a promise is thrown away, with no other way for the test to learn of its end.
-func dropped(t *syntax.Test, n *syntax.Node) bool {
-	end := n
-	for asReceiver(end.Parent, end) && end.Parent.Kind != syntax.Await {
-		end = end.Parent
-	}
-	queued := strings.HasPrefix(n.Dotted(), "cy.") // Cypress runs its commands in order itself
-	if end.Parent.Kind != syntax.Statement || end != n && end.Is(syntax.Promise) {
-		return false
-	}
-	if !t.Node.Contains(n) || !inline(n) || queued {
-		return false
-	}
-	planned := t.Any(syntax.Join, func(k *syntax.Node) bool { return k.Text == "plan" || k.Text == "tspl" })
-	return !planned && (n.Is(syntax.Assert) || !workHas(end, syntax.Signal) && !callsBack(n))
-}
-
-// callsBack reports whether the test around n says itself when it is over, as with done() or t.end().
-func callsBack(n *syntax.Node) bool {
-	for _, param := range body(n).Only(syntax.Param) {
-		for _, use := range param.Var.Uses {
-			if n.File().Language.Name == "javascript" && (use.Parent.Kind == syntax.Call || use.Parent.Text == "end") {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // abandoned reports whether concurrent work neither says when it is done nor is waited for.
@@ -114,13 +100,15 @@ func abandoned(t *syntax.Test, n *syntax.Node) bool {
 // handsOver reports whether a goroutine is given a channel, a wait group or a context to end by.
 func handsOver(n *syntax.Node) bool {
 	return slices.ContainsFunc(n.All(), func(k *syntax.Node) bool {
-		if k.Kind != syntax.Name {
-			return false
-		}
-		value := k.Resolve()
-		return k.Path == "sync.WaitGroup()" || k.Path == "chan()" || k.Text == "ctx" ||
-			value.Text == "make" && value.Last().Path == "chan"
+		return k.Kind == syntax.Name && k.Text == "ctx" || carriesSignal(k)
 	})
+}
+
+// carriesSignal reports whether n names a channel or a wait group.
+func carriesSignal(n *syntax.Node) bool {
+	value := n.Resolve()
+	isMade := value.Text == "make" && len(value.Args()) > 0 && value.Kids[1].Path == "chan"
+	return n.Kind == syntax.Name && (n.Path == "sync.WaitGroup()" || n.Path == "chan()" || isMade)
 }
 
 // stopsLater reports whether the test closes something that a goroutine uses, as with a server and its listener.

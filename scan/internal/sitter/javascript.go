@@ -22,6 +22,7 @@ func JavaScript() *syntax.Language {
 		Parse:      javaScriptConverter().parser(javaScriptGrammar()),
 		Vocabulary: javaScriptVocabulary(),
 		Refine:     refineJavaScript,
+		Frameworks: javaScriptFrameworks,
 		Tests:      func(f *syntax.File) []*syntax.Test { return specs.Find(f.Root) },
 		GoesOn:     javaScriptGoesOn,
 		Tick:       1e-3,
@@ -30,8 +31,9 @@ func JavaScript() *syntax.Language {
 
 func javaScriptVocabulary() syntax.Vocabulary {
 	return syntax.NewVocabulary(map[syntax.Role]string{
-		syntax.Sleep: `.sleep .waitForTimeout timers/promises.setTimeout
-			timers.promises.setTimeout timers/promises.scheduler.wait browser.pause`,
+		syntax.Sleep: `.sleep browser.pause`,
+		syntax.Sleep | syntax.Promise: `.waitForTimeout timers/promises.setTimeout
+			timers.promises.setTimeout timers/promises.scheduler.wait`,
 		syntax.Clock:     `Date Date.now moment dayjs luxon.DateTime.now`,
 		syntax.Stopwatch: `performance.now perf_hooks.performance.now process.hrtime process.hrtime.bigint`,
 		syntax.Timer: `setTimeout setInterval window.setTimeout
@@ -39,7 +41,8 @@ func javaScriptVocabulary() syntax.Vocabulary {
 		syntax.Deadline: `AbortSignal.timeout this.timeout jest.setTimeout test.setTimeout`,
 		syntax.FakeClock: `.useFakeTimers .setSystemTime .advanceTimersByTime
 			.advanceTimersByTimeAsync @sinonjs/fake-timers.install cy.clock mockdate.set`,
-		syntax.Poll: `.waitFor .waitUntil .poll .toPass .waitForFunction .waitForSelector .eventually`,
+		syntax.RealClock: `.useRealTimers`,
+		syntax.Poll:      `.waitFor .waitUntil .poll .toPass .waitForFunction .waitForSelector .eventually`,
 
 		syntax.Assert | syntax.Equal: `.toBe .toEqual .toStrictEqual .equal .equals
 			.eql .strictEqual .deepEqual .deepStrictEqual .strictSame`,
@@ -84,6 +87,25 @@ func javaScriptVocabulary() syntax.Vocabulary {
 	})
 }
 
+func javaScriptFrameworks(f *syntax.File) {
+	markPlaywright(f)
+	markCypress(f)
+	markTestingLibrary(f)
+	markAsyncCallbacks(f)
+}
+
+// markAsyncCallbacks makes a promise of an iteration whose callback gives one, since forEach waits for none.
+func markAsyncCallbacks(f *syntax.File) {
+	for _, n := range f.Root.All() {
+		if n.Kind != syntax.Call || n.Text != "forEach" && n.Text != "map" || n.Last().Kind != syntax.Func {
+			continue
+		}
+		if fn := n.Last(); fn.Async && fn.HasKind(syntax.Await) || fn.Last().Is(syntax.Promise) {
+			n.Roles |= syntax.Promise
+		}
+	}
+}
+
 func refineJavaScript(n *syntax.Node) {
 	switch n.Kind {
 	case syntax.Call:
@@ -117,12 +139,12 @@ func refineJavaScriptCall(n *syntax.Node) {
 		}
 	case first == "expect" || first == "assert" || strings.Contains(spelt, ".assert."):
 		n.Roles |= syntax.Assert
-		if strings.Contains(spelt, ".rejects") || strings.Contains(spelt, ".resolves") {
+		if assertsLater(spelt) {
 			n.Roles |= syntax.Promise
 		}
 	case n.Is(syntax.Timer) && len(args) > 0 && resolvesPromise(args[0]):
 		n.Roles = syntax.Sleep
-	case (spelt == "delay" || spelt == "wait" || spelt == "cy.wait" || n.Path == "util.promisify()") && len(args) == 1:
+	case (spelt == "delay" || spelt == "wait" || n.Path == "util.promisify()") && len(args) == 1:
 		if _, ok := args[0].Number(); ok {
 			n.Roles = syntax.Sleep
 		}
@@ -134,6 +156,16 @@ func refineJavaScriptCall(n *syntax.Node) {
 	case n.Is(syntax.Mock) && len(args) > 0:
 		refineMock(n, args[:min(2, len(args))])
 	}
+}
+
+// assertsLater reports whether an assertion, spelt with dots, gives a promise.
+func assertsLater(spelt string) bool {
+	for word := range strings.SplitSeq(spelt, ".") {
+		if listed(" rejects resolves doesNotReject eventually rejectedWith poll element toPass toResolve toReject ", word) {
+			return true
+		}
+	}
+	return false
 }
 
 // refineMock notes what a mock replaces. One at the top of the file applies to every test.

@@ -31,11 +31,24 @@ func reshapeJavaScript(c *converter, r *raw) []*syntax.Node {
 	switch r.kind {
 	case "import_statement":
 		module := moduleName(r.get("source"))
+		if r.find("import_clause") == nil {
+			return just(withPath(module, node(syntax.Import, r, "_")))
+		}
 		imports := just(withPath(module, node(syntax.Import, r, "")))
 		for _, k := range r.find("import_clause").parts() {
 			imports = append(imports, javaScriptImports(k, module)...)
 		}
 		return imports
+	case "export_statement":
+		if source := r.get("source"); source != nil { // What a module passes on, it may as well import whole.
+			return just(withPath(moduleName(source), node(syntax.Import, r, "*")))
+		}
+	case "expression_statement":
+		if call := r.find("call_expression"); call != nil {
+			if module, ok := required(call); ok {
+				return just(withPath(module, node(syntax.Import, r, "_")))
+			}
+		}
 	case "variable_declarator":
 		if module, ok := required(r.get("value")); ok {
 			return javaScriptImports(r.get("name"), module)

@@ -11,7 +11,8 @@ import (
 func Python() *syntax.Language {
 	return &syntax.Language{
 		Name: "python", Parse: pythonConverter().parser(pythonGrammar()), Vocabulary: pythonVocabulary(),
-		Refine: refinePython, Tests: pythonTests, GoesOn: pythonGoesOn, Tick: 1, AssignDeclares: true,
+		Refine: refinePython, Frameworks: markPlaywright, Tests: pythonTests, GoesOn: pythonGoesOn,
+		Tick: 1, AssignDeclares: true,
 	}
 }
 
@@ -126,6 +127,8 @@ func refinePythonCall(n *syntax.Node) {
 		if mode, whole := n.Args()[1].Prefix(); whole && len(mode) <= 3 && strings.ContainsAny(mode, "wax") {
 			n.Roles |= syntax.WriteFile
 		}
+	case n.Path == "asyncio.sleep", n.Path == "asyncio.wait_for":
+		n.Roles |= syntax.Promise
 	case n.Is(syntax.Mock):
 		n.Roles |= patched(n)
 	}
@@ -135,7 +138,7 @@ func refinePythonCall(n *syntax.Node) {
 func patched(n *syntax.Node) syntax.Role {
 	var roles syntax.Role
 	for _, arg := range n.Args()[:min(2, len(n.Args()))] {
-		if mentions(arg, "sleep", "time", "clock") && !mentions(arg, "timeout") {
+		if mentions(arg, "sleep", "time", "clock") && !mentions(arg, "timeout", "runtime", "lifetime") {
 			roles |= syntax.FakeClock
 		}
 		if mentions(arg, "request", "urlopen", "http", "socket", "session", "smtp") {
@@ -199,7 +202,7 @@ func addPythonFixtures(t *syntax.Test, around, visible []*syntax.Node) {
 	for _, fn := range visible {
 		switch name := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(fn.Text, "async"), "_", "")); {
 		case fn.Decorated("fixture") != nil:
-			if mentions(fn.Decorated("fixture"), "autouse") {
+			if fn.IsAutouse() {
 				wanted = append(wanted, fn)
 			}
 		case listed(" setup setupclass setupmethod setupmodule setupfunction ", name):
@@ -210,7 +213,10 @@ func addPythonFixtures(t *syntax.Test, around, visible []*syntax.Node) {
 	}
 	for i := 0; i < len(wanted); i++ {
 		at := slices.IndexFunc(visible, func(fn *syntax.Node) bool { return fn.Text == wanted[i].Text })
-		if at >= 0 && !slices.Contains(t.Setup, visible[at]) {
+		// A fixture that asks for its own name builds on the one that it overrides.
+		if at < 0 || wanted[i].Parent == visible[at] {
+			t.Wanted = append(t.Wanted, wanted[i])
+		} else if !slices.Contains(t.Setup, visible[at]) {
 			t.Setup = append(t.Setup, visible[at])
 			wanted = append(wanted, visible[at].Only(syntax.Param)...)
 		}

@@ -129,7 +129,7 @@ func pythonImports(r *raw) []*syntax.Node {
 			path = name
 		}
 		if from != "" && name != "*" {
-			path = from + "." + path
+			path = strings.TrimSuffix(from, ".") + "." + path
 		}
 		imports = append(imports, withPath(path, node(syntax.Import, k, name)))
 	}

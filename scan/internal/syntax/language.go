@@ -57,7 +57,23 @@ const (
 	Process                    // starts another program
 	Mock                       // makes a test double
 	Skip                       // skips the test
+	RealClock                  // undoes a FakeClock
+	Halt                       // ends the goroutine that calls it, meaning to end the test
+	Detach                     // runs the function that it is given on a goroutine of its own
+	Hook                       // runs the function that it is given before or after tests
+	Group                      // declares the tests in the function that it is given
+	Remote                     // is carried out by a browser's driver, in real time
+	Queued                     // is a command that the framework runs in its turn
+	Action                     // acts on a page, as a user does
+	Read                       // gives a page's state at one instant
+	Handle                     // holds on to the elements that a page has at one instant
+	Event                      // waits for something that has yet to happen
+	Repeat                     // runs the check that it is given until that passes
+	Outside                    // calls a Helper
 )
+
+// Ambient holds the roles that hold for a whole test, wherever they are played.
+const Ambient = FakeClock | MockNet | Seed
 
 // Vocabulary gives roles to calls. A key is a resolved Path ("time.Sleep"), every
 // function of one ("math/rand.*"), or a last name on any receiver or none
@@ -98,6 +114,8 @@ type Language struct {
 	Vocabulary Vocabulary
 	// Refine gives a linked node the roles that its name alone does not tell.
 	Refine func(*Node)
+	// Frameworks, if set, then gives the roles that depend on what else the file does.
+	Frameworks func(*File)
 	// Tests finds a linked file's tests and their fixtures.
 	Tests func(*File) []*Test
 	// GoesOn reports whether a test may go on after it has failed in a statement that makes these calls.
@@ -132,6 +150,7 @@ type File struct {
 	methods map[string]*Node // by "Class().name"
 	yields  map[*Node]*Node  // the first of each function
 	units   map[*Node]*unit
+	helpers map[*Node]*Helper // by call
 }
 
 // Comment is a comment, with its markers.

@@ -5,19 +5,26 @@ import "strings"
 // maxPath keeps a long chain of calls from making ever longer paths.
 const maxPath = 120
 
-// Link resolves a parsed file's names, gives nodes their roles and finds the tests.
+// Link resolves a parsed file's names, and gives nodes their roles.
 func (f *File) Link(language *Language) {
 	f.Language = language
 	f.classes, f.methods, f.units = map[string]*Node{}, map[string]*Node{}, map[*Node]*unit{}
-	f.yields = map[*Node]*Node{}
+	f.yields, f.helpers = map[*Node]*Node{}, map[*Node]*Helper{}
 	f.index(f.Root, nil)
 	l := linker{file: f, vars: map[string]*Var{}}
 	l.members(f.Root)
 	for _, n := range f.nodes {
 		language.Refine(n)
 	}
+	if language.Frameworks != nil {
+		language.Frameworks(f)
+	}
+}
+
+// FindTests fills in the Tests of a linked file.
+func (f *File) FindTests() {
 	f.liftSleeps()
-	f.Tests = language.Tests(f)
+	f.Tests = f.Language.Tests(f)
 	for _, t := range f.Tests {
 		t.Node.IsTest = true
 		t.follow(f)
@@ -171,12 +178,18 @@ func (l *linker) block(n *Node) {
 }
 
 func (l *linker) imported(n *Node) {
-	l.file.Imported |= l.file.Language.Vocabulary["import:"+strings.SplitN(n.Path, ".", 2)[0]]
+	l.file.Imported |= n.ImportRoles()
 	if n.Text == "*" {
 		l.wildcards = append(l.wildcards, n.Path)
 	} else {
 		l.declare(n, n, n.Path)
 	}
+}
+
+// ImportRoles returns the roles that an Import gives to the code that relies on it.
+func (n *Node) ImportRoles() Role {
+	module, _, _ := strings.Cut(n.Path, ".")
+	return n.file.Language.Vocabulary["import:"+module]
 }
 
 // declareAll declares every name in a pattern.

@@ -15,7 +15,7 @@ const (
 	Other      Kind = iota // anything else; its Kids are still read
 	Block                  // statements, in a scope of their own
 	Statement              // an expression whose value is dropped
-	Import                 // Text is bound to Path; Text "*" imports all of Path's names
+	Import                 // Text is bound to Path; Text "*" imports all of Path's names, and "_" only runs it
 	Class                  // Text is the name; Kids are Decorators, Names of bases and members
 	Func                   // Text is the name, if any; Kids are Decorators, Params and body; Path is a Go method's type
 	Decorator              // Kids[0] is a Call, even where the source has no brackets
@@ -193,6 +193,14 @@ func (n *Node) Decorated(names ...string) *Node {
 		}
 	}
 	return nil
+}
+
+// IsAutouse reports whether a Func is a fixture that tests get without asking.
+func (n *Node) IsAutouse() bool {
+	fixture := n.Decorated("fixture")
+	return fixture != nil && slices.ContainsFunc(fixture.Args(), func(arg *Node) bool {
+		return arg.Text == "autouse" && arg.Last().Text != "False"
+	})
 }
 
 // Root returns a of a.b[c].d.

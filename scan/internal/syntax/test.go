@@ -17,6 +17,10 @@ type Test struct {
 	Node *Node
 	// Setup and Teardown hold its fixtures.
 	Setup, Teardown []*Node
+	// Wanted names the fixtures that it asks for and that its file lacks.
+	Wanted []*Node
+	// Borrowed holds its fixtures in other files.
+	Borrowed []Fixture
 	// Roles holds every role played in the test. A front end starts it with those that
 	// the surroundings give.
 	Roles Role
@@ -102,7 +106,7 @@ func (t *Test) follow(f *File) {
 		add(u.helpers)
 	}
 	for _, n := range t.marked {
-		t.Roles |= n.Roles
+		t.Roles |= n.Roles | n.borrowedRoles()
 	}
 }
 
@@ -174,7 +178,7 @@ func (f *File) liftSleeps() {
 			continue
 		}
 		for fn := range n.Ancestors() {
-			if fn.Kind == Func && fn.Parent.Kind != Call && onlySleeps(fn) {
+			if fn.Kind == Func && fn.Parent.Kind != Call && fn.OnlySleeps() {
 				wrapped[fn] = n
 			}
 		}
@@ -190,9 +194,10 @@ func (f *File) liftSleeps() {
 	}
 }
 
-func onlySleeps(fn *Node) bool {
+// OnlySleeps reports whether a function that has a sleep does nothing else.
+func (n *Node) OnlySleeps() bool {
 	const small = 40
-	return len(fn.All()) < small && !slices.ContainsFunc(fn.All(), func(k *Node) bool {
+	return len(n.All()) < small && !slices.ContainsFunc(n.All(), func(k *Node) bool {
 		busy := k.Kind == Call && !k.Has(Sleep) && !k.Within(Sleep) && k.Enclosing(Catch) == nil
 		return busy || k.Kind == Loop || k.Kind == Each || k.Is(Write|Signal|Spawn)
 	})
@@ -221,14 +226,17 @@ func (s Specs) find(group *Node, around Test) []*Test {
 		case slices.Contains(s.Tests, name) && len(n.Kids) > 2:
 			tests = append(tests, n)
 		case slices.Contains(s.Groups, name):
+			n.Roles |= Group
 			groups = append(groups, n)
 		case slices.Contains(s.Setup, name):
+			n.Roles |= Hook
 			around.Setup = append(around.Setup, n)
 		case slices.Contains(s.Teardown, name):
+			n.Roles |= Hook
 			around.Teardown = append(around.Teardown, n)
 		default:
 			if fn := n.Enclosing(Func); fn == nil || fn.Parent == group {
-				around.Roles |= n.Roles & (FakeClock | MockNet | Seed)
+				around.Roles |= n.Roles&(Ambient|RealClock) | n.borrowedRoles()
 			}
 			continue
 		}

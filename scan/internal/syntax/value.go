@@ -91,6 +91,9 @@ func (n *Node) Duration() (float64, bool) {
 		}
 		return seconds, true
 	}
+	if h := n.Helper(); h != nil && h.Pause != nil && h.OnlySleeps {
+		return h.Pause.Seconds, h.Pause.Seconds > 0
+	}
 	if callee := n.Callee(); callee != nil && n.Is(Sleep) {
 		for _, k := range callee.All() {
 			if k.Kind == Call && k.Callee() == nil {

@@ -1,0 +1,176 @@
+package project
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flakewarden/flakewarden/scan/internal/rules"
+	"github.com/flakewarden/flakewarden/scan/internal/syntax"
+)
+
+// scope is what it takes to tell where a file's references lead.
+type scope struct {
+	name string
+	// imports holds paths by the name that they are bound to.
+	imports map[string]string
+	// wildcards holds the modules whose names it takes over, and effects those that it only runs.
+	wildcards, effects []string
+	// bases holds the paths of each class's bases.
+	bases map[string][]string
+}
+
+func newScope(name string, file *syntax.File) *scope {
+	s := &scope{name: name, imports: map[string]string{}, bases: map[string][]string{}}
+	for _, n := range file.Root.Kids {
+		switch path := strings.Clone(n.Path); {
+		case n.Kind == syntax.Class:
+			class := strings.Clone(n.Text)
+			for _, base := range slices.Concat(n.Only(syntax.Name), n.Only(syntax.Member)) {
+				s.bases[class] = append(s.bases[class], strings.Clone(base.Path))
+			}
+		case n.Kind != syntax.Import:
+		case n.Text == "*":
+			s.wildcards = append(s.wildcards, path)
+		case n.Text == "_":
+			s.effects = append(s.effects, path)
+		default:
+			s.imports[strings.Clone(n.Text)] = path
+		}
+	}
+	return s
+}
+
+// digest is what other files may need of a file. It holds on to neither its source nor its tree.
+type digest struct {
+	*scope
+	// functions is keyed by name, and by "Class().name" for a method.
+	functions map[string]*function
+	// declared holds them in order.
+	declared []*function
+	// top is what running the file does for every test: its statements and its set-up hooks.
+	top *function
+}
+
+// function is what one function does itself.
+type function struct {
+	file *digest
+	name string
+	// roles leaves out a Halt in a callback, which is not on its caller's goroutine.
+	roles             syntax.Role
+	async, onlySleeps bool
+	steps             []step
+
+	isFixture, autouse bool
+	params             []string
+}
+
+// step is a fixed sleep, or a call that may lead to more.
+type step struct {
+	// A call has a callee in the same file or a reference to another.
+	callee *function
+	ref    string
+	// holdsUp is set if a sleep here is a fixed wait for the function's caller.
+	holdsUp bool
+	line    int
+	seconds float64
+}
+
+func newDigest(name string, file *syntax.File, lines []string) *digest {
+	d := &digest{scope: newScope(name, file), functions: map[string]*function{}}
+	d.top = &function{file: d, name: name, roles: file.Imported}
+	byNode := map[*syntax.Node]*function{}
+	for _, n := range file.Root.All() {
+		if n.Kind == syntax.Func && n.Enclosing(syntax.Func) == nil {
+			byNode[n] = d.declare(n)
+		}
+	}
+	r := recorder{byNode: byNode, holdsUp: rules.HoldsUp(file, lines)}
+	for all := file.Root.All(); len(all) > 0; {
+		code, fn := all[:1], byNode[all[0]]
+		if fn != nil {
+			code = all[0].All()
+		}
+		for _, n := range code {
+			r.record(cmp.Or(fn, d.top), all[0], n)
+		}
+		all = all[len(code):]
+	}
+	return d
+}
+
+func (d *digest) declare(n *syntax.Node) *function {
+	if n.Parent.Kind == syntax.Call && strings.HasPrefix(n.Parent.Text, "before") {
+		return d.top
+	}
+	name := strings.Clone(nameOf(n))
+	fn := &function{
+		file: d, name: name, onlySleeps: n.Has(syntax.Sleep) && n.OnlySleeps(),
+		async:     n.Async && !n.HasKind(syntax.Yield) && len(n.Only(syntax.Decorator)) == 0,
+		isFixture: n.Decorated("fixture") != nil, autouse: n.IsAutouse(),
+	}
+	for _, param := range n.Only(syntax.Param) {
+		fn.params = append(fn.params, strings.Clone(param.Text))
+	}
+	if class := n.Enclosing(syntax.Class); class != nil || n.Path != "" {
+		name = cmp.Or(n.Path, cmp.Or(class, n).Text) + "()." + name
+	}
+	d.functions[name], d.declared = fn, append(d.declared, fn)
+	return fn
+}
+
+// nameOf returns the name by which other files call a function, or "".
+func nameOf(fn *syntax.Node) string {
+	if fixture := fn.Decorated("fixture"); fixture != nil {
+		for _, arg := range fixture.Args() {
+			if arg.Text == "name" {
+				return arg.Last().Text
+			}
+		}
+	}
+	switch p := fn.Parent; {
+	case fn.AssignedTo() != nil:
+		return fn.AssignedTo().Text
+	case p.Kind == syntax.Pair:
+		return p.Text
+	case p.Path == "Cypress.Commands.add":
+		return "cy." + p.Kids[1].Text
+	}
+	return fn.Text
+}
+
+type recorder struct {
+	byNode  map[*syntax.Node]*function
+	holdsUp func(n, fn *syntax.Node) bool
+}
+
+// record adds a node of the code under root to a function.
+func (r recorder) record(fn *function, root, n *syntax.Node) {
+	roles := n.Roles
+	if n.Is(syntax.Halt) && n.Enclosing(syntax.Func) != root {
+		roles &^= syntax.Halt
+	}
+	if n.Kind == syntax.Name && n.Var != nil && n.Var.Decl.Kind == syntax.Import {
+		roles |= n.Var.Decl.ImportRoles()
+	}
+	fn.roles |= roles
+	s := step{callee: r.byNode[n.Callee()], ref: strings.Clone(reference(n)), line: int(n.Line)}
+	if n.Is(syntax.Sleep) {
+		s.callee, s.ref = nil, ""
+	} else if s.callee == nil && s.ref == "" {
+		return
+	}
+	seconds, known := n.Duration()
+	s.seconds, s.holdsUp = seconds, r.holdsUp(n, root)
+	if !n.Is(syntax.Sleep) || !known || seconds > 0 {
+		fn.steps = append(fn.steps, s)
+	}
+}
+
+// reference returns the path of what a call runs, if that may be in another file.
+func reference(n *syntax.Node) string {
+	if n.Kind != syntax.Call || n.Callee() != nil {
+		return ""
+	}
+	return n.Path
+}
