@@ -16,7 +16,7 @@ type scope struct {
 	imports map[string]string
 	// wildcards holds the modules whose names it takes over, and effects those that it only runs.
 	wildcards, effects []string
-	// bases holds the paths of each class's bases.
+	// bases holds the paths of each class's bases, and is not nil for one that has none.
 	bases map[string][]string
 }
 
@@ -26,6 +26,7 @@ func newScope(name string, file *syntax.File) *scope {
 		switch path := strings.Clone(n.Path); {
 		case n.Kind == syntax.Class:
 			class := strings.Clone(n.Text)
+			s.bases[class] = []string{}
 			for _, base := range slices.Concat(n.Only(syntax.Name), n.Only(syntax.Member)) {
 				s.bases[class] = append(s.bases[class], strings.Clone(base.Path))
 			}
@@ -81,22 +82,23 @@ func newDigest(name string, file *syntax.File, lines []string) *digest {
 	d.top = &function{file: d, name: name, roles: file.Imported}
 	byNode := map[*syntax.Node]*function{}
 	for _, n := range file.Root.All() {
-		if n.Kind == syntax.Func && n.Enclosing(syntax.Func) == nil {
+		if n.Kind == syntax.Func && (n.Enclosing(syntax.Func) == nil || isFactoryMethod(n)) {
 			byNode[n] = d.declare(n)
 		}
 	}
 	r := recorder{byNode: byNode, holdsUp: rules.HoldsUp(file, lines)}
-	for all := file.Root.All(); len(all) > 0; {
-		code, fn := all[:1], byNode[all[0]]
-		if fn != nil {
-			code = all[0].All()
-		}
-		for _, n := range code {
-			r.record(cmp.Or(fn, d.top), all[0], n)
-		}
-		all = all[len(code):]
-	}
+	r.walk(d.top, file.Root, file.Root)
 	return d
+}
+
+// isFactoryMethod reports whether fn is in an object that a function returns, as a page object's methods may be.
+func isFactoryMethod(fn *syntax.Node) bool {
+	object := fn.Parent
+	if object.Kind == syntax.Pair {
+		object = object.Parent
+	}
+	isReturned := object.Parent.Kind == syntax.Func || object.Parent.Kind == syntax.Return
+	return object.Kind == syntax.Collection && object.Path == "" && isReturned
 }
 
 func (d *digest) declare(n *syntax.Node) *function {
@@ -115,7 +117,10 @@ func (d *digest) declare(n *syntax.Node) *function {
 	if class := n.Enclosing(syntax.Class); class != nil || n.Path != "" {
 		name = cmp.Or(n.Path, cmp.Or(class, n).Text) + "()." + name
 	}
-	d.functions[name], d.declared = fn, append(d.declared, fn)
+	if d.functions[name] == nil || n.Enclosing(syntax.Func) == nil {
+		d.functions[name] = fn
+	}
+	d.declared = append(d.declared, fn)
 	return fn
 }
 
@@ -142,6 +147,17 @@ func nameOf(fn *syntax.Node) string {
 type recorder struct {
 	byNode  map[*syntax.Node]*function
 	holdsUp func(n, fn *syntax.Node) bool
+}
+
+// walk adds n and what is under it to fn, whose declaration is root, or to the functions that it declares.
+func (r recorder) walk(fn *function, root, n *syntax.Node) {
+	if declared := r.byNode[n]; declared != nil {
+		fn, root = declared, n
+	}
+	r.record(fn, root, n)
+	for _, k := range n.Kids {
+		r.walk(fn, root, k)
+	}
 }
 
 // record adds a node of the code under root to a function.

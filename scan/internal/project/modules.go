@@ -104,9 +104,9 @@ func (d *digest) exported(ref string) *function {
 	case ref == "":
 		stem, _, _ := strings.Cut(path.Base(d.name), ".")
 		return d.firstNamed("exports", stem)
-	case isMember && owner == "()": // an instance of the default class
-		return d.firstNamed(name)
-	case isMember && !strings.HasSuffix(owner, "()"): // a static method, or a function in an object
+	case isMember && d.bases[strings.TrimSuffix(owner, "()")] != nil:
+		return d.functions[strings.TrimSuffix(owner, "()")+"()."+name]
+	case isMember && d.imports[strings.TrimSuffix(owner, "()")] == "": // of an object, or of the default class
 		return d.firstNamed(name)
 	}
 	return nil

@@ -29,7 +29,7 @@ func checkSingleRead(t *syntax.Test, report reporter) {
 		case check == nil:
 		case n.Text == "url" && !n.Is(syntax.Queued) && (!step.Is(syntax.Action) || step.Is(syntax.Request)):
 			// The address is known once a navigation has been waited for.
-		case step != nil && !step.Is(syntax.Action|syntax.Sleep):
+		case !step.Is(syntax.Action|syntax.Sleep) || step.Is(syntax.Request):
 			report(check, Low, 0.5, reason)
 		default:
 			report(check, Medium, 0.7, reason)

@@ -142,7 +142,7 @@ func checkedAfter(sleep *syntax.Node) bool {
 	for _, k := range sleep.After(body(sleep)) {
 		acts := k.Kind == syntax.Statement && (!k.Has(syntax.Assert|syntax.Fail) || k.Has(syntax.Action))
 		switch {
-		case acts, k.Line > sleep.Line+soon:
+		case acts, k.Is(syntax.Spawn), k.Line > sleep.Line+soon:
 			return false
 		case k.Is(syntax.Poll | syntax.Sleep), k.Is(syntax.Join) && k.Kind == syntax.Call, k.Kind == syntax.Select:
 			return false

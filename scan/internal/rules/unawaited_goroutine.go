@@ -7,10 +7,10 @@ import (
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
-// outlivesTest reports whether a goroutine reports to the test, and nothing shows that the test waits for its end.
-// Telling it to stop is no wait.
+// outlivesTest reports whether a goroutine that reports to the test is told to stop, and is not waited for.
 func outlivesTest(t *syntax.Test, n *syntax.Node) bool {
-	if t.Has(syntax.FakeClock) || !workContains(n, reportsToTest) {
+	isStopped := handsOver(n) || stopsLater(t, n) || workContains(n, isContext)
+	if t.Has(syntax.FakeClock) || !isStopped || !workContains(n, reportsToTest) {
 		return false
 	}
 	if workContains(n, func(k *syntax.Node) bool { return signalsTest(k) || handsOnSignal(k) }) {
@@ -24,6 +24,11 @@ func outlivesTest(t *syntax.Test, n *syntax.Node) bool {
 
 func workContains(n *syntax.Node, ok func(*syntax.Node) bool) bool {
 	return slices.ContainsFunc(work(n), func(code *syntax.Node) bool { return slices.ContainsFunc(code.All(), ok) })
+}
+
+// isContext reports whether n is a context that something cancels.
+func isContext(n *syntax.Node) bool {
+	return strings.HasPrefix(n.Path, "context.With") || n.Path == "context.Context()" || n.Path == "testing.T().Context"
 }
 
 // reportsToTest reports whether a call fails the test or writes to its log.

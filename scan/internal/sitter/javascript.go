@@ -142,7 +142,9 @@ func refineJavaScriptCall(n *syntax.Node) {
 		if assertsLater(spelt) {
 			n.Roles |= syntax.Promise
 		}
-	case n.Is(syntax.Timer) && len(args) > 0 && resolvesPromise(args[0]):
+	case n.Is(syntax.Timer) && len(args) == 1 && resolvesPromise(args[0]):
+		n.Roles = 0 // With no delay, it only lets queued work run.
+	case n.Is(syntax.Timer) && len(args) > 1 && resolvesPromise(args[0]):
 		n.Roles = syntax.Sleep
 	case (spelt == "delay" || spelt == "wait" || n.Path == "util.promisify()") && len(args) == 1:
 		if _, ok := args[0].Number(); ok {
