@@ -34,19 +34,13 @@ var goFunction = regexp.MustCompile(`^func (?:\((?:\w+ )?\*?(\w+)[^)]*\) )?(\w+)
 // goStruct matches the line that opens a struct, or that has all of one with only an embedded type.
 var goStruct = regexp.MustCompile(`^type (\w+) struct ?\{(?:\s*$| ?\*?(\w+) ?\})`)
 
-// isGoSupport reports whether a file is for tests, going by its name. The rest is the code under test.
-func isGoSupport(name string) bool {
-	return strings.HasSuffix(name, ".go") && (strings.Contains(name, "_test") || supportWords.MatchString(name))
-}
-
 func (p *Project) goPackage(dir string) *goPackage {
 	return p.packages.get(dir, func() *goPackage {
 		pkg := &goPackage{clauses: map[string]string{}, helpers: map[goName]goHelper{}, embedded: map[goName][]string{}}
 		entries, _ := fs.ReadDir(p.fsys, dir) // What cannot be listed has no helpers.
 		for _, entry := range entries {
-			if name := path.Join(dir, entry.Name()); isGoSupport(entry.Name()) {
-				pkg.add(name, p.read(name))
-			}
+			name := path.Join(dir, entry.Name())
+			pkg.add(name, p.goSupport(name))
 		}
 		return pkg
 	})

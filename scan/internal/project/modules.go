@@ -2,27 +2,9 @@ package project
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
-
-var (
-	// supportWords match the name of a file or folder that is there for tests.
-	supportWords = regexp.MustCompile(`(?:^|[/_.-])(?:test|spec|e2e|cypress|playwright|support|fixture|mock|fake)` +
-		`(?:s|ing|_?-?[uU]tils?|lib)?(?:$|[/_.A-Z-])|[hH]elper|conftest|Test`)
-	sourceFolder = regexp.MustCompile(`(?:^|/)(?:src|lib|app)/`)
-)
-
-// isSupport tells a module of helpers from the code under test, whose sleeps are not the test's.
-func isSupport(module, importer string) bool {
-	if supportWords.MatchString(module) {
-		return true
-	}
-	stem, _, _ := strings.Cut(path.Base(module), ".")
-	beside := path.Dir(module) == path.Dir(importer) && !sourceFolder.MatchString(module)
-	return beside && !strings.Contains(path.Base(importer), stem)
-}
 
 // locator returns the file of the module that a reference starts with, and the rest of the reference.
 type locator func(from *scope, ref string) (file, rest string)

@@ -42,7 +42,8 @@ func globalState() *Rule {
 // changed returns what an assignment or an append changes, or nil.
 func changed(n *syntax.Node) *syntax.Node {
 	if n.Kind == syntax.Assign && n.Split > 0 {
-		return n.Kids[0]
+		named := slices.IndexFunc(n.Targets(), func(k *syntax.Node) bool { return k.Text != "_" })
+		return n.Kids[max(named, 0)]
 	}
 	r := n.Receiver()
 	if r == nil {

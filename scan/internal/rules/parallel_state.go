@@ -17,7 +17,7 @@ func parallelState() *Rule {
 				case !ok || body(n).Has(syntax.Lock) || n.Within(syntax.Lock):
 				case n.Is(syntax.SetEnv | syntax.Chdir):
 					report(n, Critical, 0.9, "Changes the whole process while other tests run beside it.")
-				case target == nil:
+				case target == nil, target.Text == "_":
 				case isGlobal(target) && t.Node.Contains(n):
 					report(n, Critical, 0.85, "Changes the global "+quote(target.Dotted())+" while other tests run beside it.")
 				case sharedWithSiblings(target, scope):

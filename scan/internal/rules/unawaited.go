@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
@@ -67,12 +68,16 @@ func workHas(n *syntax.Node, roles syntax.Role) bool {
 	})
 }
 
-func checks(n *syntax.Node) bool { return workHas(n, syntax.Assert|syntax.Fail) }
+// checks reports whether work asserts. A throw in a helper is more often a guard than a check.
+func checks(n *syntax.Node) bool {
+	return workHas(n, syntax.Assert) || n.Has(syntax.Fail) || n.Is(syntax.Spawn) && workHas(n, syntax.Fail)
+}
 
 // talksToTest reports whether work is one end of a connection or a channel,
 // whose traffic may keep the test in step with it.
 func talksToTest(n *syntax.Node) bool {
-	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) ||
+	isSocket := func(k *syntax.Node) bool { return strings.HasPrefix(k.Path, "net.") }
+	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) || workContains(n, isSocket) ||
 		slices.ContainsFunc(work(n), func(code *syntax.Node) bool {
 			return mentions(code, "serve", "accept", "dial", "listen", "conn", "panic")
 		}))
