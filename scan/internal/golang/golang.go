@@ -78,7 +78,7 @@ func vocabulary() syntax.Vocabulary {
 			net/http.Server().ListenAndServe net/http.Server().ListenAndServeTLS`,
 		syntax.MockNet: `import:httpmock import:gock import:recorder`,
 
-		syntax.Spawn:    `errgroup.Group().Go sync.WaitGroup().Go`,
+		syntax.Spawn:    `errgroup.Group().Go errgroup.WithContext().Go sync.WaitGroup().Go`,
 		syntax.Detach:   `time.AfterFunc context.AfterFunc net/http.HandlerFunc .HandleFunc`,
 		syntax.Join:     `.Wait`,
 		syntax.Signal:   `close .Done .Store .Signal .Broadcast`,

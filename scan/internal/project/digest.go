@@ -108,7 +108,7 @@ func (d *digest) declare(n *syntax.Node) *function {
 	name := strings.Clone(nameOf(n))
 	fn := &function{
 		file: d, name: name, onlySleeps: n.Has(syntax.Sleep) && n.OnlySleeps(),
-		async:     n.Async && !n.HasKind(syntax.Yield) && len(n.Only(syntax.Decorator)) == 0,
+		async:     n.GivesPromise(),
 		isFixture: n.Decorated("fixture") != nil, autouse: n.IsAutouse(),
 	}
 	for _, param := range n.Only(syntax.Param) {

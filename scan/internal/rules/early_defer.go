@@ -45,11 +45,14 @@ func parallelSubtests(t *syntax.Test) (parents []*syntax.Node, subtests map[*syn
 	subtests = map[*syntax.Node][]*syntax.Node{}
 	for _, root := range t.Reach {
 		for _, run := range root.All() {
-			if run.Text != "Run" || run.Receiver() == nil || !isTesting(run) || run.Receiver().Var == nil {
+			if run.Text != "Run" || run.Receiver() == nil {
 				continue
 			}
-			fn, parent := run.Last().Resolve(), run.Receiver().Var.Owner
-			if parent == nil || fn.Kind != syntax.Func || !goesParallel(fn) {
+			fn, parent := functionOf(run.Last()), run.Enclosing(syntax.Func)
+			if isTesting(run) && run.Receiver().Var != nil {
+				parent = run.Receiver().Var.Owner // The call may be in a closure.
+			}
+			if parent == nil || fn == nil || !goesParallel(fn) {
 				continue
 			}
 			if subtests[parent] == nil {

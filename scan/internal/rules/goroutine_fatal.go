@@ -40,10 +40,8 @@ func detached(n *syntax.Node) []*syntax.Node {
 	}
 	var code []*syntax.Node
 	for _, arg := range n.Args() {
-		if fn := arg.Resolve(); fn.Kind == syntax.Func {
+		if fn := functionOf(arg); fn != nil {
 			code = append(code, fn)
-		} else if arg.Var != nil && arg.Var.Decl.Kind == syntax.Func {
-			code = append(code, arg.Var.Decl)
 		}
 	}
 	return code

@@ -203,6 +203,17 @@ func asReceiver(parent, operand *syntax.Node) bool {
 		(parent.Kind == syntax.Member || parent.Kind == syntax.Call) && parent.Kids[0] == operand
 }
 
+// functionOf returns the function that n is or names, or nil.
+func functionOf(n *syntax.Node) *syntax.Node {
+	if n.Kind == syntax.Name && n.Var != nil && n.Var.Value != nil {
+		n = n.Var.Value
+	}
+	if n.Kind != syntax.Func {
+		return nil
+	}
+	return n
+}
+
 // chainEnd returns the last link of the chain of methods that n starts or is in.
 func chainEnd(n *syntax.Node) *syntax.Node {
 	for asReceiver(n.Parent, n) && n.Parent.Kind != syntax.Await {

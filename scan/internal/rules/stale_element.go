@@ -28,7 +28,12 @@ func followsWait(n *syntax.Node) bool { return stepBefore(n).Is(syntax.Poll | sy
 // keepsSubject reports whether the command chained to an action works on the action's element.
 func keepsSubject(action *syntax.Node) bool {
 	next := chained(action)
-	if next == nil || action.Receiver().Kind == syntax.Name || action.Text == "clear" && next.Text == "type" {
+	if next == nil || action.Receiver().Kind == syntax.Name {
+		return false
+	}
+	// A field seldom goes away by being filled in.
+	isEdit := slices.Contains([]string{"type", "clear", "check", "uncheck", "select"}, action.Text)
+	if isEdit && next.Is(syntax.Assert) || action.Text == "clear" {
 		return false
 	}
 	return next.Is(syntax.Action|syntax.Assert) || slices.Contains([]string{"find", "invoke", "within", "parent"}, next.Text)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -52,10 +53,9 @@ func work(n *syntax.Node) []*syntax.Node {
 	}
 	for _, part := range code {
 		for _, k := range part.All() {
-			if fn := k.Callee(); fn != nil {
+			fn := cmp.Or(k.Callee(), functionOf(k))
+			if fn != nil && !part.Contains(fn) && !slices.Contains(code, fn) {
 				code = append(code, fn)
-			} else if k.Kind == syntax.Name && k.Var != nil && k.Var.Value != nil && k.Var.Value.Kind == syntax.Func {
-				code = append(code, k.Var.Value)
 			}
 		}
 	}

@@ -43,13 +43,16 @@ func reportsToTest(n *syntax.Node) bool {
 // isTesting reports whether n is a *testing.T or the like, or a method of one.
 func isTesting(n *syntax.Node) bool { return strings.HasPrefix(n.Path, "testing.") }
 
-// signalsTest reports whether n sends a signal that other code may be waiting for.
+// signalsTest reports whether n sends a signal that other code may be waiting for, with nothing left to report.
 func signalsTest(n *syntax.Node) bool {
 	if n.Is(syntax.Outside) && n.Helper().Roles&syntax.Signal != 0 {
 		return true
 	}
 	if !n.Is(syntax.Signal) {
 		return false
+	}
+	if fn := body(n); n.Enclosing(syntax.Deferred) == nil && slices.ContainsFunc(n.After(fn), reportsToTest) {
+		return n.Enclosing(syntax.Case) != nil // What follows may be only another arm.
 	}
 	on := n.Kids[0]
 	if n.Text == "close" {
@@ -83,13 +86,14 @@ func waitsOn(wait, goroutine *syntax.Node) bool {
 		return wait.Is(syntax.Join)
 	}
 	// A receive from the object that the goroutine runs, as in <-server.Done().
-	if len(wait.Kids) == 0 || slices.ContainsFunc(work(goroutine), func(code *syntax.Node) bool { return code.Contains(wait) }) {
+	from := wait.Last()
+	if from.Kind == syntax.Name || workContains(goroutine, func(k *syntax.Node) bool { return k == wait }) {
 		return false
 	}
-	from := wait.Kids[0]
 	if from.Receiver() != nil {
 		from = from.Receiver()
 	}
 	v := from.Root().Var
-	return v != nil && v.Decl.Kind != syntax.Import && from.Text != "ctx" && slices.ContainsFunc(v.Uses, goroutine.Contains)
+	isObject := v != nil && v.Decl.Kind != syntax.Import && !isContext(from)
+	return isObject && slices.ContainsFunc(v.Uses, goroutine.Contains)
 }

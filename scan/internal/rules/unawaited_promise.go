@@ -52,7 +52,9 @@ func unused(value *syntax.Node) bool {
 	if name := value.AssignedTo(); name != nil && name.Kind == syntax.Name && name.Var != nil {
 		return len(name.Var.Uses) == 0 && !strings.HasPrefix(name.Text, "_")
 	}
-	return value.Parent.Kind == syntax.Statement
+	p := value.Parent
+	isBranch := p.Kind == syntax.If || p.Kind == syntax.Binary && (p.Text == "&&" || p.Text == "||")
+	return p.Kind == syntax.Statement || isBranch && p.Kids[0] != value && p.Parent.Kind == syntax.Statement
 }
 
 // callsBack reports whether the test around n says itself when it is over, as with done() or t.end().

@@ -76,14 +76,15 @@ func javaScriptVocabulary() syntax.Vocabulary {
 			import:jest-fetch-mock import:axios-mock-adapter .MockAgent .setGlobalDispatcher
 			.route .intercept`,
 
-		syntax.Promise: `.then fs/promises.* fs.promises.*`,
-		syntax.Spawn:   `worker_threads.Worker`,
-		syntax.Join:    `Promise.all Promise.allSettled Promise.race .plan .tspl events.once`,
-		syntax.Signal:  `.emit done resolve`,
-		syntax.Subtest: `.test .step`,
-		syntax.Process: `child_process.* .execa`,
-		syntax.Mock:    `.fn .spyOn .stub .spy .mock .stubGlobal`,
-		syntax.Skip:    `.skip`,
+		syntax.Promise:               `.then fs/promises.* fs.promises.*`,
+		syntax.Spawn:                 `worker_threads.Worker`,
+		syntax.Join | syntax.Promise: `Promise.all Promise.allSettled Promise.race`,
+		syntax.Join:                  `.plan .tspl events.once`,
+		syntax.Signal:                `.emit done resolve`,
+		syntax.Subtest:               `.test .step`,
+		syntax.Process:               `child_process.* .execa`,
+		syntax.Mock:                  `.fn .spyOn .stub .spy .mock .stubGlobal`,
+		syntax.Skip:                  `.skip`,
 	})
 }
 
@@ -91,16 +92,18 @@ func javaScriptFrameworks(f *syntax.File) {
 	markPlaywright(f)
 	markCypress(f)
 	markTestingLibrary(f)
-	markAsyncCallbacks(f)
+	markPassedPromises(f)
 }
 
-// markAsyncCallbacks makes a promise of an iteration whose callback gives one, since forEach waits for none.
-func markAsyncCallbacks(f *syntax.File) {
+// markPassedPromises marks the calls of functions that return a promise, and the
+// iterations whose callback gives one, since forEach waits for none.
+func markPassedPromises(f *syntax.File) {
 	for _, n := range f.Root.All() {
-		if n.Kind != syntax.Call || n.Text != "forEach" && n.Text != "map" || n.Last().Kind != syntax.Func {
-			continue
+		fn := n.Callee()
+		if n.Kind == syntax.Call && (n.Text == "forEach" || n.Text == "map") && n.Last().Kind == syntax.Func {
+			fn = n.Last()
 		}
-		if fn := n.Last(); fn.Async && fn.HasKind(syntax.Await) || fn.Last().Is(syntax.Promise) {
+		if fn != nil && fn.GivesPromise() {
 			n.Roles |= syntax.Promise
 		}
 	}
@@ -132,11 +135,8 @@ func refineJavaScript(n *syntax.Node) {
 func refineJavaScriptCall(n *syntax.Node) {
 	args, spelt := n.Args(), n.Dotted()
 	first, _, _ := strings.Cut(spelt, ".")
-	switch callee := n.Callee(); {
-	case callee != nil:
-		if callee.Async {
-			n.Roles |= syntax.Promise
-		}
+	switch {
+	case n.Callee() != nil:
 	case first == "expect" || first == "assert" || strings.Contains(spelt, ".assert."):
 		n.Roles |= syntax.Assert
 		if assertsLater(spelt) {
@@ -163,11 +163,11 @@ func refineJavaScriptCall(n *syntax.Node) {
 // assertsLater reports whether an assertion, spelt with dots, gives a promise.
 func assertsLater(spelt string) bool {
 	for word := range strings.SplitSeq(spelt, ".") {
-		if listed(" rejects resolves doesNotReject eventually rejectedWith poll element toPass toResolve toReject ", word) {
+		if listed(" rejects resolves doesNotReject eventually rejectedWith toPass toResolve toReject ", word) {
 			return true
 		}
 	}
-	return false
+	return strings.HasPrefix(spelt, "expect.poll.") || strings.HasPrefix(spelt, "expect.element.")
 }
 
 // refineMock notes what a mock replaces. One at the top of the file applies to every test.

@@ -22,9 +22,11 @@ const (
 	pageEvents = " waitforresponse waitforrequest waitforevent waitfornavigation "
 	handles    = " $ $$ queryselector queryselectorall elementhandle elementhandles all "
 	otherSteps = " evaluate $eval $$eval screenshot route unroute setviewportsize addinitscript exposefunction " +
-		"emulatemedia bringtofront "
-	narrowing = " first last nth filter and or frame mainframe contentframe waitforselector $ queryselector "
-	webFirst  = " tobeattached tobechecked tobedisabled tobeeditable tobeempty tobeenabled tobefocused tobehidden " +
+		"emulatemedia bringtofront close "
+	// sessionSteps are those of the fixtures beside the page.
+	sessionSteps = " get post put patch delete fetch addcookies clearcookies grantpermissions setoffline route close "
+	narrowing    = " first last nth filter and or frame mainframe contentframe waitforselector $ queryselector "
+	webFirst     = " tobeattached tobechecked tobedisabled tobeeditable tobeempty tobeenabled tobefocused tobehidden " +
 		"tobeinviewport tobevisible tobeok tocontaintext tocontainclass tohaveaccessibledescription " +
 		"tohaveaccessibleerrormessage tohaveaccessiblename tohaveattribute tohaveclass tohavecount tohavecss tohaveid " +
 		"tohavejsproperty tohaverole tohavescreenshot tohavetext tohavetitle tohaveurl tohavevalue tohavevalues " +
@@ -84,6 +86,8 @@ func playwrightRoles(n *syntax.Node) syntax.Role {
 		return syntax.Action | syntax.Promise
 	case listed(pageEvents, name):
 		return syntax.Event | syntax.Promise
+	case listed(sessionSteps, name) && isSession(n.Receiver()):
+		return syntax.Promise
 	case !isLive(n.Receiver(), 0):
 	case listed(otherActions, name):
 		return syntax.Action | syntax.Promise
@@ -148,6 +152,12 @@ func isLive(n *syntax.Node, depth int) bool {
 		return listed(narrowing, name) && n.Receiver() != nil && isLive(n.Receiver(), depth+1)
 	}
 	return false
+}
+
+// isSession reports whether n is Playwright's client for an API, or a browser's context.
+func isSession(n *syntax.Node) bool {
+	isFixture := n.Var != nil && n.Var.Decl.Kind == syntax.Param
+	return listed(" request context ", n.Text) && (isFixture || n.Kind != syntax.Name && isLive(n, 0))
 }
 
 func namesPage(name string) bool {

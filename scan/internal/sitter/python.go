@@ -116,7 +116,7 @@ func refinePython(n *syntax.Node) {
 func refinePythonCall(n *syntax.Node) {
 	switch callee := n.Callee(); {
 	case callee != nil:
-		if callee.Async && !callee.HasKind(syntax.Yield) && len(callee.Only(syntax.Decorator)) == 0 {
+		if callee.GivesPromise() {
 			n.Roles |= syntax.Promise
 		}
 	case strings.HasPrefix(n.Text, "assert"):

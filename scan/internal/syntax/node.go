@@ -195,6 +195,18 @@ func (n *Node) Decorated(names ...string) *Node {
 	return nil
 }
 
+// GivesPromise reports whether a call of a Func has to be awaited. A decorator may run it in some other way.
+func (n *Node) GivesPromise() bool {
+	if n.Async {
+		return !n.HasKind(Yield) && len(n.Only(Decorator)) == 0
+	}
+	result := n.Last()
+	if result.Kind == Block && result.Last().Kind == Return {
+		result = result.Last().Last()
+	}
+	return result.Is(Promise) || result.Kind == Call && result.Path == "Promise"
+}
+
 // IsAutouse reports whether a Func is a fixture that tests get without asking.
 func (n *Node) IsAutouse() bool {
 	fixture := n.Decorated("fixture")

@@ -189,7 +189,7 @@ func (f *File) liftSleeps() {
 	for _, n := range f.nodes {
 		if sleep := wrapped[n.Callee()]; sleep != nil {
 			sleep.Roles &^= Sleep
-			n.Roles = Sleep
+			n.Roles = Sleep | n.Roles&Promise | sleep.Roles&Remote
 		}
 	}
 }
