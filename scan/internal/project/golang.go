@@ -51,6 +51,7 @@ func (pkg *goPackage) add(file string, src []byte) {
 	var inStruct goName
 	for line := range bytes.Lines(src) {
 		switch {
+		case opensTest(line):
 		case bytes.HasPrefix(line, []byte("func ")):
 			pkg.addFunction(file, line)
 		case bytes.HasPrefix(line, []byte("package ")) && pkg.clauses[file] == "":
@@ -72,9 +73,6 @@ func (pkg *goPackage) add(file string, src []byte) {
 }
 
 func (pkg *goPackage) addFunction(file string, line []byte) {
-	if bytes.HasPrefix(line, []byte("func Test")) || bytes.HasPrefix(line, []byte("func Benchmark")) {
-		return
-	}
 	m := goFunction.FindSubmatch(line)
 	if m == nil {
 		return
@@ -86,6 +84,29 @@ func (pkg *goPackage) addFunction(file string, line []byte) {
 	if _, taken := pkg.helpers[key]; !taken { // There may be one for each system.
 		pkg.helpers[key] = goHelper{file, string(m[3])}
 	}
+}
+
+// opensTest reports whether a line is the first of several of a function that only go test calls.
+func opensTest(line []byte) bool {
+	name, ok := bytes.CutPrefix(line, []byte("func "))
+	isTest := bytes.HasPrefix(name, []byte("Test")) || bytes.HasPrefix(name, []byte("Benchmark"))
+	line = bytes.TrimSpace(line)
+	return ok && isTest && (bytes.HasSuffix(line, []byte(".T) {")) || bytes.HasSuffix(line, []byte(".B) {")))
+}
+
+// withoutTests blanks the lines of a file's tests, which are most of it and which no other file calls.
+// A raw string can mislead it, and what is left then fails to parse.
+func withoutTests(src []byte) []byte {
+	var kept []byte
+	inTest := false
+	for line := range bytes.Lines(src) {
+		if inTest || opensTest(line) {
+			inTest = line[0] != '}'
+			line = []byte("\n")
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 // method returns the name of the method of a type, or of a function's result. An embedded type may have it.

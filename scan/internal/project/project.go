@@ -93,7 +93,13 @@ func (v *view) resolve(from *scope, ref string) *function {
 func (v *view) digest(name string) *digest {
 	return v.digests.get(name, func() *digest {
 		src := v.read(name)
-		file := v.parse(name, src)
+		var file *syntax.File
+		if v.language.Name == "go" {
+			file = v.parse(name, withoutTests(src))
+		}
+		if file == nil || file.Broken > 0 {
+			file = v.parse(name, src)
+		}
 		if file == nil {
 			return nil
 		}
