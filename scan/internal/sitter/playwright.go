@@ -63,7 +63,7 @@ func showsPlaywright(n *syntax.Node) bool {
 	case syntax.Param: // the fixture
 		return n.Text == "page" && n.Parent.Async && strings.HasPrefix(n.Parent.Parent.Dotted(), "test")
 	case syntax.Call:
-		if r := n.Receiver(); r != nil && r.Text == "page" {
+		if r := n.Receiver(); r != nil && r.Text == "page" && !isDocument(r) {
 			name := plainName(n.Text)
 			return listed(" goto locator waitfortimeout "+pageWaits+pageEvents, name) || strings.HasPrefix(name, "getby")
 		}
@@ -75,7 +75,8 @@ func playwrightRoles(n *syntax.Node) syntax.Role {
 	name, start := plainName(n.Text), chainStart(n)
 	switch {
 	case start.Text == "expect" || start.Path == "@playwright/test.expect":
-		if listed(webFirst, strings.TrimPrefix(name, "not")) && !checksDocument(n) {
+		isOtherRunners := strings.HasPrefix(start.Path, "vitest") || strings.HasPrefix(start.Path, "@jest/")
+		if listed(webFirst, strings.TrimPrefix(name, "not")) && !isOtherRunners && !checksDocument(n) {
 			return syntax.Assert | syntax.Promise
 		}
 	case name == "step" && start.Text == "test":
@@ -116,7 +117,7 @@ func chainStart(n *syntax.Node) *syntax.Node {
 // isDocument reports whether a chain starts in the test's own DOM, where a click is over when it returns.
 func isDocument(start *syntax.Node) bool {
 	isOwn := func(n *syntax.Node) bool {
-		return listed(" screen within document window cy userEvent fireEvent ", n.Text)
+		return listed(" screen within document window cy userEvent fireEvent ", n.Text) || strings.HasPrefix(n.Text, "render")
 	}
 	return isOwn(start) || isOwn(chainStart(start.Resolve()))
 }
