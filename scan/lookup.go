@@ -28,7 +28,7 @@ type Failure struct {
 // Reached is [Scanner.Findings] without the findings in code that none of the
 // failed attempts got to. Where that cannot be told, a finding stays.
 //
-// Asking about many tests of one file scans it once, and again only if it changes.
+// Asking about many tests of one file scans it once, and again only if it or a helper changes.
 func (s *Scanner) Reached(ctx context.Context, file, name string, failures []Failure) ([]Finding, error) {
 	r, err := s.recall(ctx, file)
 	if err != nil {

@@ -66,7 +66,7 @@ type Finding struct {
 	// Code is the line of source, trimmed and without its secrets. It is untrusted text.
 	Code string `json:"code"`
 	// Tests holds the Line of each test in File that runs this code. A finding
-	// in a helper or fixture may have several.
+	// in a helper or fixture may have several. One in another file stands where File leads to it.
 	Tests []int `json:"test_lines"`
 }
 

@@ -71,6 +71,12 @@ func TestRanksAndExplains(t *testing.T) {
 	}
 }
 
+func TestBrowsersSleepInMilliseconds(t *testing.T) {
+	findings := scanSource(t, newScanner(t, scan.Options{}), "test_a.py", "def test_a(page):\n    page.wait_for_timeout(400)\n").Findings
+	require.Len(t, findings, 1)
+	assert.Contains(t, findings[0].Reason, "Sleeps for 400ms")
+}
+
 func TestEncodingsScanAlike(t *testing.T) {
 	scanner := newScanner(t, scan.Options{})
 	for name, source := range map[string]string{"a_test.go": sleepy, "test_a.py": "import time\n\ndef test_é():\n    time.sleep(1)\n    assert done\n"} {

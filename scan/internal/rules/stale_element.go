@@ -36,5 +36,6 @@ func keepsSubject(action *syntax.Node) bool {
 	if isEdit && next.Is(syntax.Assert) || action.Text == "clear" {
 		return false
 	}
-	return next.Is(syntax.Action|syntax.Assert) || slices.Contains([]string{"find", "invoke", "within", "parent"}, next.Text)
+	looksFromIt := slices.Contains([]string{"find", "invoke", "within", "parent"}, next.Text)
+	return looksFromIt || next.Is(syntax.Action|syntax.Assert)
 }

@@ -70,7 +70,9 @@ func handsOnSignal(n *syntax.Node) bool {
 	if n.Kind != syntax.Call || n.Callee() != nil || n.Is(syntax.Outside|syntax.Signal) {
 		return false
 	}
-	return slices.ContainsFunc(n.Args(), func(arg *syntax.Node) bool { return carriesSignal(arg) && !isClosedOutside(arg, n) })
+	return slices.ContainsFunc(n.Args(), func(arg *syntax.Node) bool {
+		return carriesSignal(arg) && !isClosedOutside(arg, n)
+	})
 }
 
 // isClosedOutside reports whether a channel is one that tells the call to stop.

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	cypressActions = " click dblclick rightclick type clear check uncheck select selectFile submit trigger visit reload go "
+	cypressActions = " click dblclick rightclick type clear check uncheck select selectFile submit trigger " +
+		"visit reload go "
 	// cypressQueries are run again, with all before them, until an assertion chained to them passes.
 	cypressQueries = " get find contains children parent parents closest siblings next prev first last eq filter " +
 		"focused url location title hash "

@@ -12,7 +12,8 @@ const userActions = " click dblClick tripleClick type keyboard clear hover unhov
 	"selectOptions deselectOptions paste copy cut "
 
 var (
-	asyncQuery = regexp.MustCompile(`^find(All)?By(Role|Text|LabelText|PlaceholderText|AltText|Title|DisplayValue|TestId)$`)
+	asyncQuery = regexp.MustCompile(`^find(All)?By` +
+		`(Role|Text|LabelText|PlaceholderText|AltText|Title|DisplayValue|TestId)$`)
 	// asyncFireEvent matches the flavours whose fireEvent waits for the next render.
 	asyncFireEvent = regexp.MustCompile(`^(@testing-library/(vue|svelte)|@marko/testing-library)\.fireEvent`)
 )

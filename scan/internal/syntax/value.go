@@ -89,6 +89,9 @@ func (n *Node) Duration() (float64, bool) {
 				return count * units[unit.Text], true
 			}
 		}
+		if count, bare := arg.Number(); bare && n.Is(Remote) {
+			return count / 1000, true // A browser's driver takes milliseconds in every language.
+		}
 		return seconds, true
 	}
 	if h := n.Helper(); h != nil && h.Pause != nil && h.OnlySleeps {
