@@ -2,14 +2,10 @@ package insight
 
 import (
 	"context"
-	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 )
 
 // Confirmation is a person's word on a failure, as [flakewarden.Engine.Confirm] kept it.
@@ -18,36 +14,11 @@ type Confirmation struct {
 	evidence.Precedent
 }
 
-// Confirmations returns the latest word on each failure in the projects, or in all for nil, oldest first.
-func Confirmations(ctx context.Context, store flakewarden.Store, projects []string) ([]Confirmation, error) {
-	records, err := store.List(ctx, record.Key(record.Confirmed))
-	if err != nil {
-		return nil, fmt.Errorf("read the confirmed verdicts: %w", err)
+// Confirmations returns every one in the projects, or in all for nil, oldest first.
+func Confirmations(ctx context.Context, store flakewarden.Store, projects []string) (all []Confirmation, _ error) {
+	words, err := precedent.Words(ctx, store, projects)
+	for _, word := range words {
+		all = append(all, Confirmation(word))
 	}
-	var all []Confirmation
-	for _, r := range records {
-		project, wanted := projectOfConfirmation(r.Key, projects)
-		if !wanted {
-			continue
-		}
-		word, err := record.Decode[evidence.Precedent](r)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, Confirmation{project, word})
-	}
-	slices.SortStableFunc(all, func(a, b Confirmation) int { return a.Time.Compare(b.Time) })
-	return all, nil
-}
-
-// projectOfConfirmation reads the project from a record's key, since the value does not name it.
-func projectOfConfirmation(key string, projects []string) (project string, wanted bool) {
-	for _, project := range projects {
-		if strings.HasPrefix(key, record.Key(record.Confirmed, project)) {
-			return project, true
-		}
-	}
-	escaped, _, _ := strings.Cut(strings.TrimPrefix(key, record.Key(record.Confirmed)), "/")
-	project, err := url.PathUnescape(escaped)
-	return project, projects == nil && err == nil
+	return all, err
 }

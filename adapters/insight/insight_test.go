@@ -75,3 +75,23 @@ func TestARaceIsNoFlake(t *testing.T) {
 		assert.Len(t, ranking.Flakes, flakes, stack)
 	}
 }
+
+func TestALaterWordOnAFailureLeavesTheEarlierOneInItsRun(t *testing.T) {
+	flake := run(fail("cart", "TestPay"), pass("cart", "TestPay"))
+	ctx, e, test := t.Context(), recorded(t, flake, flake), flake.Results[0].Test
+	for _, word := range []flakewarden.Feedback{
+		{Run: "0", Label: evidence.RealDefect}, {Run: "1", Label: evidence.Environment},
+		{Run: "1", Label: evidence.Flaky}, {Run: "1", Label: evidence.Flaky},
+	} {
+		word.Test, word.By = test, "reviewer"
+		require.NoError(t, e.Confirm(ctx, word))
+	}
+	all, err := insight.Confirmations(ctx, e.Store(), nil)
+	require.NoError(t, err)
+	assert.Len(t, all, 3, "a repeat adds nothing")
+
+	events, err := insight.Events(ctx, e.Store(), "", test, []string{"0", "1"}, insight.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []any{evidence.RealDefect, false}, []any{events[0].Correction.Label, events[0].Flaked})
+	assert.Equal(t, []any{evidence.Flaky, true}, []any{events[1].Correction.Label, events[1].Flaked})
+}

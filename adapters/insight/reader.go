@@ -11,7 +11,7 @@ import (
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
-	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/precedent"
 	"github.com/flakewarden/flakewarden/internal/symptom"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -41,13 +41,12 @@ func newReader(ctx context.Context, store flakewarden.Store, project, mainBranch
 	if r.renamed, err = history.LoadRenames(ctx, store, project); err != nil {
 		return nil, fmt.Errorf("read the renamed tests: %w", err)
 	}
-	words, err := record.List[evidence.Precedent](ctx, store, record.Key(record.Confirmed, project))
+	words, err := precedent.Words(ctx, store, []string{project})
 	if err != nil {
-		return nil, fmt.Errorf("read the confirmed verdicts: %w", err)
+		return nil, err
 	}
-	slices.SortStableFunc(words, func(a, b evidence.Precedent) int { return a.Time.Compare(b.Time) })
 	for _, word := range words {
-		r.words[word.Run] = append(r.words[word.Run], word)
+		r.words[word.Run] = append(r.words[word.Run], word.Precedent)
 	}
 	return r, nil
 }

@@ -73,7 +73,7 @@ func (ids newIDs) follow(records []evidence.Record) error {
 				rename(&a.Run)
 				r.Key = record.Key(record.Assessment, a.Project, a.Run)
 			})
-		case record.Confirmed, record.Proved:
+		case record.Confirmed, record.Word, record.Proved:
 			err = edit(r, func(p *evidence.Precedent) { rename(&p.Run) })
 		case record.Proposal:
 			err = edit(r, func(p *route.Proposal) { rename(&p.LastSeen.Run) })

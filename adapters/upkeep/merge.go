@@ -237,7 +237,7 @@ func (m *merger) noteChanges(ctx context.Context, records []evidence.Record) err
 		switch kindOf(r) {
 		case record.Assessment:
 			since = commonOf(r).Time
-		case record.Confirmed:
+		case record.Confirmed, record.Word:
 			since = history.NoRun()
 		case record.Rename:
 			since = history.EveryRun()

@@ -101,7 +101,7 @@ func TestACorrectionShowsOnTheRunTheTestAndTheTrail(t *testing.T) {
 	form := s.form("run?id=1"+project, "correct", "label", "environment")
 	s.submit("correct", form)
 	s.submit("correct", form)
-	assert.Equal(t, []any{"environment"}, s.api("audit?q=verdict", "items.label"))
+	assert.Equal(t, []any{"environment", "real_defect"}, s.api("audit?q=verdict", "items.label"))
 	form.Set("label", "fine")
 	assert.Equal(t, http.StatusBadRequest, s.post("correct", form).Code)
 }

@@ -30,10 +30,18 @@ func Confirm(
 	failure.Signature = symptom.Sign(failure.Result) // The store may hold an older release's.
 	p := newPrecedent(failure.Result, failure.Run, word.Label)
 	p.By, p.Note, p.Time = word.By, word.Note, word.Time
-	return p, record.Update(ctx, store, confirmedKey(project, p), func(stored *evidence.Precedent, _ bool) (bool, error) {
-		*stored = p
+	var replaced evidence.Precedent
+	err = record.Update(ctx, store, confirmedKey(project, p), func(stored *evidence.Precedent, _ bool) (bool, error) {
+		replaced, *stored = *stored, p
 		return true, nil
 	})
+	if err == nil && replaced.By != "" { // The first release kept no words.
+		err = keepWord(ctx, store, project, replaced)
+	}
+	if err != nil {
+		return p, err
+	}
+	return p, keepWord(ctx, store, project, p)
 }
 
 func newPrecedent(failure evidence.Result, run *evidence.Run, label evidence.Label) evidence.Precedent {

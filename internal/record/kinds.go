@@ -4,6 +4,7 @@ package record
 const (
 	Assessment  = "assessment"   // a run's verdicts
 	Confirmed   = "confirmed"    // a precedent that a person confirmed
+	Word        = "word"         // a confirmed precedent that stays when a later one replaces it
 	Proved      = "proved"       // a precedent that a pass on the same commit proved
 	Proposal    = "proposal"     // a change that awaits a person, or was decided
 	Failing     = "failing"      // the tests whose latest run on the main branch failed

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/flakewarden/flakewarden/evidence"
 )
@@ -47,6 +48,12 @@ func Digest(parts ...string) string {
 // packAbove is the size from which a value is worth compressing.
 const packAbove = 1024
 
+// Making a packer or an unpacker costs more than most records do.
+var (
+	packers   = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+	unpackers = sync.Pool{New: func() any { return new(gzip.Reader) }}
+)
+
 // Encode returns the record that holds value. The version is the one read, or 0 for a new key.
 func Encode(key string, version int64, value any) (evidence.Record, error) {
 	data, err := json.Marshal(value)
@@ -55,7 +62,9 @@ func Encode(key string, version int64, value any) (evidence.Record, error) {
 	}
 	if len(data) > packAbove {
 		var packed bytes.Buffer
-		w := gzip.NewWriter(&packed)
+		w := packers.Get().(*gzip.Writer)
+		defer packers.Put(w)
+		w.Reset(&packed)
 		_, _ = w.Write(data) // A buffer cannot fail.
 		_ = w.Close()
 		data = packed.Bytes()
@@ -66,8 +75,9 @@ func Encode(key string, version int64, value any) (evidence.Record, error) {
 // Decode returns the value that r holds.
 func Decode[T any](r evidence.Record) (value T, err error) {
 	if bytes.HasPrefix(r.Value, []byte{0x1f, 0x8b}) {
-		var unpacked *gzip.Reader
-		if unpacked, err = gzip.NewReader(bytes.NewReader(r.Value)); err == nil {
+		unpacked := unpackers.Get().(*gzip.Reader)
+		defer unpackers.Put(unpacked)
+		if err = unpacked.Reset(bytes.NewReader(r.Value)); err == nil {
 			err = json.NewDecoder(unpacked).Decode(&value)
 		}
 	} else {
