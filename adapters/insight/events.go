@@ -59,21 +59,18 @@ func newEvent(o evidence.Observation) Event {
 	}
 }
 
-// Events returns the test's failures in the runs with those IDs, in that order, such as one
-// page of [Story.FailedIn]. It leaves out a run that has been pruned.
-func Events(
-	ctx context.Context, store flakewarden.Store, project string, test evidence.Test, runIDs []string, opts Options,
-) ([]Event, error) {
-	return askProject(ctx, store, project, opts, func(s *summary, r *reader) ([]Event, error) {
-		records, err := s.tracked(ctx, []evidence.Test{test})
-		if err != nil {
-			return nil, err
-		}
-		return r.events(ctx, test, records[test], runIDs)
-	})
+// Events returns the failures of a story's test in the runs with those IDs, in that order, such
+// as one page of [Story.FailedIn]. It leaves out a run that has been pruned.
+func Events(ctx context.Context, store flakewarden.Store, story *Story, runIDs []string) ([]Event, error) {
+	r, err := newReader(ctx, store, story.Project, "")
+	if err != nil {
+		return nil, err
+	}
+	return r.events(ctx, story, runIDs)
 }
 
-func (r *reader) events(ctx context.Context, test evidence.Test, t *testRecord, runIDs []string) ([]Event, error) {
+func (r *reader) events(ctx context.Context, story *Story, runIDs []string) ([]Event, error) {
+	test, records := story.Test, map[evidence.Test]*testRecord{story.Test: story.record}
 	events := []Event{}
 	for _, id := range runIDs {
 		run, err := r.run(ctx, id)
@@ -85,7 +82,7 @@ func (r *reader) events(ctx context.Context, test evidence.Test, t *testRecord, 
 		isTest := func(ranAs evidence.Test) bool { return r.renamed.Current(ranAs, run.Time) == test }
 		failed := run.Failed()
 		if i := slices.IndexFunc(failed, isTest); i >= 0 {
-			found, err := r.failuresOf(ctx, run, failed[i:i+1], map[evidence.Test]*testRecord{test: t})
+			found, err := r.failuresOf(ctx, run, failed[i:i+1], records)
 			if err != nil {
 				return nil, err
 			}

@@ -90,7 +90,9 @@ func TestALaterWordOnAFailureLeavesTheEarlierOneInItsRun(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, all, 3, "a repeat adds nothing")
 
-	events, err := insight.Events(ctx, e.Store(), "", test, []string{"0", "1"}, insight.Options{})
+	story, err := insight.Profile(ctx, e.Store(), "", test, insight.Options{})
+	require.NoError(t, err)
+	events, err := insight.Events(ctx, e.Store(), story, []string{"0", "1"})
 	require.NoError(t, err)
 	assert.Equal(t, []any{evidence.RealDefect, false}, []any{events[0].Correction.Label, events[0].Flaked})
 	assert.Equal(t, []any{evidence.Flaky, true}, []any{events[1].Correction.Label, events[1].Flaked})

@@ -90,7 +90,7 @@ func (d *Dashboard) story(r *request, project string, test evidence.Test) (data 
 }
 
 func (d *Dashboard) failuresIn(ctx context.Context, t testData, runs []string) ([]failure, error) {
-	events, err := insight.Events(ctx, d.engine.Store(), t.Project, t.Test, runs, d.asking(nil))
+	events, err := insight.Events(ctx, d.engine.Store(), t.Story, runs)
 	failures := make([]failure, len(events))
 	for i, e := range events {
 		failures[i] = failure{t.Project, t.Test, e, t.Places}
