@@ -59,7 +59,8 @@ func (a *Assessment) ExitCode() int {
 
 // SavedByQuarantine reports whether the run is green, and a quarantine excused a failure in it.
 func (a *Assessment) SavedByQuarantine() bool {
-	return a.Status == Green && slices.ContainsFunc(a.Verdicts, func(v evidence.Verdict) bool { return v.Quarantine != "" })
+	isQuarantined := func(v evidence.Verdict) bool { return v.Quarantine != "" }
+	return a.Status == Green && slices.ContainsFunc(a.Verdicts, isQuarantined)
 }
 
 // keep stores the assessment, unless it says no more than that the run was green.

@@ -88,4 +88,3 @@ func (s *summary) profile(ctx context.Context, r *reader, test evidence.Test, fi
 	slices.Reverse(story.FailedIn)
 	return story, nil
 }
-

@@ -160,7 +160,8 @@ func (u *update) putTracked(ctx context.Context, records []*testRecord) error {
 }
 
 func findTracked(all []trackedTest, test evidence.Test) (trackedTest, bool) {
-	i, found := slices.BinarySearchFunc(all, test, func(t trackedTest, test evidence.Test) int { return t.Test.Compare(test) })
+	compare := func(t trackedTest, test evidence.Test) int { return t.Test.Compare(test) }
+	i, found := slices.BinarySearchFunc(all, test, compare)
 	if !found {
 		return trackedTest{}, false
 	}

@@ -109,7 +109,9 @@ func sortedTests[V any](tests map[evidence.Test]V) []evidence.Test {
 // testsToTrack returns those whose past the checkpoint has, and those whose whole history must be read.
 //
 // A test is tracked from its first failure that could be a flake. So an outage adds none.
-func (u *update) testsToTrack(ctx context.Context) (known map[evidence.Test]testPast, anew map[evidence.Test]bool, _ error) {
+func (u *update) testsToTrack(
+	ctx context.Context,
+) (known map[evidence.Test]testPast, anew map[evidence.Test]bool, _ error) {
 	known, anew = map[evidence.Test]testPast{}, map[evidence.Test]bool{}
 	for _, p := range u.from.Tests {
 		known[p.Test] = p
@@ -167,7 +169,9 @@ func (s *sighting) mayBeFlake(run *evidence.RunInfo, commitRanAgain bool) bool {
 }
 
 // confirmedFlakes returns the tests, beside those known, of which a person has called a failure flaky.
-func (r *reader) confirmedFlakes(ctx context.Context, known map[evidence.Test]testPast) (tests []evidence.Test, _ error) {
+func (r *reader) confirmedFlakes(
+	ctx context.Context, known map[evidence.Test]testPast,
+) (tests []evidence.Test, _ error) {
 	for id, words := range r.words {
 		for _, word := range words {
 			if _, tracked := known[word.Test]; word.Label != evidence.Flaky || tracked && len(r.renamed) == 0 {

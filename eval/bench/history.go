@@ -69,7 +69,9 @@ func (b *bench) lived(ctx context.Context, runs int) (lived, error) {
 }
 
 // bothHistories compares the work on the short history and on the long one.
-func (b *bench) bothHistories(ctx context.Context, name string, do func(lived) (cost, error)) (short, long cost, _ error) {
+func (b *bench) bothHistories(
+	ctx context.Context, name string, do func(lived) (cost, error),
+) (short, long cost, _ error) {
 	on := func(runs int) work {
 		return work{fmt.Sprintf("%s, %d runs", name, runs), func(ctx context.Context) (cost, error) {
 			l, err := b.lived(ctx, runs)

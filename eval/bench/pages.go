@@ -153,7 +153,8 @@ func (b *bench) pageAfterANewRun(ctx context.Context) error {
 			return s.get(ctx, "overview", 1)
 		}}
 	}
-	same, changed, err := b.compare(ctx, after("overview, unchanged", b.path("other.db")), after("overview after a new run", store))
+	same, changed, err := b.compare(ctx,
+		after("overview, unchanged", b.path("other.db")), after("overview after a new run", store))
 	if err == nil {
 		b.atMost("wall time, ratio", changed.Wall/same.Wall, 1.25)
 	}

@@ -51,7 +51,9 @@ func (p Past) Onset(mainBranch string) Onset {
 }
 
 // ReadLead completes the onset of a [Past], reading back from its change point as far as that takes.
-func (o *Onset) ReadLead(ctx context.Context, store Store, project string, test evidence.Test, mainBranch string) error {
+func (o *Onset) ReadLead(
+	ctx context.Context, store Store, project string, test evidence.Test, mainBranch string,
+) error {
 	if o.Point.After == nil {
 		return nil
 	}
