@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
 	"sort"
 	"strconv"
 	"time"
@@ -15,10 +16,10 @@ const (
 	pageSize = 128
 )
 
-// page describes a part of a summary that lists consecutive runs of one day.
+// page describes a part of a summary that lists consecutive runs.
 type page struct {
 	First, Last time.Time
-	Tally       Tally
+	Days        []Day
 	// Hits is a digest of the flakes' hits from First to Last. Hindsight can change it for a settled page.
 	Hits uint64
 }
@@ -27,7 +28,17 @@ func pagePart(i int) string { return "runs/" + strconv.Itoa(i) }
 
 func (h *head) builds() (n int) {
 	for _, p := range h.Pages {
-		n += p.Tally.Builds
+		n += p.count(AllRuns, time.Time{})
+	}
+	return n
+}
+
+// count returns how many of the page's runs are of that kind, from a day on.
+func (p *page) count(kind Kind, since time.Time) (n int) {
+	for _, d := range p.Days {
+		if !d.Start.Before(since) {
+			n += d.Count(kind)
+		}
 	}
 	return n
 }
@@ -54,7 +65,7 @@ func hitRunsOf(records []*testRecord) (runs hitRuns) {
 			runs[i].seconds += f.Seconds
 		}
 	}
-	sort.SliceStable(runs, func(i, j int) bool { return runs[i].time.Before(runs[j].time) })
+	slices.SortStableFunc(runs, func(a, b hitRun) int { return a.time.Compare(b.time) })
 	return runs
 }
 
@@ -87,13 +98,13 @@ func (u *update) putPages(ctx context.Context, records []*testRecord) error {
 		}
 		u.Pages[i] = u.putPage(i, runs, hits)
 	}
-	var runs []Run
-	for i, run := range u.runs {
-		runs = append(runs, run.Run)
-		next := i + 1
-		isLast := next == len(u.runs) || next == u.settling || !dayOf(u.runs[next].Time).Equal(dayOf(run.Time))
-		if isLast || len(runs) == pageSize {
-			u.Pages, runs = append(u.Pages, u.putPage(len(u.Pages), runs, hits)), nil
+	for _, side := range [][]*readRun{u.runs[:u.settling], u.runs[u.settling:]} {
+		for read := range slices.Chunk(side, pageSize) {
+			runs := make([]Run, len(read))
+			for i, run := range read {
+				runs[i] = run.Run
+			}
+			u.Pages = append(u.Pages, u.putPage(len(u.Pages), runs, hits))
 		}
 	}
 	return nil
@@ -112,7 +123,10 @@ func (u *update) putPage(number int, runs []Run, all hitRuns) page {
 	for i := range runs {
 		seconds, hit := wasted[runs[i].ID]
 		runs[i].setHit(hit, seconds)
-		p.Tally.Add(runs[i].tally())
+		if start := dayOf(runs[i].Time); i == 0 || start.After(runs[i-1].Time) {
+			p.Days = append(p.Days, Day{Start: start})
+		}
+		p.Days[len(p.Days)-1].Add(runs[i].tally())
 	}
 	u.shelf.put(pagePart(number), runs)
 	return p

@@ -3,6 +3,7 @@ package insight
 import (
 	"context"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
@@ -105,84 +106,57 @@ type RunFilter struct {
 // Runs returns those that fit the filter, newest first, and how many there are before the offset and the limit.
 func Runs(ctx context.Context, store flakewarden.Store, opts Options, f RunFilter) (runs []Run, total int, err error) {
 	runs, err = ask(ctx, store, opts, func(all []*summary) (runs []Run, err error) {
-		runs, total, err = f.apply(ctx, overlapping(all, windowStart(all, opts)))
+		runs, total, err = f.apply(ctx, all, windowStart(all, opts))
 		return runs, err
 	})
 	return runs, total, err
 }
 
-func (f RunFilter) apply(ctx context.Context, groups [][]placedPage) (runs []Run, total int, _ error) {
+// apply reads pages from the newest back, until no other could have one of the runs that are wanted.
+func (f RunFilter) apply(ctx context.Context, all []*summary, since time.Time) (runs []Run, total int, _ error) {
 	runs = []Run{}
-	for _, pages := range groups {
-		n := 0
-		for _, p := range pages {
-			n += p.Tally.Count(f.Only)
-		}
-		isWanted := total+n > f.Offset && (f.Limit <= 0 || len(runs) < f.Limit)
-		if n == 0 || f.Match == nil && !isWanted {
-			total += n
+	wanted := f.Offset + f.Limit
+	for _, p := range newestPages(all) {
+		n := p.count(f.Only, since)
+		total += n
+		hasEnough := f.Match == nil && f.Limit > 0 && len(runs) >= wanted && !runs[wanted-1].Time.Before(p.Last)
+		if n == 0 || hasEnough {
 			continue
 		}
-		found, err := f.read(ctx, pages)
-		if err != nil {
+		var read []Run
+		if err := p.shelf.get(ctx, pagePart(p.number), &read); err != nil {
 			return nil, 0, err
 		}
-		for _, run := range slices.Backward(found) {
-			if total++; total > f.Offset && (f.Limit <= 0 || len(runs) < f.Limit) {
-				runs = append(runs, run)
-			}
-		}
+		read = slices.DeleteFunc(read, func(r Run) bool {
+			return r.Time.Before(since) || r.tally().Count(f.Only) == 0 || f.Match != nil && !f.Match(r)
+		})
+		total -= n - len(read)
+		// Only the pages of several projects overlap.
+		older := sort.Search(len(runs), func(i int) bool { return runs[i].Time.Before(p.Last) })
+		slices.Reverse(read)
+		runs = append(runs, read...)
+		slices.SortStableFunc(runs[older:], func(a, b Run) int { return b.Time.Compare(a.Time) })
 	}
-	return runs, total, nil
+	if f.Limit > 0 {
+		runs = runs[:min(wanted, len(runs))]
+	}
+	return runs[min(f.Offset, len(runs)):], total, nil
 }
 
 // placedPage is a page with where to find it.
 type placedPage struct {
-	page
+	*page
 	shelf  *shelf
 	number int
 }
 
-// overlapping returns the pages from a day on, newest first, in groups whose times overlap.
-// Only those of several projects do, and only within a day.
-func overlapping(all []*summary, since time.Time) (groups [][]placedPage) {
-	var pages []placedPage
+// newestPages orders the pages by their last runs, the newest first.
+func newestPages(all []*summary) (pages []placedPage) {
 	for _, s := range all {
-		for i, p := range s.Pages {
-			if !p.First.Before(since) {
-				pages = append(pages, placedPage{p, s.shelf, i})
-			}
+		for i := range slices.Backward(s.Pages) {
+			pages = append(pages, placedPage{&s.Pages[i], s.shelf, i})
 		}
 	}
-	slices.SortStableFunc(pages, func(a, b placedPage) int { return a.First.Compare(b.First) })
-	var end time.Time
-	for i, p := range pages {
-		if i == 0 || p.First.After(end) {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], p)
-		if p.Last.After(end) {
-			end = p.Last
-		}
-	}
-	slices.Reverse(groups)
-	return groups
-}
-
-// read returns the pages' runs that fit, oldest first.
-func (f RunFilter) read(ctx context.Context, pages []placedPage) (found []Run, _ error) {
-	for _, p := range pages {
-		if p.Tally.Count(f.Only) == 0 {
-			continue
-		}
-		var runs []Run
-		if err := p.shelf.get(ctx, pagePart(p.number), &runs); err != nil {
-			return nil, err
-		}
-		found = append(found, slices.DeleteFunc(runs, func(r Run) bool {
-			return r.tally().Count(f.Only) == 0 || f.Match != nil && !f.Match(r)
-		})...)
-	}
-	slices.SortStableFunc(found, func(a, b Run) int { return a.Time.Compare(b.Time) })
-	return found, nil
+	slices.SortStableFunc(pages, func(a, b placedPage) int { return b.Last.Compare(a.Last) })
+	return pages
 }

@@ -50,3 +50,26 @@ func TestRunsHaveAStatusWithOrWithoutVerdicts(t *testing.T) {
 		Builds: 5, Failing: 4, Flaked: 2, Lost: 1, SavedByRetry: 1, Verdicts: insight.Verdicts{RealDefect: 1},
 	}, ranking.Tally)
 }
+
+func TestPagesOfSeveralProjectsRunsAreInOneOrder(t *testing.T) {
+	ctx, e := t.Context(), recorded(t)
+	const runs = 450
+	for n := range runs {
+		r := run(pass("cart", "TestPay"))
+		r.ID, r.Time = fmt.Sprint(n), start.Add(time.Duration(n)*time.Hour)
+		r.Project = []string{"busy", "busy", "quiet"}[n%3]
+		require.NoError(t, e.Record(ctx, r))
+	}
+	for offset := 0; offset < runs; offset += 50 {
+		page, total, err := insight.Runs(ctx, e.Store(), insight.Options{}, insight.RunFilter{Offset: offset, Limit: 50})
+		require.NoError(t, err)
+		require.Equal(t, []int{runs, 50}, []int{total, len(page)})
+		for i, r := range page {
+			require.Equal(t, fmt.Sprint(runs-1-offset-i), r.ID)
+		}
+	}
+	endsInSeven := func(r insight.Run) bool { return r.ID[len(r.ID)-1] == '7' }
+	page, total, err := insight.Runs(ctx, e.Store(), insight.Options{}, insight.RunFilter{Match: endsInSeven, Offset: 44, Limit: 5})
+	require.NoError(t, err)
+	assert.Equal(t, []any{45, 1, "7"}, []any{total, len(page), page[0].ID})
+}

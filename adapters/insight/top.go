@@ -107,11 +107,13 @@ func (r *Ranking) count(all []*summary, since time.Time) {
 	for _, s := range all {
 		project := Project{Name: s.project, Newest: s.Pages[len(s.Pages)-1].Last}
 		for _, p := range s.Pages {
-			if !p.First.Before(since) {
-				ofDay := days[dayOf(p.First)]
-				ofDay.Add(p.Tally)
-				days[dayOf(p.First)] = ofDay
-				project.Add(p.Tally)
+			for _, d := range p.Days {
+				if !d.Start.Before(since) {
+					ofDay := days[d.Start]
+					ofDay.Add(d.Tally)
+					days[d.Start] = ofDay
+					project.Add(d.Tally)
+				}
 			}
 		}
 		r.Tally.Add(project.Tally)
