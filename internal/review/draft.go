@@ -30,6 +30,8 @@ type candidate struct {
 	route.Proposal
 	// drafted is set once the proposal is to be submitted.
 	drafted bool
+	// sighted is the signature of the attempt that it was last drafted for.
+	sighted evidence.Signature
 }
 
 // sighting is a failed attempt that asks for a quarantine.
@@ -62,11 +64,8 @@ func (d *drafter) add(ctx context.Context, s sighting) error {
 		return err
 	}
 	for _, fault := range bestReading(candidates, readings) {
-		if coversAll(settled, [][]symptom.Fault{{fault}}) {
-			continue
-		}
-		if err := d.addFault(ctx, s, fault, inForce); err != nil {
-			return err
+		if !coversAll(settled, [][]symptom.Fault{{fault}}) {
+			d.addFault(s, fault, inForce)
 		}
 	}
 	return nil
@@ -101,17 +100,17 @@ func nearest(candidates []*candidate, f symptom.Fault) (best *candidate, pattern
 	return best, pattern, fit
 }
 
-func (d *drafter) addFault(ctx context.Context, s sighting, fault symptom.Fault, inForce []route.Quarantine) error {
+func (d *drafter) addFault(s sighting, fault symptom.Fault, inForce []route.Quarantine) {
 	c, pattern, fit := nearest(d.known[s.Test], fault)
 	if c != nil && fit != symptom.Covered && !s.recovered { // Only a recovery shows that a value may vary.
 		if !s.alone {
-			return nil
+			return
 		}
 		c = nil
 	}
 	p, wanted := s.terms()
 	if !wanted {
-		return nil
+		return
 	}
 	if c == nil {
 		c, pattern = &candidate{Proposal: route.Proposal{Signature: fault.Signature().Exact}}, fault.Pattern()
@@ -122,21 +121,12 @@ func (d *drafter) addFault(ctx context.Context, s sighting, fault symptom.Fault,
 	p.Amends = slices.ContainsFunc(inForce, func(q route.Quarantine) bool { return q.Signature == c.Signature })
 	p.QuietDays = cmp.Or(p.QuietDays, c.QuietDays)
 	p.Message, p.LastSeen = fault.Message, sightingOf(run)
-
-	histories, err := d.histories(ctx, []evidence.Test{s.Test}, history.LongWindow)
-	if err != nil {
-		return err
-	}
-	var sentences []string
-	p.Record, sentences = trackRecord(history.Trusted(histories[0]), d.MainBranch, s.Signature)
 	if s.how != "" {
-		sentences = append(sentences, s.how)
+		p.Evidence = append([]string{s.how}, p.Evidence...)
 	}
-	p.Evidence = append(sentences, p.Evidence...)
-	if c.Proposal = redacted(p); !c.drafted {
+	if c.Proposal, c.sighted = p, s.Signature; !c.drafted {
 		d.drafts, c.drafted = append(d.drafts, c), true
 	}
-	return nil
 }
 
 // candidates returns the test's quarantines of any state, the open ones first.
@@ -191,12 +181,30 @@ func nextQuietDays(p route.Proposal) int {
 	return p.QuietDays
 }
 
-func (d *drafter) proposals() []route.Proposal {
-	proposals := make([]route.Proposal, len(d.drafts))
-	for i, c := range d.drafts {
-		proposals[i] = c.Proposal
+// testsPerRead bounds the memory of long histories. Each read costs as much again as the project has tests.
+const testsPerRead = 200
+
+// proposals returns the drafts, each with its failure's track record.
+func (d *drafter) proposals(ctx context.Context) (proposals []route.Proposal, _ error) {
+	for drafts := range slices.Chunk(d.drafts, testsPerRead) {
+		var tests []evidence.Test
+		for _, c := range drafts {
+			if !slices.Contains(tests, c.Test) {
+				tests = append(tests, c.Test)
+			}
+		}
+		histories, err := d.histories(ctx, tests, history.LongWindow)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range drafts {
+			p, h := c.Proposal, histories[slices.Index(tests, c.Test)]
+			record, sentences := trackRecord(history.Trusted(h), d.MainBranch, c.sighted)
+			p.Record, p.Evidence = record, append(sentences, p.Evidence...)
+			proposals = append(proposals, redacted(p))
+		}
 	}
-	return proposals
+	return proposals, nil
 }
 
 func sightingOf(run *evidence.Run) route.Sighting {

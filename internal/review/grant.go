@@ -54,8 +54,12 @@ func (co *Coordinator) Grant(ctx context.Context, r Request) ([]route.Proposal, 
 			return nil, err
 		}
 	}
+	drafts, err := d.proposals(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var granted []route.Proposal
-	for _, draft := range d.proposals() {
+	for _, draft := range drafts {
 		p, err := co.Queue.Grant(ctx, draft, r.By, r.Why)
 		if err != nil {
 			return granted, err

@@ -52,7 +52,11 @@ func (s *Session) Propose(
 		}
 		changes = append(changes, s.bindChanges(ctx, r)...)
 	}
-	queued, err := s.Queue.Submit(ctx, slices.Concat(d.proposals(), changes, releases)...)
+	drafts, err := d.proposals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	queued, err := s.Queue.Submit(ctx, slices.Concat(drafts, changes, releases)...)
 	seen := map[string]bool{}
 	return slices.DeleteFunc(queued, func(p route.Proposal) bool {
 		again := seen[p.ID]
@@ -79,8 +83,12 @@ func NoteProposals(v *evidence.Verdict, queued []route.Proposal) {
 // ProposeRecoveries is what a run that is recorded without a verdict does for the queue. It asks no reviewer.
 func (s *Session) ProposeRecoveries(ctx context.Context, recoveries []history.Recovery) error {
 	d, err := s.draftRecoveries(ctx, recoveries)
-	if err == nil && len(d.drafts) > 0 {
-		_, err = s.Queue.Submit(ctx, d.proposals()...)
+	if err != nil || len(d.drafts) == 0 {
+		return err
+	}
+	drafts, err := d.proposals(ctx)
+	if err == nil {
+		_, err = s.Queue.Submit(ctx, drafts...)
 	}
 	return err
 }
