@@ -13,6 +13,8 @@ const clockTick = 0.0101
 
 const sleepID = "sleep"
 
+const guessesLength = ", which is too short on a slow machine and wasted on a fast one."
+
 func sleep() *Rule {
 	return &Rule{
 		ID: sleepID, Category: Timing, Summary: "A fixed sleep stands in for waiting on a condition",
@@ -51,11 +53,24 @@ func checkSleep(t *syntax.Test, report reporter) {
 			report(n, Low, 0.5, sleeps+" in a callback, so the order of events depends on the machine's speed.")
 		case agesSomething(t, n), known && seconds <= clockTick && !t.Has(syntax.Spawn):
 			report(n, Medium, 0.7, sleeps+", so the outcome depends on how much really happens in that time.")
-		case l == nil && !t.InCleanup(n) && checkedAfter(n):
-			report(n, Critical, 0.9, sleeps+" and then checks a result, which a slow machine may not have reached.")
+		case l != nil || t.InCleanup(n):
+			report(n, Medium, 0.7, sleeps+guessesLength)
 		default:
-			report(n, Medium, 0.7, sleeps+", which is too short on a slow machine and wasted on a fast one.")
+			reportBySequel(t, n, sleeps, report)
 		}
+	}
+}
+
+func reportBySequel(t *syntax.Test, n *syntax.Node, sleeps string, report reporter) {
+	switch sequelOf(t, n) {
+	case checksResult:
+		report(n, Critical, 0.9, sleeps+" and then checks a result, which a slow machine may not have reached.")
+	case retries:
+		report(n, Medium, 0.7, sleeps+" before a check that does its own waiting.")
+	case checksSteady:
+		report(n, Medium, 0.7, sleeps+" before a check, so what that proves depends on how much happens in that time.")
+	case goesOn:
+		report(n, Medium, 0.7, sleeps+guessesLength)
 	}
 }
 
@@ -126,29 +141,11 @@ func agesSomething(t *syntax.Test, sleep *syntax.Node) bool {
 		texts = append(texts, comment.Text)
 	}
 	text := strings.ReplaceAll(strings.ToLower(strings.Join(texts, " ")), "settl", "") // which is no TTL
-	words := []string{"expir", "ttl", "stale", "timestamp", "mtime", "window", "idle", "cooldown"}
+	words := []string{
+		"expir", "ttl", "stale", "timestamp", "mtime", "window", "idle", "cooldown",
+		"deadline", "to pass", "lifetime", "refill", "debounc", "throttl",
+	}
 	return slices.ContainsFunc(words, func(word string) bool {
 		return strings.Contains(text, word)
 	})
-}
-
-// checkedAfter reports whether a sleep leads straight to an assertion. With a real
-// wait or a further action between them, it may be there for something else.
-func checkedAfter(sleep *syntax.Node) bool {
-	const soon = 5 // lines
-	if next := chained(sleep); next != nil {
-		return next.Is(syntax.Assert) || !chainEnd(sleep).Has(syntax.Action) && chainEnd(sleep).Is(syntax.Assert)
-	}
-	for _, k := range sleep.After(body(sleep)) {
-		acts := k.Kind == syntax.Statement && (!k.Has(syntax.Assert|syntax.Fail) || k.Has(syntax.Action))
-		switch {
-		case acts, k.Is(syntax.Spawn), k.Line > sleep.Line+soon:
-			return false
-		case k.Is(syntax.Poll | syntax.Sleep), k.Is(syntax.Join) && k.Kind == syntax.Call, k.Kind == syntax.Select:
-			return false
-		case k.Is(syntax.Assert | syntax.Fail):
-			return !k.Has(syntax.Since|syntax.Poll) && !mentions(k, "elapsed", "duration")
-		}
-	}
-	return false
 }
