@@ -113,6 +113,7 @@ func (e *Engine) prepare(
 ) (evidence.Run, error) {
 	run, err := intake.Prepare(run, intake.Options{
 		Now: e.now, TrustNamesakes: e.trustNamesakes, Source: e.askSource(ctx, source, run),
+		InPlace: intake.IsSpare(ctx, &run),
 	})
 	if err != nil {
 		return run, err

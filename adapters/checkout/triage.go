@@ -13,6 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/intake"
 	"github.com/flakewarden/flakewarden/internal/service"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -95,9 +96,7 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 		}
 	}
 	if out == nil {
-		// The engine works on a copy. Nothing here may keep the run past this call, by a
-		// pointer or a closure, or a large one would hold twice the memory.
-		return e.triage(ctx, run)
+		return e.triage(intake.Spare(ctx, &run), run)
 	}
 	a, err := e.triage(ctx, run)
 	if err != nil {

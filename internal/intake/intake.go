@@ -37,6 +37,8 @@ type Options struct {
 	Now func() time.Time
 	// TrustNamesakes takes a repeated test name for one test, whatever produced the report.
 	TrustNamesakes bool
+	// InPlace changes the given results, and not a copy of them.
+	InPlace bool
 	// Source returns a file that a test's failure names, or nil. Without it, failures keep the Source that they have.
 	Source func(test evidence.Test, file string) []byte
 }
@@ -57,14 +59,18 @@ func Prepare(run evidence.Run, options Options) (evidence.Run, error) {
 	run.ChangedFiles, run.CommitMessages = details(run.ChangedFiles), details(run.CommitMessages)
 
 	given := run.Results
-	run.Results = make([]evidence.Result, len(given))
+	if !options.InPlace {
+		run.Results = make([]evidence.Result, len(given))
+	}
 	size := max(resultsPerCore, len(given)/runtime.GOMAXPROCS(0)+1)
 	source := &sources{read: options.Source}
 	var group errgroup.Group
 	for from := 0; from < len(given); from += size {
 		part := run.Results[from:min(from+size, len(given))]
 		group.Go(func() error {
-			copy(part, given[from:])
+			if !options.InPlace {
+				copy(part, given[from:])
+			}
 			return prepareResults(part, run.Variant, options.TrustNamesakes, source)
 		})
 	}
