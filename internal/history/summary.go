@@ -114,13 +114,18 @@ func countElsewhere(s *evidence.Summary, c *evidence.Case, others evidence.Histo
 }
 
 // soundRuns counts the runs of h elsewhere with no failure, since the main branch last had one.
+// The case's history is the fresh part of h.
 func soundRuns(c *evidence.Case, h evidence.History) int {
-	sound, seen := 0, make(uploads, len(h))
+	sound, fresh := 0, c.History
 	isCached := func(a evidence.Attempt) bool {
 		return a.Outcome == evidence.Pass && (a.Cached || isDated(a.Report))
 	}
 	for _, o := range h {
-		counts := seen.isNew(o) || !o.Failed() && slices.ContainsFunc(o.Attempts, isCached)
+		isFresh := len(fresh) > 0 && fresh[0].Run == o.Run
+		if isFresh {
+			fresh = fresh[1:]
+		}
+		counts := isFresh || !o.Failed() && slices.ContainsFunc(o.Attempts, isCached)
 		switch {
 		case !counts || isOwn(c, o):
 		case !o.Failed():
