@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
 // In this site the first link is found. The second has a copy in the footer,
@@ -44,13 +47,37 @@ func TestCounts(t *testing.T) {
 }
 
 func TestFitLearnsFromOtherSites(t *testing.T) {
+	const sites = 6
 	var got fitted
-	require.NoError(t, measure(t, strings.Repeat(oneSite, folds), true, &got))
-	assert.Equal(t, 3*folds, got.WithBoxes.FirstChoiceRight)
+	require.NoError(t, measure(t, strings.Repeat(oneSite, sites), true, &got))
+	assert.Equal(t, 3*sites, got.WithBoxes.FirstChoiceRight)
 
 	// A lone site has no others to learn from.
 	require.NoError(t, measure(t, oneSite, true, &got))
-	assert.Zero(t, got.WithBoxes.FirstChoiceRight)
+	assert.Zero(t, got.WithBoxes.OfferedRight)
+}
+
+// The mean of these sites is tolerable at any threshold.
+func TestWorstSitesSetTheThreshold(t *testing.T) {
+	siteWith := func(decoy float64) []trial {
+		contest := similarity.Contest{Candidates: []similarity.Candidate{{Score: decoy}}}
+		return slices.Repeat([]trial{{kept: contest, gone: contest}}, minCases)
+	}
+	easy := slices.Repeat([][]trial{siteWith(-5)}, 11)
+	assert.Zero(t, fitThreshold(easy))
+	assert.InDelta(t, 2.6, fitThreshold(append(easy, siteWith(2.55))), 1e-9)
+}
+
+func TestOldPageExplainsACopy(t *testing.T) {
+	help := func(place string) similarity.Element {
+		return similarity.Element{Tag: "a", Text: "Help", Href: "/help", XPath: "/html[1]/body[1]/" + place + "/a[1]"}
+	}
+	top, bottom := help("header[1]"), help("footer[1]")
+	s := site{Candidates: []similarity.Element{top, bottom}, Cases: []oldElement{{top, 0}, {bottom, 1}}}
+	var got measured
+	got.add(&s, s.pairs(false), &similarity.Shipped)
+	assert.Equal(t, 2, got.OfferedWhenGone)
+	assert.Equal(t, counts{Cases: 2, FirstChoiceRight: 2, OfferedRight: 2}, got.WithOldPage)
 }
 
 func TestAnswerMustBeACandidate(t *testing.T) {

@@ -1,7 +1,7 @@
 package dom
 
 import (
-	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,14 +9,14 @@ import (
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
+// What whole pages tell, and the weights, which see one pair, cannot. They adjust its score.
 const (
-	// soleBonus is added to the score of a pair that alone on both pages has some
-	// mark or caption. The matcher, which sees one old element, cannot know that.
-	soleBonus = 4.0
-	// clearLead is how far the best candidate must be ahead of an unrelated one.
-	clearLead = 0.5
-	// maxRivals bounds the candidates that are checked against the whole old page.
-	maxRivals = 20
+	// sureBonus outweighs a new wording.
+	sureBonus = 6.5
+	// soleBonus outweighs a new place.
+	soleBonus = 2.0
+	// hiddenPenalty is for the menu for small screens that often repeats the visible one.
+	hiddenPenalty = 4.0
 )
 
 // comparison follows elements from one page to another.
@@ -25,53 +25,50 @@ type comparison struct {
 }
 
 // counterpart returns what became of the old element, or nil if it is gone. If
-// several could be it, there is none, and ambiguous is set.
+// no match has a clear lead, there is none, and ambiguous is set.
 //
-// The matcher ranks the candidates. Since the whole old page is at hand, a
-// candidate must also be recognisable, be in the same row, and not be some other old element.
+// The matcher decides, among the candidates that are recognisable and in the same row.
 func (c comparison) counterpart(e *element) (now *element, ambiguous bool) {
-	old := c.before.traits[e.index]
-	type scored struct {
-		*traits
-		score float64
-	}
-	var candidates []scored
+	old, all := c.before.traits[e.index], c.after.traits
 	sameRow := c.rowTest(old)
-	for _, t := range c.after.traits {
-		if !recognisable(old, t) {
-			continue
-		}
-		if s := score(old, t); s >= similarity.Threshold && sameRow(t) {
-			candidates = append(candidates, scored{t, s})
+	contest := similarity.Contest{
+		Eligible: func(i int) bool { return sameRow(all[i]) },
+		Nested:   func(i, j int) bool { return all[i].nestedWith(all[j].element) },
+		Rival:    func(i int) float64 { return c.rivalClaim(old, all[i]) },
+	}
+	for i, t := range all {
+		if recognisable(old, t) {
+			contest.Candidates = append(contest.Candidates, similarity.Candidate{Index: i, Score: score(old, t)})
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
-	var best scored
-	for _, candidate := range candidates[:min(len(candidates), maxRivals)] {
-		switch {
-		case now != nil && best.score-candidate.score >= clearLead:
-			return now, false
-		case now != nil && now.nestedWith(candidate.element), c.isAnother(old, candidate.traits, candidate.score):
-		case now != nil:
-			return nil, true
-		default:
-			best, now = candidate, candidate.element
-		}
+	index, outcome := similarity.Shipped.Decide(contest)
+	if outcome != similarity.Found {
+		return nil, outcome == similarity.Unclear
 	}
-	return now, false
+	return all[index].element, false
 }
 
 func score(old, now *traits) float64 {
-	s := similarity.Score(old.profile(), now.profile())
-	sameWords := old.words != "" && old.words == now.words
-	soleCaption := sameWords && len(old.survey.kinds[old.kind]) == 1 && len(now.survey.kinds[now.kind]) == 1
-	if soleCaption || old.sharesMark(now) || old.sharesOwnClass(now) {
-		s += soleBonus
-	}
-	if now.hidden != old.hidden { // A menu for small screens often repeats the visible one.
-		s -= soleBonus
+	s := similarity.Shipped.Score(old.profile(), now.profile()) + bonus(old, now)
+	if now.hidden != old.hidden {
+		s -= hiddenPenalty
 	}
 	return s
+}
+
+// bonus credits what a pair alone has on both pages. A caption, a class or a link's
+// target may have passed to a copy elsewhere, so it is sure only in the same place.
+func bonus(old, now *traits) float64 {
+	soleCaption := old.words == now.words && len(old.survey.kinds[old.kind]) == 1 && len(now.survey.kinds[now.kind]) == 1
+	if !soleCaption && !old.sharesMark(now) && !old.sharesOwnClass(now) {
+		return 0
+	}
+	isTarget := func(mark string) bool { return strings.HasPrefix(mark, "href=") }
+	ownNames := slices.DeleteFunc(slices.Clone(old.marks), isTarget)
+	if old.shares(now, ownNames, now.marks) || old.parent.xpath(-1) == now.parent.xpath(-1) {
+		return sureBonus
+	}
+	return soleBonus
 }
 
 // recognisable reports whether anything but its place says that now is the old
@@ -120,20 +117,35 @@ func (t *traits) sharesOwnClass(u *traits) bool {
 	return t.shares(u, own, u.classes)
 }
 
-// isAnother reports whether some other old element has a better claim to the candidate.
-func (c comparison) isAnother(old, candidate *traits, claim float64) bool {
-	return slices.ContainsFunc(c.before.traits, func(other *traits) bool {
-		if other.nestedWith(old.element) && other.words == old.words {
-			return false
+// rivalClaim returns the best claim that any other old element has to the candidate.
+func (c comparison) rivalClaim(old, candidate *traits) float64 {
+	// Starting from a claim too weak to matter spares most tests of rows.
+	best := score(old, candidate) - 2*similarity.Margin
+	for _, other := range c.before.traits {
+		switch {
+		case other.nestedWith(old.element) && other.words == old.words:
+		case other.kind == old.kind:
+			// Rows tell look-alikes apart, but blur once one of them has gone.
+			fewer := len(c.after.kinds[candidate.kind]) < len(c.before.kinds[old.kind])
+			if !fewer || other.hidden {
+				continue
+			}
+			if claim := score(other, candidate); claim > best && c.rowTest(other)(candidate) {
+				best = claim
+			}
+		case c.saysTheSame(old, other, candidate):
+			return math.Inf(1)
+		case recognisable(other, candidate):
+			best = max(best, score(other, candidate))
 		}
-		if other.kind == old.kind { // Rows tell look-alikes apart, but blur once one of them has gone.
-			return len(c.after.kinds[candidate.kind]) < len(c.before.kinds[old.kind]) && !other.hidden &&
-				score(other, candidate) >= claim && c.rowTest(other)(candidate)
-		}
-		// One that says just what the candidate says outranks one that only nearly does, wherever it stood.
-		saysTheSame := other.kind == candidate.kind && other.words != "" &&
-			old.words != candidate.words && !old.sharesMark(candidate) &&
-			len(c.after.kinds[candidate.kind]) <= len(c.before.kinds[candidate.kind])
-		return saysTheSame || recognisable(other, candidate) && score(other, candidate) >= claim
-	})
+	}
+	return best
+}
+
+// saysTheSame reports whether other says just what the candidate says, while old
+// only nearly does. That outranks any score, wherever the two stood.
+func (c comparison) saysTheSame(old, other, candidate *traits) bool {
+	return other.kind == candidate.kind && other.words != "" &&
+		old.words != candidate.words && !old.sharesMark(candidate) &&
+		len(c.after.kinds[candidate.kind]) <= len(c.before.kinds[candidate.kind])
 }

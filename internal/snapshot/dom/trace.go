@@ -66,7 +66,7 @@ func trace(l locator.Locator, before, after *Page) (traced, error) {
 	t := traced{Element: evidence.Element{Selector: l.String(), Fate: evidence.Removed}, was: olds[0]}
 	switch {
 	case ambiguous:
-		return undecided("several on the page after are equally like it")
+		return undecided("nothing on the page after is clearly the best match")
 	case len(wanted) == 0:
 		return t, nil
 	case len(wanted) < len(olds):
@@ -109,7 +109,7 @@ func (c comparison) counterparts(olds, found []*element) (remaining []*element, 
 func (c comparison) isUpdated(was, is *element) bool {
 	old, now := c.before.traits[was.index], c.after.traits[is.index]
 	return old.Data == now.Data && slices.Equal(old.marks, now.marks) && len(old.lookalikes()) == 0 &&
-		!c.isAnother(old, now, score(old, now))
+		c.rivalClaim(old, now) < score(old, now)
 }
 
 func showsOtherNumbers(was, now *element) bool {

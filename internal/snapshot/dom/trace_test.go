@@ -99,6 +99,7 @@ func TestTrace(t *testing.T) {
 		{"another field in its place", "#mail", `<input id="mail" name="mail">`, `<input id="coupon" name="coupon">`, removed, ""},
 		{"only a paragraph says the same", "#go", `<button id="go">Checkout</button>`, `<p>Checkout</p>`, removed, ""},
 		{"only the header's link says the same", "#help", `<a id="help" href="/help">Help</a>`, "", removed, ""},
+		{"only another link far away leads there", "#deals", `<a id="deals" href="/deals">Deals</a>`, `<aside><ul><li><a href="/deals">Read our story</a></li></ul></aside>`, removed, ""},
 		{"renamed and hidden", "#pay", pay, `<button id="go" style="display: none">Pay now</button>`, removed, ""},
 		{"row removed", "#del-bob", table(del, "Ann", "Bob", "Cy"), table(del, "Ann", "Cy"), removed, ""},
 		{"row removed under a positional selector", second, table(remove, "Ann", "Bob", "Cy"), table(remove, "Ann", "Cy"), removed, ""},

@@ -4,6 +4,7 @@
 // A pair's score is a weighted sum of its likenesses, less what the old element
 // had to be recognised by. The weights are those of a conditional logit in which
 // "gone" is one of the choices and scores zero; eval/locators fits them.
+// [Matcher.Decide] turns the scores into an answer.
 package similarity
 
 // Element is what the matcher knows of an element. Any field may be empty.
@@ -26,6 +27,9 @@ type Element struct {
 // Vector holds one number for each feature: a pair's values, or their weights.
 type Vector [features]float64
 
+// Boxed reports whether a pair's features take in the old element's position.
+func (v *Vector) Boxed() bool { return v[hadBox] != 0 }
+
 // Dot returns the score that the weights v give to a pair.
 func (v *Vector) Dot(pair *Vector) (score float64) {
 	for i := range v {
@@ -34,56 +38,49 @@ func (v *Vector) Dot(pair *Vector) (score float64) {
 	return score
 }
 
-// Threshold is the score from which a candidate is offered as the old element.
-// It is below zero because the fit sees as many gone elements as kept ones.
-const Threshold = -0.5
+// Matcher is what eval/locators fits.
+type Matcher struct {
+	Weights Vector `json:"weights"`
+	// Threshold is the score from which a candidate can be the old element.
+	Threshold float64 `json:"threshold"`
+	// BoxedThreshold takes its place where the elements' positions are known.
+	BoxedThreshold float64 `json:"boxed_threshold"`
+}
 
-// weights is the output of "go run ./eval/locators -fit FILE".
-var weights = Vector{
-	sameTag:       1.74,
-	likeID:        0.11,
-	sameName:      3.73,
-	likeClass:     0.19,
-	likeHref:      0.98,
-	sameText:      1.55,
-	likeText:      2.24,
-	sharedWords:   3.26,
-	likeNeighbors: 3.81,
-	likePath:      2.67,
-	near:          3.21,
-	likeSize:      1.15,
-	bothControls:  1.83,
-	anyIdentity:   2.64,
-	always:        -5.22,
-	hadID:         -0.98,
-	hadName:       -0.65,
-	hadClass:      -1.02,
-	hadHref:       -2.71,
-	hadText:       -4.08,
-	hadNeighbors:  -2.12,
-	hadBox:        -1.82,
+// Shipped is the output of "go run ./eval/locators -fit FILE".
+var Shipped = Matcher{
+	Threshold:      1.2,
+	BoxedThreshold: 0.8,
+	Weights: Vector{
+		sameTag:         2.05,
+		sameName:        3.93,
+		likeHref:        0.74,
+		sameText:        1.74,
+		likeText:        1.98,
+		sharedWords:     1.85,
+		sharedNeighbors: 3.51,
+		likePath:        2.72,
+		near:            1.69,
+		sameLevel:       2.29,
+		likeSize:        0.99,
+		bothControls:    1.92,
+		anyIdentity:     2.44,
+		otherWords:      -2.31,
+		otherTarget:     -1.39,
+		wasNeighbor:     -1.89,
+		always:          -5.13,
+		hadID:           -1.01,
+		hadName:         -0.55,
+		hadClass:        -1.04,
+		hadHref:         -2.3,
+		hadText:         -3.07,
+		hadNeighbors:    -2.23,
+		hadBox:          -2.73,
+	},
 }
 
 // Score says how surely candidate is what became of old.
-func Score(old, candidate *Profile) float64 {
+func (m *Matcher) Score(old, candidate *Profile) float64 {
 	pair := Compare(old, candidate)
-	return weights.Dot(&pair)
-}
-
-// Best returns the index of the candidate that is most like old, or -1 if there
-// are none, and whether it is alike enough to offer.
-func Best(old *Profile, candidates []*Profile) (index int, offered bool) {
-	return weights.Best(old, candidates)
-}
-
-// Best is the function [Best] with v as the weights.
-func (v *Vector) Best(old *Profile, candidates []*Profile) (index int, offered bool) {
-	index, best := -1, 0.0
-	for i, candidate := range candidates {
-		pair := Compare(old, candidate)
-		if score := v.Dot(&pair); index < 0 || score > best {
-			index, best = i, score
-		}
-	}
-	return index, index >= 0 && best >= Threshold
+	return m.Weights.Dot(&pair)
 }

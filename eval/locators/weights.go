@@ -7,7 +7,6 @@ import (
 )
 
 const (
-	folds = 6
 	// ridge pulls the weights toward zero, since a few labels are wrong and sites differ.
 	ridge = 1.0
 	// newtonSteps is enough for the fit to settle twice: trusting every answer, then with labelDoubt.
@@ -16,53 +15,30 @@ const (
 	labelDoubt = 0.02
 )
 
-type fitted struct {
-	Weights      similarity.Vector `json:"weights"`
-	WithBoxes    counts            `json:"cross_validated"`
-	WithoutBoxes counts            `json:"cross_validated_without_boxes"`
-}
-
 // choice is one question to learn from. Its answer is -1 for "gone".
 type choice struct {
-	fold    int
 	options []similarity.Vector
 	answer  int
 }
 
-// crossValidate fits one set of weights to pages with boxes and without, since
-// the matcher serves both.
-func crossValidate(sites []site) fitted {
-	var choices []choice
-	for i, s := range sites {
-		for _, t := range append(s.trials(true), s.trials(false)...) {
-			choices = append(choices,
-				choice{i % folds, compareAll(t.old, t.all), t.answer},
-				choice{i % folds, compareAll(t.old, t.without), -1})
+// choices asks for each of a site's old elements twice: as it is, and with its answer gone.
+func (s *site) choices(pairs [][]similarity.Vector) (choices []choice) {
+	for i, c := range s.Cases {
+		gone := choice{answer: -1}
+		for j, pair := range pairs[i] {
+			if !s.nested(j, c.Answer) {
+				gone.options = append(gone.options, pair)
+			}
 		}
+		choices = append(choices, choice{pairs[i], c.Answer}, gone)
 	}
-	result := fitted{Weights: fit(choices, -1)}
-	for fold := range folds {
-		weights := fit(choices, fold)
-		for i := fold; i < len(sites); i += folds {
-			result.WithBoxes.add(sites[i].trials(true), weights.Best)
-			result.WithoutBoxes.add(sites[i].trials(false), weights.Best)
-		}
-	}
-	return result
-}
-
-func compareAll(old *similarity.Profile, candidates []*similarity.Profile) []similarity.Vector {
-	pairs := make([]similarity.Vector, len(candidates))
-	for i, candidate := range candidates {
-		pairs[i] = similarity.Compare(old, candidate)
-	}
-	return pairs
+	return choices
 }
 
 type matrix [len(similarity.Vector{})]similarity.Vector
 
-// fit maximises the penalised likelihood of the choices outside one fold, by Newton's method.
-func fit(choices []choice, heldOut int) (weights similarity.Vector) {
+// fitWeights maximises the penalised likelihood of the choices, by Newton's method.
+func fitWeights(choices []choice) (weights similarity.Vector) {
 	for round := range newtonSteps {
 		doubt := 0.0
 		if round >= newtonSteps/2 {
@@ -74,9 +50,7 @@ func fit(choices []choice, heldOut int) (weights similarity.Vector) {
 			slope[i], curvature[i][i] = -ridge*weights[i], ridge
 		}
 		for _, c := range choices {
-			if c.fold != heldOut {
-				c.accumulate(&weights, &slope, &curvature, doubt)
-			}
+			c.accumulate(&weights, &slope, &curvature, doubt)
 		}
 		step := solve(curvature, slope)
 		damping := min(1, 4/math.Sqrt(step.Dot(&step))) // Far from the optimum a full step overshoots.
