@@ -34,19 +34,13 @@ var goFunction = regexp.MustCompile(`^func (?:\((?:\w+ )?\*?(\w+)[^)]*\) )?(\w+)
 // goStruct matches the line that opens a struct, or that has all of one with only an embedded type.
 var goStruct = regexp.MustCompile(`^type (\w+) struct ?\{(?:\s*$| ?\*?(\w+) ?\})`)
 
-// isGoSupport reports whether a file is for tests, going by its name. The rest is the code under test.
-func isGoSupport(name string) bool {
-	return strings.HasSuffix(name, ".go") && (strings.Contains(name, "_test") || supportWords.MatchString(name))
-}
-
 func (p *Project) goPackage(dir string) *goPackage {
 	return p.packages.get(dir, func() *goPackage {
 		pkg := &goPackage{clauses: map[string]string{}, helpers: map[goName]goHelper{}, embedded: map[goName][]string{}}
 		entries, _ := fs.ReadDir(p.fsys, dir) // What cannot be listed has no helpers.
 		for _, entry := range entries {
-			if name := path.Join(dir, entry.Name()); isGoSupport(entry.Name()) {
-				pkg.add(name, p.read(name))
-			}
+			name := path.Join(dir, entry.Name())
+			pkg.add(name, p.goSupport(name))
 		}
 		return pkg
 	})
@@ -57,6 +51,7 @@ func (pkg *goPackage) add(file string, src []byte) {
 	var inStruct goName
 	for line := range bytes.Lines(src) {
 		switch {
+		case opensTest(line):
 		case bytes.HasPrefix(line, []byte("func ")):
 			pkg.addFunction(file, line)
 		case bytes.HasPrefix(line, []byte("package ")) && pkg.clauses[file] == "":
@@ -78,9 +73,6 @@ func (pkg *goPackage) add(file string, src []byte) {
 }
 
 func (pkg *goPackage) addFunction(file string, line []byte) {
-	if bytes.HasPrefix(line, []byte("func Test")) || bytes.HasPrefix(line, []byte("func Benchmark")) {
-		return
-	}
 	m := goFunction.FindSubmatch(line)
 	if m == nil {
 		return
@@ -92,6 +84,29 @@ func (pkg *goPackage) addFunction(file string, line []byte) {
 	if _, taken := pkg.helpers[key]; !taken { // There may be one for each system.
 		pkg.helpers[key] = goHelper{file, string(m[3])}
 	}
+}
+
+// opensTest reports whether a line is the first of several of a function that only go test calls.
+func opensTest(line []byte) bool {
+	name, ok := bytes.CutPrefix(line, []byte("func "))
+	isTest := bytes.HasPrefix(name, []byte("Test")) || bytes.HasPrefix(name, []byte("Benchmark"))
+	line = bytes.TrimSpace(line)
+	return ok && isTest && (bytes.HasSuffix(line, []byte(".T) {")) || bytes.HasSuffix(line, []byte(".B) {")))
+}
+
+// withoutTests blanks the lines of a file's tests, which are most of it and which no other file calls.
+// A raw string can mislead it, and what is left then fails to parse.
+func withoutTests(src []byte) []byte {
+	var kept []byte
+	inTest := false
+	for line := range bytes.Lines(src) {
+		if inTest || opensTest(line) {
+			inTest = line[0] != '}'
+			line = []byte("\n")
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 // method returns the name of the method of a type, or of a function's result. An embedded type may have it.

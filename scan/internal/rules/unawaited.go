@@ -1,7 +1,9 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
@@ -51,10 +53,9 @@ func work(n *syntax.Node) []*syntax.Node {
 	}
 	for _, part := range code {
 		for _, k := range part.All() {
-			if fn := k.Callee(); fn != nil {
+			fn := cmp.Or(k.Callee(), functionOf(k))
+			if fn != nil && !part.Contains(fn) && !slices.Contains(code, fn) {
 				code = append(code, fn)
-			} else if k.Kind == syntax.Name && k.Var != nil && k.Var.Value != nil && k.Var.Value.Kind == syntax.Func {
-				code = append(code, k.Var.Value)
 			}
 		}
 	}
@@ -67,12 +68,16 @@ func workHas(n *syntax.Node, roles syntax.Role) bool {
 	})
 }
 
-func checks(n *syntax.Node) bool { return workHas(n, syntax.Assert|syntax.Fail) }
+// checks reports whether work asserts. A throw in a helper is more often a guard than a check.
+func checks(n *syntax.Node) bool {
+	return workHas(n, syntax.Assert) || n.Has(syntax.Fail) || n.Is(syntax.Spawn) && workHas(n, syntax.Fail)
+}
 
 // talksToTest reports whether work is one end of a connection or a channel,
 // whose traffic may keep the test in step with it.
 func talksToTest(n *syntax.Node) bool {
-	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) ||
+	isSocket := func(k *syntax.Node) bool { return strings.HasPrefix(k.Path, "net.") }
+	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) || workContains(n, isSocket) ||
 		slices.ContainsFunc(work(n), func(code *syntax.Node) bool {
 			return mentions(code, "serve", "accept", "dial", "listen", "conn", "panic")
 		}))

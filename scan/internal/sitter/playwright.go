@@ -22,9 +22,11 @@ const (
 	pageEvents = " waitforresponse waitforrequest waitforevent waitfornavigation "
 	handles    = " $ $$ queryselector queryselectorall elementhandle elementhandles all "
 	otherSteps = " evaluate $eval $$eval screenshot route unroute setviewportsize addinitscript exposefunction " +
-		"emulatemedia bringtofront "
-	narrowing = " first last nth filter and or frame mainframe contentframe waitforselector $ queryselector "
-	webFirst  = " tobeattached tobechecked tobedisabled tobeeditable tobeempty tobeenabled tobefocused tobehidden " +
+		"emulatemedia bringtofront close "
+	// sessionSteps are those of the fixtures beside the page.
+	sessionSteps = " get post put patch delete fetch addcookies clearcookies grantpermissions setoffline route close "
+	narrowing    = " first last nth filter and or frame mainframe contentframe waitforselector $ queryselector "
+	webFirst     = " tobeattached tobechecked tobedisabled tobeeditable tobeempty tobeenabled tobefocused tobehidden " +
 		"tobeinviewport tobevisible tobeok tocontaintext tocontainclass tohaveaccessibledescription " +
 		"tohaveaccessibleerrormessage tohaveaccessiblename tohaveattribute tohaveclass tohavecount tohavecss tohaveid " +
 		"tohavejsproperty tohaverole tohavescreenshot tohavetext tohavetitle tohaveurl tohavevalue tohavevalues " +
@@ -61,7 +63,7 @@ func showsPlaywright(n *syntax.Node) bool {
 	case syntax.Param: // the fixture
 		return n.Text == "page" && n.Parent.Async && strings.HasPrefix(n.Parent.Parent.Dotted(), "test")
 	case syntax.Call:
-		if r := n.Receiver(); r != nil && r.Text == "page" {
+		if r := n.Receiver(); r != nil && r.Text == "page" && !isDocument(r) {
 			name := plainName(n.Text)
 			return listed(" goto locator waitfortimeout "+pageWaits+pageEvents, name) || strings.HasPrefix(name, "getby")
 		}
@@ -73,7 +75,8 @@ func playwrightRoles(n *syntax.Node) syntax.Role {
 	name, start := plainName(n.Text), chainStart(n)
 	switch {
 	case start.Text == "expect" || start.Path == "@playwright/test.expect":
-		if listed(webFirst, strings.TrimPrefix(name, "not")) && !checksDocument(n) {
+		isOtherRunners := strings.HasPrefix(start.Path, "vitest") || strings.HasPrefix(start.Path, "@jest/")
+		if listed(webFirst, strings.TrimPrefix(name, "not")) && !isOtherRunners && !checksDocument(n) {
 			return syntax.Assert | syntax.Promise
 		}
 	case name == "step" && start.Text == "test":
@@ -84,6 +87,8 @@ func playwrightRoles(n *syntax.Node) syntax.Role {
 		return syntax.Action | syntax.Promise
 	case listed(pageEvents, name):
 		return syntax.Event | syntax.Promise
+	case listed(sessionSteps, name) && isSession(n.Receiver()):
+		return syntax.Promise
 	case !isLive(n.Receiver(), 0):
 	case listed(otherActions, name):
 		return syntax.Action | syntax.Promise
@@ -112,7 +117,7 @@ func chainStart(n *syntax.Node) *syntax.Node {
 // isDocument reports whether a chain starts in the test's own DOM, where a click is over when it returns.
 func isDocument(start *syntax.Node) bool {
 	isOwn := func(n *syntax.Node) bool {
-		return listed(" screen within document window cy userEvent fireEvent ", n.Text)
+		return listed(" screen within document window cy userEvent fireEvent ", n.Text) || strings.HasPrefix(n.Text, "render")
 	}
 	return isOwn(start) || isOwn(chainStart(start.Resolve()))
 }
@@ -148,6 +153,12 @@ func isLive(n *syntax.Node, depth int) bool {
 		return listed(narrowing, name) && n.Receiver() != nil && isLive(n.Receiver(), depth+1)
 	}
 	return false
+}
+
+// isSession reports whether n is Playwright's client for an API, or a browser's context.
+func isSession(n *syntax.Node) bool {
+	isFixture := n.Var != nil && n.Var.Decl.Kind == syntax.Param
+	return listed(" request context ", n.Text) && (isFixture || n.Kind != syntax.Name && isLive(n, 0))
 }
 
 func namesPage(name string) bool {
