@@ -1,4 +1,4 @@
-"""Train the risk model of `flakewarden scan` with CatBoost, and cross-validate it.
+"""Train the risk model of `flakewarden scan` with CatBoost, and measure it on tests that it has not seen.
 
 The same input gives the same model. See docs/scan-model.md.
 """
@@ -10,25 +10,28 @@ import random
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import catboost  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import metrics
+import portable
 from dataset import Example, InputError, Json, from_history, from_labels
 
 FOLDS = 5
 MIN_FLAKY = 10
-# Many timid, randomised trees: what holds across projects is weak and spread over many features.
+# Shallow, randomised trees: what holds across projects is weak, and deeper or more trees found no more of it.
 PARAMETERS = {
-    "depth": 6,
-    "learning_rate": 0.025,
+    "depth": 4,
+    "learning_rate": 0.06,
     "l2_leaf_reg": 10,
-    "rsm": 0.1,
-    "random_strength": 30,
+    "rsm": 0.3,
+    "random_strength": 5,
     "border_count": 16,
     "boosting_type": "Plain",
     "leaf_estimation_iterations": 1,
+    "model_shrink_rate": 0,
     "random_seed": 0,
     "thread_count": 1,
     "verbose": False,
@@ -36,25 +39,40 @@ PARAMETERS = {
 }
 
 
-def pool(examples: list[Example]) -> Any:
+@dataclass(frozen=True)
+class Recipe:
+    """What to grow. Each feature has 1 if it may only raise risk, -1 if only lower it, and otherwise 0."""
+
+    features: dict[str, int]
+    trees: int
+
+
+def pool(examples: list[Example], names: list[str]) -> Any:
     """Weigh up the rare flaky rows, and weigh down large groups a little, so that no one project sets the rules."""
-    names, sizes = sorted(examples[0].features), Counter(e.group for e in examples)
+    sizes = Counter(e.group for e in examples)
     return catboost.Pool(
         [[e.features[name] for name in names] for e in examples],
         label=[int(e.flaky) for e in examples],
-        weight=[(2 if e.flaky else 1) * min(1, 500 / sizes[e.group]) ** 0.25 for e in examples],
+        weight=[(2 if e.flaky else 1) * min(1, 500 / sizes[e.group]) ** 0.5 for e in examples],
         feature_names=names,
     )
 
 
-def fit(examples: list[Example], trees: int) -> Any:
+def fit(examples: list[Example], recipe: Recipe) -> Any:
     """Return a trained CatBoost model."""
-    return catboost.CatBoostClassifier(iterations=trees, **PARAMETERS).fit(pool(examples))
+    directions = list(recipe.features.values())
+    model = catboost.CatBoostClassifier(iterations=recipe.trees, monotone_constraints=directions, **PARAMETERS)
+    return model.fit(pool(examples, list(recipe.features)))
 
 
 def predict(model: Any, data: Any) -> list[float]:
     """Return a model's raw values."""
     return [float(value) for value in model.predict(data, prediction_type="RawFormulaVal", thread_count=1)]
+
+
+def score(model: Any, examples: list[Example]) -> list[float]:
+    """Return a model's raw value for each example."""
+    return predict(model, pool(examples, model.feature_names_))
 
 
 def assign_folds(examples: list[Example]) -> dict[str, int]:
@@ -69,7 +87,7 @@ def assign_folds(examples: list[Example]) -> dict[str, int]:
     return folds
 
 
-def cross_validate(examples: list[Example], trees: int) -> list[float]:
+def cross_validate(examples: list[Example], recipe: Recipe) -> list[float]:
     """Return each example's raw value from a model that saw nothing of its group."""
     folds, values = assign_folds(examples), [0.0] * len(examples)
     for fold in sorted(set(folds.values())):
@@ -77,21 +95,26 @@ def cross_validate(examples: list[Example], trees: int) -> list[float]:
         rest = [e for e in examples if folds[e.group] != fold]
         if len({e.flaky for e in rest}) < 2:
             raise InputError("cannot cross-validate: flaky and steady tests must each be in several files or projects")
-        for i, value in zip(held, predict(fit(rest, trees), pool([examples[i] for i in held])), strict=True):
+        model = fit(rest, recipe)
+        for i, value in zip(held, score(model, [examples[i] for i in held]), strict=True):
             values[i] = value
     return values
 
 
-def report(examples: list[Example], risks: metrics.Scored, threshold: float) -> None:
-    """Print how the held-out tests were ranked, and how well risk matched their labels."""
-    print(f"\nlanguage    flaky   tests  chance  average precision  precision  recall (from risk {threshold})")
+def report(title: str, examples: list[Example], risks: metrics.Scored, threshold: float) -> None:
+    """Print how unseen tests were ranked, beside ranking them by length, and how well risk matched their labels."""
+    print(f"\n{title}")
+    print(f"language    flaky   tests  chance  by length  by risk  ratio  precision  recall (from risk {threshold})")
     for language in sorted({e.language for e in examples}):
         scored = [pair for e, pair in zip(examples, risks, strict=True) if e.language == language]
         flaky = sum(label for _, label in scored)
+        lengths = [(e.features["lines"], e.flaky) for e in examples if e.language == language]
+        by_length, by_risk = metrics.average_precision(lengths), metrics.average_precision(scored)
+        ratio = by_risk / by_length if flaky else 0
         precision, recall = metrics.precision_and_recall(scored, threshold)
         print(
             f"{language:10} {flaky:6} {len(scored):7} {flaky / len(scored):7.3f} "
-            f"{metrics.average_precision(scored):18.3f} {precision:10.2f} {recall:7.2f}"
+            f"{by_length:10.3f} {by_risk:8.3f} {ratio:6.2f} {precision:10.2f} {recall:7.2f}"
         )
     print("\nrisk          tests  mean risk  share flaky")
     for low, high in itertools.pairwise([0, 0.05, 0.1, 0.2, 0.4, 1]):
@@ -145,37 +168,56 @@ def parse_arguments() -> argparse.Namespace:
         "--checkout", type=Path, default=Path(), metavar="DIR", help="the source of the history's tests"
     )
     parser.add_argument("--labels", type=Path, nargs="+", default=[], metavar="FILE", help="labelled tests")
+    parser.add_argument(
+        "--held-out", type=Path, nargs="+", default=[], metavar="FILE", help="labelled tests to score and not train on"
+    )
     parser.add_argument("--clones", type=Path, metavar="DIR", help="the labels' git directories, as OWNER+NAME/repo")
-    parser.add_argument("--trees", type=int, default=1500, metavar="N", help="how many trees to grow")
+    parser.add_argument("--trees", type=int, default=300, metavar="N", help="how many trees to grow")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="where to write the model")
     parser.add_argument("--parity", type=Path, metavar="FILE", help="where to write predictions for the Go tests")
     arguments = parser.parse_args()
-    if not (arguments.history or arguments.labels) or bool(arguments.labels) != bool(arguments.clones):
+    if not (arguments.history or arguments.labels):
         parser.error("give --history, or --labels with --clones, or both")
+    if bool(arguments.labels or arguments.held_out) != bool(arguments.clones):
+        parser.error("--labels and --held-out go with --clones")
     return arguments
 
 
+def read_labels(arguments: argparse.Namespace, paths: list[Path]) -> list[Example]:
+    """Return the examples of several label files."""
+    return [e for path in paths for e in from_labels(arguments.flakewarden, path, arguments.clones)]
+
+
 def train(arguments: argparse.Namespace) -> None:
-    """Gather the examples, cross-validate, and write a model trained on them all."""
-    examples = [e for path in arguments.labels for e in from_labels(arguments.flakewarden, path, arguments.clones)]
+    """Gather the examples, cross-validate, write a model trained on them all, and score the held-out tests."""
+    examples, held_out = read_labels(arguments, arguments.labels), read_labels(arguments, arguments.held_out)
+    if shared := {e.group for e in examples} & {e.group for e in held_out}:
+        raise InputError(f"{min(shared)} is in both --labels and --held-out")
     if arguments.history:
         examples += from_history(arguments.flakewarden, arguments.history, arguments.checkout)
     if (flaky := sum(e.flaky for e in examples)) < MIN_FLAKY:
         raise InputError(
             f"found {flaky} flaky tests and need {MIN_FLAKY}; keep the built-in model until there are more"
         )
-    scored = list(zip(cross_validate(examples, arguments.trees), (e.flaky for e in examples), strict=True))
+    # A project's own history may show what holds nowhere else, so it gets every feature, in any direction.
+    features = dict.fromkeys(sorted(examples[0].features), 0) if arguments.history else portable.FEATURES
+    recipe = Recipe(features, arguments.trees)
+    scored = list(zip(cross_validate(examples, recipe), (e.flaky for e in examples), strict=True))
     slope, intercept = metrics.calibrate(scored)
     if slope <= 0:
         raise InputError("the source does not predict which held-out tests are flaky; keep the built-in model")
     risks = [(metrics.sigmoid(slope * value + intercept), label) for value, label in scored]
     threshold = metrics.best_threshold(risks)
-    report(examples, risks, threshold)
-    model = fit(examples, arguments.trees)
+    report("Cross-validated", examples, risks, threshold)
+    model = fit(examples, recipe)
     calibration = {"slope": round(slope, 6), "intercept": round(intercept, 6), "threshold": threshold}
     write(arguments.out, {"calibration": calibration, **export(model)})
     if arguments.parity:
         write(arguments.parity, parity_cases(model))
+    if held_out:
+        values = zip(score(model, held_out), held_out, strict=True)
+        risks = [(metrics.sigmoid(slope * value + intercept), e.flaky) for value, e in values]
+        report("Held out", held_out, risks, threshold)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ func (v *vector) add(prefix, name string, value float64) {
 
 // Extract returns a vector for each test of a file, given each one's hits.
 func (e *Extractor) Extract(file *syntax.File, hits [][]rules.Hit) [][]float32 {
-	c := counter{Extractor: e, tallies: map[*syntax.Node]*tally{}, names: map[string]topicSet{}}
+	c := counter{Extractor: e, tallies: map[*syntax.Node]*tally{}, names: map[string]*name{}}
 	subjects := make([]subject, len(file.Tests))
 	var whole subject
 	lines := make([]int32, len(file.Tests))
@@ -87,6 +87,8 @@ func (e *Extractor) Extract(file *syntax.File, hits [][]rules.Hit) [][]float32 {
 		earlier, _ := slices.BinarySearch(lines, t.Node.Line)
 		subjects[i].position = (float64(earlier) + 0.5) / float64(len(lines))
 		whole.tests++
+		whole.waits += subjects[i].own.waits
+		whole.unsteadyNames += subjects[i].unsteadyNames
 		whole.distinctCalls += subjects[i].distinctCalls
 		whole.findings += float64(len(hits[i]))
 		whole.reach.add(&subjects[i].reach)
@@ -133,6 +135,15 @@ func (e *Extractor) describe(v *vector, s, file *subject) {
 	v.add("", "comments", s.comments)
 	v.add("", "decorators", s.decorators)
 	v.add("", "declared_errors", s.declaredErrors)
+	v.add("", "longest_wait", s.own.longestWait)
+	v.add("", "timing_names", s.own.timingNames)
+	v.add("", "rare_names", s.rareNames())
+	v.add("", "title_topics", s.titleTopics.among(unsteady))
+	v.add("", "title_plain_topics", s.titleTopics.among(plain))
+	v.add("", "string_topics", s.own.stringTopics.among(unsteady))
+	v.add("", "comment_topics", s.commentTopics.among(unsteady))
+	v.add("", "mean_waits", file.waits/max(file.tests, 1))
+	v.add("", "mean_unsteady_names", file.unsteadyNames/max(file.tests, 1))
 	var diversity float64
 	for i, t := range e.topics {
 		v.add("words_", t.name, s.reach.topics[i])
@@ -192,40 +203,4 @@ func flag(is bool) float64 {
 		return 1
 	}
 	return 0
-}
-
-// subject is what is known of one test, or summed over a file.
-type subject struct {
-	language   string
-	hits       []rules.Hit
-	own, reach tally
-
-	tests, findings, position, nameLength, complexity, lines     float64
-	helpers, distinctCalls, comments, decorators, declaredErrors float64
-}
-
-func (c *counter) subject(t *syntax.Test, hits []rules.Hit) subject {
-	s := subject{
-		language: t.File.Language.Name, hits: hits, own: *c.tally(t.Node),
-		complexity: float64(t.Node.Complexity()), lines: float64(t.Node.EndLine - t.Node.Line + 1),
-		helpers:    float64(len(t.Reach) - 1),
-		nameLength: float64(len(t.Name)), decorators: float64(len(t.Node.Only(syntax.Decorator))),
-	}
-	for _, root := range t.Reach {
-		s.reach.add(c.tally(root))
-	}
-	called := map[string]bool{}
-	for _, n := range t.Node.All() {
-		if n.Kind == syntax.Call {
-			called[n.Text] = true
-		}
-	}
-	s.distinctCalls = float64(len(called))
-	if t.Node.Kind == syntax.Func {
-		for _, throws := range t.Node.Only(syntax.Other) {
-			s.declaredErrors += float64(len(throws.Kids))
-		}
-	}
-	s.comments = float64(len(t.File.CommentsOn(t.Node.Line, t.Node.EndLine)))
-	return s
 }

@@ -17,6 +17,20 @@ type tally struct {
 	waits, durations, callbackChecks, lateChecks float64
 	// largest is the largest number written, and waitRate one over the shortest wait in seconds.
 	largest, waitRate float64
+
+	// The rest is read only of a test's own code, so add leaves it out.
+	longestWait, timingNames float64
+	names                    []*name // Each one once.
+	stringTopics             topicSet
+}
+
+// name is what is known of one spelling in a file.
+type name struct {
+	topics topicSet
+	// tests counts the tests that mention it.
+	tests float64
+	// lastIn is the latest tally to list it.
+	lastIn *tally
 }
 
 func (t *tally) add(other *tally) {
@@ -43,7 +57,7 @@ func (t *tally) add(other *tally) {
 type counter struct {
 	*Extractor
 	tallies map[*syntax.Node]*tally
-	names   map[string]topicSet
+	names   map[string]*name
 }
 
 func (c *counter) tally(root *syntax.Node) *tally {
@@ -62,21 +76,18 @@ func (c *counter) tally(root *syntax.Node) *tally {
 	return t
 }
 
-// ceiling keeps absurd constants finite as float32, and in JSON.
-const ceiling = 1e9
+const (
+	// ceiling keeps absurd constants finite as float32, and in JSON.
+	ceiling = 1e9
+	// longString is the length from which a string is taken for data, and not read.
+	longString = 200
+)
 
 func (c *counter) countKind(t *tally, n *syntax.Node) {
 	switch n.Kind {
 	case syntax.Name, syntax.Member, syntax.Pair, syntax.Param:
 		t.durations += flag(n.Kind == syntax.Member && n.File().Language.Units[n.Text] != 0)
-		set, ok := c.names[n.Text]
-		if !ok {
-			set = c.lexicon.topicsOf(n.Text)
-			c.names[n.Text] = set
-		}
-		for ; set != 0; set &= set - 1 {
-			t.topics[bits.TrailingZeros32(uint32(set))]++
-		}
+		c.countName(t, n.Text)
 	case syntax.Call:
 		t.calls++
 	case syntax.Statement:
@@ -98,7 +109,26 @@ func (c *counter) countKind(t *tally, n *syntax.Node) {
 		t.literals++
 	case syntax.String:
 		t.literals++
-		t.addresses += flag(looksLikeAddress(n.Text))
+		if len(n.Text) < longString {
+			t.addresses += flag(looksLikeAddress(n.Text))
+			t.stringTopics |= c.lexicon.topicsOf(n.Text)
+		}
+	}
+}
+
+func (c *counter) countName(t *tally, text string) {
+	known := c.names[text]
+	if known == nil {
+		known = &name{topics: c.lexicon.topicsOf(text)}
+		c.names[text] = known
+	}
+	if known.lastIn != t {
+		known.lastIn = t
+		t.names = append(t.names, known)
+	}
+	t.timingNames += flag(known.topics&timing != 0)
+	for set := known.topics; set != 0; set &= set - 1 {
+		t.topics[bits.TrailingZeros32(uint32(set))]++
 	}
 }
 
@@ -117,6 +147,7 @@ func (c *counter) countRoles(t *tally, n, root *syntax.Node) {
 	if n.Is(syntax.Sleep | syntax.Timer | syntax.Deadline | syntax.Poll) {
 		if seconds, ok := n.Duration(); ok && seconds > 0 {
 			t.waitRate = max(t.waitRate, min(1/seconds, ceiling))
+			t.longestWait = max(t.longestWait, min(seconds, ceiling))
 			t.sleepSeconds += flag(n.Is(syntax.Sleep)) * min(seconds, ceiling)
 		}
 	}
@@ -138,8 +169,7 @@ func isOutside(name, code *syntax.Node) bool {
 }
 
 func looksLikeAddress(text string) bool {
-	const longest = 200
 	dot := strings.LastIndexByte(text, '.')
 	extension := dot > 0 && len(text)-dot > 2 && len(text)-dot < 8 && isLetter(text[dot+1])
-	return len(text) < longest && !strings.Contains(text, " ") && (extension || strings.Contains(text, "/"))
+	return !strings.Contains(text, " ") && (extension || strings.Contains(text, "/"))
 }

@@ -1,6 +1,10 @@
 package features
 
-import "strings"
+import (
+	"math/bits"
+	"slices"
+	"strings"
+)
 
 // topic is a family of words in names. Most of what makes a test flaky is in
 // code that the file only calls, and names are all that it shows of that code.
@@ -40,6 +44,28 @@ func topics() []topic {
 
 // topicSet has a bit for each topic.
 type topicSet uint32
+
+// Families of topics.
+var (
+	timing = setOf("wait timeout time")
+	// unsteady topics are about what can differ from run to run, and plain ones about what cannot.
+	unsteady = timing | setOf("concurrency worker event lifecycle network process memory random retry bound")
+	plain    = setOf("pure error")
+)
+
+func setOf(names string) (set topicSet) {
+	for i, t := range topics() {
+		if slices.Contains(strings.Fields(names), t.name) {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+// among counts the topics of s that are in the family.
+func (s topicSet) among(family topicSet) float64 {
+	return float64(bits.OnesCount32(uint32(s & family)))
+}
 
 type lexicon map[string]topicSet
 
