@@ -117,26 +117,26 @@ func (t *traits) sharesOwnClass(u *traits) bool {
 	return t.shares(u, own, u.classes)
 }
 
-// rivalClaim returns the best claim that any other old element has to the candidate.
+// rivalClaim returns the best claim that any other old element has to the
+// candidate. It stops at the first that is as good as the old element's own.
 func (c comparison) rivalClaim(old, candidate *traits) float64 {
-	// Starting from a claim too weak to matter spares most tests of rows.
-	best := score(old, candidate) - 2*similarity.Margin
+	own, best := score(old, candidate), math.Inf(-1)
 	for _, other := range c.before.traits {
 		switch {
 		case other.nestedWith(old.element) && other.words == old.words:
 		case other.kind == old.kind:
-			// Rows tell look-alikes apart, but blur once one of them has gone.
+			// Look-alikes all score much the same, so rows tell them apart, but blur once one of them has gone.
 			fewer := len(c.after.kinds[candidate.kind]) < len(c.before.kinds[old.kind])
-			if !fewer || other.hidden {
-				continue
-			}
-			if claim := score(other, candidate); claim > best && c.rowTest(other)(candidate) {
-				best = claim
+			if fewer && !other.hidden && score(other, candidate) >= own && c.rowTest(other)(candidate) {
+				best = own
 			}
 		case c.saysTheSame(old, other, candidate):
-			return math.Inf(1)
+			best = own
 		case recognisable(other, candidate):
 			best = max(best, score(other, candidate))
+		}
+		if best >= own {
+			break
 		}
 	}
 	return best
