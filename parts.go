@@ -47,6 +47,14 @@ func (p parts) caseFor(part any, c *evidence.Case) *evidence.Case {
 	return clone.Case(c, p.results)
 }
 
+// judgedCase is caseFor for a part that is asked after the verdict.
+func (p parts) judgedCase(ctx context.Context, c *evidence.Case) *evidence.Case {
+	if clone.IsWaived(ctx) {
+		return c
+	}
+	return clone.Case(c, p.results)
+}
+
 // score returns the scorer's statistics and its opinion, which is empty if it abstains.
 func (p parts) score(c *evidence.Case) (evidence.Score, judge.Opinion) {
 	given := p.caseFor(p.scorer, c)
@@ -108,7 +116,7 @@ func (p parts) report(c *evidence.Case, part, consequence string, err error) str
 // annotate adds the annotators' reasons to the verdict.
 func (p parts) annotate(ctx context.Context, c *evidence.Case, v *evidence.Verdict) {
 	for _, annotator := range p.annotators {
-		given := p.caseFor(annotator, c)
+		given := p.judgedCase(ctx, c)
 		more, err := contain(func() ([]string, error) { return annotator(ctx, given, clone.Verdict(*v)), nil })
 		if err != nil {
 			p.logger.WarnContext(ctx, "an annotator failed", "test", c.Test.String(), "error", err)
@@ -122,7 +130,7 @@ func (p parts) findOwner(ctx context.Context, c *evidence.Case, v *evidence.Verd
 	if p.owners == nil {
 		return
 	}
-	given := p.caseFor(p.owners, c)
+	given := p.judgedCase(ctx, c)
 	found, err := contain(func() (evidence.Ownership, error) { return p.owners(ctx, given), nil })
 	if err != nil {
 		p.logger.WarnContext(ctx, "the owner finder failed", "test", c.Test.String(), "error", err)
@@ -133,7 +141,7 @@ func (p parts) findOwner(ctx context.Context, c *evidence.Case, v *evidence.Verd
 // route returns the router's plan. If the router fails, the plan is to escalate, and the
 // verdict says why. The error is that of a plan which no router may make.
 func (p parts) route(ctx context.Context, c *evidence.Case, v *evidence.Verdict) (_ route.Plan, invalid error) {
-	given := p.caseFor(p.router, c)
+	given := p.judgedCase(ctx, c)
 	plan, err := contain(func() (route.Plan, error) { return p.router.Route(ctx, given, clone.Verdict(*v)) })
 	if err == nil {
 		if err = plan.Validate(); err == nil {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/clone"
 	"github.com/flakewarden/flakewarden/internal/grounding"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/intake"
@@ -113,7 +114,7 @@ func (e *Engine) prepare(
 ) (evidence.Run, error) {
 	run, err := intake.Prepare(run, intake.Options{
 		Now: e.now, TrustNamesakes: e.trustNamesakes, Source: e.askSource(ctx, source, run),
-		InPlace: intake.IsSpare(ctx, &run),
+		InPlace: clone.IsWaived(ctx),
 	})
 	if err != nil {
 		return run, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/owners"
 	"github.com/flakewarden/flakewarden/classifier/llm"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -42,7 +43,7 @@ func (c *Checkout) Open(ctx context.Context, more ...flakewarden.Option) (*Engin
 		_ = store.Close() // Nothing was written.
 		return nil, err
 	}
-	refresh := func() { c.refresh(ctx, store, []string{c.Project(ctx)}) }
+	refresh := func() { c.noteUnsummed(ctx, insight.KeepUp(ctx, store, c.Project(ctx), c.InsightOptions())) }
 	return &Engine{Engine: engine, options: options, store: store, refresh: refresh}, nil
 }
 
@@ -70,7 +71,7 @@ func (e *Engine) With(more ...flakewarden.Option) (*flakewarden.Engine, error) {
 	return flakewarden.New(append(slices.Concat(e.options, more), flakewarden.WithStore(e.Store()))...)
 }
 
-// Close sums up what was recorded, as [insight.Refresh] does, and closes the store.
+// Close sums up what was recorded, as [insight.KeepUp] does, and closes the store.
 func (e *Engine) Close() error {
 	if e.store == nil {
 		return nil

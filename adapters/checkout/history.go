@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flakewarden/flakewarden"
+	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/adapters/runfile"
 	"github.com/flakewarden/flakewarden/adapters/upkeep"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -54,7 +55,9 @@ func (c *Checkout) importFiles(ctx context.Context, e *Engine, project string, f
 		if err := engine.Queue().LapseBefore(ctx, project, end.AddDate(0, 0, -route.DefaultQuietDays)); err != nil {
 			return runs, err
 		}
-		c.refresh(ctx, e.Store(), []string{project})
+		options := c.InsightOptions()
+		options.Projects = []string{project}
+		c.noteUnsummed(ctx, insight.Refresh(ctx, e.Store(), options))
 	}
 	return runs, nil
 }

@@ -3,7 +3,6 @@ package checkout
 import (
 	"context"
 
-	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/adapters/insight"
 )
 
@@ -15,11 +14,9 @@ func (c *Checkout) InsightOptions() insight.Options {
 	}
 }
 
-// refresh fails no command: the next question does what it could not.
-func (c *Checkout) refresh(ctx context.Context, store flakewarden.Store, projects []string) {
-	options := c.InsightOptions()
-	options.Projects = projects
-	if err := insight.Refresh(ctx, store, options); err != nil && ctx.Err() == nil {
+// noteUnsummed lets a summary fail no command: the next question does what could not be done.
+func (c *Checkout) noteUnsummed(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
 		c.notef("the store's summaries were not brought up to date: %v", err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/render"
 	"github.com/flakewarden/flakewarden/adapters/report"
 	"github.com/flakewarden/flakewarden/evidence"
-	"github.com/flakewarden/flakewarden/internal/intake"
+	"github.com/flakewarden/flakewarden/internal/clone"
 	"github.com/flakewarden/flakewarden/internal/service"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -96,7 +96,7 @@ func (c *Checkout) triage(ctx context.Context, job Job, out *render.JUnitFile) (
 		}
 	}
 	if out == nil {
-		return e.triage(intake.Spare(ctx, &run), run)
+		return e.triage(clone.Waive(ctx), run) // All of its parts are the checkout's own.
 	}
 	a, err := e.triage(ctx, run)
 	if err != nil {

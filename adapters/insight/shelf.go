@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/record"
 	"github.com/flakewarden/flakewarden/internal/sqlstore/codec"
 )
 
@@ -26,7 +27,8 @@ type shelf struct {
 	unsaved  map[string][]byte
 }
 
-func newShelf(records evidence.Records, prefix string) *shelf {
+func newShelf(records evidence.Records, project, mainBranch string) *shelf {
+	prefix := record.Key(record.Summary, project, mainBranch)
 	return &shelf{records: records, prefix: prefix, versions: map[string]int64{}, unsaved: map[string][]byte{}}
 }
 
@@ -53,16 +55,18 @@ func (s *shelf) load(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	saved, n := binary.Varint(r.Value)
-	isNewer := saved > s.versions[headPart]
-	if r.Value == nil && name != headPart {
-		head, err := s.stored(ctx, headPart)
-		if err != nil {
-			return nil, err
+	if headVersion, hasHead := s.versions[headPart]; hasHead && name != headPart {
+		isNewer := saved > headVersion
+		if r.Value == nil {
+			head, err := s.stored(ctx, headPart)
+			if err != nil {
+				return nil, err
+			}
+			isNewer = head.Version != headVersion
 		}
-		isNewer = head.Version != s.versions[headPart]
-	}
-	if isNewer && name != headPart {
-		return nil, fmt.Errorf("the summary: %w", evidence.ErrConflict)
+		if isNewer {
+			return nil, fmt.Errorf("the summary: %w", evidence.ErrConflict)
+		}
 	}
 	data, err := s.packer.Expand(r.Value[max(n, 0):])
 	if err != nil {

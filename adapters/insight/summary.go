@@ -34,6 +34,7 @@ const summaryFormat = 1
 // The parts of a summary, beside a page of runs and one test's record.
 const (
 	headPart       = "head"       // head
+	progressPart   = "progress"   // progress
 	checkpointPart = "checkpoint" // checkpoint, which only an update reads
 	trackedPart    = "tracked"    // []trackedTest
 	settledPart    = "settled"    // []failedTest, of the settled runs
@@ -42,16 +43,23 @@ const (
 
 // head is the part that every question reads.
 type head struct {
-	Format int
-	// Seen is the count of the project's changes that it takes in.
-	Seen int64
-	// Settled is the time of the checkpoint, or zero.
-	Settled time.Time
+	Format   int
+	Progress progress
 	// Newest is the time of the newest trusted run, and Present the time that ages were measured from.
 	Newest, Present time.Time
 	// Flakes is highest impact first, and Pages oldest first.
 	Flakes []rankedFlake
 	Pages  []page
+}
+
+// progress tells what the next update will cost. It is a part of its own too, which is read faster than the head.
+type progress struct {
+	// Seen is the count of the project's changes that the summary takes in.
+	Seen int64
+	// Settled is the time of the checkpoint, or zero.
+	Settled time.Time
+	// Tracked counts the tests whose latest runs each update reads.
+	Tracked int
 }
 
 // present is the time that ages are measured from: that of the newest run, unless
@@ -66,7 +74,7 @@ func (h *head) present(now time.Time) time.Time {
 // open returns the project's summary as it is stored, which is empty if there is none that can be used.
 func open(ctx context.Context, store flakewarden.Store, project string, opts Options) (*summary, error) {
 	s := &summary{store: store, project: project, mainBranch: opts.MainBranch}
-	s.shelf = newShelf(store, record.Key(record.Summary, project, opts.MainBranch))
+	s.shelf = newShelf(store, project, opts.MainBranch)
 	err := s.shelf.get(ctx, headPart, &s.head)
 	if errors.Is(err, errUnusable) || err == nil && s.Format != summaryFormat {
 		s.head, err = head{}, nil
@@ -86,7 +94,7 @@ func current(ctx context.Context, store flakewarden.Store, project string, opts 
 			return err
 		}
 		now := opts.now()
-		isCurrent := s.Format != 0 && s.Seen >= changes.Count
+		isCurrent := s.Format != 0 && s.Progress.Seen >= changes.Count
 		if isCurrent && s.Present.Equal(s.present(now)) {
 			return nil
 		}
@@ -145,19 +153,12 @@ func (s *summary) save(ctx context.Context) error {
 	if len(s.Pages) == 0 { // A name that someone made up takes no room.
 		return nil
 	}
-	if s.Seen == 0 {
+	if s.Progress.Seen == 0 {
 		if others, err := s.store.List(ctx, record.Key(record.Changes)); err != nil || len(others) == 0 {
 			return err
 		}
 	}
 	return s.shelf.save(ctx)
-}
-
-// Refresh brings the stored summaries of the projects up to date, so that the next question
-// need not. Call it after recording runs. No answer depends on it.
-func Refresh(ctx context.Context, store flakewarden.Store, opts Options) error {
-	_, err := summaries(ctx, store, opts)
-	return err
 }
 
 func summaries(ctx context.Context, store flakewarden.Store, opts Options) ([]*summary, error) {

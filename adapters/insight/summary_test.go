@@ -23,6 +23,7 @@ import (
 	"github.com/flakewarden/flakewarden/adapters/upkeep"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
+	"github.com/flakewarden/flakewarden/internal/review"
 )
 
 // unsummed is a store that has no summaries and cannot be written, so each answer comes from all of its runs.
@@ -283,4 +284,33 @@ func TestAProfileChartsTheRate(t *testing.T) {
 	for _, rate := range story.Rates {
 		assert.Equal(t, []int{20, 4, 0}, []int{rate.Runs, rate.Recovered, rate.Failed})
 	}
+}
+
+func TestABuildKeepsASummaryUpOnlyIfThatIsQuick(t *testing.T) {
+	ctx, e := t.Context(), recorded(t)
+	keepsUp := func() bool {
+		store := &metered{Store: e.Store()}
+		require.NoError(t, insight.KeepUp(ctx, store, "", insight.Options{}))
+		return store.read > 0
+	}
+	refresh := func() { require.NoError(t, insight.Refresh(ctx, e.Store(), insight.Options{})) }
+	recordHourly(t, e, 0, 3)
+	assert.True(t, keepsUp(), "a new project")
+	assert.False(t, keepsUp(), "nothing has changed")
+	recordHourly(t, e, 3, 100)
+	assert.False(t, keepsUp(), "far behind")
+	refresh()
+	recordHourly(t, e, 100, 101)
+	assert.True(t, keepsUp(), "one run behind")
+	recordHourly(t, e, 0, 1)
+	assert.False(t, keepsUp(), "a settled run may have changed")
+
+	many := hourly(101)
+	for i := range 500 {
+		many.Results = append(many.Results, fail("till", testNamed(i).Name), pass("till", testNamed(i).Name))
+	}
+	require.NoError(t, e.Record(review.Copying(ctx), many))
+	refresh()
+	recordHourly(t, e, 102, 103)
+	assert.False(t, keepsUp(), "very many flakes")
 }

@@ -63,14 +63,15 @@ func (s *summary) update(ctx context.Context, now time.Time) error {
 		return err
 	}
 	err = errUnusable
-	if s.Format != 0 && !changes.Reach(s.Seen, s.Settled) {
+	if s.Format != 0 && !changes.Reach(s.Progress.Seen, s.Progress.Settled) {
 		err = s.advance(ctx, now)
 	}
 	if errors.Is(err, errUnusable) {
 		err = s.rebuild(ctx, now)
 	}
-	s.Seen = changes.Count
+	s.Progress.Seen = changes.Count
 	s.shelf.put(headPart, s.head)
+	s.shelf.put(progressPart, s.Progress)
 	return err
 }
 
@@ -92,7 +93,7 @@ func (s *summary) advance(ctx context.Context, now time.Time) (err error) {
 	if err := s.shelf.get(ctx, checkpointPart, &u.from); err != nil {
 		return err
 	}
-	if !u.from.Until.Equal(s.Settled) {
+	if !u.from.Until.Equal(s.Progress.Settled) {
 		return errUnusable
 	}
 	if u.reader, err = newReader(ctx, s.store, s.project, s.mainBranch); err != nil {
@@ -120,7 +121,7 @@ func (s *summary) advance(ctx context.Context, now time.Time) (err error) {
 	if u.settling > 0 || len(settled) != len(u.from.Tests) {
 		s.shelf.put(checkpointPart, u.nextCheckpoint(settled))
 	}
-	s.Settled = u.until
+	s.Progress.Settled, s.Progress.Tracked = u.until, len(records)
 	return nil
 }
 
