@@ -21,11 +21,11 @@ func TestTotal(t *testing.T) {
 	if !full {
 		t.Fatal("empty")
 	}
-	time.Sleep(time.Second)
+	pay(); time.Sleep(time.Second)
 	require.True(t, paid)
-	time.Sleep(time.Second)
+	send(); time.Sleep(time.Second)
 	require.True(t, sent)
-	time.Sleep(time.Second)
+	finish(); time.Sleep(time.Second)
 	require.True(t, done)
 }
 `
