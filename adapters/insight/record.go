@@ -149,9 +149,10 @@ func (u *update) putTracked(ctx context.Context, records []*testRecord) error {
 	}
 	tracked := make([]trackedTest, len(records))
 	for i, t := range records {
-		t.Digest = digestOf(encode(t.failureList))
+		data := encode(t.failureList)
+		t.Digest = digestOf(data)
 		if old, found := findTracked(before, t.Test); !found || old.Digest != t.Digest {
-			u.shelf.put(testPart(t.Test), t.failureList)
+			u.shelf.putEncoded(testPart(t.Test), data)
 		}
 		tracked[i] = t.trackedTest
 	}

@@ -87,7 +87,9 @@ func (s *shelf) stored(ctx context.Context, name string) (evidence.Record, error
 	return r, err
 }
 
-func (s *shelf) put(name string, value any) { s.unsaved[name] = encode(value) }
+func (s *shelf) put(name string, value any) { s.putEncoded(name, encode(value)) }
+
+func (s *shelf) putEncoded(name string, data []byte) { s.unsaved[name] = data }
 
 func encode(value any) []byte {
 	var data bytes.Buffer

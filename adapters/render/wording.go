@@ -78,12 +78,7 @@ func whereabouts(v evidence.Verdict) string {
 	return text.Join(", ", place(v), "owned by "+v.Owner)
 }
 
-func place(v evidence.Verdict) string {
-	if v.Line == 0 {
-		return v.File
-	}
-	return fmt.Sprintf("%s:%d", v.File, v.Line)
-}
+func place(v evidence.Verdict) string { return text.Place(v.File, v.Line) }
 
 func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
 

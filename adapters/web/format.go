@@ -41,7 +41,7 @@ func templateFuncs() template.FuncMap {
 		"minute": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") + " UTC" },
 		"left":   left,
 		"commit": text.ShortCommit, "line": text.Line, "ends": text.Ends, "spelled": escape.SpelledOut,
-		"place": place, "some": text.Some, "base": path.Base, "dir": path.Dir,
+		"place": text.Place, "some": text.Some, "base": path.Base, "dir": path.Dir,
 
 		"headline": render.Headline, "tally": render.Tally, "label": render.Label,
 		"labels": labels, "severities": severities,
@@ -66,13 +66,6 @@ func percent(share float64) string {
 		return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
-func place(file string, line int) string {
-	if line == 0 {
-		return file
-	}
-	return fmt.Sprintf("%s:%d", file, line)
 }
 
 func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }

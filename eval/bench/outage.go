@@ -51,10 +51,10 @@ func (b *bench) longTraces(ctx context.Context) error {
 	for _, l := range []struct{ name, layout string }{
 		{"Java", "\tat com.example.shop.persistence.OrderRepository.load%d(OrderRepository.java:%[1]d)"},
 		{"Spring", "\tat org.springframework.test.context.cache.ContextLoaderDelegate.load%d(Delegate.java:%[1]d)"},
-		{"Node", "    at Connection.load%d (/home/runner/work/shop/src/db/connection.js:%[1]d:17)"},
-		{"Python", "  File \"/home/runner/work/shop/src/db/pool.py\", line %d, in load%[1]d\n    return self.connect(%[1]d)"},
-		{"Go", "example.com/shop/db.(*Conn).load%d(0xc000123456)\n\t/home/runner/work/shop/db/conn.go:%[1]d +0x1d"},
-		{".NET", "   at Shop.Persistence.Orders.Load%d(String id) in /home/runner/work/shop/Orders.cs:line %[1]d"},
+		{"Node", "    at Connection.load%d (/srv/example/apps/shop/src/db/connection.js:%[1]d:17)"},
+		{"Python", "  File \"/srv/example/apps/shop/src/db/pool.py\", line %d, in load%[1]d\n    return self.connect(%[1]d)"},
+		{"Go", "example.com/shop/db.(*Conn).load%d(0xc000123456)\n\t/srv/example/apps/shop/db/conn.go:%[1]d +0x1d"},
+		{".NET", "   at Shop.Persistence.Orders.Load%d(String id) in /srv/example/apps/shop/Orders.cs:line %[1]d"},
 	} {
 		deep := func(frames int) work {
 			name := fmt.Sprintf("500 failures, %s traces of %d frames", l.name, frames)

@@ -81,6 +81,14 @@ func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
+// Place returns "file:line", or the file alone if the line is zero.
+func Place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return file + ":" + strconv.Itoa(line)
+}
+
 // Count returns "1 run" or "3 runs".
 func Count(n int, noun string) string {
 	switch {
