@@ -5,7 +5,10 @@ package rerun
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,6 +54,20 @@ func gradleTest(class, body string) string {
 	return "import org.junit.jupiter.api.*;\nclass " + class + " {\n" + body + "\n}\n"
 }
 
+// killDaemons ends the daemons of a Gradle home. One that --stop has stopped
+// still writes there as it exits, which would fail the removal of the folder.
+func killDaemons(t *testing.T, program, home string) {
+	status, err := exec.Command(program, "-g", home, "--status").Output()
+	require.NoError(t, err)
+	daemons := regexp.MustCompile(`(?m)^\s*(\d+) (IDLE|BUSY|CANCELED) `).FindAllSubmatch(status, -1)
+	assert.NotEmpty(t, daemons, "%s", status)
+	for _, daemon := range daemons {
+		pid, err := strconv.Atoi(string(daemon[1]))
+		require.NoError(t, err)
+		assert.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
+}
+
 func TestGradle(t *testing.T) {
 	testenv.SkipIfShort(t)
 	t.Parallel()
@@ -64,7 +81,7 @@ func TestGradle(t *testing.T) {
 
 		"b/src/test/java/BTest.java": gradleTest("BTest", "@Test void b() {}"),
 	})
-	t.Cleanup(func() { assert.NoError(t, exec.Command(program, "-g", home, "--stop").Run()) })
+	t.Cleanup(func() { killDaemons(t, program, home) })
 	build := func(t *testing.T, o Options, tests, args string) (run evidence.Run, tasks string) {
 		testenv.WriteFiles(t, dir, map[string]string{"tasks.log": "", "a/src/test/java/ATest.java": gradleTest("ATest", tests)})
 		run, _ = runIn(t, dir, o, append([]string{program, "-g", home, "--offline"}, strings.Fields(args)...)...)
