@@ -4,6 +4,7 @@ package rerun
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -211,6 +212,28 @@ func TestAnExperimentFindsItsRunnerAndGoesNoFurther(t *testing.T) {
 
 	err := h.Behind(t.Context(), "TestNone", func(Harness) error { return nil })
 	assert.ErrorContains(t, err, "sh started no test runner that ran TestNone")
+}
+
+// The command ignores the signal, so all that keeps it from its next step is that its runner gives no answer.
+func TestAStoppedCommandStaysAtItsRunner(t *testing.T) {
+	t.Parallel()
+	const script = `trap '' TERM; go test -vet=off .; echo deploy >>"$COINS/steps"`
+	for name, want := range map[string]error{"found": nil, "interrupted": context.Canceled} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newRepository(t, map[string]string{"go.mod": "module shop\n", "a_test.go": coinGo})
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			err := p.harness(nil, "sh", "-c", script).Behind(ctx, "TestSaves", func(Harness) error {
+				if want != nil {
+					interrupt()
+				}
+				return nil
+			})
+			assert.ErrorIs(t, err, want)
+			assert.Empty(t, p.steps())
+		})
+	}
 }
 
 func TestBehindPackageManagers(t *testing.T) {

@@ -34,7 +34,7 @@ type Call struct {
 }
 
 // A Handler runs a call, and returns the exit status for the command to see, or [Pass].
-// It may be called from several goroutines.
+// It may be called from several goroutines. A status is withheld if the context has ended.
 type Handler func(context.Context, Call) (status int)
 
 // Pass has the program started after all, as it would have been.
@@ -48,16 +48,18 @@ type Trap struct {
 	home     string
 	calls    *os.File
 	cancel   context.CancelFunc
+	closed   chan struct{}
 	handlers sync.WaitGroup
 
 	mu   sync.Mutex
 	errs []error
 }
 
-// Start sets a trap for a command with that environment. On a system
-// without a POSIX shell, the error wraps [errors.ErrUnsupported].
+// Start sets a trap for a command with that environment. Once ctx ends, the command waits at
+// each runner until the caller has stopped it, so it takes no further step in the meantime.
+// On a system without a POSIX shell, the error wraps [errors.ErrUnsupported].
 func Start(ctx context.Context, env process.Environment, handle Handler) (_ *Trap, err error) {
-	t := &Trap{}
+	t := &Trap{closed: make(chan struct{})}
 	if t.home, err = os.MkdirTemp("", homePrefix); err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func Start(ctx context.Context, env process.Environment, handle Handler) (_ *Tra
 	t.handlers.Go(func() {
 		for names := bufio.NewScanner(t.calls); names.Scan() && names.Text() != ""; {
 			folder := filepath.Join(t.home, filepath.Base(names.Text()))
-			t.handlers.Go(func() { t.note(serve(ctx, folder, handle)) })
+			t.handlers.Go(func() { t.note(t.serve(ctx, folder, handle)) })
 		}
 	})
 	return t, nil
@@ -88,6 +90,7 @@ func (t *Trap) note(err error) {
 // still at work. The error names the calls whose answers nobody waited for.
 func (t *Trap) Close() error {
 	t.cancel()
+	close(t.closed)
 	_, _ = t.calls.WriteString("\n") // Closing would not end a read on every system.
 	t.handlers.Wait()
 	t.calls.Close()
@@ -96,13 +99,13 @@ func (t *Trap) Close() error {
 }
 
 // serve answers the script ask, which has left its call in the folder.
-func serve(ctx context.Context, folder string, handle Handler) error {
+func (t *Trap) serve(ctx context.Context, folder string, handle Handler) error {
 	args, argsErr := readWords(filepath.Join(folder, "args"))
 	env, envErr := readWords(filepath.Join(folder, "env"))
 	if err := errors.Join(argsErr, envErr); err != nil || len(args) < 2 {
-		return errors.Join(err, reply(ctx, folder, func(io.Writer, io.Writer) int { return Pass }))
+		return errors.Join(err, t.reply(ctx, folder, func(io.Writer, io.Writer) int { return Pass }))
 	}
-	err := reply(ctx, folder, func(stdout, stderr io.Writer) int {
+	err := t.reply(ctx, folder, func(stdout, stderr io.Writer) int {
 		return handle(ctx, Call{Dir: args[0], Args: args[1:], Env: Unhooked(env), Stdout: stdout, Stderr: stderr})
 	})
 	if err != nil {
@@ -117,28 +120,34 @@ func readWords(path string) ([]string, error) {
 }
 
 // reply gives the script what work writes, and then the status that it returns.
-func reply(ctx context.Context, folder string, work func(stdout, stderr io.Writer) int) error {
+func (t *Trap) reply(ctx context.Context, folder string, work func(stdout, stderr io.Writer) int) error {
 	var pipes []*os.File
 	for _, name := range []string{"out", "err", "status"} {
-		pipe, err := openWhenRead(ctx, filepath.Join(folder, name))
+		pipe, err := t.openWhenRead(filepath.Join(folder, name))
 		if err != nil {
 			return err
 		}
 		defer pipe.Close()
-		// A reader that has stopped reading must not keep the work from ending.
-		defer context.AfterFunc(ctx, func() { pipe.Close() })()
 		pipes = append(pipes, pipe)
 	}
+	stdout, stderr, answers := pipes[0], pipes[1], pipes[2]
+	// A reader that has stopped reading must not keep the work from ending.
+	defer context.AfterFunc(ctx, func() { stdout.Close(); stderr.Close() })()
+
 	answer := "pass"
-	if status := work(pipes[0], pipes[1]); status != Pass {
+	if status := work(stdout, stderr); status != Pass {
+		if ctx.Err() != nil {
+			<-t.closed // The end of the pipe would let the script go on, as any answer would.
+			return ctx.Err()
+		}
 		answer = strconv.Itoa(status)
 	}
-	_, err := pipes[2].WriteString(answer + "\n")
+	_, err := answers.WriteString(answer + "\n")
 	return err
 }
 
 // openWhenRead opens a named pipe for writing. A plain open would wait for ever if the script was killed.
-func openWhenRead(ctx context.Context, path string) (*os.File, error) {
+func (t *Trap) openWhenRead(path string) (*os.File, error) {
 	for {
 		probe, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		if err == nil {
@@ -148,8 +157,8 @@ func openWhenRead(ctx context.Context, path string) (*os.File, error) {
 			return nil, err
 		}
 		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		case <-t.closed:
+			return nil, os.ErrClosed
 		case <-time.After(time.Millisecond):
 		}
 	}
