@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,6 +26,11 @@ type page struct {
 }
 
 func pagePart(i int) string { return "runs/" + strconv.Itoa(i) }
+
+// searchPart has a line for each of the page's runs. It is read many times faster than they are.
+func searchPart(i int) string { return searchParts + strconv.Itoa(i) }
+
+const searchParts = "search/"
 
 func (h *head) builds() (n int) {
 	for _, p := range h.Pages {
@@ -120,7 +126,9 @@ func (u *update) putPage(number int, runs []Run, all hitRuns) page {
 	for _, hit := range hits {
 		wasted[hit.id] = hit.seconds
 	}
+	var lines strings.Builder
 	for i := range runs {
+		lines.WriteString(runs[i].searchable() + "\n")
 		seconds, hit := wasted[runs[i].ID]
 		runs[i].setHit(hit, seconds)
 		if start := dayOf(runs[i].Time); i == 0 || start.After(runs[i-1].Time) {
@@ -129,5 +137,6 @@ func (u *update) putPage(number int, runs []Run, all hitRuns) page {
 		p.Days[len(p.Days)-1].Add(runs[i].tally())
 	}
 	u.shelf.put(pagePart(number), runs)
+	u.shelf.put(searchPart(number), lines.String())
 	return p
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/history"
 	"github.com/flakewarden/flakewarden/internal/judge"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 // The statuses of a run that has no stored verdicts. It is [flakewarden.Green] only if nothing at all went wrong.
@@ -79,6 +81,10 @@ func (r *Run) setHit(hit bool, seconds float64) {
 	r.Lost = hit && (r.Status == flakewarden.Retryable || r.Status == StatusFailed)
 }
 
+func (r *Run) searchable() string {
+	return text.Searchable(r.ID, r.Commit, r.Branch, r.Author, r.Project)
+}
+
 func unjudgedStatus(run *evidence.Run, failed []evidence.Test) flakewarden.Status {
 	if judge.StatedLoss(run) != "" {
 		return StatusFailed
@@ -97,8 +103,9 @@ func unjudgedStatus(run *evidence.Run, failed []evidence.Test) flakewarden.Statu
 type RunFilter struct {
 	// Only narrows them to one kind.
 	Only Kind
-	// Match, if set, narrows them further. It is asked about every run, which takes longer as history grows.
-	Match func(Run) bool
+	// Search narrows them to those that have each of its words, in any letter case,
+	// in their ID, commit, branch, author or project.
+	Search string
 	// Offset is how many of the newest to pass over, and Limit how many to return. Zero returns all.
 	Offset, Limit int
 }
@@ -115,12 +122,22 @@ func Runs(ctx context.Context, store flakewarden.Store, opts Options, f RunFilte
 // apply reads pages from the newest back, until no other could have one of the runs that are wanted.
 func (f RunFilter) apply(ctx context.Context, all []*summary, since time.Time) (runs []Run, total int, _ error) {
 	runs = []Run{}
-	wanted := f.Offset + f.Limit
+	wanted, search := f.Offset+f.Limit, text.NewSearch(f.Search)
+	if len(search) > 0 {
+		for _, s := range all {
+			if err := s.shelf.readAhead(ctx, searchParts); err != nil {
+				return nil, 0, err
+			}
+		}
+	}
 	for _, p := range newestPages(all) {
-		n := p.count(f.Only, since)
-		total += n
-		hasEnough := f.Match == nil && f.Limit > 0 && len(runs) >= wanted && !runs[wanted-1].Time.Before(p.Last)
-		if n == 0 || hasEnough {
+		n, known, err := p.countFound(ctx, f.Only, since, search)
+		if err != nil {
+			return nil, 0, err
+		}
+		hasEnough := f.Limit > 0 && len(runs) >= wanted && !runs[wanted-1].Time.Before(p.Last)
+		if n == 0 || known && hasEnough {
+			total += n
 			continue
 		}
 		var read []Run
@@ -128,9 +145,9 @@ func (f RunFilter) apply(ctx context.Context, all []*summary, since time.Time) (
 			return nil, 0, err
 		}
 		read = slices.DeleteFunc(read, func(r Run) bool {
-			return r.Time.Before(since) || r.tally().Count(f.Only) == 0 || f.Match != nil && !f.Match(r)
+			return r.Time.Before(since) || r.tally().Count(f.Only) == 0 || !search.FindsIn(r.searchable())
 		})
-		total -= n - len(read)
+		total += len(read)
 		// Only the pages of several projects overlap.
 		older := sort.Search(len(runs), func(i int) bool { return runs[i].Time.Before(p.Last) })
 		slices.Reverse(read)
@@ -148,6 +165,27 @@ type placedPage struct {
 	*page
 	shelf  *shelf
 	number int
+}
+
+// countFound is count for the runs that the search finds. Where only the runs
+// themselves can tell, known is false and n is the most that there may be.
+func (p placedPage) countFound(
+	ctx context.Context, kind Kind, since time.Time, search text.Search,
+) (n int, known bool, _ error) {
+	ofKind := p.count(kind, since)
+	if ofKind == 0 || len(search) == 0 {
+		return ofKind, true, nil
+	}
+	var lines string
+	if err := p.shelf.get(ctx, searchPart(p.number), &lines); err != nil {
+		return 0, false, err
+	}
+	for line := range strings.Lines(lines) {
+		if search.FindsIn(line) {
+			n++
+		}
+	}
+	return n, ofKind == p.count(AllRuns, time.Time{}), nil
 }
 
 // newestPages orders the pages by their last runs, the newest first.

@@ -68,8 +68,39 @@ func TestPagesOfSeveralProjectsRunsAreInOneOrder(t *testing.T) {
 			require.Equal(t, fmt.Sprint(runs-1-offset-i), r.ID)
 		}
 	}
-	endsInSeven := func(r insight.Run) bool { return r.ID[len(r.ID)-1] == '7' }
-	page, total, err := insight.Runs(ctx, e.Store(), insight.Options{}, insight.RunFilter{Match: endsInSeven, Offset: 44, Limit: 5})
-	require.NoError(t, err)
-	assert.Equal(t, []any{45, 1, "7"}, []any{total, len(page), page[0].ID})
+}
+
+func TestASearchCountsTheRunsOfEveryPage(t *testing.T) {
+	ctx, e := t.Context(), recorded(t)
+	for n := range 480 {
+		r := run(pass("cart", "TestPay"))
+		if n%4 == 0 {
+			r = run(fail("cart", "TestPay"))
+		}
+		r.ID, r.Time = fmt.Sprintf("r%03d.", n), start.Truncate(24*time.Hour).Add(time.Duration(n)*time.Hour)
+		r.Branch, r.Author = []string{"main", "Feature/Tax"}[n%2], []string{"Zoë", "release bot", "release bot"}[n%3]
+		require.NoError(t, e.Record(ctx, r))
+	}
+	for name, c := range map[string]struct {
+		filter      insight.RunFilter
+		days, total int
+		first       string
+	}{
+		"one old run":           {filter: insight.RunFilter{Search: "R007."}, total: 1, first: "r007."},
+		"words in two fields":   {filter: insight.RunFilter{Search: " ZOË  tax "}, total: 80, first: "r477."},
+		"a later page":          {filter: insight.RunFilter{Search: "tax", Offset: 239}, total: 240, first: "r001."},
+		"of one kind":           {filter: insight.RunFilter{Search: "zoë", Only: insight.FailingRuns}, total: 40, first: "r468."},
+		"in a window":           {filter: insight.RunFilter{Search: "zoë"}, days: 9, total: 72, first: "r477."},
+		"words of two runs":     {filter: insight.RunFilter{Search: "r007. r008."}},
+		"found, of other kinds": {filter: insight.RunFilter{Search: "tax", Only: insight.FailingRuns}},
+	} {
+		c.filter.Limit = 1
+		page, total, err := insight.Runs(ctx, e.Store(), insight.Options{Days: c.days}, c.filter)
+		require.NoError(t, err)
+		var first string
+		for _, r := range page {
+			first += r.ID
+		}
+		assert.Equal(t, []any{c.total, c.first}, []any{total, first}, name)
+	}
 }

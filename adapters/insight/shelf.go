@@ -7,6 +7,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/record"
@@ -25,6 +26,8 @@ type shelf struct {
 	// versions are those of the parts that were read, and unsaved has nil for a part to delete.
 	versions map[string]int64
 	unsaved  map[string][]byte
+	// ahead has the parts that readAhead has read.
+	ahead map[string]evidence.Record
 }
 
 func newShelf(records evidence.Records, project, mainBranch string) *shelf {
@@ -75,9 +78,22 @@ func (s *shelf) load(ctx context.Context, name string) ([]byte, error) {
 	return data, nil
 }
 
+// readAhead reads in one query the parts whose names start so, for a caller that is about to get most of them.
+func (s *shelf) readAhead(ctx context.Context, start string) error {
+	all, err := s.records.List(ctx, s.prefix+start)
+	s.ahead = map[string]evidence.Record{}
+	for _, r := range all {
+		s.ahead[r.Key[len(s.prefix):]] = r
+	}
+	return err
+}
+
 // stored returns an empty record for a part that the store lacks.
-func (s *shelf) stored(ctx context.Context, name string) (evidence.Record, error) {
-	r, err := s.records.Get(ctx, s.prefix+name)
+func (s *shelf) stored(ctx context.Context, name string) (r evidence.Record, err error) {
+	r, isRead := s.ahead[name]
+	if !isRead {
+		r, err = s.records.Get(ctx, s.prefix+name)
+	}
 	if errors.Is(err, evidence.ErrNotFound) {
 		r, err = evidence.Record{}, nil
 	}
@@ -120,8 +136,12 @@ func (s *shelf) save(ctx context.Context) error {
 				return err
 			}
 		}
+		pack := s.packer.Compress
+		if strings.HasPrefix(name, searchParts) { // Expanding them would be half of a search.
+			pack = codec.Plain
+		}
 		if data != nil {
-			data = append(binary.AppendVarint(nil, s.versions[headPart]+1), s.packer.Compress(data)...)
+			data = append(binary.AppendVarint(nil, s.versions[headPart]+1), pack(data)...)
 		}
 		batch = append(batch, evidence.Record{Key: s.prefix + name, Value: data, Version: s.versions[name]})
 	}

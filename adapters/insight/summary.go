@@ -29,9 +29,9 @@ type summary struct {
 }
 
 // summaryFormat changes with the parts' types, and with any rule that they follow from.
-const summaryFormat = 1
+const summaryFormat = 2
 
-// The parts of a summary, beside a page of runs and one test's record.
+// The parts of a summary, beside those of a page of runs and one test's record.
 const (
 	headPart       = "head"       // head
 	progressPart   = "progress"   // progress

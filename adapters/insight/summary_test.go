@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -249,11 +250,9 @@ func TestQuestionsAndRunsAtOnceLoseNothing(t *testing.T) {
 		group.Go(func() {
 			for n := worker; n < 160; n += 4 {
 				assert.NoError(t, e.Record(ctx, hourly(n)))
-				runs, _, err := insight.Runs(ctx, e.Store(), insight.Options{}, insight.RunFilter{
-					Match: func(r insight.Run) bool { return r.ID == fmt.Sprint(n) },
-				})
+				runs, _, err := insight.Runs(ctx, e.Store(), insight.Options{}, insight.RunFilter{Search: fmt.Sprint(n)})
 				assert.NoError(t, err)
-				assert.Len(t, runs, 1)
+				assert.Len(t, slices.DeleteFunc(runs, func(r insight.Run) bool { return r.ID != fmt.Sprint(n) }), 1)
 			}
 		})
 	}

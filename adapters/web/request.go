@@ -10,6 +10,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/adapters/insight"
 	"github.com/flakewarden/flakewarden/evidence"
+	"github.com/flakewarden/flakewarden/internal/text"
 )
 
 type request struct {
@@ -66,14 +67,7 @@ func (d *Dashboard) shows(project string) bool {
 
 // search returns a test of whether some fields hold every word that was searched for.
 func search(query url.Values) func(fields ...string) bool {
-	words := strings.Fields(strings.ToLower(query.Get("q")))
-	return func(fields ...string) bool {
-		if len(words) == 0 {
-			return true
-		}
-		all := strings.ToLower(strings.Join(fields, " "))
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
-	}
+	return text.NewSearch(query.Get("q")).Finds
 }
 
 func (r *request) isAPI() bool { return strings.HasPrefix(r.path, "api/") }

@@ -13,9 +13,8 @@ func (d *Dashboard) runs(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	filter := insight.RunFilter{Only: insight.Kind(r.query.Get("only")), Offset: asked.offset(), Limit: asked.PerPage}
-	if matches := search(r.query); r.query.Get("q") != "" {
-		filter.Match = func(run insight.Run) bool { return matches(run.ID, run.Commit, run.Branch, run.Author, run.Project) }
+	filter := insight.RunFilter{
+		Only: insight.Kind(r.query.Get("only")), Search: r.query.Get("q"), Offset: asked.offset(), Limit: asked.PerPage,
 	}
 	runs, total, err := insight.Runs(r.Context(), d.engine.Store(), options, filter)
 	page := asked.within(r, total)

@@ -20,6 +20,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -199,11 +200,10 @@ const (
 
 // Compress returns data compressed and sealed.
 func (p *Packer) Compress(data []byte) []byte {
-	var out bytes.Buffer
 	if len(data) < deflateFrom {
-		out.Write(data)
-		return Seal(append(out.Bytes(), stored))
+		return Plain(data)
 	}
+	var out bytes.Buffer
 	w, ok := p.deflaters.Get().(*flate.Writer)
 	if !ok {
 		w, _ = flate.NewWriter(nil, deflateLevel) // The level is valid.
@@ -215,7 +215,10 @@ func (p *Packer) Compress(data []byte) []byte {
 	return Seal(append(out.Bytes(), deflated))
 }
 
-// Expand undoes [Packer.Compress]. The result may share memory with sealed.
+// Plain returns data sealed but not compressed, for a value that has to be read fast.
+func Plain(data []byte) []byte { return Seal(slices.Concat(data, []byte{stored})) }
+
+// Expand undoes [Packer.Compress] or [Plain]. The result may share memory with sealed.
 func (p *Packer) Expand(sealed []byte) ([]byte, error) {
 	data, err := Unseal(sealed)
 	if err != nil || len(data) == 0 {
