@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/flakewarden/flakewarden"
 	"github.com/flakewarden/flakewarden/evidence"
@@ -64,11 +63,13 @@ func Label(v evidence.Verdict) string {
 	if v.Unexplained() {
 		return "unexplained"
 	}
-	return words(v.Label)
+	return text.Spaced(v.Label)
 }
 
 // Detail returns the verdict's cause and certainty in words, such as "regression, likely".
-func Detail(v evidence.Verdict) string { return text.Join(", ", words(v.Cause), words(v.Certainty)) }
+func Detail(v evidence.Verdict) string {
+	return text.Join(", ", text.Spaced(v.Cause), text.Spaced(v.Certainty))
+}
 
 // whereabouts returns the test's place and owner in words, or "" if neither is known.
 func whereabouts(v evidence.Verdict) string {
@@ -79,8 +80,6 @@ func whereabouts(v evidence.Verdict) string {
 }
 
 func place(v evidence.Verdict) string { return text.Place(v.File, v.Line) }
-
-func words[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
 
 // effect says what the verdict does to the build.
 func effect(v evidence.Verdict) string {

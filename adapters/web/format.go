@@ -53,7 +53,7 @@ func templateFuncs() template.FuncMap {
 	}
 }
 
-func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
+func words(name any) string { return text.Spaced(fmt.Sprint(name)) }
 
 func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
 

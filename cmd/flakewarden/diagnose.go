@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +52,7 @@ func (a *app) showDiagnosis(format string, d rerun.Diagnosis) error {
 
 func (p *page) diagnosis(d evidence.Diagnosis) {
 	row := func(heading, line string) { fmt.Fprintf(p, "  %-8s %s\n", heading, line) }
-	cause := strings.ReplaceAll(string(d.Cause), "_", " ")
+	cause := text.Spaced(d.Cause)
 	if !d.Reproduced {
 		cause += ": it could not be made to fail"
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -107,7 +106,7 @@ func ownerAndBasis(s owners.Suggestion) string {
 	if s.Owner == "" {
 		return "-"
 	}
-	return fmt.Sprintf("%s (%s)", text.Line(s.Owner, 60), strings.ReplaceAll(string(s.Basis), "_", " "))
+	return fmt.Sprintf("%s (%s)", text.Line(s.Owner, 60), text.Spaced(s.Basis))
 }
 
 func percent(share float64) string {

@@ -81,6 +81,9 @@ func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
+// Spaced returns a name such as "real_defect" as people read it.
+func Spaced[S ~string](name S) string { return strings.ReplaceAll(string(name), "_", " ") }
+
 // Place returns "file:line", or the file alone if the line is zero.
 func Place(file string, line int) string {
 	if line == 0 {
