@@ -29,12 +29,12 @@ const oneSite = `{"candidates": [
  {"old": {"tag": "p", "text": "Good day", "xpath": "/html[1]/body[1]/p[1]"}, "answer": 4}]}
 `
 
-func measure(t *testing.T, content string, refit bool, result any) error {
+func measure(t *testing.T, content string, how measurement, result any) error {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "sites.jsonl")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	var out bytes.Buffer
-	if err := run(&out, []string{path}, refit); err != nil {
+	if err := run(&out, []string{path}, how); err != nil {
 		return err
 	}
 	return json.Unmarshal(out.Bytes(), result)
@@ -42,18 +42,18 @@ func measure(t *testing.T, content string, refit bool, result any) error {
 
 func TestCounts(t *testing.T) {
 	var got map[string]int
-	require.NoError(t, measure(t, oneSite, false, &got))
+	require.NoError(t, measure(t, oneSite, measureMatcher, &got))
 	assert.Equal(t, map[string]int{"cases": 3, "first_choice_right": 3, "offered_right": 2, "offered_wrong": 0, "offered_when_gone": 1}, got)
 }
 
 func TestFitLearnsFromOtherSites(t *testing.T) {
 	const sites = 6
 	var got fitted
-	require.NoError(t, measure(t, strings.Repeat(oneSite, sites), true, &got))
+	require.NoError(t, measure(t, strings.Repeat(oneSite, sites), crossValidate, &got))
 	assert.Equal(t, 3*sites, got.WithBoxes.FirstChoiceRight)
 
 	// A lone site has no others to learn from.
-	require.NoError(t, measure(t, oneSite, true, &got))
+	require.NoError(t, measure(t, oneSite, crossValidate, &got))
 	assert.Zero(t, got.WithBoxes.OfferedRight)
 }
 
@@ -69,17 +69,17 @@ func TestWorstSitesSetTheThreshold(t *testing.T) {
 }
 
 func TestOldPageExplainsACopy(t *testing.T) {
-	help := func(place string) similarity.Element {
-		return similarity.Element{Tag: "a", Text: "Help", Href: "/help", XPath: "/html[1]/body[1]/" + place + "/a[1]"}
+	help := func(place string) record {
+		return record{Element: similarity.Element{Tag: "a", Text: "Help", Href: "/help", XPath: "/html[1]/body[1]/" + place + "/a[1]"}}
 	}
 	top, bottom := help("header[1]"), help("footer[1]")
-	s := site{Candidates: []similarity.Element{top, bottom}, Cases: []oldElement{{top, 0}, {bottom, 1}}}
+	s := site{Candidates: []record{top, bottom}, Cases: []oldElement{{top, 0}, {bottom, 1}}}
 	var got measured
 	got.add(&s, s.pairs(false), &similarity.Shipped)
 	assert.Equal(t, 2, got.OfferedWhenGone)
-	assert.Equal(t, counts{Cases: 2, FirstChoiceRight: 2, OfferedRight: 2}, got.WithOldPage)
+	assert.Equal(t, counts{offers: offers{Cases: 2, OfferedRight: 2}, FirstChoiceRight: 2}, got.WithOldPage)
 }
 
 func TestAnswerMustBeACandidate(t *testing.T) {
-	assert.ErrorContains(t, measure(t, `{"cases": [{"answer": 0}]}`, false, nil), "site 1: answer 0 is not one of its 0 candidates")
+	assert.ErrorContains(t, measure(t, `{"cases": [{"answer": 0}]}`, measureMatcher, nil), "site 1: answer 0 is not one of its 0 candidates")
 }

@@ -14,13 +14,21 @@ import (
 )
 
 type site struct {
-	Candidates []similarity.Element `json:"candidates"`
-	Cases      []oldElement         `json:"cases"`
+	Candidates []record     `json:"candidates"`
+	Cases      []oldElement `json:"cases"`
+}
+
+// record is what the data says of an element.
+type record struct {
+	similarity.Element
+	IsButton bool `json:"is_button"`
+	// IDPath leads from the nearest ancestor that has an id, as in //*[@id='menu']/li[2].
+	IDPath string `json:"id_xpath"`
 }
 
 type oldElement struct {
-	Old    similarity.Element `json:"old"`
-	Answer int                `json:"answer"`
+	Old    record `json:"old"`
+	Answer int    `json:"answer"`
 }
 
 func readSites(path string) ([]site, error) {
@@ -58,14 +66,14 @@ func readSites(path string) ([]site, error) {
 func (s *site) pairs(boxes bool) [][]similarity.Vector {
 	candidates := make([]*similarity.Profile, len(s.Candidates))
 	for i, candidate := range s.Candidates {
-		candidates[i] = similarity.NewProfile(candidate)
+		candidates[i] = similarity.NewProfile(candidate.Element)
 	}
 	pairs := make([][]similarity.Vector, len(s.Cases))
 	for i, c := range s.Cases {
 		if !boxes {
 			c.Old.Box = [4]float64{}
 		}
-		old := similarity.NewProfile(c.Old)
+		old := similarity.NewProfile(c.Old.Element)
 		for _, candidate := range candidates {
 			pairs[i] = append(pairs[i], similarity.Compare(old, candidate))
 		}
@@ -76,7 +84,7 @@ func (s *site) pairs(boxes bool) [][]similarity.Vector {
 // nested reports whether two candidates are the same, or one holds the other.
 func (s *site) nested(i, j int) bool { return nested(s.Candidates[i], s.Candidates[j]) }
 
-func nested(a, b similarity.Element) bool {
+func nested(a, b record) bool {
 	x, y := a.XPath+"/", b.XPath+"/"
 	return strings.HasPrefix(x, y) || strings.HasPrefix(y, x)
 }

@@ -50,30 +50,39 @@ func withOldPage(s *site, trials []trial) []trial {
 	return told
 }
 
+// offers counts the replies to some cases.
+type offers struct {
+	Cases           int `json:"cases"`
+	OfferedRight    int `json:"offered_right"`
+	OfferedWrong    int `json:"offered_wrong"`
+	OfferedWhenGone int `json:"offered_when_gone"`
+}
+
+func (o *offers) count(offered, right, offeredWhenGone bool) {
+	o.Cases++
+	if offered && right {
+		o.OfferedRight++
+	} else if offered {
+		o.OfferedWrong++
+	}
+	if offeredWhenGone {
+		o.OfferedWhenGone++
+	}
+}
+
 type counts struct {
-	Cases            int `json:"cases"`
+	offers
 	FirstChoiceRight int `json:"first_choice_right"`
-	OfferedRight     int `json:"offered_right"`
-	OfferedWrong     int `json:"offered_wrong"`
-	OfferedWhenGone  int `json:"offered_when_gone"`
 }
 
 func (c *counts) add(trials []trial, m *similarity.Matcher) {
 	byScore := func(a, b similarity.Candidate) int { return cmp.Compare(a.Score, b.Score) }
 	for _, t := range trials {
-		c.Cases++
 		if slices.MaxFunc(t.kept.Candidates, byScore).Index == t.answer {
 			c.FirstChoiceRight++
 		}
-		switch index, outcome := m.Decide(t.kept); {
-		case outcome != similarity.Found:
-		case index == t.answer:
-			c.OfferedRight++
-		default:
-			c.OfferedWrong++
-		}
-		if _, outcome := m.Decide(t.gone); outcome == similarity.Found {
-			c.OfferedWhenGone++
-		}
+		index, kept := m.Decide(t.kept)
+		_, gone := m.Decide(t.gone)
+		c.count(kept == similarity.Found, index == t.answer, gone == similarity.Found)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
@@ -8,8 +9,9 @@ import (
 
 type fitted struct {
 	similarity.Matcher
-	WithBoxes    measured `json:"cross_validated"`
-	WithoutBoxes measured `json:"cross_validated_without_boxes"`
+	WithBoxes    measured       `json:"cross_validated"`
+	WithoutBoxes measured       `json:"cross_validated_without_boxes"`
+	Snapshots    snapshotCounts `json:"cross_validated_snapshots"`
 }
 
 // measured holds the counts when an old element is seen alone, and when its page is known.
@@ -32,7 +34,7 @@ type compared struct {
 }
 
 // crossValidate fits a matcher to all the sites, and judges each site by a fit to the others.
-func crossValidate(sites []site) fitted {
+func crossValidate(sites []site) (any, error) {
 	all := make([]compared, len(sites))
 	for i := range sites {
 		c := compared{site: &sites[i], boxed: sites[i].pairs(true), plain: sites[i].pairs(false)}
@@ -44,8 +46,11 @@ func crossValidate(sites []site) fitted {
 		m := fit(slices.Concat(all[:i], all[i+1:]))
 		result.WithBoxes.add(c.site, c.boxed, &m)
 		result.WithoutBoxes.add(c.site, c.plain, &m)
+		if err := result.Snapshots.add(c.site, &m); err != nil {
+			return nil, fmt.Errorf("site %d: %w", i+1, err)
+		}
 	}
-	return result
+	return result, nil
 }
 
 // fit gives pages with boxes and without one set of weights, and a threshold each.

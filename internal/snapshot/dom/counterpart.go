@@ -21,6 +21,7 @@ const (
 
 // comparison follows elements from one page to another.
 type comparison struct {
+	matcher       *similarity.Matcher
 	before, after *survey
 }
 
@@ -38,18 +39,18 @@ func (c comparison) counterpart(e *element) (now *element, ambiguous bool) {
 	}
 	for i, t := range all {
 		if recognisable(old, t) {
-			contest.Candidates = append(contest.Candidates, similarity.Candidate{Index: i, Score: score(old, t)})
+			contest.Candidates = append(contest.Candidates, similarity.Candidate{Index: i, Score: c.score(old, t)})
 		}
 	}
-	index, outcome := similarity.Shipped.Decide(contest)
+	index, outcome := c.matcher.Decide(contest)
 	if outcome != similarity.Found {
 		return nil, outcome == similarity.Unclear
 	}
 	return all[index].element, false
 }
 
-func score(old, now *traits) float64 {
-	s := similarity.Shipped.Score(old.profile(), now.profile()) + bonus(old, now)
+func (c comparison) score(old, now *traits) float64 {
+	s := c.matcher.Score(old.profile(), now.profile()) + bonus(old, now)
 	if now.hidden != old.hidden {
 		s -= hiddenPenalty
 	}
@@ -120,20 +121,20 @@ func (t *traits) sharesOwnClass(u *traits) bool {
 // rivalClaim returns the best claim that any other old element has to the
 // candidate. It stops at the first that is as good as the old element's own.
 func (c comparison) rivalClaim(old, candidate *traits) float64 {
-	own, best := score(old, candidate), math.Inf(-1)
+	own, best := c.score(old, candidate), math.Inf(-1)
 	for _, other := range c.before.traits {
 		switch {
 		case other.nestedWith(old.element) && other.words == old.words:
 		case other.kind == old.kind:
 			// Look-alikes all score much the same, so rows tell them apart, but blur once one of them has gone.
 			fewer := len(c.after.kinds[candidate.kind]) < len(c.before.kinds[old.kind])
-			if fewer && !other.hidden && score(other, candidate) >= own && c.rowTest(other)(candidate) {
+			if fewer && !other.hidden && c.score(other, candidate) >= own && c.rowTest(other)(candidate) {
 				best = own
 			}
 		case c.saysTheSame(old, other, candidate):
 			best = own
 		case recognisable(other, candidate):
-			best = max(best, score(other, candidate))
+			best = max(best, c.score(other, candidate))
 		}
 		if best >= own {
 			break

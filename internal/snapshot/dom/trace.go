@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
+	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -28,11 +29,16 @@ const maxSelected = 30
 //
 // The error wraps [ErrUndecided] unless the selector itself is at fault.
 func Trace(selector string, before, after *Page) (evidence.Element, error) {
+	return TraceWith(&similarity.Shipped, selector, before, after)
+}
+
+// TraceWith is [Trace] with another matcher, such as one that was fitted without the site at hand.
+func TraceWith(m *similarity.Matcher, selector string, before, after *Page) (evidence.Element, error) {
 	l, err := locator.Parse(selector)
 	if err != nil {
 		return evidence.Element{}, err
 	}
-	t, err := trace(l, before, after)
+	t, err := trace(m, l, before, after)
 	t.Selector = selector
 	return t.Element, err
 }
@@ -47,7 +53,7 @@ func undecided(format string, args ...any) (traced, error) {
 	return traced{}, fmt.Errorf("%w: %s", ErrUndecided, fmt.Sprintf(format, args...))
 }
 
-func trace(l locator.Locator, before, after *Page) (traced, error) {
+func trace(m *similarity.Matcher, l locator.Locator, before, after *Page) (traced, error) {
 	olds, err := before.find(l.Steps)
 	switch {
 	case err != nil:
@@ -61,7 +67,7 @@ func trace(l locator.Locator, before, after *Page) (traced, error) {
 	if err != nil {
 		return traced{}, err
 	}
-	c := comparison{newSurvey(before), newSurvey(after)}
+	c := comparison{m, newSurvey(before), newSurvey(after)}
 	wanted, ambiguous := c.counterparts(olds, found)
 	t := traced{Element: evidence.Element{Selector: l.String(), Fate: evidence.Removed}, was: olds[0]}
 	switch {
@@ -109,7 +115,7 @@ func (c comparison) counterparts(olds, found []*element) (remaining []*element, 
 func (c comparison) isUpdated(was, is *element) bool {
 	old, now := c.before.traits[was.index], c.after.traits[is.index]
 	return old.Data == now.Data && slices.Equal(old.marks, now.marks) && len(old.lookalikes()) == 0 &&
-		c.rivalClaim(old, now) < score(old, now)
+		c.rivalClaim(old, now) < c.score(old, now)
 }
 
 func showsOtherNumbers(was, now *element) bool {
@@ -159,7 +165,7 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 		return "", nil
 	}
 	if named {
-		if t, err := trace(l, before, failed); err == nil && t.explains(message, l) {
+		if t, err := trace(&similarity.Shipped, l, before, failed); err == nil && t.explains(message, l) {
 			element = &t.Element
 		}
 	}
