@@ -13,10 +13,13 @@ import (
 const (
 	// sureBonus outweighs a new wording.
 	sureBonus = 6.5
-	// soleBonus outweighs a new place.
+	// soleBonus outweighs a new place in the same region.
 	soleBonus = 2.0
 	// hiddenPenalty is for the menu for small screens that often repeats the visible one.
 	hiddenPenalty = 4.0
+	// footerPenalty is for the footer, which often repeats links from above. The header has
+	// none, since a menu that is merely marked up as a header has not moved.
+	footerPenalty = 3.5
 )
 
 // comparison follows elements from one page to another.
@@ -54,20 +57,26 @@ func (c comparison) score(old, now *traits) float64 {
 	if now.hidden != old.hidden {
 		s -= hiddenPenalty
 	}
+	if footer.separates(old, now) {
+		s -= footerPenalty
+	}
 	return s
 }
 
 // bonus credits what a pair alone has on both pages. A caption, a class or a link's
-// target may have passed to a copy elsewhere, so it is sure only in the same place.
+// target may have passed to a copy elsewhere, so it is sure only in the same place,
+// and says nothing in another region.
 func bonus(old, now *traits) float64 {
-	soleCaption := old.words == now.words && len(old.survey.kinds[old.kind]) == 1 && len(now.survey.kinds[now.kind]) == 1
-	if !soleCaption && !old.sharesMark(now) && !old.sharesOwnClass(now) {
+	if !old.sharesCaption(now) && !old.sharesMark(now) && !old.sharesOwnClass(now) {
 		return 0
 	}
 	isTarget := func(mark string) bool { return strings.HasPrefix(mark, "href=") }
 	ownNames := slices.DeleteFunc(slices.Clone(old.marks), isTarget)
 	if old.shares(now, ownNames, now.marks) || old.parent.xpath(-1) == now.parent.xpath(-1) {
 		return sureBonus
+	}
+	if header.separates(old, now) || footer.separates(old, now) {
+		return 0
 	}
 	return soleBonus
 }

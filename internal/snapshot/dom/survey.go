@@ -28,6 +28,7 @@ type traits struct {
 	// marks are the attributes that name the element, each as name=value.
 	marks   []string
 	classes []string
+	region  region
 
 	// These are set on first use.
 	matchProfile *similarity.Profile
@@ -40,6 +41,9 @@ func newSurvey(p *Page) *survey {
 	s := &survey{counts: map[string]int{}, kinds: map[string][]*traits{}}
 	for _, e := range p.elements {
 		t := &traits{element: e, survey: s, words: strings.ToLower(number.ReplaceAllString(e.caption(), "0"))}
+		if e.parent != nil {
+			t.region = s.traits[e.parent.index].region.inside(e.parent)
+		}
 		for _, a := range e.stable {
 			if a.Key == "class" {
 				t.classes = strings.Fields(a.Val)
@@ -104,6 +108,11 @@ func (t *traits) shares(u *traits, own, theirs []string) bool {
 }
 
 func (t *traits) sharesMark(u *traits) bool { return t.shares(u, t.marks, u.marks) }
+
+// sharesCaption reports whether the two say the same, and neither has a look-alike.
+func (t *traits) sharesCaption(u *traits) bool {
+	return t.words == u.words && len(t.survey.kinds[t.kind]) == 1 && len(u.survey.kinds[u.kind]) == 1
+}
 
 var camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
 

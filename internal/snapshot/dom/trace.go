@@ -86,7 +86,7 @@ func trace(m *similarity.Matcher, l locator.Locator, before, after *Page) (trace
 		return undecided("it shows another number, which may be the very fault")
 	}
 	t.Fate = evidence.Renamed
-	if t.was.describe() == t.now.describe() && t.was.caption() == t.now.caption() && t.was.xpath(-1) != t.now.xpath(-1) {
+	if t.was.isUnchanged(t.now) && t.was.xpath(-1) != t.now.xpath(-1) {
 		t.Fate = evidence.Moved
 	}
 	if replacement, ok := c.replacement(l, t.was, wanted); ok {
@@ -116,6 +116,11 @@ func (c comparison) isUpdated(was, is *element) bool {
 	old, now := c.before.traits[was.index], c.after.traits[is.index]
 	return old.Data == now.Data && slices.Equal(old.marks, now.marks) && len(old.lookalikes()) == 0 &&
 		c.rivalClaim(old, now) < c.score(old, now)
+}
+
+// isUnchanged reports whether now has the element's tag, attributes and text, wherever it stands.
+func (e *element) isUnchanged(now *element) bool {
+	return e.describe() == now.describe() && e.caption() == now.caption()
 }
 
 func showsOtherNumbers(was, now *element) bool {
@@ -174,10 +179,10 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 
 // explains reports whether the fate accounts for the failure.
 func (t traced) explains(message string, l locator.Locator) bool {
-	reworded := t.now != nil && t.was.caption() != t.now.caption()
 	if t.Fate == evidence.Late {
-		return !reworded && !t.now.hidden && t.was.describe() == t.now.describe() &&
+		return !t.now.hidden && t.was.isUnchanged(t.now) &&
 			notThere.MatchString(message) && !wrongValue.MatchString(message)
 	}
+	reworded := t.now != nil && t.was.caption() != t.now.caption()
 	return !reworded || !readsText(l) || !assertion.MatchString(message)
 }

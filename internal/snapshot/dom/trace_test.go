@@ -121,6 +121,40 @@ func TestTrace(t *testing.T) {
 	}
 }
 
+func TestTraceAcrossRegions(t *testing.T) {
+	const (
+		help     = `<a class="top" href="/help">Help</a>`
+		helpCopy = `<a class="small" href="/help">Help</a>`
+		pay      = `<button class="pay">Pay now</button>`
+		body     = `<main><h1>Checkout</h1></main>`
+	)
+	in := func(tag, inner string) string {
+		name, _, _ := strings.Cut(tag, " ")
+		return "<" + tag + ">" + inner + "</" + name + ">"
+	}
+	for _, c := range []struct{ name, selector, before, after, replacement string }{
+		{"copy in the footer", ".top", in("nav", help) + body, body + in("footer", in("nav", helpCopy)), ""},
+		{"copy in a footer by role", ".top", in("nav", help) + body, body + in(`div role="contentinfo"`, in("nav", helpCopy)), ""},
+		{"copy in a footer by id", ".top", in("nav", help) + body, body + in(`div id="siteFooter"`, in("nav", helpCopy)), ""},
+		{"copy above the footer", ".small", body + in("footer", in("nav", helpCopy)), in("nav", help) + body, ""},
+		{"copy in the header", ".top", in("main", "<h1>Checkout</h1>"+help), in("header", in("ul", in("li", `<a href="/faq">Help</a>`))) + body, ""},
+
+		{"the original beside a new copy", ".top", in("nav", help) + body, in("div", `<a class="up" href="/help">Help</a>`) + body + in("footer", helpCopy), "a.up"},
+		{"moved to the footer unchanged", "main .pay", in("main", pay), body + in("footer", pay), "button.pay"},
+		{"moved to the footer with its id", ".top", in("nav", `<a id="h" class="top">Help</a>`) + body, body + in("footer", `<a id="h">Help</a>`), "#h"},
+		{"renamed in a dialog's footer", ".pay", in("dialog open", pay), in("dialog open", in("footer", `<button id="go">Pay now</button>`)), "#go"},
+		{"renamed in a menu that became the header", ".top", in("nav", help) + body, in("header", in("nav", helpCopy)) + body, `a[href="/help"]`},
+		{"the footer's id changed", "#footer a", in("nav", help) + body + in(`div id="footer"`, "Ask us: "+helpCopy), in("nav", help) + body + in(`div id="end"`, "Ask us: "+helpCopy), "a.small"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := Trace(c.selector, page(t, c.before), page(t, c.after))
+			require.NoError(t, err)
+			assert.Equal(t, c.replacement, got.Replacement)
+			assert.Equal(t, c.replacement == "", got.Fate == evidence.Removed)
+		})
+	}
+}
+
 func TestTraceDoesNotGuess(t *testing.T) {
 	for name, c := range map[string][3]string{
 		"never there":    {"#x", `<p>Hi</p>`, `<p id="x">Hi</p>`},
