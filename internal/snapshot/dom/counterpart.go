@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
@@ -93,23 +94,24 @@ func recognisable(old, now *traits) bool {
 		return false
 	case old.words == "":
 		// It said nothing, so its attributes have to speak.
-		labels := newBag(old.labelWords())
+		labels := set.New(old.labelWords())
 		wordless := len(labels) == 0 && now.words == ""
-		return old.Data == now.Data && (wordless || labels.shareIn(newBag(now.labelWords())) >= 0.5)
+		return old.Data == now.Data && (wordless || labels.ShareIn(set.New(now.labelWords())) >= 0.5)
 	case old.words == now.words:
 		return true
 	case !strings.ContainsFunc(old.words, unicode.IsLetter) || !strings.ContainsFunc(now.words, unicode.IsLetter):
 		return false
 	}
-	was, is := newBag(similarity.Words(old.words)), newBag(similarity.Words(now.words))
+	was, is := wordsOf(old.words), wordsOf(now.words)
 	const longText, mostly = 6, 0.7
-	return is.extends(was) || was.extends(is) || len(was) >= longText && dice(was, is) >= mostly || old.sharesOwnClass(now)
+	return extends(is, was) || extends(was, is) ||
+		len(was) >= longText && was.Dice(is) >= mostly || old.sharesOwnClass(now)
 }
 
 // extends reports whether b is the other with a few more words, none of which turns its meaning round.
-func (b bag) extends(other bag) bool {
-	negation := func(word string) bool { return b[word] && !other[word] }
-	return other.shareIn(b) == 1 && len(b) <= 3*len(other)+1 &&
+func extends(b, other bag) bool {
+	negation := func(word string) bool { return b.Has(word) && !other.Has(word) }
+	return other.ShareIn(b) == 1 && len(b) <= 3*len(other)+1 &&
 		!slices.ContainsFunc([]string{"not", "no", "don", "never", "cancel", "undo", "without"}, negation)
 }
 
@@ -121,8 +123,8 @@ func (t *traits) sharesOwnClass(u *traits) bool {
 	}
 	caption := similarity.Words(t.words)
 	own := slices.DeleteFunc(slices.Clone(t.classes), func(class string) bool {
-		words := newBag(similarity.Words(class))
-		return !words[strings.Join(caption, "")] && words.common(newBag(caption)) == 0
+		words := wordsOf(class)
+		return !words.Has(strings.Join(caption, "")) && words.Common(set.New(caption)) == 0
 	})
 	return t.shares(u, own, u.classes)
 }

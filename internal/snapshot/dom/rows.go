@@ -1,10 +1,9 @@
 package dom
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
 )
 
 // row is the part of a page that tells an element from its look-alikes.
@@ -64,12 +63,12 @@ func (t *traits) rowUpTo(height int) *row {
 		r.top, labels = outer, append(labels, outer.labelWords()...)
 	}
 	r.clues = [clueKinds]bag{
-		rowText: newBag(similarity.Words(r.top.prose())), outerLabels: newBag(labels), ownLabels: newBag(t.labelWords()),
+		rowText: wordsOf(r.top.prose()), outerLabels: set.New(labels), ownLabels: set.New(t.labelWords()),
 	}
 	for sibling := r.top.PrevSibling; sibling != nil; sibling = sibling.PrevSibling {
 		if e := t.page.byNode[sibling]; e != nil {
 			if t.survey.traits[e.index].words != t.words {
-				r.clues[leadIn] = newBag(similarity.Words(e.prose()))
+				r.clues[leadIn] = wordsOf(e.prose())
 			}
 			break
 		}
@@ -102,13 +101,13 @@ func (c comparison) rowTest(old *traits) func(*traits) bool {
 	for kind, clue := range own.clues {
 		of := func(t *traits) bag { return t.ownRow().clues[kind] }
 		if len(clue) == 0 || slices.ContainsFunc(others, func(other *traits) bool {
-			return maps.Equal(clue, of(other)) || kind == leadIn && len(of(other)) == 0
+			return slices.Equal(clue, of(other)) || kind == leadIn && len(of(other)) == 0
 		}) {
 			continue
 		}
-		telling := maps.Clone(clue)
+		telling := clue
 		for _, other := range others {
-			maps.DeleteFunc(telling, func(word string, _ bool) bool { return of(other)[word] })
+			telling = telling.Without(of(other).Has)
 		}
 		return func(t *traits) bool {
 			if kind == ownLabels && sameTurn(t) && !slices.ContainsFunc(others, t.sharesMark) {
@@ -117,8 +116,8 @@ func (c comparison) rowTest(old *traits) func(*traits) bool {
 			known := old.sharesMark(t)
 			return slices.ContainsFunc(t.rowsLike(old), func(r *row) bool {
 				theirs := r.clues[kind]
-				fit := dice(clue, theirs)
-				fitsBetter := func(other *traits) bool { return dice(of(other), theirs) > fit }
+				fit := clue.Dice(theirs)
+				fitsBetter := func(other *traits) bool { return of(other).Dice(theirs) > fit }
 				return (known || keeps(theirs, telling, clue)) && !slices.ContainsFunc(others, fitsBetter)
 			})
 		}
@@ -129,10 +128,7 @@ func (c comparison) rowTest(old *traits) func(*traits) bool {
 // loneRowTest keeps the only row of a list from being taken for another that replaced it.
 func loneRowTest(old *traits) func(*traits) bool {
 	own := old.ownRow()
-	telling := maps.Clone(own.clues[rowText])
-	for _, word := range similarity.Words(old.caption()) {
-		delete(telling, word)
-	}
+	telling := own.clues[rowText].Without(wordsOf(old.caption()).Has)
 	return func(t *traits) bool {
 		return !own.top.isListItem() || len(telling) == 0 || old.sharesMark(t) ||
 			slices.ContainsFunc(t.rowsLike(old), func(r *row) bool { return keeps(r.clues[rowText], telling, nil) })
@@ -143,13 +139,12 @@ func loneRowTest(old *traits) func(*traits) bool {
 // the rest, or else, if no word did that alone, all of its words.
 func keeps(row, telling, all bag) bool {
 	if len(telling) == 0 {
-		return all.shareIn(row) == 1
+		return all.ShareIn(row) == 1
 	}
 	// Numbers change from run to run, so they count only where there is nothing else.
-	worded := maps.Clone(telling)
-	maps.DeleteFunc(worded, func(word string, _ bool) bool { return number.FindString(word) == word })
+	worded := telling.Without(func(word string) bool { return number.FindString(word) == word })
 	if len(worded) > 0 {
 		telling = worded
 	}
-	return telling.shareIn(row) > 0.5
+	return telling.ShareIn(row) > 0.5
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
@@ -127,26 +128,6 @@ func (e *element) labelWords() (words []string) {
 }
 
 // bag is a set of words.
-type bag map[string]bool
+type bag = set.Of[string]
 
-func newBag(words []string) bag {
-	b := make(bag, len(words))
-	for _, word := range words {
-		b[word] = true
-	}
-	return b
-}
-
-func (b bag) common(other bag) (n float64) {
-	for word := range b {
-		if other[word] {
-			n++
-		}
-	}
-	return n
-}
-
-// shareIn returns the share of b's words that other has too. It is 0 if b is empty.
-func (b bag) shareIn(other bag) float64 { return b.common(other) / float64(max(len(b), 1)) }
-
-func dice(a, b bag) float64 { return 2 * a.common(b) / float64(max(len(a)+len(b), 1)) }
+func wordsOf(s string) bag { return set.New(similarity.Words(s)) }

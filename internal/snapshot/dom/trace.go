@@ -9,6 +9,7 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
@@ -153,12 +154,12 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 	message = quotedSource.ReplaceAllString(text.Clean(message), "")
 	l, named := locator.FromMessage(message)
 	outline := failed.outline()
-	lines := newBag(strings.Split(outline, "\n"))
+	lines := set.New(strings.Split(outline, "\n"))
 	var before *Page
 	best, beforeOutline := -1.0, ""
 	for _, page := range passed {
 		own := page.outline()
-		fit := dice(lines, newBag(strings.Split(own, "\n")))
+		fit := lines.Dice(set.New(strings.Split(own, "\n")))
 		if found, _ := page.find(l.Steps); named && len(found) > 0 {
 			fit++
 		}

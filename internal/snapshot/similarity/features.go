@@ -45,10 +45,10 @@ const (
 // Profile is an element in the form that is quick to compare.
 type Profile struct {
 	tag, id, name, href, text string
-	textGrams, words          set
-	hrefWords, target         set
-	neighbors                 set
-	others                    set // The neighbours' words that are not the element's own.
+	textGrams, words          hashes
+	hrefWords, target         hashes
+	neighbors                 hashes
+	others                    hashes // The neighbours' words that are not the element's own.
 	path                      []string
 	box                       [4]float64
 	control, classed          bool
@@ -59,16 +59,16 @@ func NewProfile(e Element) *Profile {
 	words := Words(cmp.Or(e.Text, e.Alt))
 	p := &Profile{
 		tag: e.Tag, id: e.ID, name: e.Name, href: address(e.Href), text: strings.Join(words, ""),
-		words: newSet(words), neighbors: newSet(Words(e.Neighbors)), classed: e.Class != "",
+		words: hash(words), neighbors: hash(Words(e.Neighbors)), classed: e.Class != "",
 		path: strings.Split(strings.TrimPrefix(e.XPath, "/html[1]/body[1]/"), "/"), box: e.Box,
 		control: slices.Contains([]string{"a", "button", "input", "select", "textarea"}, e.Tag),
 	}
 	if p.text == "" { // A symbol, such as "×" or "+", is all that some buttons say.
 		p.text = strings.TrimSpace(e.Text)
 	}
-	p.textGrams, p.hrefWords = trigrams(p.text), newSet(Words(p.href))
-	p.target = newSet(Words(target(p.href)))
-	p.others = p.neighbors.without(p.words)
+	p.textGrams, p.hrefWords = trigrams(p.text), hash(Words(p.href))
+	p.target = hash(Words(target(p.href)))
+	p.others = p.neighbors.Without(p.words.Has)
 	return p
 }
 
@@ -77,18 +77,18 @@ func Compare(old, now *Profile) Vector {
 	v := Vector{
 		sameTag:         same(old.tag, now.tag),
 		sameName:        same(old.name, now.name),
-		likeHref:        math.Pow(dice(old.hrefWords, now.hrefWords), 2),
+		likeHref:        math.Pow(old.hrefWords.Dice(now.hrefWords), 2),
 		sameText:        same(old.text, now.text),
-		likeText:        dice(old.textGrams, now.textGrams),
-		sharedWords:     overlap(old.words, now.words),
-		sharedNeighbors: overlap(old.neighbors, now.neighbors),
+		likeText:        old.textGrams.Dice(now.textGrams),
+		sharedWords:     old.words.Overlap(now.words),
+		sharedNeighbors: old.neighbors.Overlap(now.neighbors),
 		likePath:        pathLikeness(old.path, now.path),
 
 		bothControls: truth(old.control && now.control),
 
 		otherWords:  disjoint(old.words, now.words),
 		otherTarget: disjoint(old.target, now.target),
-		wasNeighbor: common(old.others, now.words) / float64(max(len(now.words), 1)),
+		wasNeighbor: now.words.ShareIn(old.others),
 
 		always:       1,
 		hadID:        truth(old.id != ""),
