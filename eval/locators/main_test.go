@@ -46,11 +46,40 @@ func TestCounts(t *testing.T) {
 	assert.Equal(t, map[string]int{"cases": 3, "first_choice_right": 3, "offered_right": 2, "offered_wrong": 0, "offered_when_gone": 1}, got)
 }
 
+// On the partial old page the footer's link is no replacement either, and new wording is not recognised.
+func TestSnapshotCounts(t *testing.T) {
+	var got snapshotCounts
+	require.NoError(t, measure(t, oneSite, measureSnapshots, &got))
+	assert.Equal(t, snapshotCounts{
+		Redesigned: offers{Cases: 3, OfferedRight: 2},
+		Renamed:    offers{Cases: 3, OfferedRight: 3},
+	}, got)
+}
+
+// The answer is given as the paragraph, so the link is a wrong offer, and is still there once that is gone.
+func TestSnapshotsCountWrongOffers(t *testing.T) {
+	const link = `{"tag": "a", "id": "help", "text": "Help", "xpath": "/html[1]/body[1]/a[1]"}`
+	const mislabelled = `{"candidates": [` + link + `, {"tag": "p", "text": "Hi", "xpath": "/html[1]/body[1]/p[1]"}],
+		"cases": [{"old": ` + link + `, "answer": 1}]}`
+	var got snapshotCounts
+	require.NoError(t, measure(t, mislabelled, measureSnapshots, &got))
+	assert.Equal(t, offers{Cases: 1, OfferedWrong: 1, OfferedWhenGone: 1}, got.Redesigned)
+}
+
+func TestSnapshotsUseTheGivenMatcher(t *testing.T) {
+	var s site
+	require.NoError(t, json.Unmarshal([]byte(oneSite), &s))
+	var got snapshotCounts
+	require.NoError(t, got.add(&s, &similarity.Matcher{Threshold: 100}))
+	assert.Equal(t, snapshotCounts{Redesigned: offers{Cases: 3}, Renamed: offers{Cases: 3}}, got)
+}
+
 func TestFitLearnsFromOtherSites(t *testing.T) {
 	const sites = 6
 	var got fitted
 	require.NoError(t, measure(t, strings.Repeat(oneSite, sites), crossValidate, &got))
 	assert.Equal(t, 3*sites, got.WithBoxes.FirstChoiceRight)
+	assert.Equal(t, 3*sites, got.Snapshots.Renamed.OfferedRight)
 
 	// A lone site has no others to learn from.
 	require.NoError(t, measure(t, oneSite, crossValidate, &got))

@@ -11,6 +11,7 @@ import (
 )
 
 // These attributes hold an element's index in the data. Repair takes no name from them.
+// They differ so that a selector for the page before finds nothing on the page after.
 const (
 	oldIndex = "old-index"
 	newIndex = "new-index"
@@ -138,55 +139,6 @@ func childAt(parent *html.Node, step string) *html.Node {
 	}
 }
 
-// writeText gives each element the parts of its recorded text that its children do not account for.
-func (p *rebuilt) writeText(n *html.Node) {
-	if n.Data == "input" {
-		return
-	}
-	rest, accounted := strings.Join(strings.Fields(p.records[n].Text), " "), true
-	for _, child := range slices.Collect(n.ChildNodes()) {
-		p.writeText(child)
-		inner := textOf(child)
-		before, after, found := strings.Cut(rest, inner)
-		if !found {
-			accounted = false
-			continue
-		}
-		if accounted {
-			insertText(n, before, child)
-		}
-		rest, accounted = after, accounted || inner != ""
-	}
-	if accounted {
-		insertText(n, rest, nil)
-	}
-}
-
-// writeNeighbors puts around each element those words of its neighbours that the page lacks.
-// The data does not say on which side they stood, so half go to each.
-func (p *rebuilt) writeNeighbors() {
-	known := strings.Fields(textOf(p.root))
-	for _, n := range p.nodes {
-		missing := slices.DeleteFunc(strings.Fields(p.records[n].Neighbors), func(word string) bool {
-			return slices.Contains(known, word)
-		})
-		known = append(known, missing...)
-		outer, half := p.outermost(n), len(missing)/2
-		insertText(outer.Parent, strings.Join(missing[:half], " "), outer)
-		insertText(outer.Parent, strings.Join(missing[half:], " "), outer.NextSibling)
-	}
-}
-
-// outermost returns the highest of n and its ancestors whose text must stay as it is.
-func (p *rebuilt) outermost(n *html.Node) *html.Node {
-	for outer := range n.Ancestors() {
-		if _, recorded := p.records[outer]; recorded || slices.Contains([]string{"a", "button", "li"}, outer.Data) {
-			n = outer
-		}
-	}
-	return n
-}
-
 // unname takes away what a selector is likely to have known an element by.
 func (p *rebuilt) unname(index int) *rebuilt {
 	n := p.nodes[index]
@@ -204,20 +156,4 @@ func (p *rebuilt) remove(index int) *rebuilt {
 	}
 	n.Parent.RemoveChild(n)
 	return p
-}
-
-func insertText(parent *html.Node, text string, before *html.Node) {
-	if text = strings.TrimSpace(text); text != "" {
-		parent.InsertBefore(&html.Node{Type: html.TextNode, Data: " " + text + " "}, before)
-	}
-}
-
-func textOf(n *html.Node) string {
-	var words []string
-	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode {
-			words = append(words, strings.Fields(inner.Data)...)
-		}
-	}
-	return strings.Join(words, " ")
 }
