@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
@@ -13,14 +14,18 @@ import (
 const (
 	// sureBonus outweighs a new wording.
 	sureBonus = 6.5
-	// soleBonus outweighs a new place.
+	// soleBonus outweighs a new place in the same region.
 	soleBonus = 2.0
 	// hiddenPenalty is for the menu for small screens that often repeats the visible one.
 	hiddenPenalty = 4.0
+	// footerPenalty is for the footer, which often repeats links from above. The header has
+	// none, since a menu that is merely marked up as a header has not moved.
+	footerPenalty = 3.5
 )
 
 // comparison follows elements from one page to another.
 type comparison struct {
+	matcher       *similarity.Matcher
 	before, after *survey
 }
 
@@ -38,35 +43,41 @@ func (c comparison) counterpart(e *element) (now *element, ambiguous bool) {
 	}
 	for i, t := range all {
 		if recognisable(old, t) {
-			contest.Candidates = append(contest.Candidates, similarity.Candidate{Index: i, Score: score(old, t)})
+			contest.Candidates = append(contest.Candidates, similarity.Candidate{Index: i, Score: c.score(old, t)})
 		}
 	}
-	index, outcome := similarity.Shipped.Decide(contest)
+	index, outcome := c.matcher.Decide(contest)
 	if outcome != similarity.Found {
 		return nil, outcome == similarity.Unclear
 	}
 	return all[index].element, false
 }
 
-func score(old, now *traits) float64 {
-	s := similarity.Shipped.Score(old.profile(), now.profile()) + bonus(old, now)
+func (c comparison) score(old, now *traits) float64 {
+	s := c.matcher.Score(old.profile(), now.profile()) + bonus(old, now)
 	if now.hidden != old.hidden {
 		s -= hiddenPenalty
+	}
+	if footer.separates(old, now) {
+		s -= footerPenalty
 	}
 	return s
 }
 
 // bonus credits what a pair alone has on both pages. A caption, a class or a link's
-// target may have passed to a copy elsewhere, so it is sure only in the same place.
+// target may have passed to a copy elsewhere, so it is sure only in the same place,
+// and says nothing in another region.
 func bonus(old, now *traits) float64 {
-	soleCaption := old.words == now.words && len(old.survey.kinds[old.kind]) == 1 && len(now.survey.kinds[now.kind]) == 1
-	if !soleCaption && !old.sharesMark(now) && !old.sharesOwnClass(now) {
+	if !old.sharesCaption(now) && !old.sharesMark(now) && !old.sharesOwnClass(now) {
 		return 0
 	}
 	isTarget := func(mark string) bool { return strings.HasPrefix(mark, "href=") }
 	ownNames := slices.DeleteFunc(slices.Clone(old.marks), isTarget)
 	if old.shares(now, ownNames, now.marks) || old.parent.xpath(-1) == now.parent.xpath(-1) {
 		return sureBonus
+	}
+	if header.separates(old, now) || footer.separates(old, now) {
+		return 0
 	}
 	return soleBonus
 }
@@ -83,23 +94,24 @@ func recognisable(old, now *traits) bool {
 		return false
 	case old.words == "":
 		// It said nothing, so its attributes have to speak.
-		labels := newBag(old.labelWords())
+		labels := set.New(old.labelWords())
 		wordless := len(labels) == 0 && now.words == ""
-		return old.Data == now.Data && (wordless || labels.shareIn(newBag(now.labelWords())) >= 0.5)
+		return old.Data == now.Data && (wordless || labels.ShareIn(set.New(now.labelWords())) >= 0.5)
 	case old.words == now.words:
 		return true
 	case !strings.ContainsFunc(old.words, unicode.IsLetter) || !strings.ContainsFunc(now.words, unicode.IsLetter):
 		return false
 	}
-	was, is := newBag(similarity.Words(old.words)), newBag(similarity.Words(now.words))
+	was, is := wordsOf(old.words), wordsOf(now.words)
 	const longText, mostly = 6, 0.7
-	return is.extends(was) || was.extends(is) || len(was) >= longText && dice(was, is) >= mostly || old.sharesOwnClass(now)
+	return extends(is, was) || extends(was, is) ||
+		len(was) >= longText && was.Dice(is) >= mostly || old.sharesOwnClass(now)
 }
 
 // extends reports whether b is the other with a few more words, none of which turns its meaning round.
-func (b bag) extends(other bag) bool {
-	negation := func(word string) bool { return b[word] && !other[word] }
-	return other.shareIn(b) == 1 && len(b) <= 3*len(other)+1 &&
+func extends(b, other bag) bool {
+	negation := func(word string) bool { return b.Has(word) && !other.Has(word) }
+	return other.ShareIn(b) == 1 && len(b) <= 3*len(other)+1 &&
 		!slices.ContainsFunc([]string{"not", "no", "don", "never", "cancel", "undo", "without"}, negation)
 }
 
@@ -111,8 +123,8 @@ func (t *traits) sharesOwnClass(u *traits) bool {
 	}
 	caption := similarity.Words(t.words)
 	own := slices.DeleteFunc(slices.Clone(t.classes), func(class string) bool {
-		words := newBag(similarity.Words(class))
-		return !words[strings.Join(caption, "")] && words.common(newBag(caption)) == 0
+		words := wordsOf(class)
+		return !words.Has(strings.Join(caption, "")) && words.Common(set.New(caption)) == 0
 	})
 	return t.shares(u, own, u.classes)
 }
@@ -120,20 +132,20 @@ func (t *traits) sharesOwnClass(u *traits) bool {
 // rivalClaim returns the best claim that any other old element has to the
 // candidate. It stops at the first that is as good as the old element's own.
 func (c comparison) rivalClaim(old, candidate *traits) float64 {
-	own, best := score(old, candidate), math.Inf(-1)
+	own, best := c.score(old, candidate), math.Inf(-1)
 	for _, other := range c.before.traits {
 		switch {
 		case other.nestedWith(old.element) && other.words == old.words:
 		case other.kind == old.kind:
 			// Look-alikes all score much the same, so rows tell them apart, but blur once one of them has gone.
 			fewer := len(c.after.kinds[candidate.kind]) < len(c.before.kinds[old.kind])
-			if fewer && !other.hidden && score(other, candidate) >= own && c.rowTest(other)(candidate) {
+			if fewer && !other.hidden && c.score(other, candidate) >= own && c.rowTest(other)(candidate) {
 				best = own
 			}
 		case c.saysTheSame(old, other, candidate):
 			best = own
 		case recognisable(other, candidate):
-			best = max(best, score(other, candidate))
+			best = max(best, c.score(other, candidate))
 		}
 		if best >= own {
 			break

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
 	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 )
 
@@ -28,6 +29,7 @@ type traits struct {
 	// marks are the attributes that name the element, each as name=value.
 	marks   []string
 	classes []string
+	region  region
 
 	// These are set on first use.
 	matchProfile *similarity.Profile
@@ -40,6 +42,9 @@ func newSurvey(p *Page) *survey {
 	s := &survey{counts: map[string]int{}, kinds: map[string][]*traits{}}
 	for _, e := range p.elements {
 		t := &traits{element: e, survey: s, words: strings.ToLower(number.ReplaceAllString(e.caption(), "0"))}
+		if e.parent != nil {
+			t.region = s.traits[e.parent.index].region.inside(e.parent)
+		}
 		for _, a := range e.stable {
 			if a.Key == "class" {
 				t.classes = strings.Fields(a.Val)
@@ -105,6 +110,11 @@ func (t *traits) shares(u *traits, own, theirs []string) bool {
 
 func (t *traits) sharesMark(u *traits) bool { return t.shares(u, t.marks, u.marks) }
 
+// sharesCaption reports whether the two say the same, and neither has a look-alike.
+func (t *traits) sharesCaption(u *traits) bool {
+	return t.words == u.words && len(t.survey.kinds[t.kind]) == 1 && len(u.survey.kinds[u.kind]) == 1
+}
+
 var camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // labelWords returns the words of the attributes that name or class the element.
@@ -118,26 +128,6 @@ func (e *element) labelWords() (words []string) {
 }
 
 // bag is a set of words.
-type bag map[string]bool
+type bag = set.Of[string]
 
-func newBag(words []string) bag {
-	b := make(bag, len(words))
-	for _, word := range words {
-		b[word] = true
-	}
-	return b
-}
-
-func (b bag) common(other bag) (n float64) {
-	for word := range b {
-		if other[word] {
-			n++
-		}
-	}
-	return n
-}
-
-// shareIn returns the share of b's words that other has too. It is 0 if b is empty.
-func (b bag) shareIn(other bag) float64 { return b.common(other) / float64(max(len(b), 1)) }
-
-func dice(a, b bag) float64 { return 2 * a.common(b) / float64(max(len(a)+len(b), 1)) }
+func wordsOf(s string) bag { return set.New(similarity.Words(s)) }

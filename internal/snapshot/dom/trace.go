@@ -9,6 +9,8 @@ import (
 
 	"github.com/flakewarden/flakewarden/evidence"
 	"github.com/flakewarden/flakewarden/internal/snapshot/locator"
+	"github.com/flakewarden/flakewarden/internal/snapshot/set"
+	"github.com/flakewarden/flakewarden/internal/snapshot/similarity"
 	"github.com/flakewarden/flakewarden/internal/text"
 )
 
@@ -28,11 +30,16 @@ const maxSelected = 30
 //
 // The error wraps [ErrUndecided] unless the selector itself is at fault.
 func Trace(selector string, before, after *Page) (evidence.Element, error) {
+	return TraceWith(&similarity.Shipped, selector, before, after)
+}
+
+// TraceWith is [Trace] with another matcher, such as one that was fitted without the site at hand.
+func TraceWith(m *similarity.Matcher, selector string, before, after *Page) (evidence.Element, error) {
 	l, err := locator.Parse(selector)
 	if err != nil {
 		return evidence.Element{}, err
 	}
-	t, err := trace(l, before, after)
+	t, err := trace(m, l, before, after)
 	t.Selector = selector
 	return t.Element, err
 }
@@ -47,7 +54,7 @@ func undecided(format string, args ...any) (traced, error) {
 	return traced{}, fmt.Errorf("%w: %s", ErrUndecided, fmt.Sprintf(format, args...))
 }
 
-func trace(l locator.Locator, before, after *Page) (traced, error) {
+func trace(m *similarity.Matcher, l locator.Locator, before, after *Page) (traced, error) {
 	olds, err := before.find(l.Steps)
 	switch {
 	case err != nil:
@@ -61,7 +68,7 @@ func trace(l locator.Locator, before, after *Page) (traced, error) {
 	if err != nil {
 		return traced{}, err
 	}
-	c := comparison{newSurvey(before), newSurvey(after)}
+	c := comparison{m, newSurvey(before), newSurvey(after)}
 	wanted, ambiguous := c.counterparts(olds, found)
 	t := traced{Element: evidence.Element{Selector: l.String(), Fate: evidence.Removed}, was: olds[0]}
 	switch {
@@ -80,7 +87,7 @@ func trace(l locator.Locator, before, after *Page) (traced, error) {
 		return undecided("it shows another number, which may be the very fault")
 	}
 	t.Fate = evidence.Renamed
-	if t.was.describe() == t.now.describe() && t.was.caption() == t.now.caption() && t.was.xpath(-1) != t.now.xpath(-1) {
+	if t.was.isUnchanged(t.now) && t.was.xpath(-1) != t.now.xpath(-1) {
 		t.Fate = evidence.Moved
 	}
 	if replacement, ok := c.replacement(l, t.was, wanted); ok {
@@ -109,7 +116,12 @@ func (c comparison) counterparts(olds, found []*element) (remaining []*element, 
 func (c comparison) isUpdated(was, is *element) bool {
 	old, now := c.before.traits[was.index], c.after.traits[is.index]
 	return old.Data == now.Data && slices.Equal(old.marks, now.marks) && len(old.lookalikes()) == 0 &&
-		c.rivalClaim(old, now) < score(old, now)
+		c.rivalClaim(old, now) < c.score(old, now)
+}
+
+// isUnchanged reports whether now has the element's tag, attributes and text, wherever it stands.
+func (e *element) isUnchanged(now *element) bool {
+	return e.describe() == now.describe() && e.caption() == now.caption()
 }
 
 func showsOtherNumbers(was, now *element) bool {
@@ -142,12 +154,12 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 	message = quotedSource.ReplaceAllString(text.Clean(message), "")
 	l, named := locator.FromMessage(message)
 	outline := failed.outline()
-	lines := newBag(strings.Split(outline, "\n"))
+	lines := set.New(strings.Split(outline, "\n"))
 	var before *Page
 	best, beforeOutline := -1.0, ""
 	for _, page := range passed {
 		own := page.outline()
-		fit := dice(lines, newBag(strings.Split(own, "\n")))
+		fit := lines.Dice(set.New(strings.Split(own, "\n")))
 		if found, _ := page.find(l.Steps); named && len(found) > 0 {
 			fit++
 		}
@@ -159,7 +171,7 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 		return "", nil
 	}
 	if named {
-		if t, err := trace(l, before, failed); err == nil && t.explains(message, l) {
+		if t, err := trace(&similarity.Shipped, l, before, failed); err == nil && t.explains(message, l) {
 			element = &t.Element
 		}
 	}
@@ -168,10 +180,10 @@ func Examine(message string, passed []*Page, failed *Page) (diff string, element
 
 // explains reports whether the fate accounts for the failure.
 func (t traced) explains(message string, l locator.Locator) bool {
-	reworded := t.now != nil && t.was.caption() != t.now.caption()
 	if t.Fate == evidence.Late {
-		return !reworded && !t.now.hidden && t.was.describe() == t.now.describe() &&
+		return !t.now.hidden && t.was.isUnchanged(t.now) &&
 			notThere.MatchString(message) && !wrongValue.MatchString(message)
 	}
+	reworded := t.now != nil && t.was.caption() != t.now.caption()
 	return !reworded || !readsText(l) || !assertion.MatchString(message)
 }
