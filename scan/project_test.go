@@ -23,7 +23,7 @@ var wantedFindings = regexp.MustCompile(`(?://|#) want (.+)$`)
 // TestProjects checks trees of files, in which a comment gives the rule and severity of every finding.
 func TestProjects(t *testing.T) {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
-	for _, language := range []string{"go", "python", "javascript"} {
+	for _, language := range []string{"go", "python", "java", "javascript"} {
 		archive, err := txtar.ParseFile(filepath.Join("testdata", "projects", language+".txtar"))
 		require.NoError(t, err)
 		var want []string

@@ -2,45 +2,11 @@ package project
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/flakewarden/flakewarden/scan/internal/rules"
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
-
-// scope is what it takes to tell where a file's references lead.
-type scope struct {
-	name string
-	// imports holds paths by the name that they are bound to.
-	imports map[string]string
-	// wildcards holds the modules whose names it takes over, and effects those that it only runs.
-	wildcards, effects []string
-	// bases holds the paths of each class's bases, and is not nil for one that has none.
-	bases map[string][]string
-}
-
-func newScope(name string, file *syntax.File) *scope {
-	s := &scope{name: name, imports: map[string]string{}, bases: map[string][]string{}}
-	for _, n := range file.Root.Kids {
-		switch path := strings.Clone(n.Path); {
-		case n.Kind == syntax.Class:
-			class := strings.Clone(n.Text)
-			s.bases[class] = []string{}
-			for _, base := range slices.Concat(n.Only(syntax.Name), n.Only(syntax.Member)) {
-				s.bases[class] = append(s.bases[class], strings.Clone(base.Path))
-			}
-		case n.Kind != syntax.Import:
-		case n.Text == "*":
-			s.wildcards = append(s.wildcards, path)
-		case n.Text == "_":
-			s.effects = append(s.effects, path)
-		default:
-			s.imports[strings.Clone(n.Text)] = path
-		}
-	}
-	return s
-}
 
 // digest is what other files may need of a file. It holds on to neither its source nor its tree.
 type digest struct {
@@ -56,14 +22,27 @@ type digest struct {
 // function is what one function does itself.
 type function struct {
 	file *digest
-	name string
+	// class is "" unless it is a method.
+	name, class string
+	// overload is the Java method of the same name that was declared before it.
+	overload *function
 	// roles leaves out a Halt in a callback, which is not on its caller's goroutine.
 	roles             syntax.Role
 	async, onlySleeps bool
 	steps             []step
 
-	isFixture, autouse bool
-	params             []string
+	isFixture, autouse, setsUp bool
+	params                     []string
+}
+
+// taking returns the overload that has so many parameters, or else fn, which may be nil.
+func (fn *function) taking(args int) *function {
+	for other := fn; other != nil; other = other.overload {
+		if len(other.params) == args {
+			return other
+		}
+	}
+	return fn
 }
 
 // step is a fixed sleep, or a call that may lead to more.
@@ -71,6 +50,7 @@ type step struct {
 	// A call has a callee in the same file or a reference to another.
 	callee *function
 	ref    string
+	args   int
 	// holdsUp is set if a sleep here is a fixed wait for the function's caller.
 	holdsUp bool
 	line    int
@@ -109,13 +89,17 @@ func (d *digest) declare(n *syntax.Node) *function {
 	fn := &function{
 		file: d, name: name, onlySleeps: n.Has(syntax.Sleep) && n.OnlySleeps(),
 		async:     n.GivesPromise(),
-		isFixture: n.Decorated("fixture") != nil, autouse: n.IsAutouse(),
+		isFixture: n.Decorated("fixture") != nil, autouse: n.IsAutouse(), setsUp: n.SetsUp(),
 	}
 	for _, param := range n.Only(syntax.Param) {
 		fn.params = append(fn.params, strings.Clone(param.Text))
 	}
 	if class := n.Enclosing(syntax.Class); class != nil || n.Path != "" {
-		name = cmp.Or(n.Path, cmp.Or(class, n).Text) + "()." + name
+		fn.class = strings.Clone(cmp.Or(n.Path, cmp.Or(class, n).Text))
+		name = fn.class + "()." + name
+	}
+	if n.File().Language.Name == "java" {
+		fn.overload = d.functions[name]
 	}
 	if d.functions[name] == nil || n.Enclosing(syntax.Func) == nil {
 		d.functions[name] = fn
@@ -169,8 +153,12 @@ func (r recorder) record(fn *function, root, n *syntax.Node) {
 	if n.Kind == syntax.Name && n.Var != nil && n.Var.Decl.Kind == syntax.Import {
 		roles |= n.Var.Decl.ImportRoles()
 	}
+	if n.Is(syntax.Seed) && len(n.Args()) == 0 {
+		roles &^= syntax.Seed // It makes a generator, and fixes nothing.
+	}
 	fn.roles |= roles
-	s := step{callee: r.byNode[n.Callee()], ref: strings.Clone(reference(n)), line: int(n.Line)}
+	s := step{ref: strings.Clone(reference(n)), args: len(n.Args()), line: int(n.Line)}
+	s.callee = r.byNode[n.Callee()].taking(s.args)
 	if n.Is(syntax.Sleep) {
 		s.callee, s.ref = nil, ""
 	} else if s.callee == nil && s.ref == "" {

@@ -29,7 +29,7 @@ func (v *view) helper(start *function) *syntax.Helper {
 		for _, s := range at.fn.steps {
 			next := visit{s.callee, holdsUp && s.holdsUp}
 			if s.ref != "" {
-				next.fn = v.resolve(at.fn.file.scope, s.ref)
+				next.fn = v.resolve(at.fn.file.scope, s.ref).taking(s.args)
 			}
 			if seconds, sleeps := s.sleeps(next.fn); sleeps && next.holdsUp && h.Pause == nil {
 				h.Pause = &syntax.Pause{File: at.fn.file.name, Line: s.line, Seconds: seconds}

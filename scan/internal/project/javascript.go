@@ -12,7 +12,7 @@ var scriptExtensions = []string{".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".
 
 func (v *view) resolveJavaScript(from *scope, ref string) *function {
 	if !strings.HasPrefix(ref, "cy.") {
-		return v.resolveImport(from, ref, v.relativeModule)
+		return v.resolveImport(from, ref, v.scriptModule)
 	}
 	command := "cy." + ref[strings.LastIndexByte(ref, '.')+1:]
 	for _, d := range v.withEffects(v.cypressSupport(from.name)) {
@@ -23,15 +23,14 @@ func (v *view) resolveJavaScript(from *scope, ref string) *function {
 	return nil
 }
 
-// relativeModule is a locator. A file's name may have dots, so the longest that fits is taken.
-func (v *view) relativeModule(from *scope, ref string) (file, rest string) {
-	if !strings.HasPrefix(ref, "./") && !strings.HasPrefix(ref, "../") {
-		return "", ""
-	}
+// scriptModule is a locator. A file's name may have dots, so the longest that fits is taken.
+func (v *view) scriptModule(from *scope, ref string) (file, rest string) {
 	module, _, _ := strings.Cut(ref, "(")
 	for {
-		if file := v.script(path.Join(path.Dir(from.name), module)); file != "" {
-			return file, strings.TrimPrefix(ref[len(module):], ".")
+		for _, place := range v.placesOf(from, module) {
+			if file := v.script(place); file != "" {
+				return file, strings.TrimPrefix(ref[len(module):], ".")
+			}
 		}
 		dot := strings.LastIndexByte(module, '.')
 		if dot <= strings.LastIndexByte(module, '/') {
@@ -39,6 +38,26 @@ func (v *view) relativeModule(from *scope, ref string) (file, rest string) {
 		}
 		module = module[:dot]
 	}
+}
+
+// placesOf returns the paths that a module's name may stand for. A global is no module, whatever file has its name.
+func (v *view) placesOf(from *scope, module string) []string {
+	switch {
+	case strings.HasPrefix(module, "./"), strings.HasPrefix(module, "../"):
+		return []string{path.Join(path.Dir(from.name), module)}
+	case from.importsFrom(module):
+		return v.aliasesOf(from.name).places(module)
+	}
+	return nil
+}
+
+func (s *scope) importsFrom(module string) bool {
+	for _, imported := range s.imports {
+		if rest, ok := strings.CutPrefix(imported, module); ok && (rest == "" || rest[0] == '.') {
+			return true
+		}
+	}
+	return slices.Contains(s.wildcards, module) || slices.Contains(s.effects, module)
 }
 
 // script returns the file that a module's path stands for, or "".
@@ -87,7 +106,7 @@ func (v *view) withEffects(files []string) []*digest {
 func (v *view) effectsOf(s *scope) []string {
 	var files []string
 	for _, module := range s.effects {
-		if file, rest := v.relativeModule(s, module); file != "" && rest == "" {
+		if file, rest := v.scriptModule(s, module); file != "" && rest == "" {
 			files = append(files, file)
 		}
 	}
@@ -102,8 +121,8 @@ func (v *view) addSetupFiles(own *scope, file *syntax.File) {
 	case file.Root.Has(syntax.Queued):
 		files = append(files, v.cypressSupport(own.name)...)
 	case !file.Root.Has(syntax.Remote): // Playwright reads no other runner's settings.
-		runner := v.runnerOf(own.name)
-		files = append(files, runner.setupFiles...)
+		runner := v.setupOf(own.name)
+		files = append(files, runner.files...)
 		fixtures = append(fixtures, &syntax.Helper{Roles: runner.roles})
 	}
 	for _, d := range v.withEffects(files) {

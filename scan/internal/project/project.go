@@ -30,6 +30,7 @@ type Project struct {
 	digests  memo[*digest]
 	packages memo[*goPackage] // by folder
 	settings memo[*settings]  // by folder
+	aliases  memo[*aliases]   // by the file that sets them
 }
 
 // New returns the project of the files in fsys. It reads nothing outside of that.
@@ -51,7 +52,7 @@ func (p *Project) Link(ctx context.Context, name string, file *syntax.File, lang
 			found[ref] = v.resolve(own, ref)
 		}
 		if fn := found[ref]; fn != nil {
-			n.SetHelper(v.helper(fn))
+			n.SetHelper(v.helper(fn.taking(len(n.Args()))))
 		}
 	}
 	if language.Name == "javascript" {
@@ -63,6 +64,8 @@ func (p *Project) Link(ctx context.Context, name string, file *syntax.File, lang
 		v.addSuiteFixtures(own, file)
 	case "python":
 		v.addPythonFixtures(own, file)
+	case "java":
+		v.addInheritedSetup(own, file)
 	case "javascript":
 		v.addSetupFiles(own, file)
 	}
@@ -83,6 +86,8 @@ func (v *view) resolve(from *scope, ref string) *function {
 		return v.resolveGo(from, ref)
 	case "python":
 		return v.resolveImport(from, ref, v.pythonModule)
+	case "java":
+		return v.resolveJava(from, ref)
 	case "javascript":
 		return v.resolveJavaScript(from, ref)
 	}

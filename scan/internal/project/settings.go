@@ -13,20 +13,36 @@ import (
 type settings struct {
 	// configured is set if they set up Jest or Vitest.
 	configured bool
-	setupFiles []string
-	roles      syntax.Role
+	shared     setup
+	projects   []*runnerProject
 	// userEvent is the major version of that package, or 0.
 	userEvent int
 }
 
-// runnerOf returns the nearest settings for a test's runner.
-func (v *view) runnerOf(name string) *settings {
+// setup is what Jest or Vitest does before a test.
+type setup struct {
+	files []string
+	roles syntax.Role
+}
+
+func (s setup) with(more setup) setup {
+	return setup{slices.Concat(s.files, more.files), s.roles | more.roles}
+}
+
+// setupOf goes by the nearest settings for a test's runner, and the first of their projects that runs the test.
+func (v *view) setupOf(name string) setup {
 	for dir := range above(name) {
-		if s := v.settingsIn(dir); s.configured {
-			return s
+		s := v.settingsIn(dir)
+		switch i := slices.IndexFunc(s.projects, func(p *runnerProject) bool { return p.runs(name) }); {
+		case i >= 0 && s.projects[i].inherits:
+			return s.shared.with(s.projects[i].setup)
+		case i >= 0:
+			return s.projects[i].setup
+		case s.configured:
+			return s.shared
 		}
 	}
-	return &settings{}
+	return setup{}
 }
 
 func (v *view) settingsIn(dir string) *settings {
@@ -47,28 +63,34 @@ func (v *view) settingsIn(dir string) *settings {
 				v.readRunner(s, dir, config)
 			}
 		}
+		if workspace := v.parseSettings(v.script(path.Join(dir, "vitest.workspace"))); workspace != nil {
+			list := workspace.Last()
+			if list.Kind == syntax.Call { // defineWorkspace
+				list = list.Last()
+			}
+			s.projects = append(s.projects, v.readProjects(dir, entriesOf(list))...)
+		}
 		if file := v.script(path.Join(dir, "src/setupTests")); file != "" && len(options(manifest, "react-scripts")) > 0 {
-			s.configured, s.setupFiles = true, append(s.setupFiles, file)
+			s.configured, s.shared.files = true, append(s.shared.files, file)
 		}
 		return s
 	})
 }
 
 func (v *view) readRunner(s *settings, dir string, config *syntax.Node) {
-	s.configured = true
-	for _, root := range options(config, "rootDir") {
-		if root.Kind == syntax.String {
-			dir = path.Join(dir, root.Text)
-		}
+	for _, root := range literals(options(config, "rootDir")...) {
+		dir = path.Join(dir, root)
 	}
-	for _, list := range options(config, "setupFiles", "setupFilesAfterEnv") {
-		for _, n := range list.All() {
-			if n.Kind != syntax.String {
-				continue
-			}
-			if file := v.script(path.Join(dir, strings.TrimPrefix(n.Text, "<rootDir>"))); file != "" {
-				s.setupFiles = append(s.setupFiles, file)
-			}
+	s.configured = true
+	s.shared = s.shared.with(v.readSetup(dir, config))
+	s.projects = append(s.projects, v.readProjects(dir, projectsIn(config))...)
+}
+
+func (v *view) readSetup(dir string, config *syntax.Node) setup {
+	var s setup
+	for _, name := range literals(options(config, "setupFiles", "setupFilesAfterEnv")...) {
+		if file := v.script(fromRoot(dir, name)); file != "" {
+			s.files = append(s.files, file)
 		}
 	}
 	for _, value := range options(config, "enableGlobally", "timers") {
@@ -76,13 +98,17 @@ func (v *view) readRunner(s *settings, dir string, config *syntax.Node) {
 			s.roles |= syntax.FakeClock
 		}
 	}
+	return s
 }
+
+// fromRoot returns the path that a name in a runner's settings stands for.
+func fromRoot(dir, name string) string { return path.Join(dir, strings.TrimPrefix(name, "<rootDir>")) }
 
 // parseSettings returns the tree of a script or of JSON, or nil.
 func (v *view) parseSettings(name string) *syntax.Node {
 	src := v.read(name)
 	if path.Ext(name) == ".json" && len(src) > 0 {
-		src = slices.Concat([]byte("("), src, []byte(")"))
+		src = slices.Concat([]byte("("), src, []byte("\n)")) // Its last line may be a comment.
 	}
 	if file := v.parse(name, src); file != nil {
 		return file.Root
@@ -96,16 +122,32 @@ func options(config *syntax.Node, keys ...string) []*syntax.Node {
 		return nil
 	}
 	var values []*syntax.Node
+	projects := projectsIn(config)
 	for _, n := range config.All() {
-		if hasKey(n, keys...) && !slices.ContainsFunc(slices.Collect(n.Ancestors()), isProjects) {
+		if hasKey(n, keys...) && !slices.ContainsFunc(projects, func(p *syntax.Node) bool { return p.Contains(n) }) {
 			values = append(values, n.Last().Resolve())
 		}
 	}
 	return values
 }
 
-func isProjects(n *syntax.Node) bool { return hasKey(n, "projects", "workspace") }
-
-func hasKey(n *syntax.Node, keys ...string) bool {
-	return n.Kind == syntax.Pair && slices.Contains(keys, strings.Trim(n.Text, `"'`))
+// literals returns the constant strings in some values.
+func literals(values ...*syntax.Node) []string {
+	var texts []string
+	for _, value := range values {
+		for _, n := range value.All() {
+			if n = n.Resolve(); n.Kind == syntax.String && len(n.Kids) == 0 {
+				texts = append(texts, strings.Clone(n.Text))
+			}
+		}
+	}
+	return texts
 }
+
+// hasKey also takes a name that is short for a pair, as in "{projects}".
+func hasKey(n *syntax.Node, keys ...string) bool {
+	isShort := n.Kind == syntax.Name && n.Parent.Kind == syntax.Collection
+	return (n.Kind == syntax.Pair || isShort) && slices.Contains(keys, keyOf(n))
+}
+
+func keyOf(pair *syntax.Node) string { return strings.Trim(pair.Text, `"'`) }

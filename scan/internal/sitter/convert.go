@@ -209,14 +209,28 @@ func (c *converter) unary(r *raw) *syntax.Node {
 // text converts a string literal whose constant pieces and interpolations are of the given kinds.
 func (c *converter) text(r *raw, piece, interpolation string) *syntax.Node {
 	n := node(syntax.String, r, "")
+	var text strings.Builder
 	for _, k := range r.kids {
-		if k.kind == interpolation {
+		switch {
+		case k.kind == interpolation:
 			n.Kids = append(n.Kids, node(syntax.Other, k, "", c.all(k.kids...)...))
-		} else if k.kind == piece && n.Text == "" && len(n.Kids) == 0 {
-			n.Text = k.text
+		case len(n.Kids) > 0:
+		case k.kind == piece:
+			text.WriteString(k.text)
+		case k.kind == "escape_sequence":
+			text.WriteString(unescape(k.text))
 		}
 	}
+	n.Text = text.String()
 	return n
+}
+
+// unescape reads an escaped quote or backslash, and leaves any other sequence as it is spelt.
+func unescape(sequence string) string {
+	if len(sequence) == 2 && strings.Contains("\\'\"`", sequence[1:]) {
+		return sequence[1:]
+	}
+	return sequence
 }
 
 // suite returns the names of the classes around n, outermost first.

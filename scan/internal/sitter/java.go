@@ -140,8 +140,7 @@ func javaTests(f *syntax.File) []*syntax.Test {
 		for _, class := range around {
 			for _, k := range class.Kids {
 				switch {
-				case k.Kind == syntax.Declare && k.Has(^syntax.Role(0)), k.Text == "setUp",
-					k.Decorated("Before", "BeforeEach", "BeforeAll", "BeforeClass", "BeforeMethod") != nil:
+				case k.Kind == syntax.Declare && k.Has(^syntax.Role(0)), k.SetsUp():
 					t.Setup = append(t.Setup, k)
 				case k.Text == "tearDown", k.Decorated("After", "AfterEach", "AfterAll", "AfterClass", "AfterMethod") != nil:
 					t.Teardown = append(t.Teardown, k)

@@ -15,8 +15,9 @@ var javaPackage = regexp.MustCompile(`^(?:[a-z_][a-z0-9_]*\.)+([A-Z])`)
 func javaConverter() *converter {
 	return &converter{
 		kinds: map[string]syntax.Kind{
-			"identifier": syntax.Name, "type_identifier": syntax.Name, "this": syntax.Name, "true": syntax.Name,
-			"false": syntax.Name, "null_literal": syntax.Name, "decimal_integer_literal": syntax.Number,
+			"identifier": syntax.Name, "type_identifier": syntax.Name, "this": syntax.Name, "super": syntax.Name,
+			"true": syntax.Name, "false": syntax.Name, "null_literal": syntax.Name,
+			"decimal_integer_literal":        syntax.Number,
 			"decimal_floating_point_literal": syntax.Number, "hex_integer_literal": syntax.Number,
 			"block": syntax.Block, "expression_statement": syntax.Statement, "array_access": syntax.Index,
 			"array_initializer": syntax.Collection, "if_statement": syntax.If, "ternary_expression": syntax.If,
@@ -34,12 +35,7 @@ func javaConverter() *converter {
 func reshapeJava(c *converter, r *raw) []*syntax.Node {
 	switch r.kind {
 	case "import_declaration":
-		path := javaType(r.find("scoped_identifier"))
-		name := path[strings.LastIndexByte(path, '.')+1:]
-		if r.find("asterisk") != nil {
-			name = "*"
-		}
-		return just(withPath(path, node(syntax.Import, r, name)))
+		return just(javaImport(r))
 	case "class_declaration", "interface_declaration", "enum_declaration", "record_declaration":
 		header := c.all(r.find("modifiers"), r.get("superclass"))
 		return just(definition(syntax.Class, r, header, c.all(r.get("body").parts()...)))
@@ -104,6 +100,20 @@ func reshapeJavaExpression(c *converter, r *raw) []*syntax.Node {
 		return just(c.one(r.get("value")))
 	}
 	return nil
+}
+
+// javaImport keeps the package that the path goes without, as a String under the Import.
+func javaImport(r *raw) *syntax.Node {
+	qualified := r.find("scoped_identifier")
+	path := javaType(qualified)
+	n := withPath(path, node(syntax.Import, r, path[strings.LastIndexByte(path, '.')+1:]))
+	if r.find("asterisk") != nil {
+		n.Text = "*"
+	}
+	if name, ok := strings.CutSuffix(qualified.source(), "."+path); ok {
+		n.Kids = just(node(syntax.String, r, name))
+	}
+	return n
 }
 
 func javaType(r *raw) string {

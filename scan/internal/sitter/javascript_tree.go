@@ -87,6 +87,8 @@ func reshapeJavaScriptExpression(c *converter, r *raw) []*syntax.Node {
 		return just(c.text(r, "string_fragment", "template_substitution"))
 	case "binary_expression":
 		return just(c.binary(r, r.get("operator").source(), r.get("left"), r.get("right")))
+	case "spread_element":
+		return just(node(syntax.Other, r, "...", c.all(r.kids...)...))
 	case "unary_expression":
 		return just(c.unary(r))
 	case "as_expression", "satisfies_expression":

@@ -215,6 +215,11 @@ func (n *Node) IsAutouse() bool {
 	})
 }
 
+// SetsUp reports whether a member of a class is a method that JUnit or TestNG runs before tests.
+func (n *Node) SetsUp() bool {
+	return n.Text == "setUp" || n.Decorated("Before", "BeforeEach", "BeforeAll", "BeforeClass", "BeforeMethod") != nil
+}
+
 // Root returns a of a.b[c].d.
 func (n *Node) Root() *Node {
 	for (n.Kind == Member || n.Kind == Index) && len(n.Kids) > 0 {
