@@ -67,10 +67,11 @@ const (
 
 func TestNamesTheSleepInAHelper(t *testing.T) {
 	t.Chdir(t.TempDir())
-	testenv.WriteFiles(t, ".", map[string]string{"a/a_test.go": callsHelper, "a/b_test.go": sleepyHelper})
-	findings := scanPath(t, newScanner(t, scan.Options{}), "a/a_test.go").Findings
+	dir := strings.Repeat("deep/", 20)
+	testenv.WriteFiles(t, ".", map[string]string{dir + "a_test.go": callsHelper, dir + "b_test.go": sleepyHelper})
+	findings := scanPath(t, newScanner(t, scan.Options{}), dir+"a_test.go").Findings
 	require.Len(t, findings, 1)
-	assert.Contains(t, findings[0].Reason, `Runs "start", which sleeps for 1s at "a/b_test.go:3"`)
+	assert.Contains(t, findings[0].Reason, `Runs "start", which sleeps for 1s at "`+dir+`b_test.go:3"`)
 }
 
 func TestPassesOverUnsafeHelpers(t *testing.T) {

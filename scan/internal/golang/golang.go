@@ -41,7 +41,8 @@ func vocabulary() syntax.Vocabulary {
 		syntax.Assert | syntax.Loose: `.ElementsMatch .ConsistOf .InDelta .InEpsilon .WithinDuration`,
 		syntax.Assert: `.NoError .NotNil .Nil .True .False .Len .Empty .NotEmpty .NotEqual
 			.Less .LessOrEqual .Greater .GreaterOrEqual .ErrorIs .ErrorContains
-			.Expect .Assert .Should .ShouldNot .To .ToNot .NotTo`,
+			.Expect .Assert .Should .ShouldNot .To .ToNot .NotTo
+			.AssertExpectations .AssertCalled .AssertNotCalled .AssertNumberOfCalls So convey.So`,
 		syntax.Equal: `reflect.DeepEqual slices.Equal bytes.Equal cmp.Equal cmp.Diff`,
 		syntax.Fail:  `.Fatal .Fatalf .Errorf .Fail .FailNow .Failf testing.T().Error testing.TB().Error panic`,
 
@@ -123,15 +124,30 @@ func refineCall(n *syntax.Node) {
 		n.Roles = syntax.Equal // a method or a matcher, not an assertion
 	case (module == "require" || module == "assert" || module == "testutil") && n.Text != "New" && !n.Is(syntax.Fail):
 		n.Roles |= syntax.Assert
+	case n.Parent.Kind == syntax.Statement && assertsIfDropped(n):
+		n.Roles |= syntax.Assert
 	case n.Is(syntax.Subtest) && n.Last().Kind != syntax.Func:
 		n.Roles &^= syntax.Subtest
 	}
 }
 
+// assertsIfDropped reports whether a call has a name that a suite's assertions share with functions that give a value.
+func assertsIfDropped(n *syntax.Node) bool {
+	switch n.Text {
+	case "Contains", "NotContains", "Zero", "NotZero", "Positive":
+		return n.Receiver() != nil && n.Callee() == nil
+	case "Check":
+		return n.Receiver() != nil && strings.HasSuffix(n.Receiver().Path, ".C()")
+	}
+	return false
+}
+
 // exitsGoroutine reports whether a call may end in FailNow or SkipNow.
 func exitsGoroutine(n *syntax.Node) bool {
 	switch n.Text {
-	case "Fatal", "Fatalf", "FailNow", "Skip", "Skipf", "SkipNow":
+	case "FailNow", "FailNowf":
+		return true
+	case "Fatal", "Fatalf", "Skip", "Skipf", "SkipNow":
 		if strings.HasPrefix(n.Path, "testing.") || strings.Contains(n.Path, ".T().") {
 			return true
 		}

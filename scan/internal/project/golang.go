@@ -142,9 +142,13 @@ func (v *view) resolveGo(from *scope, ref string) *function {
 	return nil
 }
 
-// addSuiteFixtures gives a suite's tests the set-up methods that another file declares.
-func (v *view) addSuiteFixtures(own *scope, file *syntax.File) {
+// addGoFixtures gives tests their package's TestMain, and a suite's the set-up methods that another file declares.
+func (v *view) addGoFixtures(own *scope, file *syntax.File) {
+	main := v.resolveGo(own, "TestMain")
 	for _, t := range file.Tests {
+		if main != nil {
+			t.Borrow(v.helper(main), file.Root)
+		}
 		if t.Node.Kind != syntax.Func || t.Node.Path == "" || len(t.Setup) > 0 {
 			continue
 		}

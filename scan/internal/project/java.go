@@ -1,8 +1,9 @@
 package project
 
 import (
+	"cmp"
+	"iter"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,15 +12,33 @@ import (
 )
 
 func (v *view) resolveJava(from *scope, ref string) *function {
-	method := strings.TrimPrefix(ref, "super.")
-	if !strings.Contains(method, ".") { // An inherited method hides an imported one.
-		for _, class := range from.classes {
-			if fn := v.resolveImport(from, class+"()."+method, v.javaMethod); fn != nil {
-				return fn
-			}
+	member := strings.TrimPrefix(ref, "super.")
+	for _, class := range from.classes { // A member hides an import.
+		if fn := v.resolveMember(from, class, strings.TrimPrefix(member, class+"().")); fn != nil {
+			return fn
 		}
 	}
 	return v.resolveImport(from, ref, v.javaMethod)
+}
+
+// resolveMember finds a method that a class inherits, or one of its fields or of a class nested in a base.
+func (v *view) resolveMember(from *scope, class, ref string) *function {
+	field, method, isOfField := strings.Cut(ref, ".")
+	if !isOfField {
+		return v.resolveImport(from, class+"()."+ref, v.javaMethod)
+	}
+	if fieldType := from.fields[field]; fieldType != "" {
+		return v.resolveImport(from, fieldType+"()."+method, v.javaMethod)
+	}
+	for _, base := range v.basesOf(from, class) {
+		if fn := base.functions[ref]; fn != nil {
+			return fn
+		}
+		if fieldType := base.fields[field]; fieldType != "" {
+			return v.resolveImport(base.scope, fieldType+"()."+method, v.javaMethod)
+		}
+	}
+	return nil
 }
 
 // javaMethod is a locator. It gives a static method the same name as any other.
@@ -29,7 +48,8 @@ func (v *view) javaMethod(from *scope, ref string) (file, rest string) {
 		return "", ""
 	}
 	class, method := names[len(names)-2], names[len(names)-1]
-	return v.javaFile(from, names[0]), class + "()." + method
+	outer, _, _ := strings.Cut(cmp.Or(from.imports[names[0]], names[0]), ".")
+	return v.javaFile(from, outer), class + "()." + method
 }
 
 // javaFile returns the other file that declares a class, or "". The source root is one of the folders above.
@@ -80,17 +100,7 @@ func (v *view) inheritedSetup(from *scope, lineage []*syntax.Node) []*syntax.Hel
 		}
 	}
 	var setup []*syntax.Helper
-	var seen []*digest
-	for class := lineage[len(lineage)-1].Text; len(from.bases[class]) > 0; {
-		class = from.bases[class][0]
-		file := v.javaFile(from, class)
-		if file == "" || !isSupport(file, from.name) {
-			break
-		}
-		base := v.digest(file)
-		if base == nil || slices.Contains(seen, base) {
-			break
-		}
+	for class, base := range v.basesOf(from, lineage[len(lineage)-1].Text) {
 		setup = append(setup, &syntax.Helper{Roles: base.top.roles}) // of its fields
 		for _, fn := range base.declared {
 			if fn.class != class {
@@ -101,7 +111,25 @@ func (v *view) inheritedSetup(from *scope, lineage []*syntax.Node) []*syntax.Hel
 			}
 			overridden[fn.name] = true
 		}
-		from, seen = base.scope, append(seen, base)
 	}
 	return setup
+}
+
+// basesOf yields the name and the file of each class above one, nearest first, while each is in a file of its own.
+func (v *view) basesOf(from *scope, class string) iter.Seq2[string, *digest] {
+	return func(yield func(string, *digest) bool) {
+		const limit = 16 // Source that does not compile may inherit in a circle.
+		for i := 0; i < limit && len(from.bases[class]) > 0; i++ {
+			class = from.bases[class][0]
+			file := v.javaFile(from, class)
+			if file == "" || !isSupport(file, from.name) {
+				return
+			}
+			base := v.digest(file)
+			if base == nil || !yield(class, base) {
+				return
+			}
+			from = base.scope
+		}
+	}
 }

@@ -61,7 +61,7 @@ func (p *Project) Link(ctx context.Context, name string, file *syntax.File, lang
 	file.FindTests()
 	switch language.Name {
 	case "go":
-		v.addSuiteFixtures(own, file)
+		v.addGoFixtures(own, file)
 	case "python":
 		v.addPythonFixtures(own, file)
 	case "java":

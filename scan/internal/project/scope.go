@@ -12,9 +12,10 @@ type scope struct {
 	name string
 	// imports holds paths by the name that they are bound to.
 	imports map[string]string
-	// packages holds the package of each class that a Java file imports.
-	packages map[string]string
-	// wildcards holds the modules whose names it takes over, and effects those that it only has run.
+	// In Java, packages holds the package of each imported class, and fields the type of each field.
+	packages, fields map[string]string
+	// wildcards holds the modules whose names it takes over, and effects those that are only run for it,
+	// as pytest's plugins are.
 	wildcards, effects []string
 	// classes holds their names in order.
 	classes []string
@@ -23,7 +24,10 @@ type scope struct {
 }
 
 func newScope(name string, file *syntax.File) *scope {
-	s := &scope{name: name, imports: map[string]string{}, packages: map[string]string{}, bases: map[string][]string{}}
+	s := &scope{
+		name: name, imports: map[string]string{}, bases: map[string][]string{},
+		packages: map[string]string{}, fields: map[string]string{},
+	}
 	for _, n := range file.Root.Kids {
 		switch {
 		case n.Kind == syntax.Class:
@@ -42,6 +46,11 @@ func (s *scope) addClass(n *syntax.Node) {
 	s.classes, s.bases[class] = append(s.classes, class), []string{}
 	for _, base := range slices.Concat(n.Only(syntax.Name), n.Only(syntax.Member)) {
 		s.bases[class] = append(s.bases[class], strings.Clone(base.Path))
+	}
+	for _, field := range n.Only(syntax.Declare) {
+		if field.Split > 0 {
+			s.fields[strings.Clone(field.Kids[0].Text)] = strings.Clone(field.Path)
+		}
 	}
 	for _, nested := range n.Only(syntax.Class) {
 		s.addClass(nested)

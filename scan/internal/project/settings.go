@@ -131,14 +131,17 @@ func options(config *syntax.Node, keys ...string) []*syntax.Node {
 	return values
 }
 
-// literals returns the constant strings in some values.
+// literals returns the constant strings in some values, and the parts of a path as one.
 func literals(values ...*syntax.Node) []string {
 	var texts []string
 	for _, value := range values {
-		for _, n := range value.All() {
-			if n = n.Resolve(); n.Kind == syntax.String && len(n.Kids) == 0 {
-				texts = append(texts, strings.Clone(n.Text))
-			}
+		switch constant := value.Resolve(); {
+		case constant.Kind == syntax.String && len(constant.Kids) == 0:
+			texts = append(texts, strings.Clone(constant.Text))
+		case value.Is(syntax.JoinPath):
+			texts = append(texts, path.Join(literals(value.Args()...)...))
+		default:
+			texts = append(texts, literals(value.Kids...)...)
 		}
 	}
 	return texts

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func earlyDefer() *Rule {
 }
 
 func checkEarlyDefer(t *syntax.Test, report reporter) {
-	if !t.Has(syntax.Parallel) {
+	if !t.Has(syntax.Parallel) && !t.Any(syntax.Outside, borrowsParallel) {
 		return
 	}
 	parents, subtests := parallelSubtests(t)
@@ -48,11 +49,11 @@ func parallelSubtests(t *syntax.Test) (parents []*syntax.Node, subtests map[*syn
 			if run.Text != "Run" || run.Receiver() == nil {
 				continue
 			}
-			fn, parent := functionOf(run.Last()), run.Enclosing(syntax.Func)
+			fn, parent := cmp.Or(functionOf(run.Last()), run.Last()), run.Enclosing(syntax.Func)
 			if isTesting(run) && run.Receiver().Var != nil {
 				parent = run.Receiver().Var.Owner // The call may be in a closure.
 			}
-			if parent == nil || fn == nil || !goesParallel(fn) {
+			if parent == nil || !goesParallel(fn) && !makesParallel(fn) {
 				continue
 			}
 			if subtests[parent] == nil {
@@ -66,9 +67,30 @@ func parallelSubtests(t *syntax.Test) (parents []*syntax.Node, subtests map[*syn
 
 // goesParallel reports whether a subtest marks itself, and not only the subtests under it, as parallel.
 func goesParallel(fn *syntax.Node) bool {
-	return slices.ContainsFunc(fn.All(), func(k *syntax.Node) bool {
-		return k.Is(syntax.Parallel) && k.Enclosing(syntax.Func) == fn
+	return hasOwn(fn, func(k *syntax.Node) bool {
+		helper := k.Callee()
+		return isParallel(k) || borrowsParallel(k) || helper != nil && hasOwn(helper, isParallel)
 	})
+}
+
+// makesParallel reports whether n calls a function that returns a parallel subtest.
+func makesParallel(n *syntax.Node) bool {
+	factory := n.Callee()
+	return factory != nil && hasOwn(factory, func(k *syntax.Node) bool {
+		return k.Kind == syntax.Return && goesParallel(k.Last())
+	})
+}
+
+func isParallel(n *syntax.Node) bool { return n.Is(syntax.Parallel) }
+
+// borrowsParallel leaves out a helper with subtests, since it may be those that are parallel.
+func borrowsParallel(n *syntax.Node) bool {
+	return borrows(n, syntax.Parallel) && !borrows(n, syntax.Subtest)
+}
+
+// hasOwn reports whether ok holds for a node of fn that is in no function under it.
+func hasOwn(fn *syntax.Node, ok func(*syntax.Node) bool) bool {
+	return slices.ContainsFunc(fn.All(), func(k *syntax.Node) bool { return ok(k) && k.Enclosing(syntax.Func) == fn })
 }
 
 // isHarmless reports whether a defer only logs, recovers or lets other code go on.

@@ -74,10 +74,17 @@ func matcher(check *syntax.Node) expectation {
 	}
 	e.operands = e.operands[:min(2, len(e.operands))] // the rest make up a message
 	e.negated = e.says("not no never")
+	if len(e.operands) == 2 && isLiteral(e.operands[0]) && e.says("less") { // Less(0, n) sets a lower bound.
+		e.words = []string{"greater"}
+	}
 	return e
 }
 
 func (e *expectation) read(link *syntax.Node) {
+	if link.Kind == syntax.Member && link.Text == "should" && link.Is(syntax.Assert) {
+		e.operands = append(e.operands, link.Kids[0])
+		return
+	}
 	if link.Kind == syntax.Member || link.Kind == syntax.Call {
 		e.read(link.Kids[0])
 	}
@@ -114,7 +121,9 @@ func (e expectation) subject() *syntax.Node {
 
 // wantsNothing reports whether e holds before any work is done: a value is absent, false, zero or under a limit.
 func (e expectation) wantsNothing() bool {
-	switch {
+	switch subject := e.subject(); {
+	case subject != nil && emptiesWithWork(subject):
+		return false
 	case e.says("less below most"):
 		return !e.negated
 	case e.says("greater above least with"):
@@ -124,6 +133,12 @@ func (e expectation) wantsNothing() bool {
 	}
 	differs := e.says("equal equals same be") && len(e.operands) > 1
 	return e.negated && !differs
+}
+
+// emptiesWithWork reports whether a value is one that is nothing only once work is done.
+func emptiesWithWork(n *syntax.Node) bool {
+	n = n.Resolve()
+	return n.Path == "cmp.Diff" || n.Text == "getCount" && (mentions(n, "latch") || strings.Contains(n.Path, "Latch"))
 }
 
 // isAboutError reports whether e asks only whether a call failed.

@@ -61,7 +61,7 @@ func firstHalt(code *syntax.Node, seen map[*syntax.Node]bool) *syntax.Node {
 		if n.Kind != syntax.Call || n != code && n.Enclosing(syntax.Func) != code || n != code && n.Parent.Text == "go" {
 			continue
 		}
-		borrowed := n.Is(syntax.Outside) && n.Helper().Roles&syntax.Halt != 0 && slices.ContainsFunc(n.Args(), isTesting)
+		borrowed := borrows(n, syntax.Halt) && (n.Receiver() != nil || slices.ContainsFunc(n.Args(), isTesting))
 		if fn := n.Callee(); n.Is(syntax.Halt) || borrowed || fn != nil && firstHalt(fn, seen) != nil {
 			return n
 		}

@@ -62,17 +62,22 @@ func interceptsLate(n *syntax.Node) bool {
 		mentions(after, "@"+strings.ToLower(alias.Last().Text))
 }
 
-// cannotFail reports whether a retried callback is empty, or only runs a query that gives null for no match.
+// cannotFail reports whether a retried callback is empty, only compares, or runs a query that gives null for no match.
 func cannotFail(wait *syntax.Node) bool {
 	fn := wait.Kids[1]
 	if fn.Kind != syntax.Func {
 		return false
 	}
 	result := fn.Last()
+	if result.Kind == syntax.Block && len(result.Kids) == 1 && result.Last().Kind != syntax.If {
+		result = result.Last().Last()
+	}
 	isEmpty := result.Kind == syntax.Block && len(result.Kids) == 0
+	// A project's own waitFor may well take a condition.
+	isCondition := result.Is(syntax.Equal) && !result.HasKind(syntax.Call) && strings.Contains(wait.Path, "testing-library")
 	isQuery := result.Kind == syntax.Call &&
 		(strings.HasPrefix(result.Text, "queryBy") || strings.HasPrefix(result.Text, "queryAllBy"))
-	return isEmpty || isQuery
+	return isEmpty || isQuery || isCondition
 }
 
 func isForced(action *syntax.Node) bool {

@@ -133,7 +133,11 @@ func spell(seconds float64) string {
 }
 
 // quote writes a piece of untrusted source in a reason.
-func quote(source string) string { return fmt.Sprintf("%.80q", redact.Secrets(source)) }
+func quote(source string) string { return quoteUpTo(80, source) }
+
+func quoteUpTo(runes int, source string) string {
+	return fmt.Sprintf("%.*q", runes, redact.Secrets(source))
+}
 
 // inline reports whether n runs in step with its test, and not in a callback that may run at any time.
 func inline(n *syntax.Node) bool { return callback(n) == nil }
@@ -142,7 +146,7 @@ func inline(n *syntax.Node) bool { return callback(n) == nil }
 func callback(n *syntax.Node) *syntax.Node {
 	for fn := range n.Ancestors() {
 		switch {
-		case fn.Kind != syntax.Func, fn.Parent.Path == "Promise" && n.Is(syntax.Sleep):
+		case fn.Kind != syntax.Func, wrapsSleep(fn) && n.Is(syntax.Sleep):
 		case fn.Parent.Is(syntax.Queued) && !fn.Parent.Is(syntax.Repeat|syntax.MockNet):
 		case fn.Parent.Is(syntax.Subtest | syntax.Hook), declared(fn), fn.Parent.IsTest && fn.Parent.Kind == syntax.Call:
 			return nil
@@ -163,7 +167,7 @@ func declared(fn *syntax.Node) bool {
 // body returns the function whose statements n is one of.
 func body(n *syntax.Node) *syntax.Node {
 	for fn := range n.Ancestors() {
-		if fn.Kind == syntax.Func && fn.Parent.Path != "Promise" {
+		if fn.Kind == syntax.Func && fn.Parent.Path != "Promise" && (!wrapsSleep(fn) || !n.Is(syntax.Sleep)) {
 			return fn
 		}
 	}
@@ -212,6 +216,11 @@ func functionOf(n *syntax.Node) *syntax.Node {
 		return nil
 	}
 	return n
+}
+
+// borrows reports whether n calls a helper of another file that plays any of the roles.
+func borrows(n *syntax.Node, roles syntax.Role) bool {
+	return n.Is(syntax.Outside) && n.Helper().Roles&roles != 0
 }
 
 // chainEnd returns the last link of the chain of methods that n starts or is in.

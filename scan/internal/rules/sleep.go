@@ -51,7 +51,7 @@ func checkSleep(t *syntax.Test, report reporter) {
 			}
 		case !inline(n) || n.Parent.Kind == syntax.Member && !n.Is(syntax.Queued) || !inTestOrStep(n):
 			report(n, Low, 0.5, sleeps+" in a callback, so the order of events depends on the machine's speed.")
-		case agesSomething(t, n), known && seconds <= clockTick && !t.Has(syntax.Spawn):
+		case (agesSomething(t, n) || known && seconds <= clockTick && !t.Has(syntax.Spawn)) && !followsOwnWork(n):
 			report(n, Medium, 0.7, sleeps+", so the outcome depends on how much really happens in that time.")
 		case l != nil || t.InCleanup(n):
 			report(n, Medium, 0.7, sleeps+guessesLength)
@@ -135,12 +135,15 @@ func agesSomething(t *syntax.Test, sleep *syntax.Node) bool {
 	const nodes, lines = 150, 3
 	texts := []string{t.Name}
 	for _, k := range sleep.Around(body(sleep), nodes) {
-		texts = append(texts, k.Text)
+		if k.Kind != syntax.Name || k.Text != "window" || k.Var != nil { // A browser's is no span of time.
+			texts = append(texts, k.Text)
+		}
 	}
 	for _, comment := range t.File.CommentsOn(sleep.Line-lines, sleep.Line+lines) {
 		texts = append(texts, comment.Text)
 	}
-	text := strings.ReplaceAll(strings.ToLower(strings.Join(texts, " ")), "settl", "") // which is no TTL
+	text := strings.ToLower(strings.Join(texts, " "))
+	text = strings.NewReplacer("settl", "", "little", "", "bottl", "").Replace(text) // which are no TTL
 	words := []string{
 		"expir", "ttl", "stale", "timestamp", "mtime", "window", "idle", "cooldown",
 		"deadline", "to pass", "lifetime", "refill", "debounc", "throttl",

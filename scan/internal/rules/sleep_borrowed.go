@@ -6,6 +6,9 @@ import (
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
+// longestPlace leaves room for the line after a Java file's path.
+const longestPlace = 300
+
 // checkBorrowedSleeps reports a sleep in another file at the place that leads to it, once for each test.
 func checkBorrowedSleeps(t *syntax.Test, report reporter) {
 	seen := map[syntax.Pause]bool{}
@@ -15,7 +18,7 @@ func checkBorrowedSleeps(t *syntax.Test, report reporter) {
 		}
 		seen[*h.Pause] = true
 		const reason = "Runs %s, which sleeps for %s at %s, too short on a slow machine and wasted on a fast one."
-		place := quote(fmt.Sprintf("%s:%d", h.Pause.File, h.Pause.Line))
+		place := quoteUpTo(longestPlace, fmt.Sprintf("%s:%d", h.Pause.File, h.Pause.Line))
 		report(at, Medium, 0.7, fmt.Sprintf(reason, quote(h.Name), spellPause(h.Pause.Seconds), place))
 	}
 	for _, fixture := range t.Borrowed {

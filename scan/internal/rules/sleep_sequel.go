@@ -34,6 +34,8 @@ func sequelOf(t *syntax.Test, sleep *syntax.Node) sequel {
 	switch {
 	case check == nil, jumpsBack(sleep), check.Has(syntax.Since), mentions(check, "elapsed", "duration"):
 		return goesOn
+	case check.Kind == syntax.Select, needsFile(check):
+		return checksResult
 	case waits(check):
 		return retries
 	case expectsNoChange(t, sleep, check):
@@ -46,33 +48,60 @@ func sequelOf(t *syntax.Test, sleep *syntax.Node) sequel {
 // further action between them, the sleep may be there for something else, and it returns nil.
 func checkAfter(sleep *syntax.Node) *syntax.Node {
 	const soon = 5 // lines
-	last := sleep  // or the check of a reading's error
+	last := sleep  // or what was last passed over
+	hasRead := false
 	for _, k := range sleep.After(body(sleep)) {
 		switch {
 		case last.Contains(k):
-		case k.Line > last.Line+soon, interrupts(k), inOtherBranch(k, sleep):
+		case k.Line > last.Line+soon:
 			return nil
-		case k.Kind == syntax.Deferred && last != sleep:
+		case isAside(k), k.Kind == syntax.Catch && k.Parent.Contains(sleep):
+			last = k
+		case needsReady(k):
+			return k
+		case interrupts(k), inOtherBranch(k, sleep):
+			return nil
+		case k.Kind == syntax.Deferred && hasRead:
 			last = k // which closes what was read
 		case !isCheck(k):
 		case callback(k) != callback(sleep), acts(k):
 			return nil
-		case !expectationOf(k).isAboutError():
+		case !expectationOf(k).isAboutError(), checksKeptError(sleep, k), needsFile(k):
 			return k
-		case last != sleep || !followsReading(k):
+		case hasRead || !followsReading(k):
 			return nil
 		default:
-			last = k
+			last, hasRead = k, true
 		}
 	}
 	return nil
+}
+
+// needsReady reports whether n is a select that fails the test unless a channel is ready at once.
+func needsReady(n *syntax.Node) bool {
+	return n.Kind == syntax.Select && slices.ContainsFunc(n.Kids, func(arm *syntax.Node) bool {
+		return arm.Text == "default" && slices.ContainsFunc(arm.Kids, fails)
+	})
+}
+
+// needsFile reports whether a check of an error only asks that a file be there.
+func needsFile(check *syntax.Node) bool {
+	before, want := neighbour(check, -1), expectationOf(check)
+	return before != nil && before.Last().Path == "os.Stat" && want.isAboutError() && want.wantsNothing()
+}
+
+// checksKeptError reports whether the error that is checked comes from no call after the sleep, and so from the work.
+func checksKeptError(sleep, check *syntax.Node) bool {
+	subject, before := expectationOf(check).subject(), neighbour(check, -1)
+	isVariable := subject != nil && !subject.HasKind(syntax.Call, syntax.Func)
+	return isVariable && before != nil && before.Contains(sleep)
 }
 
 // interrupts reports whether n, which is outside any check, acts, waits or reads the time.
 func interrupts(n *syntax.Node) bool {
 	switch {
 	case n.Kind == syntax.Statement:
-		return !n.Has(syntax.Assert) || n.Has(syntax.Action)
+		return !n.Has(syntax.Assert) && !isCheck(bare(n)) || n.Has(syntax.Action)
 	case isCheck(n):
 		return false
 	}
@@ -82,7 +111,7 @@ func interrupts(n *syntax.Node) bool {
 
 // inOtherBranch reports whether n is an alternative to the code that holds the sleep.
 func inOtherBranch(n, sleep *syntax.Node) bool {
-	return n.Parent.Contains(sleep) && (n.Parent.Kind == syntax.If || n.Kind == syntax.Case || n.Kind == syntax.Catch)
+	return n.Parent.Contains(sleep) && (n.Parent.Kind == syntax.If || n.Kind == syntax.Case)
 }
 
 // followsReading reports whether the error that is checked came with a value, as in "n, err := count()".

@@ -7,21 +7,24 @@ import (
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
-// steadyWords are how people say that nothing is meant to happen.
-const steadyWords = "still yet not no never nothing shouldn't doesn't don't didn't hasn't isn't won't wasn't " +
-	"cannot can't unchanged remain remains stay stays ignore ignored ignores forever survive survives prevent prevents"
+// How people say that nothing is meant to happen. They use denials for much else.
+const (
+	steadyWords = "still yet unchanged remain remains stay stays forever survive survives"
+	denials     = "not no never nothing shouldn't doesn't don't didn't hasn't isn't won't wasn't " +
+		"cannot can't ignore ignored ignores prevent prevents"
+)
 
 // expectsNoChange reports whether the check after a sleep may well have held before it, as on a slow machine.
 func expectsNoChange(t *syntax.Test, sleep, check *syntax.Node) bool {
 	const near = 4 // lines
-	want, step := expectationOf(check), statementBefore(sleep)
+	want, step := expectationOf(check), neighbour(placeOf(sleep), -1)
 	earlier := checkBefore(sleep, want.subject())
 	switch {
 	case earlier != nil && want.repeats(expectationOf(earlier)):
 		return true
 	case comparesWithBefore(sleep, want), saysSteady(t, sleep, check):
 		return true
-	case startsNothing(step) && (earlier == nil || earlier.Line < sleep.Line-near):
+	case startsNothing(step) && (earlier == nil || earlier.Line < sleep.Line-near) && !followsOwnWork(sleep):
 		return true
 	case want.says("alive running") && want.negated:
 		return false // It takes work to come to a stop.
@@ -40,14 +43,6 @@ func isReset(subject, check, sleep *syntax.Node) bool {
 	return slices.ContainsFunc(check.After(body(sleep)), func(k *syntax.Node) bool {
 		return k.Kind == syntax.Assign && k.Before(sleep) && k.Split > 0 && alike(k.Kids[0], subject)
 	})
-}
-
-// statementBefore returns the statement before a sleep, or nil.
-func statementBefore(sleep *syntax.Node) *syntax.Node {
-	if wrapper := sleep.Enclosing(syntax.Func); wrapper != nil && wrapper.Parent.Path == "Promise" {
-		sleep = wrapper.Parent
-	}
-	return neighbour(sleep, -1)
 }
 
 // checkBefore returns the nearest check of a subject before a sleep, or nil.
@@ -75,13 +70,10 @@ func startsNothing(step *syntax.Node) bool {
 	if step == nil {
 		return false
 	}
-	for len(step.Kids) > 0 && (step.Kind == syntax.Statement || step.Kind == syntax.Await) {
-		step = step.Last()
-	}
-	switch {
+	switch step = bare(step); {
 	case step.Kind == syntax.Loop:
 		return polls(step) && step.Has(syntax.Sleep)
-	case isCheck(step):
+	case isCheck(step) && !callsChecker(step): // A helper may act too.
 		return waits(step) || !acts(step) && !expectationOf(step).isAboutError()
 	}
 	return isWait(step)
@@ -94,6 +86,8 @@ func saysSteady(t *syntax.Test, sleep, check *syntax.Node) bool {
 	for _, comment := range t.File.CommentsOn(max(sleep.Line-above, body(sleep).Line), check.Line+1) {
 		texts = append(texts, strings.ReplaceAll(comment.Text, "/no-", "")) // which names a linter's rule
 	}
+	text := strings.Join(texts, " ")
 	// A failure's message may as well say "not ready", so it takes more than a word.
-	return hasWord(strings.Join(texts, " "), steadyWords) || mentions(check, "should not", "must not", "should still")
+	denies := hasWord(text, denials) || mentions(check, "should not", "must not")
+	return hasWord(text, steadyWords) || mentions(check, "should still") || denies && !followsOwnWork(sleep)
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
@@ -18,11 +19,53 @@ func isCheck(n *syntax.Node) bool {
 	if asReceiver(n.Parent, n) && n.Parent.Kind != syntax.Await {
 		return false
 	}
+	if callsChecker(n) {
+		return true
+	}
 	// The chain may end in a property, as Chai's does, or in a mock's method, as Mockito's does.
 	for !n.Is(syntax.Assert) && (n.Kind == syntax.Member || n.Kind == syntax.Call) {
 		n = n.Kids[0]
 	}
 	return n.Is(syntax.Assert)
+}
+
+// callsChecker reports whether n calls a helper that is named for checking, and that does so without waiting.
+func callsChecker(n *syntax.Node) bool {
+	var roles syntax.Role
+	if n.Is(syntax.Outside) {
+		roles = n.Helper().Roles
+	} else if fn := n.Callee(); fn != nil {
+		for _, k := range fn.All() {
+			roles |= k.Roles
+		}
+	}
+	if roles&(syntax.Assert|syntax.Fail) == 0 || roles&(syntax.Sleep|syntax.Poll|syntax.Join|syntax.Deadline) != 0 {
+		return false
+	}
+	words := wordsOf(n.Text)
+	return len(words) > 0 && among("assert expect require verify check", words[0])
+}
+
+// bare returns what a statement evaluates or awaits.
+func bare(step *syntax.Node) *syntax.Node {
+	for len(step.Kids) > 0 && (step.Kind == syntax.Statement || step.Kind == syntax.Await) {
+		step = step.Last()
+	}
+	return step
+}
+
+// isAside reports whether a statement only writes to a log, or guards a reading with a lock.
+func isAside(n *syntax.Node) bool {
+	if n.Kind != syntax.Statement && n.Kind != syntax.Deferred || n.Last().Kind != syntax.Call {
+		return false
+	}
+	call := n.Last()
+	name := strings.ToLower(call.Text)
+	if r := call.Receiver(); r != nil && among("log logger logging console", strings.ToLower(r.Text)) {
+		return among("log trace debug info warn warning print printf println", name)
+	}
+	guards := among("lock rlock unlock runlock", name) && len(call.Args()) == 0
+	return guards || among("print printf println", name) || isTesting(call) && among("log logf", name)
 }
 
 func fails(statement *syntax.Node) bool {
@@ -58,7 +101,7 @@ func isWait(n *syntax.Node) bool {
 	switch {
 	case n.Kind == syntax.Await: // of a channel or of work that is under way, and not of a reading
 		return n.Last().Kind != syntax.Call || n.File().Language.Name == "go"
-	case n.Kind != syntax.Call:
+	case n.Kind != syntax.Call, n.Is(syntax.Timer):
 		return false
 	case n.Is(syntax.Poll | syntax.Repeat | syntax.Event), n.Is(syntax.Assert) && n.Is(syntax.Remote):
 		return true

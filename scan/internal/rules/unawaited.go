@@ -21,9 +21,8 @@ func unawaited() *Rule {
 }
 
 func checkUnawaited(t *syntax.Test, report reporter) {
-	if t.Has(syntax.Queued) && t.Node.Last().Async && t.Node.Last().HasKind(syntax.Await) {
-		report(t.Node, Medium, 0.7,
-			"Mixes await with queued commands, which await does not wait for, so the two run in no fixed order.")
+	if t.Has(syntax.Queued) {
+		checkMixedAwait(t, report)
 	}
 	for n := range t.With(syntax.Spawn | syntax.Promise) {
 		switch lost := n.Is(syntax.Promise) && dropped(t, n) || n.Is(syntax.Spawn) && abandoned(t, n); {
@@ -35,7 +34,7 @@ func checkUnawaited(t *syntax.Test, report reporter) {
 		case !lost:
 		case drivesPage(n):
 			reportPageStep(n, report)
-		case checks(n) && !waitsAfter(t, n) && !talksToTest(n):
+		case n.Is(syntax.Assert), checks(n) && !waitsAfter(t, n) && !talksToTest(n):
 			report(n, Critical, 0.85, lateAssertions)
 		default:
 			report(n, Medium, 0.6, "Nothing waits for this work, so it races with the rest of the test and with later ones.")
@@ -63,9 +62,7 @@ func work(n *syntax.Node) []*syntax.Node {
 }
 
 func workHas(n *syntax.Node, roles syntax.Role) bool {
-	return workContains(n, func(k *syntax.Node) bool {
-		return k.Is(roles) || k.Is(syntax.Outside) && k.Helper().Roles&roles != 0
-	})
+	return workContains(n, func(k *syntax.Node) bool { return k.Is(roles) || borrows(k, roles) })
 }
 
 // checks reports whether work asserts. A throw in a helper is more often a guard than a check.

@@ -45,7 +45,7 @@ func isTesting(n *syntax.Node) bool { return strings.HasPrefix(n.Path, "testing.
 
 // signalsTest reports whether n sends a signal that other code may be waiting for, with nothing left to report.
 func signalsTest(n *syntax.Node) bool {
-	if n.Is(syntax.Outside) && n.Helper().Roles&syntax.Signal != 0 {
+	if borrows(n, syntax.Signal) {
 		return true
 	}
 	if !n.Is(syntax.Signal) {

@@ -7,6 +7,15 @@ import (
 	"github.com/flakewarden/flakewarden/scan/internal/syntax"
 )
 
+func checkMixedAwait(t *syntax.Test, report reporter) {
+	const reason = "Mixes await with queued commands, which await does not wait for, so the two run in no fixed order."
+	for _, n := range slices.Concat([]*syntax.Node{t.Node}, t.Setup, t.Teardown) {
+		if fn := n.Last(); fn.Async && fn.HasKind(syntax.Await) && (n == t.Node || fn.Has(syntax.Queued)) {
+			report(n, Medium, 0.7, reason)
+		}
+	}
+}
+
 // drivesPage reports whether a promise is a step of a test of a user interface, which the next step relies on.
 func drivesPage(n *syntax.Node) bool {
 	return n.Is(syntax.Promise) && n.Is(syntax.Remote|syntax.Action|syntax.Poll)
@@ -40,11 +49,17 @@ func dropped(t *syntax.Test, n *syntax.Node) bool {
 		canWait := fn == nil || fn.Async || fn.Parent.Text == "forEach"
 		return canWait && !workHas(end, syntax.Signal) && (body(n).Async || !callsBack(n))
 	}
-	if !t.Node.Contains(n) && !t.InSetup(n) || !inline(n) {
+	if !t.Node.Contains(n) && !t.InSetup(n) || !inlineOrEach(n) || end.Text == "notify" { // as in notify(done)
 		return false
 	}
 	planned := t.Any(syntax.Join, func(k *syntax.Node) bool { return k.Text == "plan" || k.Text == "tspl" })
 	return !planned && (n.Is(syntax.Assert) || !workHas(end, syntax.Signal) && !callsBack(n))
+}
+
+// inlineOrEach also takes the callback of a forEach to run in step with its test.
+func inlineOrEach(n *syntax.Node) bool {
+	fn := callback(n)
+	return fn == nil || fn.Parent.Text == "forEach" && !fn.Async && inlineOrEach(fn.Parent)
 }
 
 // unused reports whether a value is dropped, or put in a variable that nothing mentions.

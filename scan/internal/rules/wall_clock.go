@@ -20,7 +20,7 @@ func wallClock() *Rule {
 }
 
 func checkWallClock(t *syntax.Test, report reporter) {
-	if t.Has(syntax.FakeClock) {
+	if t.Has(syntax.FakeClock | syntax.FixedDate) {
 		return
 	}
 	noted := map[*syntax.Node]bool{}

@@ -71,7 +71,8 @@ func isTime(arg *syntax.Node) bool {
 	}
 	value := arg.Resolve()
 	named := mentions(value, "delay", "time", "duration", "millis", "_ms") || strings.HasSuffix(value.Text, "Ms")
-	return (named || value.Text == "ms") && !value.HasKind(syntax.String, syntax.Call)
+	isSetting := value.Path == "Cypress.env" || value.Path == "Cypress.config"
+	return (named || value.Text == "ms") && (isSetting || !value.HasKind(syntax.String, syntax.Call))
 }
 
 // queriesPage reports whether a command yields an element, or its text or the like.

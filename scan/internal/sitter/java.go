@@ -103,6 +103,10 @@ func refineJava(n *syntax.Node) {
 	case strings.HasPrefix(n.Text, "assert"),
 		strings.HasPrefix(owner, "assertThat"), strings.Contains(owner, ".assertThat"):
 		n.Roles |= syntax.Assert
+	case n.Text == "should" && n.Receiver() != nil && n.Receiver().Text == "then":
+		n.Roles |= syntax.Assert
+	case n.Text == "mockStatic" && mentions(n, "instant", "localdate", "localtime", "datetime", "clock"):
+		n.Roles |= syntax.FixedDate
 	case n.Is(syntax.Clock) && len(args) > 0 && !mentions(args[0], "zone"):
 		n.Roles = 0 // a given date, or a given clock
 	case (n.Text == "submit" || n.Text == "execute") &&

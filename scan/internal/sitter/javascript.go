@@ -95,15 +95,16 @@ func javaScriptFrameworks(f *syntax.File) {
 	markPassedPromises(f)
 }
 
-// markPassedPromises marks the calls of functions that return a promise, and the
-// iterations whose callback gives one, since forEach waits for none.
+// markPassedPromises marks the calls of functions that return a promise, the handlers
+// that check one, and the iterations whose callback gives one, since forEach waits for none.
 func markPassedPromises(f *syntax.File) {
 	for _, n := range f.Root.All() {
 		fn := n.Callee()
 		if n.Kind == syntax.Call && (n.Text == "forEach" || n.Text == "map") && n.Last().Kind == syntax.Func {
 			fn = n.Last()
 		}
-		if fn != nil && fn.GivesPromise() {
+		checksOutcome := n.Receiver() != nil && listed(" catch finally ", n.Text) && n.Last().Has(syntax.Assert)
+		if checksOutcome || fn != nil && fn.GivesPromise() {
 			n.Roles |= syntax.Promise
 		}
 	}
@@ -113,6 +114,8 @@ func refineJavaScript(n *syntax.Node) {
 	switch n.Kind {
 	case syntax.Call:
 		refineJavaScriptCall(n)
+	case syntax.Member:
+		refineChai(n)
 	case syntax.Await:
 		n.Roles |= syntax.Join
 	case syntax.Pair:
@@ -128,16 +131,27 @@ func refineJavaScript(n *syntax.Node) {
 			n.Roles = syntax.SetEnv
 		case strings.HasSuffix(target, ".fetch"):
 			n.Roles |= syntax.MockNet
+		case target == "Date.now", strings.HasSuffix(target, ".Date"), strings.HasSuffix(target, ".Date.now"):
+			n.Roles |= syntax.FixedDate
 		}
+	}
+}
+
+// refineChai marks the assertions that are properties, and not calls.
+func refineChai(n *syntax.Node) {
+	switch {
+	case n.Text == "should" && n.Parent.Kind == syntax.Member:
+		n.Roles |= syntax.Assert
+	case (n.Text == "rejected" || n.Text == "fulfilled") && n.Kids[0].Text == "be":
+		n.Roles |= syntax.Assert | syntax.Promise
 	}
 }
 
 func refineJavaScriptCall(n *syntax.Node) {
 	args, spelt := n.Args(), n.Dotted()
-	first, _, _ := strings.Cut(spelt, ".")
 	switch {
 	case n.Callee() != nil:
-	case first == "expect" || first == "assert" || strings.Contains(spelt, ".assert."):
+	case isAssertion(spelt):
 		n.Roles |= syntax.Assert
 		if assertsLater(spelt) {
 			n.Roles |= syntax.Promise
@@ -147,7 +161,7 @@ func refineJavaScriptCall(n *syntax.Node) {
 	case n.Is(syntax.Timer) && len(args) > 1 && resolvesPromise(args[0]):
 		n.Roles = syntax.Sleep
 	case (spelt == "delay" || spelt == "wait" || n.Path == "util.promisify()") && len(args) == 1:
-		if _, ok := args[0].Number(); ok {
+		if args[0].Kind != syntax.Func && isTime(args[0]) {
 			n.Roles = syntax.Sleep
 		}
 	case n.Is(syntax.Clock) && len(args) > 0:
@@ -160,10 +174,22 @@ func refineJavaScriptCall(n *syntax.Node) {
 	}
 }
 
+// handedAssertions are those of AVA, tap and tape that the vocabulary lacks, since only on "t" are they sure to be.
+const handedAssertions = " is not true false truthy falsy same notSame like match regex throwsAsync notThrowsAsync "
+
+// isAssertion takes a call that is spelt with dots.
+func isAssertion(spelt string) bool {
+	first, rest, _ := strings.Cut(spelt, ".")
+	return listed(" expect expectAsync assert ", first) || first == "t" && listed(handedAssertions, rest) ||
+		strings.Contains(spelt, ".assert.") || strings.Contains(spelt, ".should.eventually.")
+}
+
 // assertsLater reports whether an assertion, spelt with dots, gives a promise.
 func assertsLater(spelt string) bool {
+	const laterWords = " rejects resolves doesNotReject eventually rejectedWith toPass toResolve toReject " +
+		"expectAsync throwsAsync notThrowsAsync "
 	for word := range strings.SplitSeq(spelt, ".") {
-		if listed(" rejects resolves doesNotReject eventually rejectedWith toPass toResolve toReject ", word) {
+		if listed(laterWords, word) {
 			return true
 		}
 	}

@@ -74,7 +74,7 @@ func showsPlaywright(n *syntax.Node) bool {
 func playwrightRoles(n *syntax.Node) syntax.Role {
 	name, start := plainName(n.Text), chainStart(n)
 	switch {
-	case start.Text == "expect" || start.Path == "@playwright/test.expect":
+	case start.Text == "expect", start.Resolve().Dotted() == "expect.configure", start.Path == "@playwright/test.expect":
 		isOtherRunners := strings.HasPrefix(start.Path, "vitest") || strings.HasPrefix(start.Path, "@jest/")
 		if listed(webFirst, strings.TrimPrefix(name, "not")) && !isOtherRunners && !checksDocument(n) {
 			return syntax.Assert | syntax.Promise

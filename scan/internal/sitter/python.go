@@ -29,6 +29,7 @@ func pythonVocabulary() syntax.Vocabulary {
 		syntax.Timer:     `threading.Timer .call_later signal.alarm signal.setitimer`,
 		syntax.Deadline:  `asyncio.wait_for asyncio.timeout .settimeout .fail_after pytest.mark.timeout`,
 		syntax.FakeClock: `freezegun.freeze_time time_machine.travel .MockClock`,
+		syntax.FixedDate: `pytest.mark.freeze_time pytest.mark.time_machine`,
 		syntax.Poll:      `.wait_until .eventually .poll_for .wait_for_condition tenacity.retry`,
 
 		syntax.Assert | syntax.Equal: `.assertEqual .assertEquals .assertListEqual
@@ -129,7 +130,7 @@ func refinePythonCall(n *syntax.Node) {
 		}
 	case n.Path == "asyncio.sleep", n.Path == "asyncio.wait_for":
 		n.Roles |= syntax.Promise
-	case n.Is(syntax.Mock):
+	case n.Is(syntax.Mock), n.Text == "object" && n.Receiver() != nil && n.Receiver().Text == "patch":
 		n.Roles |= patched(n)
 	}
 }
@@ -177,12 +178,16 @@ func pythonTests(f *syntax.File) []*syntax.Test {
 	}
 	for _, t := range tests {
 		around := classes(f, t.Node)
+		marks := pytestMarks(append(around, t.Node, f.Root))
 		t.Roles = decoratorRoles(around)
+		for _, mark := range marks {
+			t.Roles |= mark.Roles & syntax.Ambient
+		}
 		var visible []*syntax.Node
 		for _, class := range append(around, nil) {
 			visible = append(visible, fixtures[class]...)
 		}
-		addPythonFixtures(t, around, visible)
+		addPythonFixtures(t, marks, visible)
 	}
 	return tests
 }
@@ -192,11 +197,27 @@ func namesFixture(name string) bool {
 	return (strings.Contains(name, "setup") || strings.Contains(name, "teardown")) && !strings.HasPrefix(name, "test")
 }
 
-func addPythonFixtures(t *syntax.Test, around, visible []*syntax.Node) {
+// pytestMarks returns the calls that decorate functions or classes, or that a class or a module has as its pytestmark.
+func pytestMarks(holders []*syntax.Node) []*syntax.Node {
+	var marks []*syntax.Node
+	for _, holder := range holders {
+		for _, k := range holder.Kids {
+			switch {
+			case k.Kind == syntax.Decorator:
+				marks = append(marks, k.Kids[0])
+			case k.Kind == syntax.Assign && k.Split > 0 && k.Kids[0].Text == "pytestmark":
+				marks = slices.Concat(marks, k.Only(syntax.Call), k.Last().Only(syntax.Call))
+			}
+		}
+	}
+	return marks
+}
+
+func addPythonFixtures(t *syntax.Test, marks, visible []*syntax.Node) {
 	wanted := t.Node.Only(syntax.Param)
-	for _, n := range append(around, t.Node) {
-		if uses := n.Decorated("usefixtures"); uses != nil {
-			wanted = append(wanted, uses.Args()...)
+	for _, mark := range marks {
+		if mark.Text == "usefixtures" {
+			wanted = append(wanted, mark.Args()...)
 		}
 	}
 	for _, fn := range visible {

@@ -51,6 +51,9 @@ func testingLibraryRoles(n *syntax.Node) syntax.Role {
 
 // isRendered reports whether a receiver has Testing Library's queries.
 func isRendered(r *syntax.Node) bool {
+	if setup := r.Resolve().Callee(); setup != nil && mentions(setup, "render") {
+		return true
+	}
 	name := r.Resolve().Text
 	return r.Text == "screen" || name == "within" || strings.HasPrefix(name, "render")
 }

@@ -19,6 +19,7 @@ const (
 	Timer                      // schedules work for later
 	Deadline                   // gives up after a time
 	FakeClock                  // replaces real time
+	FixedDate                  // replaces only what a Clock reads
 	Poll                       // retries until a condition holds
 	Assert                     // checks something
 	Equal                      // compares exactly
@@ -73,7 +74,7 @@ const (
 )
 
 // Ambient holds the roles that hold for a whole test, wherever they are played.
-const Ambient = FakeClock | MockNet | Seed
+const Ambient = FakeClock | FixedDate | MockNet | Seed
 
 // Vocabulary gives roles to calls. A key is a resolved Path ("time.Sleep"), every
 // function of one ("math/rand.*"), or a last name on any receiver or none

@@ -290,6 +290,9 @@ func valuePath(n *Node) string {
 	case Name, Member:
 		return n.Path
 	case Call, Collection:
+		if n.Path == "new" && len(n.Args()) == 1 { // Go's
+			return instance(n.Last().Path)
+		}
 		return instance(n.Path)
 	case Await:
 		if len(n.Kids) > 0 {

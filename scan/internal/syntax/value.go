@@ -89,6 +89,9 @@ func (n *Node) Duration() (float64, bool) {
 				return count * units[unit.Text], true
 			}
 		}
+		if count, bare := arg.Number(); bare && strings.HasSuffix(n.Text, "Seconds") {
+			return count, true // A helper's name may give the unit.
+		}
 		if count, bare := arg.Number(); bare && n.Is(Remote) {
 			return count / 1000, true // A browser's driver takes milliseconds in every language.
 		}
