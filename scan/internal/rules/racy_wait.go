@@ -74,7 +74,8 @@ func cannotFail(wait *syntax.Node) bool {
 	}
 	isEmpty := result.Kind == syntax.Block && len(result.Kids) == 0
 	// A project's own waitFor may well take a condition.
-	isCondition := result.Is(syntax.Equal) && !result.HasKind(syntax.Call) && strings.Contains(wait.Path, "testing-library")
+	ignoresResult := strings.Contains(wait.Path, "testing-library")
+	isCondition := ignoresResult && result.Is(syntax.Equal) && !result.HasKind(syntax.Call)
 	isQuery := result.Kind == syntax.Call &&
 		(strings.HasPrefix(result.Text, "queryBy") || strings.HasPrefix(result.Text, "queryAllBy"))
 	return isEmpty || isQuery || isCondition
