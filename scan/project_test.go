@@ -23,7 +23,7 @@ var wantedFindings = regexp.MustCompile(`(?://|#) want (.+)$`)
 // TestProjects checks trees of files, in which a comment gives the rule and severity of every finding.
 func TestProjects(t *testing.T) {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
-	for _, language := range []string{"go", "python", "javascript"} {
+	for _, language := range []string{"go", "python", "java", "javascript"} {
 		archive, err := txtar.ParseFile(filepath.Join("testdata", "projects", language+".txtar"))
 		require.NoError(t, err)
 		var want []string
@@ -67,10 +67,11 @@ const (
 
 func TestNamesTheSleepInAHelper(t *testing.T) {
 	t.Chdir(t.TempDir())
-	testenv.WriteFiles(t, ".", map[string]string{"a/a_test.go": callsHelper, "a/b_test.go": sleepyHelper})
-	findings := scanPath(t, newScanner(t, scan.Options{}), "a/a_test.go").Findings
+	dir := strings.Repeat("deep/", 20)
+	testenv.WriteFiles(t, ".", map[string]string{dir + "a_test.go": callsHelper, dir + "b_test.go": sleepyHelper})
+	findings := scanPath(t, newScanner(t, scan.Options{}), dir+"a_test.go").Findings
 	require.Len(t, findings, 1)
-	assert.Contains(t, findings[0].Reason, `Runs "start", which sleeps for 1s at "a/b_test.go:3"`)
+	assert.Contains(t, findings[0].Reason, `Runs "start", which sleeps for 1s at "`+dir+`b_test.go:3"`)
 }
 
 func TestPassesOverUnsafeHelpers(t *testing.T) {
