@@ -29,12 +29,16 @@ type Test struct {
 	// Reach holds Node, the fixtures, and the helpers that those mention.
 	Reach  []*Node
 	marked []*Node
+	// cleaners holds the helpers that clean-up names. It is nil until it is needed.
+	cleaners []*Node
 }
 
 // unit is what a test needs to know of one function, worked out once.
 type unit struct {
 	marked  []*Node
 	helpers []*Node
+	// mentions holds each name of a helper.
+	mentions []*Node
 }
 
 // With yields the nodes in the test's reach that have any of the roles.
@@ -69,7 +73,10 @@ func (t *Test) InSetup(n *Node) bool { return anyContains(t.Setup, n) }
 
 // InCleanup reports whether n runs after the test, however that ends.
 func (t *Test) InCleanup(n *Node) bool {
-	if anyContains(t.Teardown, n) {
+	if t.cleaners == nil && !t.Node.Contains(n) {
+		t.findCleaners()
+	}
+	if anyContains(t.Teardown, n) || anyContains(t.cleaners, n) {
 		return true
 	}
 	for p := range n.Ancestors() {
@@ -81,6 +88,23 @@ func (t *Test) InCleanup(n *Node) bool {
 		}
 	}
 	return false
+}
+
+// findCleaners goes round again for the helpers of those that it has found.
+func (t *Test) findCleaners() {
+	t.cleaners = []*Node{}
+	for found := -1; found < len(t.cleaners); {
+		found = len(t.cleaners)
+		for _, root := range t.Reach {
+			for _, n := range t.File.unit(root).mentions {
+				fn := t.File.function(n)
+				isOutside := !t.Node.Contains(fn) && !fn.Contains(t.Node)
+				if isOutside && !slices.Contains(t.cleaners, fn) && t.InCleanup(n) {
+					t.cleaners = append(t.cleaners, fn)
+				}
+			}
+		}
+	}
 }
 
 func anyContains(roots []*Node, n *Node) bool {
@@ -119,8 +143,12 @@ func (f *File) unit(root *Node) *unit {
 		if n.Roles != 0 {
 			u.marked = append(u.marked, n)
 		}
-		if fn := f.function(n); fn != nil && len(u.helpers) < maxHelpers && !slices.Contains(u.helpers, fn) {
+		fn := f.function(n)
+		if fn != nil && len(u.helpers) < maxHelpers && !slices.Contains(u.helpers, fn) {
 			u.helpers = append(u.helpers, fn)
+		}
+		if fn != nil && slices.Contains(u.helpers, fn) {
+			u.mentions = append(u.mentions, n)
 		}
 	}
 	f.units[root] = u
