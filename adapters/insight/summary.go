@@ -29,7 +29,7 @@ type summary struct {
 }
 
 // summaryFormat changes with the parts' types, and with any rule that they follow from.
-const summaryFormat = 2
+const summaryFormat = 1
 
 // The parts of a summary, beside those of a page of runs and one test's record.
 const (
