@@ -59,9 +59,9 @@ func gradleTest(class, body string) string {
 func killDaemons(t *testing.T, program, home string) {
 	status, err := exec.Command(program, "-g", home, "--status").Output()
 	require.NoError(t, err)
-	daemons := regexp.MustCompile(`(?m)^\s*(\d+) (IDLE|BUSY|CANCELED) `).FindAllSubmatch(status, -1)
-	assert.NotEmpty(t, daemons, "%s", status)
-	for _, daemon := range daemons {
+	require.Contains(t, string(status), "PID STATUS")
+	running := regexp.MustCompile(`(?m)^\s*(\d+) (IDLE|BUSY|CANCELED) `)
+	for _, daemon := range running.FindAllSubmatch(status, -1) {
 		pid, err := strconv.Atoi(string(daemon[1]))
 		require.NoError(t, err)
 		assert.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
