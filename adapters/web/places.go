@@ -23,22 +23,26 @@ type places struct {
 var ciRun = regexp.MustCompile(`^(https?://[^?#]+?)(?:/actions/runs/|(/-)/(?:pipelines|jobs)/)\d`)
 
 func (d *Dashboard) placesOf(ctx context.Context, run *evidence.Run) places {
-	p := places{scanned: d.scannedFiles(ctx)}
+	return places{scanned: d.scannedFiles(ctx), repository: repositoryOf(run)}
+}
+
+// repositoryOf returns "" unless the run is trusted and its address tells.
+func repositoryOf(run *evidence.Run) string {
 	if found := ciRun.FindStringSubmatch(run.URL); found != nil && !run.Untrusted {
-		p.repository = found[1] + found[2]
+		return found[1] + found[2]
 	}
-	return p
+	return ""
 }
 
 // placesIn goes by the project's latest runs.
 func (d *Dashboard) placesIn(ctx context.Context, project string) (places, error) {
-	p := d.placesOf(ctx, &evidence.Run{})
+	p := places{scanned: d.scannedFiles(ctx)}
 	latest := evidence.RunQuery{Projects: []string{project}, Limit: searchedRuns, FailedTestsOnly: true}
 	for run, err := range d.engine.Store().Runs(ctx, latest) {
 		if err != nil {
 			return p, err
 		}
-		p.repository = cmp.Or(d.placesOf(ctx, &run).repository, p.repository)
+		p.repository = cmp.Or(repositoryOf(&run), p.repository)
 	}
 	return p, nil
 }
