@@ -98,13 +98,13 @@ func isHarmless(deferred *syntax.Node) bool {
 	call := deferred.Last()
 	name := strings.ToLower(call.Text)
 	logs := strings.HasPrefix(name, "log") || strings.HasPrefix(name, "print")
-	return logs || strings.HasSuffix(name, "unlock") || name == "done" || mentions(call, "recover")
+	return logs || strings.HasSuffix(name, "unlock") || name == "done" || call.Mentions("recover")
 }
 
 // releasesLocal reports whether a defer closes one thing, where another might undo something that all code sees.
 func releasesLocal(deferred *syntax.Node) bool {
 	call := deferred.Last()
-	return call.Has(syntax.Close) || strings.HasPrefix(call.Path, "os.Remove") || mentions(call, "cancel")
+	return call.Has(syntax.Close) || strings.HasPrefix(call.Path, "os.Remove") || call.Mentions("cancel")
 }
 
 // locals returns the variables that code takes from the functions around it.

@@ -39,5 +39,5 @@ func unrestored(change syntax.Role, reason string, names ...string) func(*syntax
 
 // restoresAll tells a snapshot of the environment from a change to one variable.
 func restoresAll(sandbox *syntax.Node) bool {
-	return mentions(sandbox, "environ", "restore")
+	return sandbox.Mentions("environ", "restore")
 }

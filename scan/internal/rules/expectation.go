@@ -138,7 +138,7 @@ func (e expectation) wantsNothing() bool {
 // emptiesWithWork reports whether a value is one that is nothing only once work is done.
 func emptiesWithWork(n *syntax.Node) bool {
 	n = n.Resolve()
-	return n.Path == "cmp.Diff" || n.Text == "getCount" && (mentions(n, "latch") || strings.Contains(n.Path, "Latch"))
+	return n.Path == "cmp.Diff" || n.Text == "getCount" && (n.Mentions("latch") || strings.Contains(n.Path, "Latch"))
 }
 
 // isAboutError reports whether e asks only whether a call failed.

@@ -41,7 +41,7 @@ func boundPort(call *syntax.Node) int {
 	for i, part := range parts[:min(2, len(parts))] {
 		number, ok := part.Number()
 		isPort := ok && number < 1<<16
-		if isPort && (i == 0 || parts[0].Resolve().Kind == syntax.String || mentions(parts[0], "host")) {
+		if isPort && (i == 0 || parts[0].Resolve().Kind == syntax.String || parts[0].Mentions("host")) {
 			return int(number)
 		}
 	}

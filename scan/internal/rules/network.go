@@ -48,10 +48,10 @@ func dropsResult(n *syntax.Node) bool { return n.AssignedTo() != nil && n.Assign
 // rerouted reports whether a request goes through a transport or proxy that the test supplies.
 func rerouted(t *syntax.Test, n *syntax.Node) bool {
 	words := []string{"transport", "proxy", "proxies", "dispatcher", "agent", "adapter", "mount", "resolver"}
-	if r := n.Receiver(); r != nil && mentions(r.Resolve(), append(words, "mock", "fake")...) {
+	if r := n.Receiver(); r != nil && r.Resolve().Mentions(append(words, "mock", "fake")...) {
 		return true
 	}
-	reroutes := func(root *syntax.Node) bool { return root.Contains(n) && mentions(root, words...) }
+	reroutes := func(root *syntax.Node) bool { return root.Contains(n) && root.Mentions(words...) }
 	return slices.ContainsFunc(t.Reach, reroutes)
 }
 
@@ -85,7 +85,7 @@ func destination(call *syntax.Node) (host, port string) {
 
 // looksUp reports whether a call takes a host's name, and not a URL that may be relative.
 func looksUp(call *syntax.Node) bool {
-	return mentions(call.Kids[0], "lookup", "byname", "smtp", "ftp")
+	return call.Kids[0].Mentions("lookup", "byname", "smtp", "ftp")
 }
 
 // addressParts returns a call's arguments, and those of the addresses and tuples that it is made of.

@@ -59,7 +59,7 @@ func interceptsLate(n *syntax.Node) bool {
 	}
 	alias := chained(n)
 	return alias != nil && before.Last().Is(syntax.Action) && after.Has(syntax.Event) && !after.Has(syntax.Action) &&
-		mentions(after, "@"+strings.ToLower(alias.Last().Text))
+		after.Mentions("@"+strings.ToLower(alias.Last().Text))
 }
 
 // cannotFail reports whether a retried callback is empty, only compares, or runs a query that gives null for no match.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flakewarden/flakewarden/internal/redact"
@@ -191,14 +190,6 @@ func expectsError(n *syntax.Node) bool {
 		}
 	}
 	return false
-}
-
-// mentions reports whether a name or string under n contains one of the lower-case words.
-func mentions(n *syntax.Node, words ...string) bool {
-	return slices.ContainsFunc(n.All(), func(k *syntax.Node) bool {
-		text := strings.ToLower(k.Text)
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-	})
 }
 
 // asReceiver lets a value flow through a chain of methods on it.

@@ -114,7 +114,7 @@ func bounded(l *syntax.Node) bool {
 	const limits = syntax.Clock | syntax.Stopwatch | syntax.Since | syntax.Deadline |
 		syntax.Assert | syntax.Fail | syntax.Write
 	return l.Kind == syntax.Each || l.Text == "for" || l.Has(limits) || l.HasKind(syntax.Select) ||
-		mentions(l, "deadline", "timeout", "time")
+		l.Mentions("deadline", "timeout", "time")
 }
 
 // stepsOf returns a test's fixtures, and the helpers that are called and not only handed to other code.

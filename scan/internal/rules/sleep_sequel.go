@@ -32,7 +32,7 @@ func sequelOf(t *syntax.Test, sleep *syntax.Node) sequel {
 	}
 	check := checkAfter(sleep)
 	switch {
-	case check == nil, jumpsBack(sleep), check.Has(syntax.Since), mentions(check, "elapsed", "duration"):
+	case check == nil, jumpsBack(sleep), check.Has(syntax.Since), check.Mentions("elapsed", "duration"):
 		return goesOn
 	case check.Kind == syntax.Select, needsFile(check):
 		return checksResult

@@ -31,7 +31,7 @@ func expectsNoChange(t *syntax.Test, sleep, check *syntax.Node) bool {
 	case want.says("alive"):
 		return true // A thread or a process is alive from its start.
 	case want.says("running"):
-		return step == nil || !step.Has(syntax.Spawn) && !mentions(step, "start")
+		return step == nil || !step.Has(syntax.Spawn) && !step.Mentions("start")
 	}
 	// It takes work, too, for what was there to go.
 	wasThere := earlier != nil && !expectationOf(earlier).wantsNothing() && !isReset(want.subject(), earlier, sleep)
@@ -88,6 +88,6 @@ func saysSteady(t *syntax.Test, sleep, check *syntax.Node) bool {
 	}
 	text := strings.Join(texts, " ")
 	// A failure's message may as well say "not ready", so it takes more than a word.
-	denies := hasWord(text, denials) || mentions(check, "should not", "must not")
-	return hasWord(text, steadyWords) || mentions(check, "should still") || denies && !followsOwnWork(sleep)
+	denies := hasWord(text, denials) || check.Mentions("should not", "must not")
+	return hasWord(text, steadyWords) || check.Mentions("should still") || denies && !followsOwnWork(sleep)
 }

@@ -54,7 +54,7 @@ func meantToExpire(n *syntax.Node, expecting map[*syntax.Node]bool) bool {
 	}
 	fn := body(n)
 	if _, known := expecting[fn]; !known {
-		expecting[fn] = mentions(fn, "deadlineexceeded", "timeouterror", "timeoutexception", "errtimeout")
+		expecting[fn] = fn.Mentions("deadlineexceeded", "timeouterror", "timeoutexception", "errtimeout")
 	}
 	return expectsError(n) || !n.Is(syntax.Poll) && expecting[fn]
 }

@@ -76,7 +76,7 @@ func talksToTest(n *syntax.Node) bool {
 	isSocket := func(k *syntax.Node) bool { return strings.HasPrefix(k.Path, "net.") }
 	return n.Is(syntax.Spawn) && (workHas(n, syntax.Join) || workContains(n, isSocket) ||
 		slices.ContainsFunc(work(n), func(code *syntax.Node) bool {
-			return mentions(code, "serve", "accept", "dial", "listen", "conn", "panic")
+			return code.Mentions("serve", "accept", "dial", "listen", "conn", "panic")
 		}))
 }
 
@@ -88,10 +88,10 @@ func abandoned(t *syntax.Test, n *syntax.Node) bool {
 	case n.Text == "go":
 		return !workHas(n, syntax.Signal) && !handsOver(n) && !stopsLater(t, n) && !waitsAfter(t, n)
 	case n.Text == "start":
-		return !t.Has(syntax.Join|syntax.Poll) && !mentions(t.Node, "terminate")
+		return !t.Has(syntax.Join|syntax.Poll) && !t.Node.Mentions("terminate")
 	}
 	managed := slices.ContainsFunc(slices.Collect(n.Ancestors()), func(p *syntax.Node) bool {
-		return p.Kind == syntax.With && mentions(p.Kids[0], "executor", "group")
+		return p.Kind == syntax.With && p.Kids[0].Mentions("executor", "group")
 	})
 	awaited := t.Any(syntax.Join, func(k *syntax.Node) bool {
 		return k.Kind == syntax.Call && (n.Before(k) || t.InCleanup(k))

@@ -34,7 +34,7 @@ func isContext(n *syntax.Node) bool {
 // reportsToTest reports whether a call fails the test or writes to its log.
 func reportsToTest(n *syntax.Node) bool {
 	if n.Is(syntax.Outside) {
-		return n.Helper().Roles&(syntax.Assert|syntax.Fail) != 0 && slices.ContainsFunc(n.Args(), isTesting)
+		return borrows(n, syntax.Assert|syntax.Fail) && slices.ContainsFunc(n.Args(), isTesting)
 	}
 	logs := n.Kind == syntax.Call && strings.HasPrefix(n.Text, "Log") && isTesting(n)
 	return logs || n.Is(syntax.Assert) || n.Is(syntax.Fail) && n.Text != "panic"

@@ -265,11 +265,3 @@ func decoratorRoles(nodes []*syntax.Node) syntax.Role {
 	}
 	return roles
 }
-
-// mentions reports whether a name or string under n contains one of the lower-case words.
-func mentions(n *syntax.Node, words ...string) bool {
-	return slices.ContainsFunc(n.All(), func(k *syntax.Node) bool {
-		text := strings.ToLower(k.Text)
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-	})
-}

@@ -70,7 +70,7 @@ func isTime(arg *syntax.Node) bool {
 		return true
 	}
 	value := arg.Resolve()
-	named := mentions(value, "delay", "time", "duration", "millis", "_ms") || strings.HasSuffix(value.Text, "Ms")
+	named := value.Mentions("delay", "time", "duration", "millis", "_ms") || strings.HasSuffix(value.Text, "Ms")
 	isSetting := value.Path == "Cypress.env" || value.Path == "Cypress.config"
 	return (named || value.Text == "ms") && (isSetting || !value.HasKind(syntax.String, syntax.Call))
 }

@@ -105,18 +105,18 @@ func refineJava(n *syntax.Node) {
 		n.Roles |= syntax.Assert
 	case n.Text == "should" && n.Receiver() != nil && n.Receiver().Text == "then":
 		n.Roles |= syntax.Assert
-	case n.Text == "mockStatic" && mentions(n, "instant", "localdate", "localtime", "datetime", "clock"):
+	case n.Text == "mockStatic" && n.Mentions("instant", "localdate", "localtime", "datetime", "clock"):
 		n.Roles |= syntax.FixedDate
-	case n.Is(syntax.Clock) && len(args) > 0 && !mentions(args[0], "zone"):
+	case n.Is(syntax.Clock) && len(args) > 0 && !args[0].Mentions("zone"):
 		n.Roles = 0 // a given date, or a given clock
 	case (n.Text == "submit" || n.Text == "execute") &&
 		strings.Contains(owner, "Executor") && !strings.HasPrefix(owner, "Default"):
 		n.Roles |= syntax.Spawn
 	case n.Text == "get" && (strings.Contains(owner, "Future") || strings.HasSuffix(owner, "submit()")):
 		n.Roles |= syntax.Join
-	case n.Text == "Execution" && mentions(n, "concurrent"):
+	case n.Text == "Execution" && n.Mentions("concurrent"):
 		n.Roles |= syntax.Parallel
-	case n.Text == "Test" && mentions(n, "expected"):
+	case n.Text == "Test" && n.Mentions("expected"):
 		n.Roles |= syntax.Raises
 	}
 	if n.Is(syntax.Join) && len(args) > 0 {

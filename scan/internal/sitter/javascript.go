@@ -201,7 +201,7 @@ func refineMock(n *syntax.Node, targets []*syntax.Node) {
 	for _, target := range targets {
 		switch {
 		case target.Kind == syntax.Func:
-		case mentions(target, "fetch", "axios", "http", "got"):
+		case target.Mentions("fetch", "axios", "http", "got"):
 			n.Roles |= syntax.MockNet
 		case target.Text == "Date":
 			n.Roles |= syntax.FakeClock

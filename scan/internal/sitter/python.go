@@ -139,13 +139,13 @@ func refinePythonCall(n *syntax.Node) {
 func patched(n *syntax.Node) syntax.Role {
 	var roles syntax.Role
 	for _, arg := range n.Args()[:min(2, len(n.Args()))] {
-		if mentions(arg, "sleep", "time", "clock") && !mentions(arg, "timeout", "runtime", "lifetime") {
+		if arg.Mentions("sleep", "time", "clock") && !arg.Mentions("timeout", "runtime", "lifetime") {
 			roles |= syntax.FakeClock
 		}
-		if mentions(arg, "request", "urlopen", "http", "socket", "session", "smtp") {
+		if arg.Mentions("request", "urlopen", "http", "socket", "session", "smtp") {
 			roles |= syntax.MockNet
 		}
-		if mentions(arg, "environ") {
+		if arg.Mentions("environ") {
 			roles |= syntax.Sandbox
 		}
 	}

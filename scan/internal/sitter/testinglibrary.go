@@ -51,7 +51,7 @@ func testingLibraryRoles(n *syntax.Node) syntax.Role {
 
 // isRendered reports whether a receiver has Testing Library's queries.
 func isRendered(r *syntax.Node) bool {
-	if setup := r.Resolve().Callee(); setup != nil && mentions(setup, "render") {
+	if setup := r.Resolve().Callee(); setup != nil && setup.Mentions("render") {
 		return true
 	}
 	name := r.Resolve().Text

@@ -5,6 +5,7 @@ package syntax
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Kind is what a node is. Each constant's comment gives the node's shape.
@@ -212,6 +213,14 @@ func (n *Node) IsAutouse() bool {
 	fixture := n.Decorated("fixture")
 	return fixture != nil && slices.ContainsFunc(fixture.Args(), func(arg *Node) bool {
 		return arg.Text == "autouse" && arg.Last().Text != "False"
+	})
+}
+
+// Mentions reports whether a name or string under n contains one of the lower-case words.
+func (n *Node) Mentions(words ...string) bool {
+	return slices.ContainsFunc(n.All(), func(k *Node) bool {
+		text := strings.ToLower(k.Text)
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	})
 }
 
